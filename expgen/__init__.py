@@ -1,0 +1,57 @@
+"""Certified datasets for testing how expressive a graph neural network is.
+
+The public surface is the names below, `expgen.wl` and `expgen.pyg`. Every other module is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from expgen.errors import ExpgenError
+from expgen.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from expgen import wl
+    from expgen.api import make_exp, make_triangle
+    from expgen.audit.findings import audit_dataset
+    from expgen.graph import Graph
+    from expgen.pipeline.certificate import certify
+    from expgen.sat.encoding import decode, encode
+    from expgen.sat.formula import Formula
+
+__all__ = [
+    "ExpgenError",
+    "Formula",
+    "Graph",
+    "__version__",
+    "audit_dataset",
+    "certify",
+    "decode",
+    "encode",
+    "make_exp",
+    "make_triangle",
+    "wl",
+]
+
+# Loaded on first use, so that `expgen --help` does not wait for NumPy.
+_HOMES = {
+    "Formula": "sat.formula",
+    "Graph": "graph",
+    "audit_dataset": "audit.findings",
+    "certify": "pipeline.certificate",
+    "decode": "sat.encoding",
+    "encode": "sat.encoding",
+    "make_exp": "api",
+    "make_triangle": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("wl", "pyg"):
+        return import_module(f"expgen.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"expgen.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'expgen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,66 @@
+"""Small NumPy helpers for hashing and for ragged arrays."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(values: Array) -> Array:
+    """Apply the SplitMix64 finaliser, a bijection, in place. Released recipes depend on these constants."""
+    values ^= values >> np.uint64(30)
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(27)
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> np.uint64(31)
+    return values
+
+
+def hashed(values: Array, salt: int = 0) -> Array:
+    """A well-mixed uint64 for each integer; distinct integers get distinct results."""
+    result = values.astype(np.uint64)
+    result += np.uint64((salt + 1) * int(GOLDEN) % 2**64)
+    return scramble(result)
+
+
+def offsets(lengths: Array) -> Array:
+    """Where each segment starts, and where the last one ends."""
+    result = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=result[1:])
+    return result
+
+
+def owners(lengths: Array) -> Array:
+    """The segment that each element belongs to."""
+    return np.repeat(np.arange(len(lengths)), lengths)
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The ranges start .. start + length, joined."""
+    bounds = offsets(lengths)
+    result: Array = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    return result
+
+
+def segment_sums(values: Array, bounds: Array) -> Array:
+    """Sum each segment modulo 2**64. Unlike `reduceat`, this gives 0 for an empty one."""
+    running = np.zeros(len(values) + 1, np.uint64)
+    np.cumsum(values, dtype=np.uint64, out=running[1:])
+    return np.diff(running[bounds])
+
+
+def dense_ids(values: Array) -> Array:
+    """Number the distinct values from 0, in ascending order."""
+    result: Array = np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    return result
+
+
+def first_of_runs(ordered: Array) -> Array:
+    """Mark each element of a sorted array that differs from the one before."""
+    result = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=result[1:])
+    return result

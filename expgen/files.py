@@ -1,0 +1,39 @@
+"""Writing files so that a crash never leaves half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from expgen.errors import ExpgenError
+
+
+def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> None:
+    """`scratch` is a folder on the same file system; by default, the file's own."""
+    temporary = (scratch or path.parent) / f".{uuid.uuid4().hex}.tmp"
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Report a file-system failure in one line that names the destination."""
+    try:
+        yield
+    except (FileExistsError, NotADirectoryError):
+        raise ExpgenError(f"cannot write to {path}: a file stands where a folder is needed") from None
+    except OSError as error:
+        raise ExpgenError(f"cannot write to {path}: {error.strerror or error}") from None
+
+
+def save(path: Path, data: bytes) -> None:
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)

@@ -1,0 +1,1 @@
+"""Propose, certify, select, store."""

@@ -1,0 +1,53 @@
+"""Random streams that give the same values on every machine and library version."""
+
+import hashlib
+import random
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from expgen.arrays import GOLDEN, Array, scramble
+
+T = TypeVar("T")
+
+
+class Stream(random.Random):
+    """A generator named by a path such as (seed, split, candidate).
+
+    Python promises a stable sequence for `random()` alone, so recipes use only it and the methods below.
+    """
+
+    @classmethod
+    def at(cls, *path: object) -> "Stream":
+        name = "/".join(map(str, path)).encode()
+        return cls(int.from_bytes(hashlib.sha256(name).digest(), "little"))
+
+    def below(self, bound: int) -> int:
+        return int(self.random() * bound)
+
+    def between(self, low: int, high: int) -> int:
+        """A whole number from low to high, both included."""
+        return low + int(self.random() * (high - low + 1))
+
+    def pick(self, items: Sequence[T]) -> T:
+        return items[int(self.random() * len(items))]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        return sorted(items, key=lambda _: self.random())
+
+    def word(self) -> int:
+        """64 random bits, to seed `counter_keys`."""
+        return self.below(2**32) << 32 | self.below(2**32)
+
+
+def counter_keys(words: Array | np.uint64, counters: Array) -> Array:
+    """SplitMix64 outputs, which sort into a random order. One word never gives two counters the same key."""
+    return scramble(counters.astype(np.uint64) * GOLDEN + words)
+
+
+def dealt(count: int, position: int, *path: object) -> int:
+    """The card at a position in an endless run of shuffled decks, so that all cards recur equally often."""
+    deck, place = divmod(position, count)
+    word = np.uint64(Stream.at(*path, "deck", deck).word())
+    return int(np.argsort(counter_keys(word, np.arange(count)))[place])

@@ -1,0 +1,1 @@
+"""Formulas, their graphs, and the solver."""

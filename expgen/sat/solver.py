@@ -1,0 +1,54 @@
+"""Satisfiability, through PySAT."""
+
+import threading
+
+from pysat.solvers import Cadical195, Glucose4, Minisat22
+
+from expgen.errors import ExpgenError
+from expgen.sat.formula import Clauses
+
+
+def is_satisfiable(clauses: Clauses) -> bool:
+    """MiniSat's answer. "Satisfiable" is given only for an assignment checked against every clause."""
+    return bool(_solve(Minisat22, clauses, None))
+
+
+def second_opinion(clauses: Clauses) -> bool:
+    """The same from CaDiCaL, which shares no code with MiniSat."""
+    return bool(_solve(Cadical195, clauses, None))
+
+
+def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> bool | None:
+    """The answer, or None when time runs out. CaDiCaL cannot be interrupted, so Glucose is the second here."""
+    return _solve(Glucose4 if second else Minisat22, clauses, seconds)
+
+
+def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
+    if not all(clauses):
+        return False
+    solver = kind()
+    try:
+        for clause in clauses:
+            solver.add_clause(clause)
+        if seconds is None:
+            answer = solver.solve()
+        else:
+            timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), solver.interrupt)
+            timer.start()
+            try:
+                answer = solver.solve_limited(expect_interrupt=True)
+            finally:
+                timer.cancel()
+                timer.join()
+            if answer is None:
+                return None
+        if answer is None or (answer and any(map(set(solver.get_model() or ()).isdisjoint, clauses))):
+            raise ExpgenError(f"the solver {kind.__name__} gave no answer that can be checked")
+        return bool(answer)
+    except Exception as error:
+        # PySAT catches Ctrl-C itself while it solves, and reports it as an error of its own.
+        if "keyboard interrupt" in str(error).lower():
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        solver.delete()

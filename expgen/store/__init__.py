@@ -1,0 +1,1 @@
+"""The stored format: a JSON manifest, and shards of plain arrays."""

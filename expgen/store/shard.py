@@ -1,0 +1,97 @@
+"""A shard: some graphs as an uncompressed .npz of integer arrays. No pickle is written or read."""
+
+import hashlib
+import io
+import math
+import mmap
+import struct
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphset import GraphSet
+from expgen.store.manifest import Json
+
+
+def named_arrays(graphs: GraphSet) -> dict[str, Array]:
+    fixed = {"num_nodes": graphs.num_nodes, "num_edges": graphs.num_edges, "edges": graphs.edges}
+    return {**fixed, "node_type": graphs.colours, **graphs.node_data, **graphs.graph_data}
+
+
+def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def to_bytes(graphs: GraphSet) -> bytes:
+    return npz_bytes({name: _narrowed(values) for name, values in named_arrays(graphs).items()})
+
+
+def _narrowed(values: Array) -> Array:
+    low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    return np.ascontiguousarray(values, "u1" if low >= 0 and high < 2**8 else "<u2" if low >= 0 and high < 2**16 else "<i4")
+
+
+def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
+    """Views into `data`. Raises ValueError, or one of zipfile's errors, if it is malformed."""
+    arrays = _views(data)
+    missing = {"num_nodes", "num_edges", "edges", "node_type", *schema["node"], *schema["graph"]} - set(arrays)
+    if missing:
+        raise ValueError(f"it has no array {min(missing)}")
+    num_nodes, num_edges = arrays["num_nodes"].astype(np.int64), arrays["num_edges"].astype(np.int64)
+    shapes: dict[str, tuple[int, ...]] = {"edges": (int(num_edges.sum()), 2)}
+    shapes |= dict.fromkeys(["node_type", *schema["node"]], (int(num_nodes.sum()),))
+    shapes |= dict.fromkeys(["num_nodes", "num_edges", *schema["graph"]], (num_nodes.size,))
+    for name, shape in shapes.items():
+        if arrays[name].shape != shape:
+            raise ValueError(f"its array {name} has the wrong shape")
+    if min(num_nodes.min(initial=0), num_edges.min(initial=0)) < 0:
+        raise ValueError("it holds a negative count")
+    return GraphSet(
+        num_nodes,
+        num_edges,
+        arrays["edges"],
+        arrays["node_type"],
+        {name: arrays[name] for name in schema["node"]},
+        {name: arrays[name] for name in schema["graph"]},
+    )
+
+
+def require_edges_in_range(graphs: GraphSet) -> None:
+    limits = np.repeat(graphs.num_nodes.astype(np.int32), graphs.num_edges)
+    if graphs.edges.min(initial=0) < 0 or (np.maximum(*graphs.edges.T) >= limits).any():
+        raise ValueError("an edge names a node that its graph does not have")
+
+
+def _views(data: bytes | mmap.mmap) -> dict[str, Array]:
+    """Like np.load, which cannot map the members of an archive without copying them."""
+    file: Any = io.BytesIO(data) if isinstance(data, bytes) else data
+    arrays = {}
+    for member in zipfile.ZipFile(file).infolist():
+        if member.compress_type != zipfile.ZIP_STORED:
+            raise ValueError("it is compressed")
+        name_length, extra_length = struct.unpack_from("<HH", data, member.header_offset + 26)
+        file.seek(member.header_offset + 30 + name_length + extra_length)
+        np.lib.format.read_magic(file)
+        shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.kind not in "iub":
+            raise ValueError(f"its array {member.filename} does not hold integers")
+        flat = np.frombuffer(data, dtype, math.prod(shape), file.tell())
+        arrays[member.filename.removesuffix(".npy")] = flat.reshape(shape, order="F" if by_column else "C")
+    return arrays
+
+
+def content_digest(kind: str, splits: Iterable[tuple[str, Iterable[GraphSet]]]) -> str:
+    """SHA-256 of the values alone: shard boundaries and storage widths do not enter."""
+    lines = [kind]
+    for split, shards in splits:
+        hashes: dict[str, Any] = {}
+        for shard in shards:
+            for name, values in named_arrays(shard).items():
+                hashes.setdefault(name, hashlib.sha256()).update(np.ascontiguousarray(values, "<i4").ravel())
+        lines += [f"{split} {name} {hashes[name].hexdigest()}" for name in sorted(hashes)]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Random regular graphs and their node labels."""

@@ -1,0 +1,115 @@
+"""Comparing two graphs at a level."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.convert import as_graphs
+from expgen.errors import whole_number
+from expgen.graph import Graph
+from expgen.graphset import GraphSet, components
+from expgen.isomorphism import isomorphic
+from expgen.wl import folklore, refinement
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`round` is the first round whose colour histograms differ (0: the initial colours), or None."""
+
+    level: int
+    equivalent: bool
+    round: int | None
+
+
+def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None) -> bool:
+    """Whether the level cannot tell two graphs apart.
+
+    Initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node
+    attribute `colour` or `color`; `node_attr` names another attribute. Edge attributes are ignored.
+    False is always exact. True is exact at level 1, and above it wrong with probability below 2**-64
+    per confirmation, for any input.
+    """
+    return separating_level(g, h, whole_number("level", level, 1), node_attr=node_attr) is None
+
+
+def separating_level(g: Any, h: Any, max_level: int = 3, *, node_attr: str | None = None) -> int | None:
+    """The smallest level that separates two graphs, or None if none up to `max_level` does."""
+    max_level = whole_number("max_level", max_level, 1)
+    one, other = as_graphs([g, h], node_attr)
+    if one.num_nodes != other.num_nodes or refinement.separating_round(one, other) is not None:
+        return 1
+    return level_above_one(one, other, max_level)
+
+
+def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None) -> Comparison:
+    """The verdict and the separating round. This refines the whole graphs, so `equivalent` can be cheaper."""
+    level = whole_number("level", level, 1)
+    one, other = as_graphs([g, h], node_attr)
+    if one.num_nodes != other.num_nodes:
+        found: int | None = 0
+    elif one == other:
+        found = None
+    elif level == 1:
+        found = refinement.separating_round(one, other)
+    else:
+        found = folklore.separating_round(one, other, level)
+    return Comparison(level, found is None, found)
+
+
+def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None) -> Array:
+    """Each node's stable colour, numbered from 0. The numbers mean nothing outside this graph."""
+    level = whole_number("level", level, 1)
+    (graph,) = as_graphs([g], node_attr)
+    if level == 1 or graph.num_nodes <= 1:
+        return refinement.node_colours(graph)
+    return folklore.node_colours(graph, level)
+
+
+def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
+    """`separating_level` for graphs known to be 1-WL-equivalent.
+
+    From level 2 up, graphs are equivalent just when their components can be matched into equivalent pairs.
+    """
+    if max_level == 1 or one == other:
+        return None
+    groups = _rival_components(one, other)
+    if any(len(ours) != len(theirs) for ours, theirs in groups):
+        return 2
+    for level in range(2, max_level + 1):
+        if level == 3:  # an isomorphism test is far cheaper than any level from here on
+            groups = [rest for group in groups if (rest := _unmatched(*group, None))[0]]
+        if not groups:
+            break
+        if any(_unmatched(*group, level)[0] for group in groups):
+            return level
+    return None
+
+
+def _rival_components(one: Graph, other: Graph) -> list[tuple[list[Graph], list[Graph]]]:
+    """Both graphs' components, grouped by 1-WL class. Matched trees are left out: level 1 identifies them."""
+    sides = components(one), components(other)
+    if len(sides[0]) == len(sides[1]) == 1:
+        return [([one], [other])] if one.num_edges >= one.num_nodes else []
+    parts = GraphSet.joined(sides)
+    keys = refinement.class_keys(parts)
+    groups: dict[int, tuple[list[Graph], list[Graph]]] = defaultdict(lambda: ([], []))
+    # A tree's node colours occur in no other component, so equivalent graphs have the same trees.
+    for index in np.flatnonzero(parts.num_edges >= parts.num_nodes).tolist():
+        groups[int(keys[index])][index >= len(sides[0])].append(parts[index])
+    return list(groups.values())
+
+
+def _unmatched(ours: list[Graph], theirs: list[Graph], level: int | None) -> tuple[list[Graph], list[Graph]]:
+    """What is left after pairing off components that are equivalent, or with no level, isomorphic."""
+    left, rivals = [], list(theirs)
+    for part in ours:
+        for index, rival in enumerate(rivals):
+            if isomorphic(part, rival) if level is None else compare(part, rival, level).equivalent:
+                del rivals[index]
+                break
+        else:
+            left.append(part)
+    return left, rivals

@@ -1,0 +1,164 @@
+"""k-dimensional folklore Weisfeiler-Leman for k >= 2.
+
+A round gives each k-tuple a signature: the sum, over the vertex w, of the product of the values of the k
+tuples that have one position replaced by w. Values are hashes of colours, which can only merge colours,
+so "separated" is always sound. "Equivalent" is confirmed with fresh random values: see `is_stable`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations, count
+
+import numpy as np
+
+from expgen.arrays import Array, dense_ids, first_of_runs, hashed, scramble
+from expgen.graph import Graph, adjacency_matrix
+from expgen.wl.memory import require_memory
+
+CONFIDENCE_BITS = 64
+
+_KERNEL_WORK = 2_000_000  # below this many products NumPy beats loading the compiled kernels
+
+
+def separating_round(one: Graph, other: Graph, level: int) -> int | None:
+    """The first round whose colour histograms differ, for graphs of one size; round 0 is the atomic types."""
+    for salt in count():
+        for number, colours in enumerate(_rounds([one, other], level, salt)):
+            if colours[0].sum() != colours[1].sum():
+                return number
+        if is_stable([one, other], colours):
+            break
+    return None
+
+
+def class_hash(graph: Graph, level: int) -> int:
+    """A hash of the graph's class. Unequal hashes prove a difference."""
+    *_, colours = _rounds([graph], level, 0)
+    return int(colours[0].sum())
+
+
+def node_colours(graph: Graph, level: int) -> Array:
+    """The stable colours of the tuples (v, ..., v)."""
+    for salt in count():
+        *_, colours = _rounds([graph], level, salt)
+        if is_stable([graph], colours):
+            break
+    return dense_ids(colours[0][(np.arange(graph.num_nodes),) * level])
+
+
+def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
+    """Refine in place, up to the first round that splits no colour of the first graph."""
+    require_memory(graphs[0].num_nodes, level)
+    colours = [_atomic_types(graph, level, salt) for graph in graphs]
+    classes = 0
+    while True:
+        yield colours
+        previous, classes = classes, np.count_nonzero(first_of_runs(np.sort(colours[0], axis=None)))
+        if classes <= previous:
+            return
+        for tuples in colours:
+            tuples += _hashed_signatures(tuples)
+            scramble(tuples)
+
+
+def _relations(graph: Graph) -> Array:
+    """0 for no edge, 1 for an edge, 2 on the diagonal."""
+    relations = adjacency_matrix(graph, np.uint8)
+    np.fill_diagonal(relations, 2)
+    return relations
+
+
+def _along(values: Array, axes: Sequence[int], level: int) -> Array:
+    """Lay an array along the given ascending axes of the tuple space, ready to broadcast."""
+    return values.reshape([len(values) if axis in axes else 1 for axis in range(level)])
+
+
+def _atomic_types(graph: Graph, level: int, salt: int) -> Array:
+    pairs = hashed(graph.colours, 2 * salt)[:, None] + hashed(graph.colours, 2 * salt + 1 << 20) + _relations(graph)
+    types = np.zeros((graph.num_nodes,) * level, np.uint64)
+    for number, axes in enumerate(combinations(range(level), 2)):
+        types += _along(hashed(pairs, number), axes, level)
+    return types if level == 2 else scramble(types)
+
+
+def _value_bits(size: int) -> int:
+    """The widest level-2 values whose matrix products stay exact in float64."""
+    return (53 - size.bit_length()) // 2
+
+
+def _hashed_signatures(colours: Array) -> Array:
+    level = colours.ndim
+    if level == 2:
+        mask = 2 ** _value_bits(len(colours)) - 1
+        signed = colours.view(np.int64)
+        return _signatures([signed & mask, signed >> 32 & mask], np.zeros(2, np.uint32))
+    # One array serves every position; a mask for each tells the positions apart.
+    return _signatures([colours.astype(np.uint32)] * level, hashed(np.arange(level)).astype(np.uint32))
+
+
+def _signatures(values: Sequence[Array], masks: Array) -> Array:
+    """values[i] holds the factor for the tuple whose position i is replaced."""
+    level, size = len(values), len(values[0])
+    if level == 2:
+        product: Array = values[1].astype(np.float64) @ values[0].astype(np.float64)
+        return product.astype(np.int64).view(np.uint64)
+    sums = np.zeros(values[0].shape, np.uint32)
+    if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
+        from expgen.wl import kernels
+
+        (kernels.level_3 if level == 3 else kernels.level_4)(*values, masks, sums)
+        return sums
+    for vertex in range(size):
+        sums += math.prod(values[axis].take([vertex], axis) ^ masks[axis] for axis in range(level))
+    return sums
+
+
+def _trials(size: int, level: int) -> int:
+    """How many independent trials miss an unstable colouring with probability below 2**-CONFIDENCE_BITS.
+
+    Two tuples that should split have signatures that differ by a non-zero multilinear polynomial. At level 2
+    it is evaluated exactly, and vanishes with probability at most 2 / 2**bits (Schwartz-Zippel). Above, it is
+    taken modulo 2**32: a coefficient is at most `size`, and each of the k uniform factors adds a geometric
+    number of trailing zero bits, so the chance of reaching 32 is a binomial tail.
+    """
+    if level == 2:
+        miss = 2 / 2 ** _value_bits(size)
+    else:
+        tosses = 32 - size.bit_length() + level
+        miss = sum(math.comb(tosses, heads) for heads in range(level)) / 2**tosses
+    return math.ceil(CONFIDENCE_BITS / -math.log2(miss))
+
+
+def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
+    """Whether the colouring refines the atomic types, has one histogram in all graphs, and is stable.
+
+    That proves equivalence, whatever collisions came before. Only the test of stability is randomised.
+    """
+    size, level = graphs[0].num_nodes, colours[0].ndim
+    ids, histograms = [], []
+    for tuples in colours:
+        palette, inverse, counts = np.unique(tuples.ravel(), return_inverse=True, return_counts=True)
+        ids.append(inverse.reshape(tuples.shape))
+        histograms.append(np.concatenate([palette, counts.astype(np.uint64)]))
+    if not all(np.array_equal(histogram, histograms[0]) for histogram in histograms):
+        return False
+
+    def follows_colour(values: Sequence[Array]) -> bool:
+        table = np.empty(len(palette), values[0].dtype)
+        table[ids[0]] = values[0]
+        return all((table[tuples] == value).all() for tuples, value in zip(ids, values, strict=True))
+
+    for axis in range(level):
+        if not follows_colour([_along(graph.colours, [axis], level) for graph in graphs]):
+            return False
+    for axes in combinations(range(level), 2):
+        if not follows_colour([_along(_relations(graph), axes, level) for graph in graphs]):
+            return False
+    entropy = np.random.default_rng()  # unseeded, so that no input can be built to defeat the bound
+    bound = 2 ** (_value_bits(size) if level == 2 else 32)
+    for _ in range(_trials(size, level)):
+        tables = entropy.integers(bound, size=(level, len(palette)), dtype=np.uint32)
+        masks = np.zeros(level, np.uint32)
+        if not follows_colour([_signatures([table[tuples] for table in tables], masks) for tuples in ids]):
+            return False
+    return True

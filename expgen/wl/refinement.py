@@ -1,0 +1,150 @@
+"""Colour refinement (level 1) in NumPy rounds over many graphs at once.
+
+Rounds use hashed colours. A hash can only merge colours, so a difference is always real; agreement
+is then confirmed exactly, by checking that the final colouring is stable.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from expgen.arrays import Array, dense_ids, first_of_runs, hashed, offsets, owners, ranges, scramble, segment_sums
+from expgen.graph import Graph, adjacency_lists
+from expgen.graphset import GraphSet
+
+# A path needs a round per two nodes, so above this size the compiled O(m log n) method takes over.
+LARGE = 2000
+
+_OWNER_BITS = 12
+_BLOCK_NODES = 16_384
+
+
+def hashed_rounds(graph: Graph, salt: int = 0) -> Iterator[Array]:
+    """The colours after 0, 1, 2, ... rounds, without end."""
+    bounds, neighbours = adjacency_lists(graph)
+    colours = hashed(graph.colours, salt)
+    while True:
+        yield colours
+        # The factor keeps a node's own colour from counting as one more neighbour.
+        colours = scramble(segment_sums(colours.take(neighbours), bounds) + colours * np.uint64(0x2545F4914F6CDD1D))
+
+
+def class_hashes(graphs: GraphSet) -> Array:
+    """A hash of each graph's 1-WL class, comparable between calls. Unequal hashes prove a difference."""
+    return _stable(graphs, 0)[0]
+
+
+def class_keys(graphs: GraphSet) -> Array:
+    """Like `class_hashes`, and exact within the set: keys are equal just for 1-WL-equivalent graphs."""
+    return _confirmed(graphs)[0]
+
+
+def node_colours(graph: Graph) -> Array:
+    return dense_ids(_confirmed(GraphSet.of([graph]))[1])
+
+
+def separating_round(one: Graph, other: Graph) -> int | None:
+    """The first round whose colour histograms differ, for graphs of one size."""
+    both, size = GraphSet.of([one, other]), one.num_nodes
+    if size > LARGE:
+        from expgen.wl.partition import refine_partition
+
+        return refine_partition(both.union(), size)[1]
+    keys, _, salt = _confirmed(both)
+    if keys[0] == keys[1]:
+        return None
+    return next(
+        number
+        for number, colours in enumerate(hashed_rounds(both.union(), salt))
+        if not np.array_equal(np.sort(colours[:size]), np.sort(colours[size:]))
+    )
+
+
+def _confirmed(graphs: GraphSet) -> tuple[Array, Array, int]:
+    for salt in count():
+        keys, colours = _stable(graphs, salt)
+        if is_stable(graphs, keys, colours):
+            break
+    return keys, colours, salt
+
+
+def _stable(graphs: GraphSet, salt: int) -> tuple[Array, Array]:
+    """Each graph's key and each node's colour, taken at the round where that graph stops refining."""
+    graphs = _with_large_graphs_refined(graphs)
+    colours = np.empty(len(graphs.colours), np.uint64)
+    start = 0
+    while start < len(graphs):
+        # Blocks stay in the CPU cache, and a slow graph holds up only its own.
+        fitting = int(np.searchsorted(graphs.node_bounds, graphs.node_bounds[start] + _BLOCK_NODES))
+        stop = min(max(fitting, start + 1), start + 2**_OWNER_BITS, len(graphs))
+        nodes = slice(graphs.node_bounds[start], graphs.node_bounds[stop])
+        edges = graphs.edges[graphs.edge_bounds[start] : graphs.edge_bounds[stop]]
+        block = GraphSet(graphs.num_nodes[start:stop], graphs.num_edges[start:stop], edges, graphs.colours[nodes])
+        colours[nodes] = _stable_block(block, salt)
+        start = stop
+    keys = segment_sums(colours, graphs.node_bounds)
+    return keys, colours + np.repeat(hashed(keys), graphs.num_nodes)
+
+
+def _with_large_graphs_refined(graphs: GraphSet) -> GraphSet:
+    large = np.flatnonzero(graphs.num_nodes > LARGE)
+    if not len(large):
+        return graphs
+    from expgen.wl.partition import refine_partition
+
+    colours = graphs.colours.astype(np.int64)
+    for index in large:
+        nodes = graphs.nodes_of(index)
+        cells = refine_partition(graphs[index])[0]
+        colours[nodes] = hashed(colours[nodes]).view(np.int64) + cells
+    return replace(graphs, colours=colours)
+
+
+def _stable_block(graphs: GraphSet, salt: int) -> Array:
+    owner_tags = owners(graphs.num_nodes).astype(np.uint64) << np.uint64(64 - _OWNER_BITS)
+    result = np.empty(len(owner_tags), np.uint64)
+    counts = np.full(len(graphs), -1)
+    running = np.ones(len(graphs), bool)
+    for colours in hashed_rounds(graphs.union(), salt):
+        tagged = owner_tags | colours >> np.uint64(_OWNER_BITS)
+        tagged.sort()
+        previous, counts = counts, np.diff(np.searchsorted(np.flatnonzero(first_of_runs(tagged)), graphs.node_bounds))
+        finished = running & (counts <= previous)
+        if finished.any():
+            np.copyto(result, colours, where=np.repeat(finished, graphs.num_nodes))
+            running &= ~finished
+        if not running.any():
+            break
+    return result
+
+
+def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
+    """Check, with no hashing, that the colouring is stable and that equal keys mean equal histograms."""
+    model_nodes, model_graphs = _models(colours), _models(keys)
+    union = graphs.union()
+    one, other = union.edges.T
+    rows = np.concatenate([one << 32 | model_nodes[other], other << 32 | model_nodes[one]])
+    return (
+        np.array_equal(union.colours[model_nodes], union.colours)
+        and _rows_match(rows, np.bincount(union.edges.ravel(), minlength=union.num_nodes), model_nodes)
+        and _rows_match(owners(graphs.num_nodes) << 32 | model_nodes, graphs.num_nodes, model_graphs)
+    )
+
+
+def _models(values: Array) -> Array:
+    """For each element, the position of one chosen element with the same value."""
+    order = np.argsort(values)
+    starts = first_of_runs(values[order])
+    result = np.empty_like(order)
+    result[order] = order[starts][np.cumsum(starts) - 1]
+    return result
+
+
+def _rows_match(entries: Array, lengths: Array, models: Array) -> bool:
+    """Whether each row holds the same multiset as its model row. An entry is row << 32 | value."""
+    if not np.array_equal(lengths[models], lengths):
+        return False
+    values = np.sort(entries) & 0xFFFFFFFF
+    return np.array_equal(values, values[ranges(offsets(lengths)[models], lengths)])
