@@ -69,7 +69,7 @@ def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool
         sides.append(sides[middle])
     for _ in range(3 * size):
         _flip(rotation, node := below(size), rng.pick(rotation[node]))
-    for _ in range(rng.between(3 * size // 4, 3 * size // 2)):
+    for _ in range(rng.between(size // 2, 3 * size // 2)):
         node = below(size)
         other = rng.pick(rotation[node])
         if len(rotation[node]) > 2 and len(rotation[other]) > 2:

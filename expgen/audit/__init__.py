@@ -1,0 +1,1 @@
+"""What a dataset can and cannot show: findings, pictures and the report."""

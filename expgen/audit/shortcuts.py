@@ -1,0 +1,118 @@
+"""The shortcut probe: can a classifier on cheap statistics guess the label?"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from expgen import stats
+from expgen.arrays import Array
+from expgen.graphset import GraphSet
+from expgen.store.manifest import Json
+
+FOLDS = 5
+LEAST_GROUPS = 10
+
+HELD_OUT_NAMES = (
+    "closed 11-walks (mean)",
+    "closed 12-walks (mean)",
+    "betweenness (max)",
+    "betweenness (spread)",
+    "closeness (max)",
+    "closeness (min)",
+    "mean eccentricity",
+    "radius",
+    "spectral radius",
+    "graph energy",
+    "Kirchhoff index",
+    "log spanning forests",
+    "third Laplacian eigenvalue",
+)
+
+
+def held_out_statistics(graphs: GraphSet) -> Array:
+    """Statistics that balancing never sees, to show how far it carries."""
+    import igraph
+
+    table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
+    for rows, adjacency in stats.adjacency_stacks(graphs):
+        shapes = [igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in graphs.take(rows)]
+        betweenness = np.array([shape.betweenness() for shape in shapes])
+        hops = stats.distances(adjacency).astype(np.float64)
+        closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)
+        spectrum, laplacian = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(stats.laplacian(adjacency))
+        non_zero = np.where(laplacian > 1e-9, laplacian, np.nan)
+        columns = [
+            *(counts.mean(1) for counts in stats.closed_walks(adjacency, range(11, 13))),
+            *(betweenness.max(1), betweenness.std(1), closeness.max(1), closeness.min(1)),
+            *(hops.max(2).mean(1), hops.max(2).min(1), spectrum[:, -1], np.abs(spectrum).sum(1)),
+            *(np.nansum(1 / non_zero, 1), np.nansum(np.log(non_zero), 1), laplacian[:, min(2, len(hops[0]) - 1)]),
+        ]
+        table[rows] = np.stack(columns, axis=1)
+    return stats.rounded(table)
+
+
+def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
+    """Accuracy under cross-validation that keeps each group in one fold."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    folds = np.random.RandomState(0).permutation(groups.max() + 1)[groups] % FOLDS
+    squashed = np.arcsinh(features)  # walk counts span many orders of magnitude
+    models = {
+        "logistic_regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)),
+        "gradient_boosting": HistGradientBoostingClassifier(max_iter=60, early_stopping=False, random_state=0),
+    }
+    scores = {}
+    with warnings.catch_warnings(), threadpool_limits(1):
+        warnings.simplefilter("ignore")  # a fit that has not converged still gives an honest test score
+        for name, model in models.items():
+            guesses = np.empty_like(labels)
+            for fold in range(FOLDS):
+                test, seen = folds == fold, labels[folds != fold]
+                one_class = len(np.unique(seen)) == 1
+                guesses[test] = seen[0] if one_class else model.fit(squashed[~test], seen).predict(squashed[test])
+            scores[name] = round(float((guesses == labels).mean()), 4)
+    return scores | {"best": max(scores.values())}
+
+
+def probe_pairs(table: Array, labels: Array, names: Sequence[str]) -> Json:
+    """Rows 2i and 2i + 1 are a pair with unequal labels."""
+    higher_first = np.where(labels[::2] > labels[1::2], 1, -1)[:, None]
+    differences = (table[::2] - table[1::2]) * higher_first
+    pairs = np.arange(len(differences))
+    # Each pair is shown both ways round, so the classifier has to tell which way it is looking at.
+    features = np.hstack([differences, np.sign(differences)])
+    both_ways = np.vstack([features, -features]), np.repeat([1, 0], len(pairs)), np.tile(pairs, 2)
+    shares = stats.ordering_shares(differences, np.zeros(1))
+    return {
+        "single_graph": classifier_scores(table, labels, np.repeat(pairs, 2)),
+        "in_pair_differences": classifier_scores(*both_ways),
+        **_ranked(names, shares, len(pairs)),
+    }
+
+
+def probe_graphs(table: Array, labels: Array, names: Sequence[str]) -> Json:
+    """Without pairs, a statistic's share is its ROC-AUC for the commonest class against the rest."""
+    from sklearn.metrics import roc_auc_score
+
+    classes, counts = np.unique(labels, return_counts=True)
+    commonest = labels == classes[np.argmax(counts)]
+    shares = 0.5 + np.abs(np.array([roc_auc_score(commonest, column) for column in table.T]) - 0.5)
+    return {
+        "single_graph": classifier_scores(table, labels, np.arange(len(labels))),
+        **_ranked(names, shares, int(min(commonest.sum(), (~commonest).sum()))),
+    }
+
+
+def _ranked(names: Sequence[str], shares: Array, sample: int) -> Json:
+    """A statistic leaks if its share is above 56%, and above what chance gives in a sample this small."""
+    threshold = max(0.56, 0.5 + 3 * 0.5 / sample**0.5)
+    order = np.argsort(-shares, kind="stable")
+    return {
+        "statistics": {names[index]: round(float(shares[index]), 4) for index in order},
+        "leaking": [names[index] for index in order if shares[index] > threshold],
+    }

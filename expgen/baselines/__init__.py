@@ -1,0 +1,1 @@
+"""Reference models, and the loop that trains them."""

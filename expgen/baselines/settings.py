@@ -1,0 +1,67 @@
+"""Which model to train, and how. The defaults differ by model and by kind of task."""
+
+from dataclasses import dataclass, replace
+
+from torch import nn
+
+from expgen.baselines.higher_order import PPGN, ThreeGNN
+from expgen.baselines.message_passing import MessagePassing
+from expgen.baselines.task import Task
+from expgen.errors import OptionError
+from expgen.pyg.transforms import RandomNodeInit
+from expgen.store.manifest import GRAPHS, NODE_TASK
+
+HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
+
+_MAX_NODES = {"3gnn": 160, "ppgn": 600}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A field left at 0 or empty takes its default."""
+
+    model: str
+    rni: float = 0.0
+    ids: bool = False
+    distribution: str = ""
+    epochs: int = 0
+    width: int = 0
+    layers: int = 0
+    batch_size: int = 0
+    learning_rate: float = 0.0
+
+    @property
+    def label(self) -> str:
+        name = {"3gnn": "3-GNN"}.get(self.model, self.model.upper())
+        return name + (f", {100 * self.rni:.3g}% random" if self.rni else ", unique ids" if self.ids else "")
+
+    def completed(self, task: Task) -> "Settings":
+        if self.model in HIGHER_ORDER:
+            if task.kind == NODE_TASK:
+                raise OptionError(f"--model {self.model} classifies graphs, and {task.data.name} is a node task")
+            if task.largest > _MAX_NODES[self.model]:
+                raise OptionError(f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}")
+            defaults = Settings("", 0, False, "normal", 10, 16, 5 if self.model == "ppgn" else 3, 16, 2e-3)
+        elif task.kind == NODE_TASK:
+            defaults = Settings("", 0, False, "uniform", 375, 64, 4, 32, 1e-2)
+        elif task.kind == GRAPHS:
+            defaults = Settings("", 0, False, "uniform", 100, 64, 4, 32, 5e-3)
+        else:
+            defaults = Settings("", 0, False, "normal", 100, 64, 8, 20, 1e-3)
+        return replace(defaults, **{name: value for name, value in vars(self).items() if value})
+
+    def build(self, task: Task) -> nn.Module:
+        features, classes = len(task.node_types), len(task.labels)
+        if self.model in HIGHER_ORDER:
+            return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)  # type: ignore[no-any-return]
+        return MessagePassing(
+            self.model,
+            features,
+            classes,
+            width=self.width,
+            layers=self.layers,
+            random_dims=RandomNodeInit(share=self.rni, width=self.width).dim,
+            distribution=self.distribution,
+            id_width=task.largest if self.ids else 0,
+            node_level=task.kind == NODE_TASK,
+        )

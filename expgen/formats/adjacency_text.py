@@ -1,0 +1,78 @@
+"""Adjacency text: the number of graphs; per graph `nodes label`; per node `tag degree neighbours...`."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from expgen.convert import graph_of_darts
+from expgen.errors import ExpgenError
+from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
+from expgen.graph import neighbour_lists
+from expgen.graphset import GraphSet
+
+_COMMENT = re.compile(rb"#.*")
+
+
+def looks_like(text: bytes) -> bool:
+    """A lone number, then two, then a node's row; an edge list under a count has no such third line."""
+    rows = [words for line in _COMMENT.sub(b"", text).split(b"\n", 200)[:200] if (words := line.split())]
+    if len(rows) < 2 or len(rows[0]) != 1 or len(rows[1]) != 2 or not rows[0][0].isdigit():
+        return False
+    return len(rows) == 2 or any(len(row) > 2 or row[1:] == [b"0"] for row in rows[2:])
+
+
+def parse(data: bytes) -> GraphSet:
+    """Tags become node colours; the caller may reinterpret them."""
+    lines = _COMMENT.sub(b"", clean_text(data)).split(b"\n")
+    rows: Iterator[tuple[int, list[bytes]]] = ((n, words) for n, line in enumerate(lines, 1) if (words := line.split()))
+
+    def next_row(expected: str) -> tuple[int, list[bytes]]:
+        row = next(rows, None)
+        if row is None:
+            raise FormatError(f"it ends where {expected} should follow, so the file may be cut short")
+        return row
+
+    line, words = next_row("the number of graphs")
+    total, *rest = integers(words, line)
+    if rest or not 0 <= total <= len(lines):
+        raise at_line(line, f"expected the number of graphs, at most one for each of the {len(lines):,} lines")
+    graphs, labels = [], []
+    for index in range(total):
+        first, words = next_row(f"graph {index + 1} of {total}")
+        if len(words) != 2:
+            raise at_line(first, "expected a graph's 'nodes label'")
+        size, label = integers(words, first)
+        require_node_count(size, first)
+        tags, counts, neighbours = [], [], []
+        for _ in range(size):
+            line, words = next_row(f"a node of graph {index + 1}")
+            values = integers(words, line)
+            if len(values) < 2 or values[1] != len(values) - 2:
+                raise at_line(line, "expected 'tag degree neighbours...', with as many neighbours as the degree")
+            if values[1] and not 0 <= min(values[2:]) <= max(values[2:]) < size:
+                raise at_line(line, f"a neighbour is outside 0 to {size - 1}")
+            tags.append(values[0])
+            counts.append(values[1])
+            neighbours += values[2:]
+        darts = np.stack([np.repeat(np.arange(size), np.array(counts, np.int64)), np.array(neighbours, np.int64)], 1)
+        try:
+            graphs.append(graph_of_darts(size, darts, tags))
+        except ExpgenError as error:
+            raise at_line(first, f"in the graph that starts here, {error}") from None
+        labels.append(label)
+    if surplus := next(rows, None):
+        raise at_line(surplus[0], f"there is more after the {total} graphs that the first line promises")
+    return GraphSet.of(graphs).with_data(graphs={"y": np.array(labels, np.int64)})
+
+
+def to_bytes(graphs: GraphSet) -> bytes:
+    """Node labels, where there are any, are written as the tags."""
+    tags = graphs.node_data.get("label", graphs.colours)
+    labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
+    lines = [str(len(graphs))]
+    for index, graph in enumerate(graphs):
+        lines.append(f"{graph.num_nodes} {labels[index]}")
+        for tag, around in zip(tags[graphs.nodes_of(index)].tolist(), neighbour_lists(graph), strict=True):
+            lines.append(" ".join(map(str, (tag, len(around), *around))))
+    return "\n".join([*lines, ""]).encode()

@@ -1,0 +1,45 @@
+"""Graphs from any source, in one shape."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphset import GraphSet
+from expgen.store.manifest import PAIRS
+from expgen.store.reader import Store
+from expgen.store.splits import MAIN, standard_split
+
+
+@dataclass(frozen=True)
+class Collection:
+    """Graph labels are `graphs.graph_data["y"]`, and node labels `graphs.node_data["label"]`, where present."""
+
+    name: str
+    format: str
+    graphs: GraphSet
+    splits: dict[str, Array] = field(default_factory=dict)  # the positions of each split's graphs
+    digest: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.splits:
+            self.splits["all"] = np.arange(len(self.graphs))
+
+    @property
+    def has_opposite_pairs(self) -> bool:
+        """Whether graphs 2i and 2i + 1 always have the labels 0 and 1, in some order."""
+        labels = self.graphs.graph_data.get("y", np.zeros(1))
+        whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
+        return whole and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
+
+
+def from_store(store: Store) -> Collection:
+    """The main split is divided into train, valid and test."""
+    splits, start = {}, 0
+    for name, split in store.splits.items():
+        rows = np.arange(len(split))
+        parts = standard_split(rows // (2 if store.kind == PAIRS else 1)) if name == MAIN else {name: rows}
+        splits |= {part: start + picks for part, picks in parts.items() if len(picks)}
+        start += len(split)
+    graphs = GraphSet.joined([shard for split in store.splits.values() for shard in split.shards()])
+    return Collection(store.manifest["name"], "expgen", graphs, splits, store.manifest["digest"])

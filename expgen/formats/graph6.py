@@ -1,0 +1,120 @@
+"""graph6 and sparse6, as lines of text or inside a .npy array. networkx's reader accepts invalid bytes."""
+
+import io
+import math
+import re
+import tokenize
+import warnings
+from collections.abc import Iterable
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError
+from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
+from expgen.graph import Graph
+from expgen.graphset import GraphSet
+
+NPY_MAGIC = b"\x93NUMPY"
+
+_HEADER = re.compile(rb"^>>(graph|sparse)6<<")
+
+
+def looks_like(text: bytes) -> bool:
+    lines = text.split()[:2]
+    return bool(lines) and all(re.fullmatch(rb"(>>\w+6<<)?[:&]?[?-~]*", line) for line in lines) and (
+        not re.search(rb"\S[ \t]+\S", text)
+    )
+
+
+def parse(data: bytes) -> GraphSet:
+    return _parse_lines(clean_text(data).split(b"\n"))
+
+
+def parse_npy(data: bytes) -> GraphSet:
+    """An array of strings of any shape, flattened. Entry i is reported as line i + 1."""
+    file = io.BytesIO(data)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            old = np.lib.format.read_magic(file) == (1, 0)
+            shape, by_column, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
+        if dtype.kind not in "SU":
+            raise ValueError(f"it holds {dtype}, not graph6 strings")
+        entries = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape, order="F" if by_column else "C")
+        if dtype.kind == "U" and np.frombuffer(entries.tobytes(), dtype.byteorder + "u4").max(initial=0) > 127:
+            raise ValueError("it holds characters that are not ASCII")
+        lines = entries.astype("S").ravel().tolist()
+    except (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError) as error:
+        raise FormatError(f"the .npy array cannot be read: {str(error).splitlines()[0][:100]}") from None
+    return _parse_lines(lines)
+
+
+def _parse_lines(lines: Iterable[bytes]) -> GraphSet:
+    graphs, nodes = [], 0
+    for number, line in enumerate(lines, 1):
+        if code := _HEADER.sub(b"", line.strip()):
+            graphs.append(_parse_line(code, number, nodes))
+            nodes += graphs[-1].num_nodes
+    return GraphSet.of(graphs)
+
+
+def _parse_line(code: bytes, number: int, nodes_so_far: int) -> Graph:
+    if code.startswith(b"&"):
+        raise at_line(number, "directed graphs (digraph6) are not supported")
+    sparse = code.startswith(b":")
+    if bad := re.search(rb"[^?-~]", code[sparse:]):
+        raise at_line(number, f"{quoted(bad[0])} is not a graph6 character")
+    digits = np.frombuffer(code[sparse:], np.uint8) - np.uint8(63)
+    marks = 2 if code[sparse:].startswith(b"~~") else int(code[sparse:].startswith(b"~"))
+    length = (1, 4, 8)[marks]
+    if len(digits) < length:
+        raise at_line(number, "it is cut short")
+    size = sum(digit << 6 * place for place, digit in enumerate(reversed(digits[marks:length].tolist())))
+    require_node_count(nodes_so_far + size, number)
+    bits = np.unpackbits(digits[length:, None], axis=1)[:, 2:].ravel()
+    if not sparse and len(digits) - length != (needed := -(-math.comb(size, 2) // 6)):
+        problem = "cut short" if len(digits) - length < needed else "too long"
+        raise at_line(number, f"it is {problem}: {size} nodes need {length + needed} characters, not {len(digits)}")
+    try:
+        return Graph(size, _sparse_edges(bits, size) if sparse else _dense_edges(bits, size))
+    except ExpgenError as error:
+        raise at_line(number, str(error)) from None
+
+
+def _dense_edges(bits: Array, size: int) -> Array:
+    cells = np.flatnonzero(bits[: math.comb(size, 2)])
+    column_starts = np.arange(size) * np.arange(-1, size - 1) // 2
+    high = np.searchsorted(column_starts, cells, side="right") - 1
+    return np.stack([cells - column_starts[high], high], axis=1)
+
+
+def _sparse_edges(bits: Array, size: int) -> list[tuple[int, int]]:
+    width = max(1, (size - 1).bit_length())
+    records = bits[: len(bits) - len(bits) % (width + 1)].reshape(-1, width + 1)
+    targets = records[:, 1:] @ (1 << np.arange(width - 1, -1, -1))
+    edges, current = [], 0
+    for advance, target in zip(records[:, 0].tolist(), targets.tolist(), strict=True):
+        current += advance
+        if max(current, target) >= size:  # the padding
+            break
+        if target > current:
+            current = target
+        else:
+            edges.append((target, current))
+    return edges
+
+
+def to_bytes(graphs: GraphSet) -> bytes:
+    return b"".join(_line(graph) + b"\n" for graph in graphs)
+
+
+def _line(graph: Graph) -> bytes:
+    size = graph.num_nodes
+    if size > 20_000:
+        raise ExpgenError(f"graph6 is a dense format, unfit for a graph of {size:,} nodes: use --format tu or text")
+    bits = np.zeros(-(-math.comb(size, 2) // 6) * 6, np.uint8)
+    low, high = graph.edges.T
+    bits[high * (high - 1) // 2 + low] = 1
+    head = [size] if size < 63 else [63, size >> 12, size >> 6 & 63, size & 63]
+    return bytes(digit + 63 for digit in head) + ((np.packbits(bits.reshape(-1, 6), axis=1) >> 2) + 63).tobytes()

@@ -1,0 +1,162 @@
+"""Scoring predictions, in the manner of the Open Graph Benchmark."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError
+from expgen.pyg.pairs import ExpDataset
+from expgen.pyg.triangle import TriangleDataset
+from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
+from expgen.store.reader import Store
+
+_INPUTS = {
+    PAIRS: "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph. Optional: pair_id "
+    "(by default rows 2i and 2i + 1 are a pair) and corrupted.",
+    GRAPHS: "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph.",
+    NODE_TASK: "y_true: a class per node; y_pred: the score of class 1, or a row of class scores, per node.",
+}
+_OUTPUTS = {
+    PAIRS: "accuracy; pair_accuracy (both graphs right); for CEXP also accuracy_exp and accuracy_corrupted.",
+    GRAPHS: "accuracy.",
+    NODE_TASK: "rocauc: with several classes, the macro one-vs-rest mean over those present.",
+}
+
+
+class Evaluator:
+    """`source` is a dataset or subset, a dataset's folder, or a kind: "pairs", "graphs" or "node-task".
+
+    Given a dataset, whatever the input leaves out (`y_true`, `pair_id`, `corrupted`) is taken from it,
+    so predictions must then be in its order.
+    """
+
+    def __init__(self, source: Any = PAIRS) -> None:
+        self._dataset = source if isinstance(source, ExpDataset | TriangleDataset) else None
+        if isinstance(source, ExpDataset):
+            self.kind = PAIRS if source.graphs_per_item == 2 else GRAPHS
+        elif isinstance(source, TriangleDataset):
+            self.kind = NODE_TASK
+        elif isinstance(source, str) and source in _INPUTS:
+            self.kind = source
+        elif isinstance(source, str | Path) or hasattr(source, "__fspath__"):
+            self.kind = Store(source).kind
+        else:
+            raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_INPUTS)}")
+        self.metric = "rocauc" if self.kind == NODE_TASK else "accuracy"
+
+    @property
+    def expected_input_format(self) -> str:
+        return f"A dict of tensors or arrays. {_INPUTS[self.kind]}"
+
+    @property
+    def expected_output_format(self) -> str:
+        return f"A dict of numbers from 0 to 1: {_OUTPUTS[self.kind]}"
+
+    def eval(self, input_dict: Mapping[str, Any]) -> dict[str, float]:
+        return self._scores(*self._arrays(input_dict))
+
+    def eval_splits(self, inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, float]]:
+        """`eval` for each named split."""
+        return {name: self.eval(entry) for name, entry in inputs.items()}
+
+    def eval_repeated(self, input_dict: Mapping[str, Any]) -> dict[str, Any]:
+        """For a randomised model: `y_pred` holds one prediction per draw.
+
+        Returns `mean` and `std` (each a dict as from `eval`), and `share_right`: for each graph, or each
+        node of a node task, the share of draws that classed it rightly.
+        """
+        draws: Sequence[Any] = input_dict.get("y_pred", ())
+        if len(draws) < 2:
+            raise ExpgenError("eval_repeated needs y_pred to hold at least two draws")
+        checked = [self._arrays({**input_dict, "y_pred": draw}) for draw in draws]
+        scores = [self._scores(*arrays) for arrays in checked]
+        result: dict[str, Any] = {
+            "mean": {name: float(np.mean([score[name] for score in scores])) for name in scores[0]},
+            "std": {name: float(np.std([score[name] for score in scores], ddof=1)) for name in scores[0]},
+        }
+        if self.kind != NODE_TASK or checked[0][1].ndim == 2:  # a lone score names no class
+            result["share_right"] = np.mean([_classes(guess) == known["y_true"] for known, guess in checked], axis=0)
+        return result
+
+    def _arrays(self, input_dict: Mapping[str, Any]) -> tuple[dict[str, Array], Array]:
+        unknown = set(input_dict) - {"y_true", "y_pred", "pair_id", "corrupted"}
+        if unknown or "y_pred" not in input_dict or ("y_true" not in input_dict and self._dataset is None):
+            raise ExpgenError(f"the input has the keys {sorted(input_dict)}. Expected: {self.expected_input_format}")
+        known = {name: _array(name, value) for name, value in input_dict.items()}
+        guess = known.pop("y_pred")
+        stored = self._stored()
+        if "y_true" not in known or np.array_equal(known["y_true"], stored.get("y_true", ())):
+            known = stored | known
+        for name, values in known.items():
+            if values.shape != (len(guess),) or not len(guess):
+                raise ExpgenError(f"{name} has the shape {values.shape}, but y_pred has {len(guess)} rows")
+        truth = known["y_true"]
+        if (truth != truth.round()).any() or truth.min() < 0 or (guess.ndim == 2 and truth.max() >= guess.shape[1]):
+            raise ExpgenError("y_true must hold class numbers from 0, and y_pred a column for each class")
+        return known, guess
+
+    def _stored(self) -> dict[str, Array]:
+        dataset = self._dataset
+        if isinstance(dataset, TriangleDataset):
+            return {"y_true": np.concatenate([dataset._raw(int(at)).y.numpy() for at in dataset._view_positions()])}
+        if dataset is None:
+            return {}
+        stored = {"y_true": dataset._column("y")}
+        if self.kind == PAIRS:
+            stored |= {"pair_id": dataset._view_positions() // 2, "corrupted": dataset._column("corrupted")}
+        return stored
+
+    def _scores(self, known: dict[str, Array], guess: Array) -> dict[str, float]:
+        truth = known["y_true"]
+        if self.kind == NODE_TASK:
+            return {"rocauc": _roc_auc(truth, guess)}
+        right = _classes(guess) == truth
+        scores = {"accuracy": float(right.mean())}
+        if self.kind == PAIRS:
+            order = np.argsort(known["pair_id"], kind="stable") if "pair_id" in known else np.arange(len(truth))
+            ids = known.get("pair_id", order // 2)[order]
+            if len(order) % 2 or (ids[::2] != ids[1::2]).any() or (truth[order][::2] == truth[order][1::2]).any():
+                raise ExpgenError("the rows do not form whole pairs: keep the dataset's order, or pass pair_id")
+            scores["pair_accuracy"] = float(right[order].reshape(-1, 2).all(axis=1).mean())
+            corrupted = known.get("corrupted", np.zeros(len(truth))).astype(bool)
+            if corrupted.any():
+                halves = {"accuracy_exp": ~corrupted, "accuracy_corrupted": corrupted}
+                scores |= {name: float(right[half].mean()) for name, half in halves.items() if half.any()}
+        return scores
+
+
+def _array(name: str, value: Any) -> Array:
+    try:
+        array = np.asarray(value.detach().cpu().double() if isinstance(value, torch.Tensor) else value, np.float64)
+    except (TypeError, ValueError):
+        raise ExpgenError(f"{name} must be a tensor or an array of numbers") from None
+    if array.ndim not in (1, 2) or np.isnan(array).any():
+        raise ExpgenError(f"{name} must have one or two dimensions, and no NaN")
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def _classes(guess: Array) -> Array:
+    if guess.ndim == 2:
+        return np.asarray(guess.argmax(axis=1))
+    if (guess != guess.round()).any() or guess.min() < 0:
+        raise ExpgenError("one y_pred value per graph must be a class: threshold it, or pass a score for each class")
+    return guess
+
+
+def _roc_auc(truth: Array, scores: Array) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    present = np.unique(truth).astype(int)
+    if len(present) < 2:
+        raise ExpgenError("ROC-AUC is undefined: y_true holds only one class")
+    if scores.ndim == 1 and present.max() > 1:
+        raise ExpgenError("with more than two classes, y_pred needs a column for each")
+    if scores.ndim == 1 or scores.shape[1] == 2:
+        return float(roc_auc_score(truth, scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]))
+    if not (scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)):  # logits do not compare across rows
+        scores = torch.from_numpy(scores).softmax(dim=1).numpy()
+    return float(np.mean([roc_auc_score(truth == label, scores[:, label]) for label in present]))

@@ -1,0 +1,92 @@
+"""Transforms that give nodes an identity, which lets message passing exceed 1-WL."""
+
+import copy
+import hashlib
+from typing import Any
+
+import torch
+from torch_geometric.transforms import BaseTransform
+
+from expgen import errors
+from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+
+DISTRIBUTIONS = ("normal", "uniform", "discrete")
+
+
+def random_columns(
+    shape: tuple[int, int], distribution: str, values: int = 100, generator: torch.Generator | None = None
+) -> torch.Tensor:
+    if distribution == "discrete":
+        return torch.randint(values, shape, generator=generator) / values
+    return (torch.randn if distribution == "normal" else torch.rand)(shape, generator=generator)
+
+
+def _with_columns(data: Any, columns: torch.Tensor) -> Any:
+    """A copy: the graph handed in may share its tensors with the dataset."""
+    result = copy.copy(data)
+    if data.x is None:
+        result.x = columns.to(data.edge_index.device) if data.edge_index is not None else columns
+    else:
+        x = data.x[:, None] if data.x.dim() == 1 else data.x
+        x = x if x.is_floating_point() else x.to(columns.dtype)
+        result.x = torch.cat([x, columns.to(x)], dim=1)
+    return result
+
+
+class RandomNodeInit(BaseTransform):
+    """Append random columns to `x`: `dim` of them, or a `share` of a model's `width`, rounded.
+
+    "normal" is N(0, 1), "uniform" is on [0, 1), and "discrete" picks from 0, 1/values, ..., (values - 1)/values.
+    Each access draws afresh from torch's global generator, which PyTorch seeds apart for every worker and
+    epoch. With `fixed`, the values depend on the graph and `seed` alone.
+    """
+
+    def __init__(
+        self,
+        dim: int | None = None,
+        *,
+        share: float | None = None,
+        width: int | None = None,
+        distribution: str = "normal",
+        values: int = 100,
+        fixed: bool = False,
+        seed: int = 0,
+    ) -> None:
+        if dim is not None and share is None and width is None:
+            self.dim = whole_number("dim", dim, 0)
+        elif dim is None and share is not None and width is not None:
+            self.dim = max(round(errors.share("share", share) * whole_number("width", width, 1)), int(share > 0))
+        else:
+            raise OptionError("RandomNodeInit takes a number of columns, or else both share= and width=")
+        self.distribution = one_of("distribution", distribution, DISTRIBUTIONS)
+        self.values, self.fixed, self.seed = whole_number("values", values, 2), fixed, seed
+
+    def forward(self, data: Any) -> Any:
+        generator = None
+        if self.fixed:
+            content = [None if part is None else part.tolist() for part in (data.edge_index, data.x)]
+            digest = hashlib.sha256(repr([self.seed, data.num_nodes, content]).encode()).digest()
+            generator = torch.Generator().manual_seed(int.from_bytes(digest[:7], "little"))
+        return _with_columns(data, random_columns((data.num_nodes, self.dim), self.distribution, self.values, generator))
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"RandomNodeInit({settings})"
+
+
+class UniqueIds(BaseTransform):
+    """Append each node's position to `x`: as one column (i + 1) / N, or one-hot in `width` columns."""
+
+    def __init__(self, width: int | None = None) -> None:
+        self.width = None if width is None else whole_number("width", width, 1)
+
+    def forward(self, data: Any) -> Any:
+        size = data.num_nodes
+        if self.width is None:
+            return _with_columns(data, torch.arange(1, size + 1)[:, None] / size)
+        if size > self.width:
+            raise ExpgenError(f"a graph has {size} nodes, more than UniqueIds(width={self.width}) can number")
+        return _with_columns(data, torch.eye(size, self.width))
+
+    def __repr__(self) -> str:
+        return f"UniqueIds(width={self.width})"

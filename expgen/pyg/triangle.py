@@ -1,0 +1,71 @@
+"""Node-task datasets in PyG."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+
+from expgen.api import make_triangle
+from expgen.audit.published import published_node_task
+from expgen.errors import ExpgenError, one_of
+from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
+from expgen.store.manifest import NODE_TASK
+from expgen.store.reader import PathLike
+
+
+class TriangleDataset(StoredDataset):
+    """One split of a node task on regular graphs: "train", "valid", "test", "extrapolation-100" and so on.
+
+    Items have `x` (ones; for the mds task, (rank + 1) / N), `edge_index`, and a label per node in `y`.
+    The other arguments are as for `ExpDataset`, with `make_triangle`'s keywords.
+    """
+
+    def __init__(
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        split: str = "train",
+        digest: str | None = None,
+        cache_key: str | None = None,
+        **options: Any,
+    ) -> None:
+        store = open_store(root, make_triangle, options, digest)
+        if store.kind != NODE_TASK:
+            raise ExpgenError(f"{store.path} holds no node task: open it with ExpDataset")
+        self.name, self.digest = store.manifest["name"], store.manifest["digest"]
+        self.split = one_of("split", split, store.splits)
+        self._classes = int(store.manifest.get("classes", 2))
+        cache = store.path, f"{self.digest} {split}"
+        self._open(store.splits[split], None, (transform, pre_transform, pre_filter), cache, cache_key, force_reload)
+
+    @classmethod
+    def from_published(
+        cls, path: PathLike, transform: Transform = None, pre_transform: Transform = None, pre_filter: Transform = None
+    ) -> "TriangleDataset":
+        """Open one adjacency-text file whose tags are node labels, such as TRIANGLE_train.txt."""
+        dataset = cls.__new__(cls)
+        graphs, dataset.name, dataset.digest = published_node_task(path)
+        dataset.split = dataset.name
+        dataset._classes = max(2, int(graphs.node_data["label"].max(initial=0)) + 1)
+        dataset._open(InMemorySplit(graphs), None, (transform, pre_transform, pre_filter))
+        return dataset
+
+    @property
+    def num_classes(self) -> int:
+        return self._classes
+
+    def _raw(self, position: int) -> Data:
+        graphs, place = self._source.locate(position)
+        nodes = graphs.nodes_of(place)
+        labels = graphs.node_data["label"][nodes].astype(np.int64)
+        ranks = graphs.node_data.get("rank")
+        x = np.ones(len(labels)) if ranks is None else (ranks[nodes] + 1.0) / len(labels)
+        return Data(torch.from_numpy(x.astype(np.float32)[:, None]), edge_index(graphs, place), y=torch.from_numpy(labels))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"
