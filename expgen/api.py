@@ -52,7 +52,12 @@ def make_exp(
     }
     plan = plan_pairs(family, pairs, seed, min_nodes, max_nodes, extrapolate, exclude, own_options)
     runner = _runner(jobs, executor, progress)
-    return build(plan.default_folder if out is None else out, plan.header(), from_lanes(runner, plan.lanes(runner)), force)
+    return build(
+        plan.default_folder if out is None else out,
+        plan.header(),
+        from_lanes(runner, plan.lanes(runner)),
+        force,
+    )
 
 
 def make_triangle(

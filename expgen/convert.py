@@ -27,7 +27,7 @@ def as_graphs(sources: Sequence[Any], node_attr: str | None = None) -> list[Grap
 
 
 def _is_small_integer(value: Any) -> bool:
-    return isinstance(value, int | float | np.integer) and abs(value) < 2**63 and value == int(value)
+    return isinstance(value, int | float) and abs(value) < 2**63 and value == int(value)
 
 
 def _parts(source: Any, node_attr: str | None) -> tuple[Graph, list[Any], Array]:

@@ -78,12 +78,8 @@ class GraphSet:
         shifts = np.repeat(self.node_bounds[:-1], self.num_edges)
         return unchecked_graph(self.edges + shifts[:, None], self.colours)
 
-    def with_data(
-        self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None
-    ) -> "GraphSet":
-        return replace(
-            self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {})
-        )
+    def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
+        return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
 
     def take(self, indices: Array | Sequence[int]) -> "GraphSet":
         picks = np.asarray(indices, np.int64)
@@ -102,7 +98,10 @@ class GraphSet:
         """Put each graph's nodes in the random order that its 64-bit word selects."""
         owner = owners(self.num_nodes)
         keys = counter_keys(words[owner], np.arange(len(owner)) - self.node_bounds[owner])
-        order = np.lexsort((keys, owner))
+        return self.reordered(np.lexsort((keys, owner)))
+
+    def reordered(self, order: Array) -> "GraphSet":
+        """List the nodes in a new order, which keeps each within its graph."""
         new_names = np.empty_like(order)
         new_names[order] = np.arange(len(order))
         return GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes).with_data(

@@ -10,15 +10,20 @@ from expgen.graph import Graph, relabelled
 from expgen.graphset import components
 
 
-def canonical_key(graph: Graph) -> bytes:
-    """Equal exactly for isomorphic coloured graphs. The bytes may change with igraph: never store them."""
+def canonical_order(graph: Graph) -> Array:
+    """The nodes in an order that makes isomorphic graphs equal."""
     import igraph
 
     shape = igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist())
     shape.vs["origin"] = range(graph.num_nodes)
     # igraph 1.0 inverted the meaning of both calls, so only their composition is the same in every version.
     ordered = shape.permute_vertices(shape.canonical_permutation(color=dense_ids(graph.colours).tolist()))
-    form = relabelled(graph, np.argsort(np.array(ordered.vs["origin"], np.int64)))
+    return np.array(ordered.vs["origin"], np.int64)
+
+
+def canonical_key(graph: Graph) -> bytes:
+    """Equal exactly for isomorphic coloured graphs. The bytes may change with igraph: never store them."""
+    form = relabelled(graph, np.argsort(canonical_order(graph)))
     return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + form.edges.tobytes()).digest()
 
 

@@ -31,15 +31,18 @@ def cheap_statistics(graphs: GraphSet) -> Array:
     for rows, adjacency in adjacency_stacks(graphs):
         size = adjacency.shape[1]
         walks = closed_walks(adjacency, WALK_LENGTHS)
-        columns = [
-            summary for counts in walks for summary in (counts.sum(1) / size, counts.max(1), counts.min(1))
-        ]
+        columns = [summary for counts in walks for summary in (counts.sum(1) / size, counts.max(1), counts.min(1))]
         hops = distances(adjacency).astype(np.int64)
         columns += [hops.max((1, 2)), hops.sum((1, 2)) / np.maximum(np.count_nonzero(hops, axis=(1, 2)), 1)]
         columns += list(np.array([_weak_points(graphs[row]) for row in rows]).T)
         spectrum, laplacian_spectrum = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(laplacian(adjacency))
         second = min(1, size - 1)
-        columns += [spectrum[:, 0], spectrum[:, -1 - second], laplacian_spectrum[:, second], laplacian_spectrum[:, -1]]
+        columns += [
+            spectrum[:, 0],
+            spectrum[:, -1 - second],
+            laplacian_spectrum[:, second],
+            laplacian_spectrum[:, -1],
+        ]
         table[rows] = np.stack(columns, axis=1)
     return rounded(table)
 

@@ -11,7 +11,8 @@ from expgen.isomorphism import canonical_key, core_masks
 def pair_cores(graphs: GraphSet) -> tuple[list[int], Array, list[tuple[Graph, Graph]]]:
     """Each pair's core number, a mask over all nodes, and the distinct cores, up to isomorphism."""
     numbers: dict[tuple[bytes, ...], int] = {}
-    ids, cores = [], []
+    ids = []
+    cores: list[tuple[Graph, Graph]] = []
     masks: list[Array] = []
     for index in range(0, len(graphs), 2):
         one, other = graphs[index], graphs[index + 1]

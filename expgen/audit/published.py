@@ -17,8 +17,8 @@ from expgen.wl.refinement import class_keys
 
 # The content digests of the two different draws that Abboud et al. published.
 _PUBLISHED_EXP = {
-    "PKL": "published EXP (the draw in GRAPHSAT.pkl)",
-    "TXT": "published EXP (the draw in GRAPHSAT.txt)",
+    "7c09139e932606854625ffb6e5d83b64ff3af3df0c6fe7e46f442e21099c0801": "published EXP (the draw in GRAPHSAT.pkl)",
+    "c91ed447d8524c892e61df8f5de2da37341953ff7d3c82e889f89c4c262d474b": "published EXP (the draw in GRAPHSAT.txt)",
 }
 
 
@@ -46,7 +46,11 @@ def published_pairs(path: PathLike) -> tuple[GraphSet, str, str]:
     for pair in np.flatnonzero(equivalent).tolist():
         if core_ids[pair] not in levels:
             levels[core_ids[pair]] = level_above_one(*cores[core_ids[pair]], 3) or 0
-    per_pair = {"core_id": core_ids, "level": [levels.get(core, 1) for core in core_ids], "corrupted": ~equivalent}
+    per_pair = {
+        "core_id": core_ids,
+        "level": [levels.get(core, 1) for core in core_ids],
+        "corrupted": ~equivalent,
+    }
     graphs = graphs.with_data(nodes={"core_mask": mask}, graphs={k: np.repeat(v, 2) for k, v in per_pair.items()})
     return graphs, _PUBLISHED_EXP.get(digest, f"{Path(path).name} (neither published EXP file)"), digest
 

@@ -47,7 +47,11 @@ def held_out_statistics(graphs: GraphSet) -> Array:
             *(counts.mean(1) for counts in stats.closed_walks(adjacency, range(11, 13))),
             *(betweenness.max(1), betweenness.std(1), closeness.max(1), closeness.min(1)),
             *(hops.max(2).mean(1), hops.max(2).min(1), spectrum[:, -1], np.abs(spectrum).sum(1)),
-            *(np.nansum(1 / non_zero, 1), np.nansum(np.log(non_zero), 1), laplacian[:, min(2, len(hops[0]) - 1)]),
+            *(
+                np.nansum(1 / non_zero, 1),
+                np.nansum(np.log(non_zero), 1),
+                laplacian[:, min(2, len(hops[0]) - 1)],
+            ),
         ]
         table[rows] = np.stack(columns, axis=1)
     return stats.rounded(table)

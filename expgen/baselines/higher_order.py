@@ -31,7 +31,7 @@ class _DenseModel(nn.Module):
 
 
 def _head(inputs: int, classes: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, classes))
+    return nn.Sequential(nn.Linear(inputs, 64), nn.ELU(), nn.Linear(64, classes))
 
 
 class _Pointwise(nn.Linear):
@@ -50,7 +50,8 @@ class _ProductBlock(nn.Module):
 
     def forward(self, cells: Tensor, size: int) -> Any:
         left, right = self.factors(cells).relu().unflatten(2, (size, size)).chunk(2, dim=1)
-        return cells + self.mix(torch.cat([cells, self.norm((left @ right).flatten(2))], dim=1))
+        walks = (left @ right).flatten(2).log1p()  # whether there is a walk matters more than how many
+        return cells + self.mix(torch.cat([cells, self.norm(walks)], dim=1))
 
 
 class PPGN(_DenseModel):
@@ -60,7 +61,7 @@ class PPGN(_DenseModel):
         super().__init__()
         self.start = _Pointwise(3 * features + 3, width)
         self.blocks = nn.ModuleList(_ProductBlock(width) for _ in range(layers))
-        self.head = _head(4 * width, classes)
+        self.head = _head(6 * width, classes)
 
     def embed_dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
         size = x.size(1)
@@ -72,7 +73,9 @@ class PPGN(_DenseModel):
         for block in self.blocks:
             cells = block(cells, size)
         diagonal = cells[..., :: size + 1]
-        return torch.cat([cells.mean(2), cells.amax(2), diagonal.mean(2), diagonal.amax(2)], dim=1)
+        on_edges = cells @ torch.cat([edges, alike], dim=1).flatten(2).transpose(1, 2) / size
+        pooled = [cells.mean(2), cells.amax(2), diagonal.mean(2), diagonal.amax(2), on_edges.flatten(1)]
+        return torch.cat(pooled, dim=1)
 
 
 @lru_cache(maxsize=64)

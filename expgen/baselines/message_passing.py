@@ -18,7 +18,11 @@ class _Layer(nn.Module):
         self.kind = kind
 
         def stage(inputs: int, activation: nn.Module) -> list[nn.Module]:
-            return [nn.Linear(inputs, width), nn.BatchNorm1d(width) if batch_norm else nn.Identity(), activation]
+            return [
+                nn.Linear(inputs, width),
+                nn.BatchNorm1d(width) if batch_norm else nn.Identity(),
+                activation,
+            ]
 
         if kind == "gin":
             self.own_weight = nn.Parameter(torch.ones(1))

@@ -40,7 +40,9 @@ class Settings:
             if task.kind == NODE_TASK:
                 raise OptionError(f"--model {self.model} classifies graphs, and {task.data.name} is a node task")
             if task.largest > _MAX_NODES[self.model]:
-                raise OptionError(f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}")
+                raise OptionError(
+                    f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}"
+                )
             defaults = Settings("", 0, False, "normal", 10, 16, 5 if self.model == "ppgn" else 3, 16, 2e-3)
         elif task.kind == NODE_TASK:
             defaults = Settings("", 0, False, "uniform", 375, 64, 4, 32, 1e-2)
@@ -53,7 +55,7 @@ class Settings:
     def build(self, task: Task) -> nn.Module:
         features, classes = len(task.node_types), len(task.labels)
         if self.model in HIGHER_ORDER:
-            return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)  # type: ignore[no-any-return]
+            return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)
         return MessagePassing(
             self.model,
             features,

@@ -39,7 +39,9 @@ class Task:
         if folds is None and all(len(splits.get(name, ())) for name in STANDARD):
             divisions = [[splits[name] for name in STANDARD]]
         else:
-            pool = np.sort(np.concatenate([rows for name, rows in splits.items() if name not in extra] or [*extra.values()]))
+            pool = np.sort(
+                np.concatenate([rows for name, rows in splits.items() if name not in extra] or [*extra.values()])
+            )
             extra = extra if len(extra) < len(splits) else {}
             divisions = [[pool[part] for part in division] for division in self._divide(pool, folds, seed)]
         for division in divisions:

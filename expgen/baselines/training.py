@@ -46,7 +46,14 @@ def run_baseline(
         for split, scores in runs[0]["test"].items()
     }
     metric = Evaluator(task.kind).metric
-    return {"model": settings.label, "settings": asdict(settings), "seed": seed, "metric": metric, "test": test, "runs": runs}
+    return {
+        "model": settings.label,
+        "settings": asdict(settings),
+        "seed": seed,
+        "metric": metric,
+        "test": test,
+        "runs": runs,
+    }
 
 
 def _spread(scores: list[float | None]) -> Json:
@@ -79,10 +86,13 @@ class _Trainer:
         started, curve, best = time.monotonic(), [], None
         for epoch in range(1, settings.epochs + 1):
             batches = torch.randperm(len(train) // per_item).split(max(1, settings.batch_size // per_item))
-            losses = []
+            losses: list[float] = []
             for step, items in enumerate(batches):
                 # The rate decays with whichever runs out first, epochs or time.
-                done = max((epoch - 1 + step / len(batches)) / settings.epochs, (time.monotonic() - started) / seconds)
+                done = max(
+                    (epoch - 1 + step / len(batches)) / settings.epochs,
+                    (time.monotonic() - started) / seconds,
+                )
                 if done >= 1 and losses:
                     break
                 optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
@@ -126,7 +136,9 @@ class _Trainer:
         model = copy.deepcopy(model).to(dtype).eval()
         step = max(1, _EVALUATION_NODES // int(graphs.num_nodes.max()))
         with torch.no_grad():
-            parts = (graphs.take(np.arange(start, min(start + step, len(graphs)))) for start in range(0, len(graphs), step))
+            parts = (
+                graphs.take(np.arange(start, min(start + step, len(graphs)))) for start in range(0, len(graphs), step)
+            )
             logits = torch.cat([model(self.task.batch(part, self.device, dtype)).cpu() for part in parts])
         return logits.round(decimals=6) if exact else logits
 
@@ -138,5 +150,7 @@ class _Trainer:
         """A randomised model's score is the mean of single draws, never a vote among them."""
         if self.task.kind == NODE_TASK and len(np.unique(self.task.targets(graphs))) < 2:
             return {}
-        draws = [self._scores(self._predict(model, graphs), graphs) for _ in range(TEST_DRAWS if self.settings.rni else 1)]
+        draws = [
+            self._scores(self._predict(model, graphs), graphs) for _ in range(TEST_DRAWS if self.settings.rni else 1)
+        ]
         return {name: float(np.mean([draw[name] for draw in draws])) for name in draws[0]}

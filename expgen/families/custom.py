@@ -20,7 +20,7 @@ _SAMPLED_PROPOSALS = 64
 class Custom(Family):
     name = "custom"
 
-    function: Callable[[Stream], Any] = lambda rng: None  # noqa: E731
+    function: Callable[[Stream], Any] = lambda rng: None
     level: int = option(2)
     padding: bool = option(False)
 

@@ -129,8 +129,7 @@ def _with_signs(rng: Stream, rotation: list[list[int]], is_clause: list[bool], f
             if clause_rotations.setdefault(frozenset(members), members) is members:
                 clause_nodes[node] = len(arcs) + len(clause_nodes)
     literal_rotations = [
-        [*(clause_nodes[clause] for clause in arc if clause in clause_nodes), node ^ 1]
-        for node, arc in enumerate(arcs)
+        [*(clause_nodes[clause] for clause in arc if clause in clause_nodes), node ^ 1] for node, arc in enumerate(arcs)
     ]
     clauses = [[-(n // 2 + 1) if n % 2 else n // 2 + 1 for n in nodes] for nodes in clause_rotations.values()]
     return Padding(unchecked_formula(clauses, len(arcs) // 2), [*literal_rotations, *clause_rotations.values()])

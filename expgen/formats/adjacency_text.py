@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from expgen.arrays import Array, owners
 from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
@@ -76,3 +77,44 @@ def to_bytes(graphs: GraphSet) -> bytes:
         for tag, around in zip(tags[graphs.nodes_of(index)].tolist(), neighbour_lists(graph), strict=True):
             lines.append(" ".join(map(str, (tag, len(around), *around))))
     return "\n".join([*lines, ""]).encode()
+
+
+def meeting_labels_in_order(graphs: GraphSet) -> tuple[GraphSet, bool]:
+    """Reorder so that a reader that numbers labels and tags by first appearance numbers them rightly.
+
+    Also says whether that succeeded: it cannot if a value is absent, or only ever occurs beside a higher one.
+    """
+    labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
+    order = np.arange(len(graphs))
+    if len(graphs) % 2 == 0 and (np.sort(labels.reshape(-1, 2)) == [0, 1]).all():
+        order = np.argsort(order // 2 * 2 + labels)  # pairs stay together, all the same way round
+    else:
+        order = _leaders_first(order, [[label] for label in labels.tolist()])
+    if "label" in graphs.node_data:
+        tags = graphs.node_data["label"]
+        order = _leaders_first(order, [np.unique(tags[graphs.nodes_of(index)]).tolist() for index in order.tolist()])
+    graphs = graphs.take(order)
+
+    # Within each graph, move the nodes that show a tag for the first time to the front, in order.
+    tags = graphs.node_data.get("label", graphs.colours)
+    values, firsts = np.unique(tags, return_index=True)
+    priority = np.full(len(tags), len(values))
+    priority[firsts] = np.arange(len(values))
+    graphs = graphs.reordered(np.lexsort((priority, owners(graphs.num_nodes))))
+    columns = graphs.node_data.get("label", graphs.colours), labels[order]
+    met = [list(dict.fromkeys(column.tolist())) for column in columns]
+    return graphs, all(values == list(range(len(values))) for values in met)
+
+
+def _leaders_first(order: Array, values: list[list[int]]) -> Array:
+    """Move to the front graphs that each bring in just the next few unseen values."""
+    unseen = sorted({value for held in values for value in held})
+    leaders: list[int] = []
+    while unseen:
+        news = ((place, [value for value in held if value >= unseen[0]]) for place, held in enumerate(values))
+        leader = next(((place, new) for place, new in news if new and new == unseen[: len(new)]), None)
+        if leader is None:
+            break
+        leaders.append(leader[0])
+        unseen = unseen[len(leader[1]) :]
+    return np.concatenate([order[leaders], np.delete(order, leaders)])

@@ -35,7 +35,8 @@ class Collection:
 
 def from_store(store: Store) -> Collection:
     """The main split is divided into train, valid and test."""
-    splits, start = {}, 0
+    splits: dict[str, Array] = {}
+    start = 0
     for name, split in store.splits.items():
         rows = np.arange(len(split))
         parts = standard_split(rows // (2 if store.kind == PAIRS else 1)) if name == MAIN else {name: rows}

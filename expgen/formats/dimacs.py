@@ -30,7 +30,10 @@ def parse(data: bytes) -> Formula:
         raise at_line(line, "only comments may come before the header")
     variables, promised = integers(words[2:], line)
     if not (0 <= variables <= MAX_VARIABLES and 0 <= promised <= MAX_NODES - 2 * variables):
-        raise at_line(line, f"the header is outside the limits of {MAX_VARIABLES:,} variables and {MAX_NODES:,} graph nodes")
+        raise at_line(
+            line,
+            f"the header is outside the limits of {MAX_VARIABLES:,} variables and {MAX_NODES:,} graph nodes",
+        )
 
     body = text[header.end() :]
     if b"%" in body and (trailer := _TRAILER.search(body)):

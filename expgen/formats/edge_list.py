@@ -95,8 +95,10 @@ def _without_heading(rows: list[Row]) -> list[Row]:
                         return [(n, [(row + pad)[first], (row + pad)[second]]) for n, row in body if row != cells]
     numeric = [len(cells) > 1 and all(_NUMBER.fullmatch(cell) for cell in cells[:2]) for _, cells in rows]
     heading = numeric.index(True) if True in numeric else 0
-    if heading <= 4 and all(numeric[heading:]) and not any(
-        _NUMBER.fullmatch(cell) for _, cells in rows[:heading] for cell in cells[:2]
+    if (
+        heading <= 4
+        and all(numeric[heading:])
+        and not any(_NUMBER.fullmatch(cell) for _, cells in rows[:heading] for cell in cells[:2])
     ):
         return rows[heading:]
     return rows

@@ -22,8 +22,10 @@ _HEADER = re.compile(rb"^>>(graph|sparse)6<<")
 
 def looks_like(text: bytes) -> bool:
     lines = text.split()[:2]
-    return bool(lines) and all(re.fullmatch(rb"(>>\w+6<<)?[:&]?[?-~]*", line) for line in lines) and (
-        not re.search(rb"\S[ \t]+\S", text)
+    return (
+        bool(lines)
+        and all(re.fullmatch(rb"(>>\w+6<<)?[:&]?[?-~]*", line) for line in lines)
+        and (not re.search(rb"\S[ \t]+\S", text))
     )
 
 
@@ -38,10 +40,14 @@ def parse_npy(data: bytes) -> GraphSet:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             old = np.lib.format.read_magic(file) == (1, 0)
-            shape, by_column, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
+            shape, by_column, dtype = (
+                np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+            )(file)
         if dtype.kind not in "SU":
             raise ValueError(f"it holds {dtype}, not graph6 strings")
-        entries = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape, order="F" if by_column else "C")
+        entries = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(
+            shape, order="F" if by_column else "C"
+        )
         if dtype.kind == "U" and np.frombuffer(entries.tobytes(), dtype.byteorder + "u4").max(initial=0) > 127:
             raise ValueError("it holds characters that are not ASCII")
         lines = entries.astype("S").ravel().tolist()

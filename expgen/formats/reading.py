@@ -40,7 +40,13 @@ class Format:
 DIMACS = Format("DIMACS CNF", (".cnf", ".dimacs"), lambda data: encode_all([dimacs.parse(data)]), dimacs.looks_like)
 EDGE_LIST = Format("edge list", (".edges", ".edgelist", ".el", ".csv", ".tsv"), edge_list.parse, lambda _: False)
 FORMATS = (
-    Format("graph6 in .npy", (".npy",), graph6.parse_npy, lambda data: data.startswith(graph6.NPY_MAGIC), binary=True),
+    Format(
+        "graph6 in .npy",
+        (".npy",),
+        graph6.parse_npy,
+        lambda data: data.startswith(graph6.NPY_MAGIC),
+        binary=True,
+    ),
     Format("GRAPHSAT pickle", (".pkl", ".pickle"), graphsat.parse, graphsat.looks_like, binary=True),
     DIMACS,
     Format("adjacency text", (), adjacency_text.parse, adjacency_text.looks_like, has_tags=True),
@@ -120,7 +126,9 @@ def _with_tags_as(graphs: GraphSet, tags: str) -> GraphSet:
     if tags == "auto":
         unlabelled = len(np.unique(graphs.graph_data.get("y", np.zeros(1)))) == 1
         varied = len(np.unique(graphs.colours)) > 1
-        tags = "labels" if unlabelled and varied and len(graphs) > 2 and np.ptp(degrees(graphs.union())) == 0 else "types"
+        tags = (
+            "labels" if unlabelled and varied and len(graphs) > 2 and np.ptp(degrees(graphs.union())) == 0 else "types"
+        )
     if tags == "types":
         return graphs
     return replace(graphs, colours=np.zeros_like(graphs.colours), node_data={"label": graphs.colours}, graph_data={})
@@ -174,7 +182,9 @@ def _read_split_files(folder: Path, name: str, tags: str) -> Collection:
     bounds = offsets(np.array([len(part.graphs) for part in parts]))
     splits = {split: np.arange(bounds[index], bounds[index + 1]) for index, split in enumerate(names)}
     splits = {split: splits[split] for split in sorted(splits, key=lambda s: (s != "train", s != "valid", s != "test"))}
-    return Collection(name, parts[0].format, _with_tags_as(graphs, tags) if "y" in graphs.graph_data else graphs, splits)
+    return Collection(
+        name, parts[0].format, _with_tags_as(graphs, tags) if "y" in graphs.graph_data else graphs, splits
+    )
 
 
 def _recorded_splits(folder: Path, total: int) -> dict[str, Array]:

@@ -91,7 +91,9 @@ def _existing(root: Path, header: Json, force: bool) -> Dataset | None:
     if force:
         return None
     if changes:
-        raise ExpgenError(f"{root} holds a dataset made with other options ({changes}): use --force to replace it, or another --out")
+        raise ExpgenError(
+            f"{root} holds a dataset made with other options ({changes}): use --force to replace it, or another --out"
+        )
     return Dataset(root, store.manifest, up_to_date=True)
 
 

@@ -73,7 +73,11 @@ def certified_pairs(family: Family, start: int, stop: int) -> Batch:
         "connected": unpadded & family.claims_connected,
     }
     labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(v, 2) for name, v in claims.items()}
-    notes = {"classes": classes, "core": np.array([core.key for core in cores], np.uint64), "corrupted": corrupted}
+    notes = {
+        "classes": classes,
+        "core": np.array([core.key for core in cores], np.uint64),
+        "corrupted": corrupted,
+    }
     if family.reports_bias and proposals:
         notes["statistics"] = cheap_statistics(graphs).reshape(len(proposals), 2, -1)
     return Batch(graphs.with_data(graphs=labels), notes, outcomes)
@@ -123,7 +127,9 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
         else:
             level = 1 if key != other_key else _level(one, other, family.pair_level, bool(connected[number]))
             if level != family.pair_level:
-                cores.append(_Core(f"separated at level {level}" if level else f"not separated at level {family.pair_level}"))
+                cores.append(
+                    _Core(f"separated at level {level}" if level else f"not separated at level {family.pair_level}")
+                )
             else:
                 cores.append(_Core(None, other_key) if family.one_core_per_class else _exact_core(one, other))
     return [cores[pick] for pick in picks]

@@ -74,7 +74,10 @@ class PairPlan:
             "recipe": {"name": family.name, "version": family.recipe_version},
             "options": options,
             "command": None if isinstance(family, Custom) else command,
-            "arrays": {"node": ["core_mask"], "graph": ["y", "level", "corrupted", "planar", "connected", "core_id"]},
+            "arrays": {
+                "node": ["core_mask"],
+                "graph": ["y", "level", "corrupted", "planar", "connected", "core_id"],
+            },
         }
 
     def lanes(self, runner: Runner) -> Iterator[Lane]:
@@ -86,7 +89,7 @@ class PairPlan:
             formulas = decode_all(runner.collect(replace(lane, advice="raise --max-nodes, or lower --distinct-cores")))
             return list(zip(formulas[::2], formulas[1::2], strict=True))
 
-        for family, pairs in self.splits:
+        for family, _ in self.splits:
             if family.pace.memory and not runner.workers.executor:
                 require_memory(family.sizes.most, family.pair_level, "lower --max-nodes, --extrapolate or --level")
         for family, pairs in self.splits:
@@ -172,7 +175,16 @@ def _lane(family: Family, pairs: int, seen: Seen) -> Lane:
     else:
         advice = "widen that --extrapolate range, or ask it for fewer pairs"
     selector = PairSelector(family, seen, _balancer(family) if family.balanced else None)
-    return Lane(family.split, (family.split,), pairs, 2, partial(certified_pairs, family), selector, family.pace, advice)
+    return Lane(
+        family.split,
+        (family.split,),
+        pairs,
+        2,
+        partial(certified_pairs, family),
+        selector,
+        family.pace,
+        advice,
+    )
 
 
 def _balancer(family: Family) -> Balancer | None:

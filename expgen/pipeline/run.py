@@ -37,7 +37,13 @@ class Runner:
 
     def store(self, lane: Lane, writer: Writer, journal: Json) -> Json:
         """Run a lane to disk, from where the journal says it stopped. Returns its entry in the journal."""
-        blank = {"candidates": 0, "kept": 0, "rejected": {}, "notes": [], "shards": {s: [] for s in lane.splits}}
+        blank = {
+            "candidates": 0,
+            "kept": 0,
+            "rejected": {},
+            "notes": [],
+            "shards": {s: [] for s in lane.splits},
+        }
         entry: Json = journal.setdefault(lane.name, blank)
         for name in entry["notes"]:
             notes = writer.read_notes(name)

@@ -82,7 +82,9 @@ class StoredDataset(Dataset):
         if self.pre_transform is None and self.pre_filter is None:
             return
         path = cache and self._cache_path(*cache, cache_key)
-        kept, items = cached(path, self._preprocess, self._pre_transformed, force_reload) if path else self._preprocess()
+        kept, items = (
+            cached(path, self._preprocess, self._pre_transformed, force_reload) if path else self._preprocess()
+        )
         self._positions = np.array(kept, np.int64)
         self._items = items if self.pre_transform is not None else None
 

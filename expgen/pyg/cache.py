@@ -50,7 +50,7 @@ def _class_name(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def _data_classes(kind: type = Data) -> Iterator[type]:
+def _data_classes(kind: Any = Data) -> Iterator[type]:
     yield kind
     for subclass in kind.__subclasses__():
         yield from _data_classes(subclass)

@@ -71,8 +71,12 @@ def _children(value: Any) -> list[Any]:
         return name + (_class_contents(value) if isinstance(value, type) else _function_contents(value))
     slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ()) if name[:2] != "__"]
     if getattr(value, "__dict__", None) or slots or type(value).__module__.startswith("torch_geometric"):
-        return [type(value), dict(getattr(value, "__dict__", {})), [getattr(value, name, None) for name in slots]]
-    if hasattr(value, "__dict__") and type(value).__reduce__ is object.__reduce__:
+        return [
+            type(value),
+            dict(getattr(value, "__dict__", {})),
+            [getattr(value, name, None) for name in slots],
+        ]
+    if hasattr(value, "__dict__") and not any("__reduce__" in vars(kind) for kind in type(value).__mro__[:-1]):
         return [type(value)]
     try:
         return [pickle.dumps(value)]
@@ -101,13 +105,18 @@ def _function_contents(function: types.FunctionType) -> list[Any]:
     code = function.__code__
     names = sorted({name for block in _blocks(code) for name in block.co_names} - _assigned(code))
     used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    settings = {name: value for name, value in used.items() if _is_setting(value) or isinstance(value, types.FunctionType)}
+    settings = {
+        name: value for name, value in used.items() if _is_setting(value) or isinstance(value, types.FunctionType)
+    }
     return [code, function.__defaults__, function.__kwdefaults__, _closure(function), settings]
 
 
 def _is_setting(value: Any) -> bool:
     """Module-level lists are left out: they are more often logs than settings."""
-    return isinstance(value, (*_PLAIN, tuple, dict)) or type(value).__name__ in ("Namespace", "SimpleNamespace")
+    return isinstance(value, (*_PLAIN, tuple, dict)) or type(value).__name__ in (
+        "Namespace",
+        "SimpleNamespace",
+    )
 
 
 def _blocks(code: types.CodeType) -> Iterator[types.CodeType]:

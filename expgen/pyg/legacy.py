@@ -21,7 +21,11 @@ class PlanarSATPairsDataset(InMemoryDataset):
     """
 
     def __init__(
-        self, root: PathLike, transform: Transform = None, pre_transform: Transform = None, pre_filter: Transform = None
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
     ) -> None:
         super().__init__(None, transform, pre_transform, pre_filter, log=False)
         self.root = str(root)
@@ -33,10 +37,16 @@ class PlanarSATPairsDataset(InMemoryDataset):
         else:
             graphs = read_published_exp(root)
         items = [
-            Data(torch.tensor(graphs[index].colours)[:, None], edge_index(graphs, index), y=torch.tensor([label]))
+            Data(
+                torch.tensor(graphs[index].colours)[:, None],
+                edge_index(graphs, index),
+                y=torch.tensor([label]),
+            )
             for index, label in enumerate(graphs.graph_data["y"].tolist())
         ]
         items = [item for item in items if pre_filter is None or pre_filter(item)]
         if not items:
             raise ExpgenError("pre_filter rejects every graph")
-        self.data, self.slices = self.collate([item if pre_transform is None else pre_transform(item) for item in items])
+        self.data, self.slices = self.collate(
+            [item if pre_transform is None else pre_transform(item) for item in items]
+        )

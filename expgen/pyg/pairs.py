@@ -62,7 +62,11 @@ class ExpDataset(StoredDataset):
 
     @classmethod
     def from_published(
-        cls, path: PathLike, transform: Transform = None, pre_transform: Transform = None, pre_filter: Transform = None
+        cls,
+        path: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
     ) -> "ExpDataset":
         """Open GRAPHSAT.pkl, without running its code, or GRAPHSAT.txt, or a folder that holds one.
 

@@ -67,7 +67,9 @@ class RandomNodeInit(BaseTransform):
             content = [None if part is None else part.tolist() for part in (data.edge_index, data.x)]
             digest = hashlib.sha256(repr([self.seed, data.num_nodes, content]).encode()).digest()
             generator = torch.Generator().manual_seed(int.from_bytes(digest[:7], "little"))
-        return _with_columns(data, random_columns((data.num_nodes, self.dim), self.distribution, self.values, generator))
+        return _with_columns(
+            data, random_columns((data.num_nodes, self.dim), self.distribution, self.values, generator)
+        )
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())

@@ -45,7 +45,11 @@ class TriangleDataset(StoredDataset):
 
     @classmethod
     def from_published(
-        cls, path: PathLike, transform: Transform = None, pre_transform: Transform = None, pre_filter: Transform = None
+        cls,
+        path: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
     ) -> "TriangleDataset":
         """Open one adjacency-text file whose tags are node labels, such as TRIANGLE_train.txt."""
         dataset = cls.__new__(cls)
@@ -65,7 +69,11 @@ class TriangleDataset(StoredDataset):
         labels = graphs.node_data["label"][nodes].astype(np.int64)
         ranks = graphs.node_data.get("rank")
         x = np.ones(len(labels)) if ranks is None else (ranks[nodes] + 1.0) / len(labels)
-        return Data(torch.from_numpy(x.astype(np.float32)[:, None]), edge_index(graphs, place), y=torch.from_numpy(labels))
+        return Data(
+            torch.from_numpy(x.astype(np.float32)[:, None]),
+            edge_index(graphs, place),
+            y=torch.from_numpy(labels),
+        )
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

@@ -85,7 +85,8 @@ def read_manifest(root: Path, *, check_seal: bool = True) -> Json:
 
 
 def _shape_fault(value: Any, shape: Any, where: str) -> str | None:
-    if not isinstance(value, shape if isinstance(shape, type) else type(shape)):
+    expected: Any = shape if isinstance(shape, type) else type(shape)
+    if not isinstance(value, expected):
         return f"the field {where.lstrip('.')} is missing or has the wrong type"
     children = []
     if isinstance(shape, dict):

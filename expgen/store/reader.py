@@ -99,10 +99,10 @@ class Split:
 class Store:
     """A stored dataset: its manifest and its splits, by name."""
 
-    def __init__(self, root: PathLike, manifest: Json | None = None) -> None:
+    def __init__(self, root: PathLike, manifest: Json | None = None, *, check_seal: bool = True) -> None:
         path = Path(root).expanduser()
         self.path = path.parent if path.name == FILE_NAME else path
-        self.manifest = manifest or read_manifest(self.path)
+        self.manifest = manifest or read_manifest(self.path, check_seal=check_seal)
         self.kind: str = self.manifest["kind"]
         self.splits = {
             entry["name"]: Split(self.path.absolute(), entry, self.manifest["arrays"])
@@ -110,9 +110,7 @@ class Store:
         }
 
     def computed_digest(self) -> str:
-        return shard_format.content_digest(
-            self.kind, ((name, split.shards()) for name, split in self.splits.items())
-        )
+        return shard_format.content_digest(self.kind, ((name, split.shards()) for name, split in self.splits.items()))
 
 
 def holds_dataset(path: Path) -> bool:

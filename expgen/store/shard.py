@@ -33,7 +33,9 @@ def to_bytes(graphs: GraphSet) -> bytes:
 
 def _narrowed(values: Array) -> Array:
     low, high = int(values.min(initial=0)), int(values.max(initial=0))
-    return np.ascontiguousarray(values, "u1" if low >= 0 and high < 2**8 else "<u2" if low >= 0 and high < 2**16 else "<i4")
+    return np.ascontiguousarray(
+        values, "u1" if low >= 0 and high < 2**8 else "<u2" if low >= 0 and high < 2**16 else "<i4"
+    )
 
 
 def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:

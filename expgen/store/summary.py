@@ -27,7 +27,9 @@ def split_counts(kind: str, split: Split) -> tuple[Json, set[int]]:
     cores: set[int] = set()
     for shard in split.shards():
         sizes.update(shard.num_nodes.tolist())
-        values, counts = np.unique(shard.node_data["label"] if kind == NODE_TASK else shard.graph_data["y"], return_counts=True)
+        values, counts = np.unique(
+            shard.node_data["label"] if kind == NODE_TASK else shard.graph_data["y"], return_counts=True
+        )
         labels.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
         if kind == PAIRS:
             levels.update(shard.graph_data["level"][::2].tolist())
@@ -41,5 +43,10 @@ def split_counts(kind: str, split: Split) -> tuple[Json, set[int]]:
     }
     if kind == PAIRS:
         by_level = {str(level): levels[level] for level in sorted(levels)}
-        result |= {"pairs": len(split) // 2, "pairs_by_level": by_level, "distinct_cores": len(cores), **flags}
+        result |= {
+            "pairs": len(split) // 2,
+            "pairs_by_level": by_level,
+            "distinct_cores": len(cores),
+            **flags,
+        }
     return result, cores

@@ -81,7 +81,7 @@ class Writer:
         return dict(np.load(io.BytesIO((self.root / name).read_bytes())))
 
     def save_progress(self, progress: Json) -> None:
-        journal = {"request": self._request, "files": self._files, "progress": progress}
+        journal: Json = {"request": self._request, "files": self._files, "progress": progress}
         journal["checksum"] = manifest_format.checksum(journal)
         with writing_to(self.root):
             write_atomically(self._journal, json.dumps(journal).encode())

@@ -33,8 +33,14 @@ def separating_round(one: Graph, other: Graph, level: int) -> int | None:
 
 def class_hash(graph: Graph, level: int) -> int:
     """A hash of the graph's class. Unequal hashes prove a difference."""
-    *_, colours = _rounds([graph], level, 0)
-    return int(colours[0].sum())
+    return int(node_hashes(graph, level).sum())
+
+
+def node_hashes(graph: Graph, level: int) -> Array:
+    """Stable node colours that compare across graphs, and include the graph's class."""
+    *_, (colours,) = _rounds([graph], level, 0)
+    result: Array = scramble(colours[(np.arange(graph.num_nodes),) * level] + colours.sum())
+    return result
 
 
 def node_colours(graph: Graph, level: int) -> Array:
@@ -53,7 +59,7 @@ def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Arr
     classes = 0
     while True:
         yield colours
-        previous, classes = classes, np.count_nonzero(first_of_runs(np.sort(colours[0], axis=None)))
+        previous, classes = classes, int(np.count_nonzero(first_of_runs(np.sort(colours[0], axis=None))))
         if classes <= previous:
             return
         for tuples in colours:
@@ -106,7 +112,7 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
         from expgen.wl import kernels
 
-        (kernels.level_3 if level == 3 else kernels.level_4)(*values, masks, sums)
+        (kernels.level_3 if level == 3 else kernels.level_4)(*[*values, masks, sums])
         return sums
     for vertex in range(size):
         sums += math.prod(values[axis].take([vertex], axis) ^ masks[axis] for axis in range(level))

@@ -1,5 +1,7 @@
 """Exact colour refinement for large graphs: compiled smaller-half partition refinement, O(m log n)."""
 
+from typing import Any
+
 import numpy as np
 
 from expgen.arrays import Array, first_of_runs
@@ -25,15 +27,10 @@ def refine_partition(graph: Graph, boundary: int = -1) -> tuple[Array, int | Non
     queue[: len(starts)] = starts
     queued = np.zeros(size, np.int32)
     queued[starts] = 1
-    stopped = _refine(
-        *(array.astype(np.int32) for array in (bounds, neighbours, order)),
-        *(cell, place, ends, queue, queued),
-        *np.zeros((3, size + 1), np.int32),
-        np.zeros(size, np.int64),
-        np.zeros(size, np.int64),
-        len(starts),
-        boundary,
-    )
+    inputs = [array.astype(np.int32) for array in (bounds, neighbours, order)]
+    workspace = [*np.zeros((3, size + 1), np.int32), *np.zeros((2, size), np.int64)]
+    arguments: list[Any] = [*inputs, cell, place, ends, queue, queued, *workspace, len(starts), boundary]
+    stopped = _refine(*arguments)
     return cell.astype(np.int64), None if stopped < 0 else int(stopped)
 
 

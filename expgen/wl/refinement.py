@@ -10,7 +10,17 @@ from itertools import count
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids, first_of_runs, hashed, offsets, owners, ranges, scramble, segment_sums
+from expgen.arrays import (
+    Array,
+    dense_ids,
+    first_of_runs,
+    hashed,
+    offsets,
+    owners,
+    ranges,
+    scramble,
+    segment_sums,
+)
 from expgen.graph import Graph, adjacency_lists
 from expgen.graphset import GraphSet
 
@@ -39,6 +49,11 @@ def class_hashes(graphs: GraphSet) -> Array:
 def class_keys(graphs: GraphSet) -> Array:
     """Like `class_hashes`, and exact within the set: keys are equal just for 1-WL-equivalent graphs."""
     return _confirmed(graphs)[0]
+
+
+def node_hashes(graphs: GraphSet) -> Array:
+    """Stable node colours that compare across graphs, and include the graph's class."""
+    return _stable(graphs, 0)[1]
 
 
 def node_colours(graph: Graph) -> Array:
@@ -95,7 +110,7 @@ def _with_large_graphs_refined(graphs: GraphSet) -> GraphSet:
     from expgen.wl.partition import refine_partition
 
     colours = graphs.colours.astype(np.int64)
-    for index in large:
+    for index in large.tolist():
         nodes = graphs.nodes_of(index)
         cells = refine_partition(graphs[index])[0]
         colours[nodes] = hashed(colours[nodes]).view(np.int64) + cells
@@ -110,7 +125,10 @@ def _stable_block(graphs: GraphSet, salt: int) -> Array:
     for colours in hashed_rounds(graphs.union(), salt):
         tagged = owner_tags | colours >> np.uint64(_OWNER_BITS)
         tagged.sort()
-        previous, counts = counts, np.diff(np.searchsorted(np.flatnonzero(first_of_runs(tagged)), graphs.node_bounds))
+        previous, counts = (
+            counts,
+            np.diff(np.searchsorted(np.flatnonzero(first_of_runs(tagged)), graphs.node_bounds)),
+        )
         finished = running & (counts <= previous)
         if finished.any():
             np.copyto(result, colours, where=np.repeat(finished, graphs.num_nodes))

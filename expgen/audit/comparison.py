@@ -1,0 +1,58 @@
+"""Everything that `expgen compare` says about two graphs or formulas."""
+
+from expgen.errors import ExpgenError, TooLargeError, whole_number
+from expgen.formats import read_graphs
+from expgen.graph import Graph
+from expgen.isomorphism import isomorphic
+from expgen.sat.encoding import decode
+from expgen.sat.solver import solve_within
+from expgen.store.manifest import Json
+from expgen.store.reader import PathLike
+from expgen.wl import compare, separating_level
+from expgen.wl.names import level_name
+
+
+def two_graphs(first: PathLike, second: PathLike | None, pair: int | None, tags: str) -> tuple[Graph, Graph]:
+    graphs = read_graphs(first, tags=tags).graphs
+    if second is not None:
+        others = read_graphs(second, tags=tags).graphs
+        for path, count in ((first, len(graphs)), (second, len(others))):
+            if count != 1:
+                raise ExpgenError(
+                    f"{path} holds {count:,} graphs: give two files of one graph each, or one file and --pair"
+                )
+        return graphs[0], others[0]
+    if len(graphs) == 1:
+        raise ExpgenError(f"{first} holds one graph: name a second file to compare it with")
+    if pair is None and len(graphs) > 2:
+        raise ExpgenError(f"{first} holds {len(graphs):,} graphs: choose two with --pair, or use audit for all")
+    start = 2 * whole_number("--pair", pair or 0, 0, len(graphs) // 2 - 1)
+    return graphs[start], graphs[start + 1]
+
+
+def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> Json:
+    """In `satisfiable`, None means not solved in time. It is absent unless both are formula graphs."""
+    max_level = whole_number("--max-level", max_level, 1)
+    same = separating_level(one, other, 1) is None and isomorphic(one, other)
+    try:
+        level = None if same else separating_level(one, other, max_level)
+    except TooLargeError as error:
+        raise TooLargeError(f"{str(error).rpartition(':')[0]}: lower --max-level") from None
+    result: Json = {"nodes": [one.num_nodes, other.num_nodes], "edges": [one.num_edges, other.num_edges]}
+    result |= {
+        "isomorphic": same,
+        "max_level": max_level,
+        "level": level,
+        "level_name": level and level_name(level),
+    }
+    try:
+        result["round"] = level and compare(one, other, level).round
+    except TooLargeError:  # the components fit in memory, and the whole graphs do not
+        result["round"] = None
+    try:
+        formulas = decode(one), decode(other)
+    except ExpgenError:
+        return result
+    if any(formula.num_variables for formula in formulas):
+        result["satisfiable"] = [solve_within(formula.clauses, time_limit) for formula in formulas]
+    return result

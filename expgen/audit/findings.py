@@ -1,0 +1,199 @@
+"""The audit: what a dataset's graphs really show, whatever is claimed for them."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from expgen import stats
+from expgen.arrays import Array, dense_ids
+from expgen.audit import shortcuts
+from expgen.audit.cores import pair_cores
+from expgen.audit.ladder import climb, rung_findings
+from expgen.audit.subject import as_collection
+from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.formats.collection import Collection
+from expgen.graph import component_roots, degrees
+from expgen.graphset import GraphSet
+from expgen.isomorphism import canonical_key
+from expgen.pipeline.run import Progress
+from expgen.planarity import is_planar
+from expgen.sat.encoding import decode_all
+from expgen.sat.solver import solve_within
+from expgen.store.manifest import Json
+from expgen.wl import folklore, refinement
+
+PAIRINGS = ("auto", "neighbours", "all")
+MAX_NODES = 20_000
+
+_SOLVER_SECONDS = 10
+_PROBE_NODES = 1000
+_PROBE_GRAPHS = 20_000
+_ROUND_CELLS = 20_000_000
+
+
+def audit_dataset(path_or_dataset: Any, *, max_level: int = 2, pairs: str = "auto", tags: str = "auto") -> Json:
+    """Audit one of our datasets, a graph file or folder, or any PyG dataset. The result is plain JSON data.
+
+    `pairs` is "neighbours" (graphs 2i and 2i + 1), "all" (all against all), or "auto", which takes neighbours
+    when labels or 1-WL classes come in twos. docs/audit.md explains each finding.
+    """
+    return findings(as_collection(path_or_dataset, tags), max_level, pairs)
+
+
+def findings(data: Collection, max_level: int, pairing: str, progress: Progress | None = None) -> Json:
+    max_level = whole_number("--max-level", max_level, 1, 16)
+    graphs = data.graphs
+    if graphs.num_nodes.max() > MAX_NODES:
+        raise ExpgenError(
+            f"audit takes graphs of up to {MAX_NODES:,} nodes, and {data.name} has {graphs.num_nodes.max():,}"
+        )
+    report = progress or (lambda *_: None)
+    with threadpool_limits(1):
+        pairing = _pairing(data, one_of("--pairs", pairing, PAIRINGS))
+        numbers: dict[bytes, int] = {}
+        forms = np.array([numbers.setdefault(canonical_key(graph), len(numbers)) for graph in graphs])
+        cores, core_sizes = _cores(graphs) if pairing == "neighbours" else (None, None)
+        result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
+        result |= _counts(graphs, forms, cores) | _structure(graphs) | {"core_sizes": core_sizes}
+        result["splits"] = {
+            name: _counts(graphs.take(rows), forms[rows], None if cores is None else cores[rows])
+            for name, rows in data.splits.items()
+        }
+        result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
+        report("audit", 1, 4)
+        rungs = list(climb(graphs, forms, max_level))
+        result["levels"] = [rung_findings(rung, graphs, pairing) for rung in rungs]
+        if pairing == "neighbours" and max_level > 1:
+            result["levels"][2] |= _rounds(graphs, rungs[0].classes, rungs[2].classes)
+        report("audit", 2, 4)
+        result["formulas"] = _formula_findings(graphs)
+        report("audit", 3, 4)
+        result["shortcuts"] = _shortcuts(data)
+        report("audit", 4, 4)
+    return result
+
+
+def _pairing(data: Collection, requested: str) -> str:
+    even = len(data.graphs) % 2 == 0
+    if requested == "neighbours" and not even:
+        raise OptionError(f"--pairs neighbours needs an even number of graphs, and {data.name} has {len(data.graphs)}")
+    if requested != "auto":
+        return requested
+    if data.has_opposite_pairs:
+        return "neighbours"
+    if not even or "label" in data.graphs.node_data:
+        return "all"
+    keys = refinement.class_hashes(data.graphs)
+    in_twos = (keys[::2] == keys[1::2]).all() and (len(keys) == 2 or len(np.unique(keys)) > 1)
+    return "neighbours" if in_twos else "all"
+
+
+def _cores(graphs: GraphSet) -> tuple[Array, dict[str, int]]:
+    """A core number per graph, and how many pairs have a core of each size."""
+    ids, _, cores = pair_cores(graphs)
+    return np.repeat(ids, 2), _histogram(np.array([cores[core][0].num_nodes for core in ids]))
+
+
+def _histogram(values: Array) -> dict[str, int]:
+    return {str(value): int(count) for value, count in zip(*np.unique(values, return_counts=True), strict=True)}
+
+
+def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
+    sizes, labels = graphs.num_nodes, graphs.node_data.get("label", graphs.graph_data.get("y"))
+    return {
+        "graphs": len(graphs),
+        "distinct_graphs": len(np.unique(forms)),
+        "distinct_cores": None if cores is None else len(np.unique(cores)),
+        "nodes": {"min": int(sizes.min()), "mean": round(float(sizes.mean()), 2), "max": int(sizes.max())},
+        "labels_on": None if labels is None else "nodes" if "label" in graphs.node_data else "graphs",
+        "labels": {} if labels is None else _histogram(labels),
+    }
+
+
+def _structure(graphs: GraphSet) -> Json:
+    union = graphs.union()
+    parts = np.diff(np.searchsorted(np.unique(component_roots(union)), graphs.node_bounds))
+    small = graphs.num_edges.sum() <= 100_000  # networkx's test is slow
+    return {
+        "sizes": _histogram(graphs.num_nodes),
+        "degrees": _histogram(degrees(union)),
+        "connected_graphs": int(np.count_nonzero(parts == 1)),
+        "planar_graphs": sum(is_planar(graph.edges.tolist()) for graph in graphs) if small else None,
+    }
+
+
+def _repeats(splits: dict[str, Array], forms: Array, cores: Array | None) -> Iterator[Json]:
+    for (first, earlier), (second, later) in combinations(splits.items(), 2):
+        graphs = int(np.isin(forms[later], forms[earlier]).sum())
+        shared = 0 if cores is None else len(np.intersect1d(cores[earlier], cores[later]))
+        if graphs or shared:
+            yield {"split": second, "also_in": first, "graphs": graphs, "cores": shared}
+
+
+def _rounds(graphs: GraphSet, below: Array | None, above: Array | None) -> Json:
+    """In which round level 2 separates the pairs that need it."""
+    if below is None or above is None:
+        return {}
+    firsts = 2 * np.flatnonzero((below[::2] == below[1::2]) & (above[::2] != above[1::2]))
+    if (graphs.num_nodes[firsts] ** 2).sum() > _ROUND_CELLS:
+        return {}
+    return {
+        "rounds": _histogram(
+            np.array([folklore.separating_round(graphs[i], graphs[i + 1], 2) for i in firsts.tolist()])
+        )
+    }
+
+
+def _formula_findings(graphs: GraphSet) -> Json | None:
+    try:
+        formulas = decode_all(graphs)
+    except ExpgenError:
+        return None
+    widths = np.array([len(clause) for formula in formulas for clause in formula.clauses], np.int64)
+    if not widths.any():  # edgeless graphs decode too, and are no formulas
+        return None
+    result: Json = {"clause_widths": _histogram(widths), "checked": 0, "wrong_labels": [], "unsolved": []}
+    labels = graphs.graph_data.get("y")
+    if labels is not None and np.isin(labels, (0, 1)).all():
+        for index, (formula, label) in enumerate(zip(formulas, labels.tolist(), strict=True)):
+            answer = solve_within(formula.clauses, _SOLVER_SECONDS)
+            result["checked"] += answer is not None
+            if answer != label:
+                result["unsolved" if answer is None else "wrong_labels"].append(index)
+    return result
+
+
+def _shortcuts(data: Collection) -> Json:
+    """The probe on the whole dataset, and on each split that is large enough."""
+    graphs, labels = data.graphs, data.graphs.graph_data.get("y")
+    if labels is None or graphs.num_nodes.max() > _PROBE_NODES:
+        return {}
+    paired = data.has_opposite_pairs
+    sets = {"all": np.arange(len(graphs))} | (data.splits if len(data.splits) > 1 else {})
+    sets = {name: rows[:_PROBE_GRAPHS] for name, rows in sets.items()}
+    sets = {name: rows for name, rows in sets.items() if _can_be_probed(labels[rows], paired)}
+    if not sets:
+        return {}
+    used = np.unique(np.concatenate(list(sets.values())))
+    cheap, held_out = (
+        stats.cheap_statistics(graphs.take(used)),
+        shortcuts.held_out_statistics(graphs.take(used)),
+    )
+    probe = shortcuts.probe_pairs if paired else shortcuts.probe_graphs
+    result: Json = {}
+    for name, rows in sets.items():
+        places, classes = np.searchsorted(used, rows), dense_ids(labels[rows])
+        result[name] = {
+            "graphs": len(rows),
+            "majority": round(float(np.bincount(classes).max() / len(rows)), 4),
+        }
+        result[name] |= probe(cheap[places], classes, stats.NAMES)
+        result[name]["held_out"] = probe(held_out[places], classes, shortcuts.HELD_OUT_NAMES)
+    return result
+
+
+def _can_be_probed(labels: Array, paired: bool) -> bool:
+    return len(labels) >= shortcuts.LEAST_GROUPS * (1 + paired) and 2 <= len(np.unique(labels)) <= 20

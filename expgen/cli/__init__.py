@@ -1,0 +1,64 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from expgen.cli import baseline, datasets, files, make
+from expgen.cli.console import plain
+from expgen.errors import ExpgenError, OptionError
+from expgen.version import VERSION
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(VERSION, prog_name="expgen")
+def expgen() -> None:
+    """Certified datasets for testing how expressive a graph neural network is.
+
+    Start with: expgen make-exp --pairs 600
+    """
+
+
+for _command in (
+    make.make_exp,
+    make.make_triangle,
+    datasets.info,
+    datasets.verify,
+    datasets.export,
+    files.audit,
+    files.compare,
+    files.draw,
+    files.encode,
+    baseline.baseline,
+):
+    expgen.add_command(_command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0 done, 1 a check failed or the input was refused, 2 wrong usage, 130 interrupted."""
+    try:
+        return int(expgen.main(list(arguments) or ["--help"], "expgen", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        message, status = " ".join(error.format_message().split()), error.exit_code
+    except ExpgenError as error:
+        message, status = str(error), 2 if isinstance(error, OptionError) else 1
+    except (click.Abort, KeyboardInterrupt):
+        message, status = "interrupted; make-exp and make-triangle resume when they are run again", 130
+    except MemoryError:
+        message, status = "out of memory: ask for smaller graphs, a lower level or fewer --jobs", 1
+    except OSError as error:
+        message, status = f"{error.filename or 'input or output failed'}: {error.strerror or error}", 1
+    click.echo(f"error: {plain(message)}", err=True)
+    return status
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file name that the terminal cannot show
+    # Our matrices are small, and idle BLAS threads would only compete with the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

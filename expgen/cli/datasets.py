@@ -1,0 +1,69 @@
+"""info, verify and export."""
+
+from pathlib import Path
+
+import click
+
+from expgen.cli.console import json_option, progress_bars, say, say_json, tags_option, warn
+
+_LISTED_FAILURES = 20
+
+
+@click.command()
+@click.argument("dataset")
+@json_option
+def info(dataset: str, as_json: bool) -> None:
+    """Describe a dataset, with its digest and the command that makes it again."""
+    from expgen.cli.describe import describe
+    from expgen.store.reader import Store
+
+    store = Store(dataset)
+    for split in store.splits.values():
+        split.preload()
+    if as_json:
+        return say_json({"path": str(store.path), **store.manifest})
+    recipe = store.manifest["recipe"]
+    say(f"{store.manifest['name']} in {store.path} (recipe {recipe['name']} {recipe['version']})")
+    describe(store.path, store.manifest)
+
+
+@click.command()
+@click.argument("dataset")
+@json_option
+def verify(dataset: str, as_json: bool) -> int:
+    """Recompute every claim from the stored graphs alone."""
+    from expgen.audit.verify import verify as verify_dataset
+
+    with progress_bars() as progress:
+        result = verify_dataset(dataset, progress)
+    failures = result["failures"]
+    if as_json:
+        say_json(result)
+    elif failures:
+        say(*(f"{entry['where']}: {entry['claim']}: {entry['detail']}" for entry in failures[:_LISTED_FAILURES]))
+        rest = "; --json lists them all" if len(failures) > _LISTED_FAILURES else ""
+        say(f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}")
+    else:
+        ((noun, count),) = result["checked"].items()
+        say(f"OK: every claim holds for all {count:,} {noun} of {result['name']}")
+        say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
+    return 1 if failures else 0
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs")
+@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
+@click.option("--force", is_flag=True, help="Replace files of the same names.")
+@tags_option
+def export(dataset: str, format_name: str, out: Path, name: str | None, force: bool, tags: str) -> None:
+    """Write a dataset, with its splits, in another tool's format."""
+    from expgen.formats import export as exports
+    from expgen.formats import read_graphs
+
+    data = read_graphs(dataset, tags=tags)
+    result = exports.export(data, format_name, out.expanduser(), name or exports.default_name(Path(dataset)), force)
+    say(f"Wrote {len(data.graphs):,} graphs to {out}", result.advice)
+    for warning in result.warnings:
+        warn(warning)

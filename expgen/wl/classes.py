@@ -1,0 +1,76 @@
+"""Dividing many graphs into the classes that each rung of the ladder cannot tell apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from expgen.arrays import Array, hashed
+from expgen.graph import Graph
+from expgen.graphset import GraphSet, components
+from expgen.wl import folklore
+from expgen.wl.checker import level_above_one
+from expgen.wl.refinement import class_hashes, class_keys
+
+Groups = list[list[int]]
+"""Positions of graphs that nothing has told apart so far. Lone graphs are left out."""
+
+
+def grouped(positions: Iterable[int], keys: Iterable[Hashable]) -> Groups:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for position, key in zip(positions, keys, strict=True):
+        groups[key].append(position)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def split_by_marking(graphs: GraphSet, groups: Groups) -> Groups:
+    """1-WL with one node marked: a graph is known by the multiset of classes of its n marked copies."""
+    return _split(graphs, groups, _marked_hash, _marked_equivalent)
+
+
+def split_at_level(graphs: GraphSet, groups: Groups, level: int) -> Groups:
+    """For groups that are 1-WL-equivalent."""
+    return _split(graphs, groups, partial(_level_hash, level), lambda g, h: level_above_one(g, h, level) is None)
+
+
+def _split(
+    graphs: GraphSet,
+    groups: Groups,
+    hashing: Callable[[Graph], Hashable],
+    same: Callable[[Graph, Graph], bool],
+) -> Groups:
+    """Hashes sort a large group cheaply. Whatever they leave together is then compared properly."""
+    result: Groups = []
+    for group in groups:
+        for bucket in grouped(group, (hashing(graphs[i]) for i in group)) if len(group) > 2 else [group]:
+            classes: Groups = []
+            for position in bucket:
+                home = next((c for c in classes if same(graphs[c[0]], graphs[position])), None)
+                if home is None:
+                    classes.append([position])
+                else:
+                    home.append(position)
+            result += [members for members in classes if len(members) > 1]
+    return result
+
+
+def _level_hash(level: int, graph: Graph) -> Hashable:
+    return tuple(sorted(folklore.class_hash(part, level) for part in components(graph)))
+
+
+def marked_copies(graphs: Sequence[Graph]) -> GraphSet:
+    size = graphs[0].num_nodes
+    shades = hashed(np.array([graph.colours for graph in graphs])).view(np.int64)
+    copies = GraphSet.of(graphs).take(np.repeat(np.arange(len(graphs)), size))
+    marked: Array = (shades[:, None, :] + np.eye(size, dtype=np.int64)).ravel()
+    return GraphSet(copies.num_nodes, copies.num_edges, copies.edges, marked)
+
+
+def _marked_hash(graph: Graph) -> Hashable:
+    return int(class_hashes(marked_copies([graph])).sum())
+
+
+def _marked_equivalent(one: Graph, other: Graph) -> bool:
+    keys = np.sort(class_keys(marked_copies([one, other])).reshape(2, -1))
+    return np.array_equal(keys[0], keys[1])
