@@ -43,7 +43,7 @@ class Settings:
                 raise OptionError(
                     f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}"
                 )
-            defaults = Settings("", 0, False, "normal", 10, 16, 5 if self.model == "ppgn" else 3, 16, 2e-3)
+            defaults = Settings("", 0, False, "normal", 10, 16, *((6, 8) if self.model == "ppgn" else (3, 16)), 2e-3)
         elif task.kind == NODE_TASK:
             defaults = Settings("", 0, False, "uniform", 375, 64, 4, 32, 1e-2)
         elif task.kind == GRAPHS:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from expgen.baselines.settings import HIGHER_ORDER, Settings
 from expgen.baselines.task import Parts, Task
@@ -98,6 +99,7 @@ class _Trainer:
                 optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
                 graphs = train.take((per_item * items[:, None] + torch.arange(per_item)).ravel().numpy())
                 losses.append(self._step(optimiser, graphs))
+            self._refresh_batch_norm(train)
             logits = self._predict(self.model, self.parts["valid"])
             score = self._scores(logits, self.parts["valid"])[self.evaluator.metric]
             loss = float(functional.cross_entropy(logits, torch.from_numpy(self.task.targets(self.parts["valid"]))))
@@ -128,6 +130,11 @@ class _Trainer:
         nn.utils.clip_grad_norm_(self.model.parameters(), 1.0, foreach=True)
         optimiser.step()
         return loss.item()
+
+    def _refresh_batch_norm(self, train: GraphSet) -> None:
+        """Running averages lag behind the weights, badly so where nearly constant features are normalised."""
+        sample = torch.randperm(len(train))[: max(2, _EVALUATION_NODES // int(train.num_nodes.max()))]
+        update_bn([self.task.batch(train.take(sample.numpy()), self.device, torch.float32)], self.model)
 
     def _predict(self, model: nn.Module, graphs: GraphSet) -> Tensor:
         """Deterministic models run in float64, rounded, so that rounding error cannot part what they cannot."""

@@ -1,0 +1,43 @@
+"""Timing a command, and the peak memory of all its processes together."""
+
+import contextlib
+import platform
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def cpu_name():
+    with contextlib.suppress(OSError, TypeError):
+        return re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    return platform.processor()
+
+
+def measured(command, **options):
+    """Memory is the summed resident size, sampled every 20 ms, so shared pages count in each process."""
+    with tempfile.TemporaryFile("w+") as output:
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), stdout=output, **options)
+        family, listed_at = [process], 0.0
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                if time.perf_counter() - listed_at > 0.25:  # listing children is the costly part
+                    family, listed_at = [process, *process.children(recursive=True)], time.perf_counter()
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        output.seek(0)
+        return Cost(seconds, peak / 1e6, output.read())

@@ -1,0 +1,73 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+# The suite runs in parallel already, and its matrices are small.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+
+import expgen
+from expgen.cli import run
+
+ROOT = Path(__file__).parent.parent
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, *words, status=None):
+        """One line on stderr that holds all the words, and nothing on stdout."""
+        assert self.status in ((status,) if status else (1, 2)), self
+        assert self.out == "" and len(self.err.splitlines()) == 1, self
+        assert all(word in self.err for word in words), self.err
+        return True
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        words = arguments[0].split() + [
+            os.fspath(word) if hasattr(word, "__fspath__") else str(word) for word in arguments[1:]
+        ]
+        return Outcome(run(words), *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = Path(os.environ.get("EXPGEN_REFERENCE", ROOT.parent / "shared" / "reference"))
+    if not folder.is_dir():
+        pytest.skip(f"the published data is not at {folder}: set EXPGEN_REFERENCE")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return ROOT / "tests" / "inputs"
+
+
+@pytest.fixture(scope="session")
+def made(tmp_path_factory):
+    """Datasets shared between tests, which must not change them."""
+    cache = {}
+
+    def make(kind="exp", **options):
+        key = repr((kind, sorted(options.items())))
+        if key not in cache:
+            cache[key] = getattr(expgen, f"make_{kind}")(out=tmp_path_factory.mktemp(kind) / "data", **options)
+        return cache[key]
+
+    return make

@@ -1,0 +1,62 @@
+"""Slow, plain implementations that share no code with the product."""
+
+from collections import Counter
+from itertools import product
+
+import networkx as nx
+
+
+def naive_wl(graphs, level):
+    """(the first round whose histograms differ or None, the last colouring) for networkx graphs."""
+
+    def atomic(graph, nodes):
+        relations = tuple((u == v, graph.has_edge(u, v)) for u in nodes for v in nodes)
+        return tuple(graph.nodes[v].get("colour", 0) for v in nodes), relations
+
+    def signature(graph, colour, nodes):
+        if level == 1:
+            return tuple(sorted(colour[w,] for w in graph[nodes[0]]))
+        replaced = (tuple(colour[(*nodes[:i], w, *nodes[i + 1 :])] for i in range(level)) for w in graph)
+        return tuple(sorted(replaced))
+
+    colours = [{nodes: atomic(graph, nodes) for nodes in product(graph, repeat=level)} for graph in graphs]
+    classes, number = -1, 0
+    while True:
+        names = {}
+        colours = [{nodes: names.setdefault(c, len(names)) for nodes, c in colour.items()} for colour in colours]
+        if Counter(colours[0].values()) != Counter(colours[-1].values()):
+            return number, colours
+        if len(names) == classes:
+            return None, colours
+        classes, number = len(names), number + 1
+        colours = [
+            {nodes: (c, signature(graph, colour, nodes)) for nodes, c in colour.items()}
+            for graph, colour in zip(graphs, colours, strict=True)
+        ]
+
+
+def naive_satisfiable(clauses):
+    """Plain DPLL."""
+    clauses = [set(clause) for clause in clauses]
+    if not clauses or not all(clauses):
+        return not clauses
+    literal = next(iter(min(clauses, key=len)))
+    return any(naive_satisfiable([c - {-choice} for c in clauses if choice not in c]) for choice in (literal, -literal))
+
+
+def naive_dominating_set(graph, ranks):
+    uncovered, chosen = set(graph), set()
+    while uncovered:
+        best = min(graph, key=lambda v: (-len(uncovered & {v, *graph[v]}), ranks[v]))
+        chosen.add(best)
+        uncovered -= {best, *graph[best]}
+    return chosen
+
+
+def same_graph(one, other):
+    return nx.vf2pp_is_isomorphic(one.to_networkx(), other.to_networkx(), node_label="colour")
+
+
+def wl_hash(graph):
+    """networkx's hash, with enough rounds for our graphs."""
+    return nx.weisfeiler_lehman_graph_hash(graph.to_networkx(), node_attr="colour", iterations=10)

@@ -1,0 +1,94 @@
+from itertools import combinations
+
+import pytest
+import torch
+from torch_geometric.data import Batch
+
+from expgen.baselines.higher_order import PPGN, ThreeGNN, _three_sets
+from expgen.baselines.task import load_task
+from expgen.pyg import ExpDataset
+from expgen.pyg.model_probe import _relabelled
+
+SMALL = {"pairs": 200, "max_nodes": 36}
+
+
+def scores(outcome, split="test"):
+    assert outcome.status == 0, outcome.err
+    return [
+        {name: score["mean"] for name, score in result["test"][split].items()} for result in outcome.json["results"]
+    ]
+
+
+def test_message_passing_scores_exactly_half_and_ppgn_learns(cli, made, tmp_path):
+    outcome = cli(
+        "baseline --model gcn --model gin --model ppgn --epochs 4 --batch-size 8 --plot c.png --json", made(**SMALL)
+    )
+    gcn, gin, ppgn = scores(outcome)
+    assert gcn == gin == {"accuracy": 0.5, "pair_accuracy": 0} and ppgn["accuracy"] >= 0.95
+    assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_random_features_find_triangles_and_plain_models_do_not(cli, made):
+    outcome = cli("baseline --rni 0 --rni 0.5 --epochs 20 --json", made("triangle", extrapolate=("100x30",)))
+    for split in ("test", "extrapolation-100"):
+        plain, randomised = scores(outcome, split)
+        assert plain["rocauc"] == 0.5 and randomised["rocauc"] > 0.7
+
+
+@pytest.mark.parametrize("kind", [PPGN, ThreeGNN])
+def test_higher_order_models_ignore_node_order_and_batching_and_separate_exp(made, kind):
+    torch.manual_seed(0)
+    model, items = kind(2, 4).double(), list(ExpDataset(made(**SMALL))[:6])
+
+    def run(graphs):
+        batch = Batch.from_data_list(graphs)
+        batch.x = batch.x.double()
+        return model(batch)
+
+    together = run(items)
+    assert torch.allclose(together, torch.cat([run([_relabelled(item)]) for item in items]), atol=1e-9)
+    assert ((together[::2] - together[1::2]).abs().amax(dim=1) > 1e-6).all()
+
+
+def test_three_sets_name_the_pair_opposite_each_node():
+    nodes, pairs = _three_sets(5, torch.device("cpu"))
+    assert nodes.T.tolist() == [list(members) for members in combinations(range(5), 3)]
+    assert pairs.T.tolist() == [[5 * b + c, 5 * a + c, 5 * a + b] for a, b, c in combinations(range(5), 3)]
+
+
+def test_runs_are_seeded_and_take_folds_a_second_dataset_and_a_budget(cli, made):
+    def run(arguments):
+        outcome = cli(f"baseline --layers 2 --json {arguments} --test-on", made(pairs=10), made(pairs=40, corrupt=0.5))
+        return [
+            {key: value for key, value in run.items() if key != "seconds"} for run in outcome.json["results"][0]["runs"]
+        ]
+
+    first = run("--rni 0.5 --epochs 2 --folds 3")
+    assert first == run("--rni 0.5 --epochs 2 --folds 3") != run("--rni 0.5 --epochs 2 --folds 3 --seed 1")
+    assert len(first) == 3 and list(first[0]["test"]) == ["test", "all of expgen-classic-10-s0"]
+    assert "accuracy_corrupted" in first[0]["test"]["test"]
+    assert len(run("--ids --epochs 100000 --time-budget 0.3")[0]["curve"]) < 100000
+
+
+def test_every_kind_of_dataset_trains(cli, made):
+    assert "ROC-AUC" in cli("baseline --model gin --epochs 1", made("triangle", graphs=30, task="mds")).out
+    assert "extrapolation-100" in cli("baseline --rni 0.1 --epochs 1", made("triangle", graphs=30, task="lcc")).out
+    assert "3-GNN" in cli("baseline --model 3gnn --epochs 1", made(pairs=20, max_nodes=30)).out
+
+
+def test_mutag_folds_are_stratified_and_disjoint(cli, reference):
+    path = reference / "misc" / "MUTAG.txt"
+    parts = list(load_task(path).parts(10, 0))
+    assert sum(len(part["test"]) for part in parts) == 188
+    assert all(sum(map(len, part.values())) == 188 for part in parts)
+    assert all(0.55 < (part["test"].graph_data["y"] == 2).mean() < 0.75 for part in parts)
+    assert scores(cli("baseline --model gin --epochs 15 --folds 3 --json", path))[0]["accuracy"] > 0.7
+
+
+def test_what_cannot_be_trained_is_refused(cli, made, inputs):
+    assert cli("baseline --model ppgn", made("triangle", graphs=30)).refused("node task")
+    assert cli("baseline --model ppgn --rni 0.5", made(**SMALL)).refused("--rni")
+    assert cli("baseline --rni 2", made(**SMALL)).refused("--rni")
+    assert cli("baseline --device abacus", made(**SMALL)).refused("--device")
+    assert cli("baseline", made(pairs=10)).refused("too small")
+    assert cli("baseline", inputs / "windows.g6").refused("no labels")
