@@ -121,8 +121,8 @@ def test_compare(cli, inputs, made):
 @pytest.mark.parametrize(
     ("options", "differing"),
     [
-        ({"pairs": 10}, 4),
-        ({"pairs": 8, "corrupt": 1}, 1),
+        ({"pairs": 10, "max_nodes": 30}, 4),
+        ({"pairs": 8, "corrupt": 1}, None),
         ({"family": "searched", "pairs": 5}, 4),
         ({"family": "tseitin", "pairs": 5}, None),
     ],
@@ -132,7 +132,7 @@ def test_the_marked_difference_is_true_and_small(made, options, differing):
         matched = aligned(one, other, core_masks(one, other))
         assert isomorphic(matched, other) and np.array_equal(matched.colours, one.colours)
         changed = len(set(map(tuple, one.edges.tolist())) ^ set(map(tuple, matched.edges.tolist())))
-        assert changed == differing if differing else changed <= 16
+        assert changed == differing if differing else 0 < changed <= 8
 
 
 @pytest.mark.parametrize(("name", "magic"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml"), ("a.pdf", b"%PDF")])

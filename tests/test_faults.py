@@ -172,9 +172,9 @@ def test_spawned_workers_give_the_same_digest(made, tmp_path):
         "import multiprocessing, expgen\n"
         "if __name__ == '__main__':\n"
         "    multiprocessing.set_start_method('spawn')\n"
-        "    print(expgen.make_exp(4200, jobs=2).digest)\n"
+        "    print(expgen.make_exp(4400, jobs=2).digest)\n"
     )
-    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=4200).digest
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=4400).digest
 
 
 def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):

@@ -77,18 +77,18 @@ def test_subsets_come_through_workers_rightly(made, monkeypatch, lazy):
 
 
 def test_a_lazy_dataset_spans_shards_and_names_a_damaged_one(made, monkeypatch, tmp_path):
-    root = copy_of(made(pairs=4200), tmp_path)
+    root = copy_of(made(pairs=4400), tmp_path)
     expected = stored(root)
     monkeypatch.setattr(reader, "IN_MEMORY_BYTES", 0)
     monkeypatch.setattr(reader, "_OPEN_SHARDS", 1)
-    picks = [8399, 0, 8300, 5]
+    picks = [8799, 0, 8700, 5]
     assert as_graphs(list(ExpDataset(root)[picks])) == [expected[index] for index in picks]
     last = root / reader.Store(root).manifest["splits"][0]["shards"][1]["file"]
     last.write_bytes(last.read_bytes()[:-1] + b"x")
     dataset = ExpDataset(root)
     assert int(dataset[0].y) == 1
     with pytest.raises(ExpgenError, match=last.name):
-        dataset[8399]
+        dataset[8799]
 
 
 def test_splits_follow_the_rule_and_the_view(made):

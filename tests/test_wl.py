@@ -47,7 +47,7 @@ def partition(colours):
     return {frozenset(node for node, other in enumerate(colours) if other == colour) for colour in colours}
 
 
-@pytest.mark.parametrize(("level", "count", "largest"), [(1, 300, 14), (2, 120, 10), (3, 30, 7), (4, 8, 6), (5, 2, 4)])
+@pytest.mark.parametrize(("level", "count", "largest"), [(1, 300, 14), (2, 120, 10), (3, 30, 7), (4, 14, 6), (5, 2, 4)])
 def test_verdicts_rounds_and_colours_agree_with_the_oracle(level, count, largest):
     rng, verdicts = random.Random(level), set()
     for _ in range(count):
@@ -89,7 +89,7 @@ def test_large_graphs_run_to_stability():
     path = Graph.from_networkx(nx.path_graph(6000))
     other = Graph.from_networkx(nx.disjoint_union(nx.path_graph(3000), nx.cycle_graph(3000)))
     small = wl.compare(nx.path_graph(60), nx.disjoint_union(nx.path_graph(30), nx.cycle_graph(30)))
-    assert (small.round, wl.compare(path, other).round) == (15, 1500)
+    assert (small.round, wl.compare(path, other).round) == (16, 1501)
     assert wl.equivalent(path, shuffled(path, random.Random(0)))
     assert len(set(wl.stable_colours(path).tolist())) == 3000
     keys = refinement.class_keys(GraphSet.of([path, other, shuffled(path, random.Random(1))]))

@@ -1,49 +1,58 @@
 """Renumbering one graph of a pair to match the other, so that few edges differ."""
 
-from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graph import Graph, relabelled, subgraph, unchecked_graph
-from expgen.graphset import GraphSet
-from expgen.isomorphism import canonical_order, isomorphic
-from expgen.wl.refinement import class_hashes
+from expgen.graph import Graph, adjacency_matrix, relabelled, subgraph
+from expgen.isomorphism import canonical_order
+from expgen.wl.refinement import hashed_rounds
 
-_SEARCH_NODES = 300_000
+_ATTEMPTS = 400
+_CELL_BUDGET = 300_000_000
+_ROUNDS = 6
 
 
 def aligned(one: Graph, other: Graph, cores: tuple[Array, Array]) -> Graph | None:
-    """`other`, renumbered. None if the cores are not isomorphic once a couple of edges are taken from each.
+    """`other`, renumbered, or None if the two have little in common.
 
-    That covers our families' usual differences: one swap of two edges, or an added edge or two.
+    The search is a heuristic: the edges that still differ are a true difference, but not always the smallest.
     """
-    if one.num_nodes != other.num_nodes:
-        return None
-    parts = subgraph(one, cores[0]), subgraph(other, cores[1])
-    remainders = _common_remainder(*parts)
-    if remainders is None:
+    if not np.array_equal(np.sort(one.colours), np.sort(other.colours)):
         return None
     new_names = np.empty(one.num_nodes, np.int64)
-    padding = subgraph(one, ~cores[0]), subgraph(other, ~cores[1])
-    for masks, (ours, theirs) in ((cores, remainders), ((~cores[0], ~cores[1]), padding)):
-        new_names[np.flatnonzero(masks[1])[canonical_order(theirs)]] = np.flatnonzero(masks[0])[canonical_order(ours)]
+    ours, theirs = (
+        np.flatnonzero(~mask)[canonical_order(subgraph(g, ~mask))] for g, mask in zip((one, other), cores, strict=True)
+    )
+    new_names[theirs] = ours
+    if cores[0].any():
+        match = _best_match(subgraph(one, cores[0]), subgraph(other, cores[1]))
+        if match is None:
+            return None
+        new_names[cores[1]] = np.flatnonzero(cores[0])[match]
     return relabelled(other, new_names)
 
 
-def _common_remainder(one: Graph, other: Graph) -> tuple[Graph, Graph] | None:
-    surplus = one.num_edges - other.num_edges
-    for removed in range(abs(surplus), 3):
-        ours = list(_without(one, removed - max(0, -surplus)))
-        theirs = list(_without(other, removed - max(0, surplus)))
-        by_class = dict(zip(class_hashes(GraphSet.of(ours)).tolist(), ours, strict=True))
-        for key, graph in zip(class_hashes(GraphSet.of(theirs)).tolist(), theirs, strict=True):
-            if key in by_class and isomorphic(by_class[key], graph):
-                return by_class[key], graph
-    return None
-
-
-def _without(graph: Graph, count: int) -> Iterator[Graph]:
-    choices = islice(combinations(range(graph.num_edges), count), _SEARCH_NODES // max(1, graph.num_nodes))
-    return (unchecked_graph(np.delete(graph.edges, list(chosen), axis=0), graph.colours) for chosen in choices)
+def _best_match(one: Graph, other: Graph) -> Array | None:
+    """For each node of `other`, its partner. Matchings grow greedily from random starts, and the best is kept."""
+    size, ours, theirs = one.num_nodes, adjacency_matrix(one), adjacency_matrix(other)
+    rounds = islice(zip(hashed_rounds(other), hashed_rounds(one), strict=True), _ROUNDS)
+    likeness = np.mean([a[:, None] == b for a, b in rounds], axis=0)
+    likeness[other.colours[:, None] != one.colours] = -np.inf
+    rng = np.random.RandomState(0)
+    best, fewest = None, max(one.num_edges, 6) * 0.7
+    for _ in range(max(3, min(_ATTEMPTS, _CELL_BUDGET // size**3))):
+        # A pair of nodes scores for how long refinement keeps them alike, and for each pair of matched neighbours.
+        scores, match = 1.5 * likeness + rng.uniform(0, 0.2, likeness.shape), np.empty(size, np.int64)
+        for _ in range(size):
+            node, partner = divmod(int(scores.argmax()), size)
+            match[node] = partner
+            scores[theirs[node] > 0] += ours[partner]
+            scores[node] = scores[:, partner] = -np.inf
+        differing = np.count_nonzero(ours[np.ix_(match, match)] != theirs) // 2
+        if differing < fewest:
+            best, fewest = match, differing
+        if fewest <= (abs(one.num_edges - other.num_edges) or 4):  # equal degrees need two edges swapped
+            break
+    return best

@@ -178,20 +178,16 @@ def _shortcuts(data: Collection) -> Json:
     if not sets:
         return {}
     used = np.unique(np.concatenate(list(sets.values())))
-    cheap, held_out = (
-        stats.cheap_statistics(graphs.take(used)),
-        shortcuts.held_out_statistics(graphs.take(used)),
-    )
+    cheap = stats.cheap_statistics(graphs.take(used))
     probe = shortcuts.probe_pairs if paired else shortcuts.probe_graphs
     result: Json = {}
     for name, rows in sets.items():
-        places, classes = np.searchsorted(used, rows), dense_ids(labels[rows])
-        result[name] = {
-            "graphs": len(rows),
-            "majority": round(float(np.bincount(classes).max() / len(rows)), 4),
-        }
-        result[name] |= probe(cheap[places], classes, stats.NAMES)
-        result[name]["held_out"] = probe(held_out[places], classes, shortcuts.HELD_OUT_NAMES)
+        classes = dense_ids(labels[rows])
+        result[name] = {"graphs": len(rows), "majority": round(float(np.bincount(classes).max() / len(rows)), 4)}
+        result[name] |= probe(cheap[np.searchsorted(used, rows)], classes, stats.NAMES)
+        if len(result) == 1:
+            held_out = shortcuts.held_out_statistics(graphs.take(rows))
+            result[name]["held_out"] = probe(held_out, classes, shortcuts.HELD_OUT_NAMES)
     return result
 
 

@@ -91,5 +91,5 @@ def _node_classes(graphs: GraphSet, level: int | str) -> Array | None:
 
 def _node_hashes(graph: Graph, level: int | str) -> Array:
     if level == MARKED:
-        return refinement.class_hashes(classes.marked_copies([graph]))
+        return classes.marked_node_hashes(graph)
     return folklore.node_hashes(graph, 2)

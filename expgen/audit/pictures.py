@@ -64,9 +64,11 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
         layouts, changed, cores = [_layout(both)] * 2, edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
     formulas = _is_formula(one) and _is_formula(other)
     styles = _styles(np.concatenate([one.colours, other.colours]), formulas, "type")
-    aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.3))
+    aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.1))
     figure = new_figure(11, 5.3 * aspect + 1.2)
-    for axes, side, row, layout, core in zip(figure.subplots(1, 2), sides, rows, layouts, cores, strict=True):
+    for axes, side, row, layout, core in zip(
+        figure.subplots(1, 2, gridspec_kw={"wspace": 0.1}), sides, rows, layouts, cores, strict=True
+    ):
         marked = np.array([tuple(edge) in changed for edge in side.edges.tolist()], bool)
         _draw(axes, side, layout, side.colours, styles, marked, ~core if core.any() else core)
         label = int(graphs.graph_data["y"][row]) if "y" in graphs.graph_data else None
@@ -115,7 +117,7 @@ def _layout(graph: Graph) -> Array:
     import networkx
 
     parts, positions = components(graph), np.zeros((graph.num_nodes, 2))
-    row_width = 2.2 * graph.num_nodes**0.5
+    row_width = 1.3 * graph.num_nodes**0.5
     left = top = row_height = 0.0
     for index in np.argsort(-parts.num_nodes, kind="stable").tolist():
         part = parts[index]

@@ -68,7 +68,7 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
     squashed = np.arcsinh(features)  # walk counts span many orders of magnitude
     models = {
         "logistic_regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)),
-        "gradient_boosting": HistGradientBoostingClassifier(max_iter=60, early_stopping=False, random_state=0),
+        "gradient_boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),
     }
     scores = {}
     with warnings.catch_warnings(), threadpool_limits(1):

@@ -120,7 +120,7 @@ def _ladder(found: Json) -> Table:
 def _shortcuts(probes: Json) -> Table:
     rows = []
     for split, probe in probes.items():
-        for name, result in (("cheap", probe), ("held-out", probe["held_out"])):
+        for name, result in [("cheap", probe)] + ([("held-out", probe["held_out"])] if "held_out" in probe else []):
             worst, share = next(iter(result["statistics"].items()))
             differences = result.get("in_pair_differences", {}).get("best")
             rows.append(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _level_hash(level: int, graph: Graph) -> Hashable:
     return tuple(sorted(folklore.class_hash(part, level) for part in components(graph)))
 
 
-def marked_copies(graphs: Sequence[Graph]) -> GraphSet:
+def _marked_copies(graphs: Sequence[Graph]) -> GraphSet:
     size = graphs[0].num_nodes
     shades = hashed(np.array([graph.colours for graph in graphs])).view(np.int64)
     copies = GraphSet.of(graphs).take(np.repeat(np.arange(len(graphs)), size))
@@ -68,9 +68,15 @@ def marked_copies(graphs: Sequence[Graph]) -> GraphSet:
 
 
 def _marked_hash(graph: Graph) -> Hashable:
-    return int(class_hashes(marked_copies([graph])).sum())
+    return int(marked_node_hashes(graph).sum())
+
+
+@lru_cache(maxsize=8192)  # an audit of a node task asks twice
+def marked_node_hashes(graph: Graph) -> Array:
+    """For each node, the hash of the graph's 1-WL class when that node is marked."""
+    return class_hashes(_marked_copies([graph]))
 
 
 def _marked_equivalent(one: Graph, other: Graph) -> bool:
-    keys = np.sort(class_keys(marked_copies([one, other])).reshape(2, -1))
+    keys = np.sort(class_keys(_marked_copies([one, other])).reshape(2, -1))
     return np.array_equal(keys[0], keys[1])
