@@ -41,7 +41,7 @@ def contest(title, name, *rivals):
     row(f"{title}: expgen", ours)
     for rival in rivals:
         theirs = kernel(name, rival)
-        row(f"{title}: {rival}", theirs, f"{theirs.seconds / ours.seconds:.2g} times ours")
+        row(f"{title}: {rival}", theirs, f"{theirs.seconds / ours.seconds:.1f} times ours")
 
 
 def commands():

@@ -2,7 +2,9 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
+from decimal import Decimal
 
 from expgen.formats.source import FormatError, at_line, clean_text
 from expgen.graph import Graph
@@ -15,7 +17,10 @@ _HEADERS = {
     *("start end", "head tail", "tail head", "u v", "i j", "row col", "parent child", "fromnodeid tonodeid"),
 }
 _NUMBERED_HEADER = re.compile(r"(node|vertex|id|nodeid|column)[01a] \1[12b]")
-_NUMBER = re.compile(r"[+-]?\d{1,18}(\.0*)?")
+_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d{0,20})?([eE][+-]?\d\d?)?")
+_SPREADSHEET_ERROR = r"#(N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!)"
+_MISSING = re.compile(rf"nan|[+-]?inf(inity)?|n/?a|null|none|{_SPREADSHEET_ERROR}", re.IGNORECASE)
+_COMMENT = re.compile(rf'[ \t"]*(?!{_SPREADSHEET_ERROR})(#|%|//|sep=|```)')
 
 
 def parse(data: bytes) -> GraphSet:
@@ -28,6 +33,9 @@ def parse(data: bytes) -> GraphSet:
             raise at_line(line, f"expected an edge as two node names, not {' '.join(cells)[:40]!r}")
         if len(cells) > 2 and not re.fullmatch(r"[-+.,\deE]*|\{.*", cells[2]) and len(cells) != len(rows[0][1]):
             raise at_line(line, "it has more columns than the first edge: quote names that hold a separator")
+        for cell, partner in (cells[:2], cells[1::-1]):
+            if _MISSING.fullmatch(cell) and (cell[0] == "#" or _NUMBER.fullmatch(partner)):
+                raise at_line(line, f"{cell!r} stands for a missing value, not a node")
         one, other = (names.setdefault(_name(cell), len(names)) for cell in cells[:2])
         if one == other:
             raise at_line(line, f"self-loops are not supported, and node {cells[0][:30]!r} has a loop")
@@ -45,7 +53,10 @@ def parse(data: bytes) -> GraphSet:
 
 
 def _name(cell: str) -> int | str:
-    return int(cell.partition(".")[0]) if _NUMBER.fullmatch(cell) else cell
+    """1, 1.0 and 1e+00 are one node, as are the two Unicode spellings of an accent."""
+    if _NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value):
+        return int(value)
+    return unicodedata.normalize("NFKC", cell)
 
 
 def _rows(data: bytes) -> list[Row]:
@@ -58,7 +69,7 @@ def _rows(data: bytes) -> list[Row]:
     lines = [
         (number, re.sub(r"\s+#\s.*", "", line))
         for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not line.lstrip(' \t"').startswith(("#", "%", "//", "sep="))
+        if line.strip() and not _COMMENT.match(line)
     ]
     bare = [re.sub(r'"[^"]*"|\{.*', "", line).strip() for _, line in lines[:50]]
     votes = Counter(next((mark for mark in ";|\t," if mark in line), " ") for line in bare)

@@ -6,10 +6,13 @@ so "separated" is always sound. "Equivalent" is confirmed with fresh random valu
 """
 
 import math
+import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations, count
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from expgen.arrays import Array, dense_ids, first_of_runs, hashed, scramble
 from expgen.graph import Graph, adjacency_matrix
@@ -17,6 +20,7 @@ from expgen.wl.memory import require_memory
 
 CONFIDENCE_BITS = 64
 
+_BLAS_SETTING = threading.Lock()  # the thread limit is global to the process
 _KERNEL_WORK = 2_000_000  # below this many products NumPy beats loading the compiled kernels
 
 
@@ -106,7 +110,7 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     """values[i] holds the factor for the tuple whose position i is replaced."""
     level, size = len(values), len(values[0])
     if level == 2:
-        product: Array = values[1].astype(np.float64) @ values[0].astype(np.float64)
+        product = _matrix_product(values[1].astype(np.float64), values[0].astype(np.float64))
         return product.astype(np.int64).view(np.uint64)
     sums = np.zeros(values[0].shape, np.uint32)
     if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
@@ -117,6 +121,19 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     for vertex in range(size):
         sums += math.prod(values[axis].take([vertex], axis) ^ masks[axis] for axis in range(level))
     return sums
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _matrix_product(left: Array, right: Array) -> Array:
+    """On a busy machine, waiting for BLAS's threads makes a middling product ten times slower."""
+    if not 64 <= len(left) <= 1000:
+        return np.asarray(left @ right)
+    with _BLAS_SETTING, _blas().limit(limits=1):
+        return np.asarray(left @ right)
 
 
 def _trials(size: int, level: int) -> int:

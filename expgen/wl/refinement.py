@@ -57,6 +57,10 @@ def node_hashes(graphs: GraphSet) -> Array:
 
 
 def node_colours(graph: Graph) -> Array:
+    if graph.num_nodes > LARGE:
+        from expgen.wl.partition import refine_partition
+
+        return dense_ids(refine_partition(graph)[0])
     return dense_ids(_confirmed(GraphSet.of([graph]))[1])
 
 

@@ -1,0 +1,53 @@
+"""The manual's examples run. `python` and `console` blocks are run in order; `sh` and `text` blocks are not."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import pytest
+from conftest import ROOT
+
+from expgen.cli import expgen as command_line
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples_run(page, cli, tmp_path):
+    shutil.copytree(ROOT / "data" / "examples", tmp_path / "data" / "examples")
+    names = {}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        for command, shown in re.findall(r"^\$ expgen (.*)\n((?:[^$].*\n|\n)*)", code, re.MULTILINE):
+            outcome = cli("", *shlex.split(command, comments=True))
+            assert outcome.status == 0, outcome
+            assert all(line in outcome.out for line in shown.splitlines() if line != "..."), outcome.out
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "10 of 10 pairs told apart")]
+)
+def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+    assert expected in capsys.readouterr().out
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_option_is_documented():
+    text = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
+    flags = {flag for command in command_line.commands.values() for option in command.params for flag in option.opts}
+    assert [flag for flag in flags if flag.startswith("--") and f"`{flag}" not in text] == []
