@@ -1,6 +1,7 @@
 """The cheap statistics: what a shortcut could use to guess a label without solving the task."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,17 @@ def ordering_shares(first: Array, second: Array) -> Array:
     """For each statistic, the share of pairs that it orders the commoner way. Ties count half."""
     result: Array = 0.5 + np.abs(np.sign(first - second).mean(axis=0)) / 2
     return result
+
+
+def bias_report(sign_sums: Array, pairs: int) -> dict[str, Any]:
+    """From each statistic's sum, over the pairs, of the sign of satisfiable minus unsatisfiable."""
+    shares = (0.5 + sign_sums / (2 * pairs)).round(4)
+    worst = int(np.argmax(np.abs(sign_sums)))
+    return {
+        "worst_statistic": NAMES[worst],
+        "worst_share": round(0.5 + abs(float(shares[worst]) - 0.5), 4),
+        "share_larger_when_satisfiable": dict(zip(NAMES, shares.tolist(), strict=True)),
+    }
 
 
 def adjacency_stacks(graphs: GraphSet) -> Iterator[tuple[Array, Array]]:

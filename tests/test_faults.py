@@ -120,6 +120,7 @@ def test_a_run_resumes_where_it_stopped(made, tmp_path, kind, options, stop_at):
 
     with pytest.raises(Crash):
         make(out=tmp_path, progress=crash, **options)
+    (tmp_path / ".expgen.lock").unlink(missing_ok=True)  # as filelock does on Windows
     with pytest.raises(ExpgenError, match="unfinished"):
         Store(tmp_path)
     resumed = make(out=tmp_path, progress=lambda *report: seen.append(report[:2]), **options)

@@ -211,3 +211,9 @@ def test_generating_imports_nothing_heavy_and_ignores_the_hash_seed(made, tmp_pa
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert output.decode().strip() == made(pairs=10).digest
+
+
+def test_verify_recomputes_the_reported_bias(cli, made, tmp_path):
+    root = copy_of(made(**SEARCHED), tmp_path)
+    reseal(root, lambda manifest: manifest["splits"][0]["summary"]["bias"].update(worst_share=0.5))
+    assert [failure["claim"] for failure in cli("verify --json", root).json["failures"]] == ["bias"]

@@ -2,14 +2,17 @@
 
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
 from expgen.audit.claims import Faults, FormulaChecks, NodeTaskChecks
 from expgen.audit.pair_claims import PairChecks
 from expgen.errors import ExpgenError
 from expgen.pipeline.node_task import RATE_TOLERANCE
 from expgen.pipeline.run import Progress
+from expgen.stats import bias_report, cheap_statistics
 from expgen.store import manifest as manifest_format
 from expgen.store.manifest import FILE_NAME, GRAPHS, NODE_TASK, PAIRS, Json
-from expgen.store.reader import PathLike, Store
+from expgen.store.reader import PathLike, Split, Store
 from expgen.store.summary import split_counts
 
 _CLAIMS = {
@@ -77,6 +80,11 @@ def _guarded(faults: Faults) -> Faults:
         yield "well formed", str(error)
 
 
+def _bias(split: Split) -> Json:
+    tables = map(cheap_statistics, split.shards())
+    return bias_report(np.sum([np.sign(t[::2] - t[1::2]).sum(axis=0) for t in tables], axis=0), len(split) // 2)
+
+
 def _manifest_faults(store: Store) -> Faults:
     manifest = store.manifest
     if manifest["checksum"] != manifest_format.checksum(manifest):
@@ -90,6 +98,8 @@ def _manifest_faults(store: Store) -> Faults:
         for name, value in counts.items():
             if split.entry["summary"].get(name) != value:
                 yield "counts", f"{name} of {split.name} is {value}, not {split.entry['summary'].get(name)}"
+        if "bias" in split.entry["summary"] and (bias := _bias(split)) != split.entry["summary"]["bias"]:
+            yield "bias", f"in {split.name}, {bias['worst_statistic']} orders {bias['worst_share']:.1%} of pairs"
         nodes = sum(counts["labels"].values())
         if rate is not None and abs(counts["labels"].get("1", 0) - rate * nodes) > max(1.5, RATE_TOLERANCE * nodes):
             yield "positive rate", f"{split.name} is more than a point from {rate}"

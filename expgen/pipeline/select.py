@@ -9,7 +9,7 @@ from expgen.families.base import Family
 from expgen.graphset import GraphSet
 from expgen.pipeline.balance import Balancer
 from expgen.pipeline.lane import Notes
-from expgen.stats import NAMES
+from expgen.stats import NAMES, bias_report
 from expgen.store.manifest import Json
 
 
@@ -59,14 +59,4 @@ class PairSelector:
         return graphs.with_data(graphs={"core_id": np.repeat(ids, 2)})
 
     def summary(self) -> Json:
-        if not self._family.reports_bias:
-            return {}
-        shares = (0.5 + self._sign_sums / (2 * self._kept)).round(4)
-        worst = int(np.argmax(np.abs(self._sign_sums)))
-        return {
-            "bias": {
-                "worst_statistic": NAMES[worst],
-                "worst_share": round(0.5 + abs(shares[worst] - 0.5), 4),
-                "share_larger_when_satisfiable": dict(zip(NAMES, shares.tolist(), strict=True)),
-            }
-        }
+        return {"bias": bias_report(self._sign_sums, self._kept)} if self._family.reports_bias else {}

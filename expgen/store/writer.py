@@ -89,7 +89,9 @@ class Writer:
     def commit(self, manifest: Json) -> None:
         with writing_to(self.root):
             write_atomically(self.root / FILE_NAME, manifest_format.to_bytes(manifest), self.partial)
-        shutil.rmtree(self.root / "cache", ignore_errors=True)
+        with suppress(OSError):  # the old dataset's pre_transform results
+            for path in (self.root / "cache").glob("[0-9a-f]" * 32 + ".*"):
+                path.unlink()
         self.sweep()
 
     def sweep_if_empty(self) -> None:
@@ -124,10 +126,15 @@ class Writer:
 
 
 def require_ours(root: Path) -> None:
-    """Refuse a folder with contents that expgen did not write."""
+    """Refuse a folder that is neither empty nor a dataset of ours, whole, unfinished or damaged."""
     with writing_to(root):
         names = {path.name for path in root.iterdir()} - _CLUTTER if root.exists() else set()
-    if names <= {LOCK_NAME} or (LOCK_NAME in names and names & {".partial", "shards"}):
+    with suppress(OSError):
+        shards = [f"shards/{path.name}" for path in (root / "shards").iterdir()]
+        if any(map(SHARD_PATH.fullmatch, shards)):
+            return
+        names -= set() if shards else {"shards"}
+    if names <= {LOCK_NAME, ".partial"}:
         return
     with suppress(OSError):
         if b'"format": "expgen"' in (root / FILE_NAME).read_bytes():
