@@ -66,8 +66,7 @@ def test_component_by_component_agrees_with_the_oracle():
     rng, levels = random.Random(0), set()
     for _ in range(40):
         sizes = [[3, 3, 4], [6, 4], [5, 5], [10], [4, 3, 3]]
-        extra = nx.random_labeled_tree(3, seed=0) if hasattr(nx, "random_labeled_tree") else nx.path_graph(3)
-        pair = [nx.disjoint_union_all([*map(nx.cycle_graph, rng.choice(sizes)), extra]) for _ in range(2)]
+        pair = [nx.disjoint_union_all([*map(nx.cycle_graph, rng.choice(sizes)), nx.path_graph(3)]) for _ in range(2)]
         expected = None if naive_wl(pair, 2)[0] is None else 2
         assert wl.separating_level(*pair, max_level=3) == expected
         levels.add(expected)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 from expgen.errors import one_of, whole_number
@@ -35,6 +36,11 @@ def tseitin_pair(base: Graph) -> tuple[Formula, Formula]:
         return unchecked_formula(clauses, base.num_edges)
 
     return formula(None), formula(0)
+
+
+@lru_cache(maxsize=4096)
+def _core_size(base: Graph) -> int:
+    return formula_size(list(map(set, neighbour_lists(base))))
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,6 @@ class Tseitin(Family):
         # The distinct cores have run out. Reuse one, and favour those with room for many different paddings.
         for least_room in (_PADDING_ROOM, SMALLEST):
             for base in (rng.pick(bases) for _ in range(min(50, 4 * len(bases)))):
-                if self.sizes.most - formula_size(list(map(set, neighbour_lists(base)))) >= least_room:
+                if self.sizes.most - _core_size(base) >= least_room:
                     return padded(rng, tseitin_pair(base), self.sizes)
         return []
