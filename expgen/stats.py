@@ -54,12 +54,6 @@ def rounded(table: Array) -> Array:
     return result
 
 
-def ordering_shares(first: Array, second: Array) -> Array:
-    """For each statistic, the share of pairs that it orders the commoner way. Ties count half."""
-    result: Array = 0.5 + np.abs(np.sign(first - second).mean(axis=0)) / 2
-    return result
-
-
 def bias_report(sign_sums: Array, pairs: int) -> dict[str, Any]:
     """From each statistic's sum, over the pairs, of the sign of satisfiable minus unsatisfiable."""
     shares = (0.5 + sign_sums / (2 * pairs)).round(4)

@@ -18,6 +18,7 @@ from expgen.pyg import ExpDataset, PlanarSATPairsDataset, TriangleDataset
 from expgen.store import reader
 
 CALLS = []
+FACTORS = [1]
 
 
 class Bag(Data):
@@ -167,6 +168,18 @@ def test_functions_are_keyed_by_code_and_closure(made, tmp_path):
     assert [float(ExpDataset(root, pre_transform=t)[0].x.max()) for t in transforms] == [2, 3, 2, 5]
     assert len(CALLS) == 40
     assert [float(ExpDataset(root, pre_transform=t, cache_key="k")[0].x.max()) for t in transforms[:2]] == [2, 2]
+
+
+def test_module_level_settings_are_in_the_key_and_counters_are_not(made, tmp_path):
+    root, counts = copy_of(made(pairs=10), tmp_path), {"calls": 0}
+
+    def scaled(data):
+        counts["calls"] += 1
+        return data.update({"x": data.x * FACTORS[0]})
+
+    for factor, calls in [(2, 20), (2, 20), (3, 40)]:
+        FACTORS[0] = factor
+        assert (float(ExpDataset(root, pre_transform=scaled)[0].x.max()), counts["calls"]) == (factor, calls)
 
 
 def test_what_cannot_be_cached_still_works(made, tmp_path):

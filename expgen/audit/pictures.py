@@ -10,13 +10,13 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.audit.alignment import aligned
+from expgen.audit.layout import node_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
 from expgen.graph import Graph, adjacency_matrix
-from expgen.graphset import GraphSet, components
+from expgen.graphset import GraphSet
 from expgen.isomorphism import core_masks
 from expgen.sat.encoding import CLAUSE, decode
-from expgen.stats import distances
 
 FORMATS = ("png", "svg", "pdf")
 MAX_NODES = 500
@@ -58,10 +58,10 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
     sides = [one, other if matched is None else matched]
     edge_sets = [set(map(tuple, side.edges.tolist())) for side in sides]
     if matched is None:
-        layouts, changed = [_layout(side) for side in sides], set()
+        layouts, changed = [node_positions(side) for side in sides], set()
     else:
         both = Graph(one.num_nodes, sorted(edge_sets[0] | edge_sets[1]))
-        layouts, changed, cores = [_layout(both)] * 2, edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
+        layouts, changed, cores = [node_positions(both)] * 2, edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
     formulas = _is_formula(one) and _is_formula(other)
     styles = _styles(np.concatenate([one.colours, other.colours]), formulas, "type")
     aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.1))
@@ -87,7 +87,7 @@ def draw_graph(graphs: GraphSet, row: int, title: str) -> Any:
     adjacency = adjacency_matrix(graph)
     in_triangle = ((adjacency @ adjacency)[tuple(graph.edges.T)] > 0) & (labelled and "rank" not in graphs.node_data)
     figure = new_figure(6.5, 6.5)
-    _draw(figure.subplots(), graph, _layout(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
+    _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
     return _finished(figure, title, styles, [("edge of a triangle", RED)] * bool(in_triangle.any()))
 
 
@@ -110,38 +110,6 @@ def _styles(values: Array, formulas: bool, noun: str) -> dict[int, tuple[str, st
     if formulas:
         return {value: ("clause", "s", ORANGE) if value == CLAUSE else ("literal", "o", BLUE) for value in present}
     return {value: (f"{noun} {value}", "o", _PALETTE[value % len(_PALETTE)]) for value in present}
-
-
-def _layout(graph: Graph) -> Array:
-    """Each component by Kamada and Kawai's method, with edges of about unit length, packed in rows."""
-    import networkx
-
-    parts, positions = components(graph), np.zeros((graph.num_nodes, 2))
-    row_width = 1.3 * graph.num_nodes**0.5
-    left = top = row_height = 0.0
-    for index in np.argsort(-parts.num_nodes, kind="stable").tolist():
-        part = parts[index]
-        points = np.zeros((1, 2))
-        if part.num_nodes > 1:
-            start = dict(enumerate(_classical_scaling(part)))
-            points = np.array(list(networkx.kamada_kawai_layout(part.to_networkx(), pos=start).values()))
-            points /= np.linalg.norm(np.subtract(*points[part.edges.T]), axis=1).mean()
-        points -= points.min(axis=0)
-        width, height = points.max(axis=0)
-        if left and left + width > row_width:
-            left, top, row_height = 0.0, top - row_height - 0.8, 0.0
-        positions[parts.node_data["origin"][parts.nodes_of(index)]] = points + np.array([left, top - height])
-        left, row_height = left + width + 0.8, max(row_height, height)
-    return positions
-
-
-def _classical_scaling(graph: Graph) -> Array:
-    """A starting layout that is rarely tangled. The jitter parts nodes that have the same distances."""
-    squares = distances(adjacency_matrix(graph)[None])[0].astype(np.float64) ** 2
-    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
-    values, vectors = np.linalg.eigh(-centred / 2)
-    points: Array = vectors[:, [-1, -2]] * np.sqrt(np.abs(values[[-1, -2]]))
-    return points + np.random.RandomState(0).normal(0, 0.1, points.shape)
 
 
 def _draw(

@@ -91,7 +91,7 @@ def probe_pairs(table: Array, labels: Array, names: Sequence[str]) -> Json:
     # Each pair is shown both ways round, so the classifier has to tell which way it is looking at.
     features = np.hstack([differences, np.sign(differences)])
     both_ways = np.vstack([features, -features]), np.repeat([1, 0], len(pairs)), np.tile(pairs, 2)
-    shares = stats.ordering_shares(differences, np.zeros(1))
+    shares = 0.5 + np.abs(np.sign(differences).mean(axis=0)) / 2  # ties count half
     return {
         "single_graph": classifier_scores(table, labels, np.repeat(pairs, 2)),
         "in_pair_differences": classifier_scores(*both_ways),

@@ -1,6 +1,7 @@
 """Which model to train, and how. The defaults differ by model and by kind of task."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from torch import nn
 
@@ -9,11 +10,20 @@ from expgen.baselines.message_passing import MessagePassing
 from expgen.baselines.task import Task
 from expgen.errors import OptionError
 from expgen.pyg.transforms import RandomNodeInit
-from expgen.store.manifest import GRAPHS, NODE_TASK
+from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
 
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
 
 _MAX_NODES = {"3gnn": 160, "ppgn": 600}
+_TUNABLE = ("distribution", "epochs", "width", "layers", "batch_size", "learning_rate")
+# By model, or for GCN and GIN by the kind of task.
+_DEFAULTS: dict[str, tuple[Any, ...]] = {
+    "ppgn": ("normal", 10, 16, 6, 8, 2e-3),
+    "3gnn": ("normal", 16, 16, 3, 16, 2e-3),
+    PAIRS: ("normal", 100, 64, 8, 20, 1e-3),
+    GRAPHS: ("uniform", 100, 64, 4, 32, 5e-3),
+    NODE_TASK: ("uniform", 375, 64, 4, 32, 1e-2),
+}
 
 
 @dataclass(frozen=True)
@@ -43,14 +53,8 @@ class Settings:
                 raise OptionError(
                     f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}"
                 )
-            defaults = Settings("", 0, False, "normal", 10, 16, *((6, 8) if self.model == "ppgn" else (3, 16)), 2e-3)
-        elif task.kind == NODE_TASK:
-            defaults = Settings("", 0, False, "uniform", 375, 64, 4, 32, 1e-2)
-        elif task.kind == GRAPHS:
-            defaults = Settings("", 0, False, "uniform", 100, 64, 4, 32, 5e-3)
-        else:
-            defaults = Settings("", 0, False, "normal", 100, 64, 8, 20, 1e-3)
-        return replace(defaults, **{name: value for name, value in vars(self).items() if value})
+        defaults = zip(_TUNABLE, _DEFAULTS.get(self.model) or _DEFAULTS[task.kind], strict=True)
+        return replace(self, **{name: getattr(self, name) or default for name, default in defaults})
 
     def build(self, task: Task) -> nn.Module:
         features, classes = len(task.node_types), len(task.labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import islice
 
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.families.base import Family, FindCores, Proposal, Sizes, option
@@ -116,7 +116,7 @@ class Searched(Family):
         seen: set[tuple[int, int]] = set()
         wanted = min(pairs, 20_000)
         supply = Supply(pairs, patience=2000)
-        for _ in count():
+        while len(seen) < wanted:
             shapes = [self._shape(rng) for _ in range(min(256, 2 * wanted))]
             bases = [unsatisfiable_base(rng, self.width, nodes) or Formula([]) for _, nodes in shapes]
             for (fold, _), key in zip(shapes, class_hashes(encode_all(bases)).tolist(), strict=True):
@@ -126,5 +126,3 @@ class Searched(Family):
                         f"(the supply dwindles near {len(seen):,}): raise --max-nodes, or lower --pairs"
                     )
                 seen.add((fold, key))
-            if len(seen) >= wanted:
-                return

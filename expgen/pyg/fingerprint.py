@@ -1,11 +1,13 @@
 """A cache key for a transform, from its code and settings. Its repr will not do: most hide parameters."""
 
+import dataclasses
 import dis
 import enum
 import functools
 import hashlib
 import pickle
 import types
+from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 import torch
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), torch.dtype, torch.device, range, enum.Enum)
+_CALLED = ("__call__", "forward")
 _LIBRARIES = ("builtins", "abc", "torch", "torch_geometric", "numpy", "networkx", "scipy")
 
 
@@ -85,9 +88,12 @@ def _children(value: Any) -> list[Any]:
 
 
 def _closure(function: Any) -> list[Any]:
-    cells = getattr(function, "__closure__", None) if isinstance(function, types.FunctionType) else None
+    if not isinstance(function, types.FunctionType) or not function.__closure__:
+        return []
+    state = _assigned(function.__code__)
+    cells = zip(function.__code__.co_freevars, function.__closure__, strict=True)
     try:
-        return [cell.cell_contents for cell in cells or ()]
+        return [cell.cell_contents for name, cell in cells if name not in state]
     except ValueError:
         raise UnkeyableError("it refers to a variable that is not set yet") from None
 
@@ -95,7 +101,7 @@ def _closure(function: Any) -> list[Any]:
 def _class_contents(kind: type) -> list[Any]:
     members = {name: value for name, value in vars(kind).items() if name == "__call__" or name[:2] != "__"}
     methods = {name: value for name, value in members.items() if isinstance(value, types.FunctionType)}
-    written = {name for method in methods.values() for name in _assigned(method.__code__)}
+    written = {name for key, method in methods.items() if key in _CALLED for name in _assigned(method.__code__)}
     settings = {name: value for name, value in members.items() if _is_setting(value) and name not in written}
     return [methods, settings, kind.__bases__]
 
@@ -112,11 +118,20 @@ def _function_contents(function: types.FunctionType) -> list[Any]:
 
 
 def _is_setting(value: Any) -> bool:
-    """Module-level lists are left out: they are more often logs than settings."""
-    return isinstance(value, (*_PLAIN, tuple, dict)) or type(value).__name__ in (
-        "Namespace",
-        "SimpleNamespace",
+    """Values, as opposed to loggers, models and other live objects."""
+    containers = (
+        tuple,
+        list,
+        dict,
+        set,
+        frozenset,
+        np.ndarray,
+        np.generic,
+        torch.Tensor,
+        Namespace,
+        types.SimpleNamespace,
     )
+    return isinstance(value, (*_PLAIN, *containers)) or dataclasses.is_dataclass(value)
 
 
 def _blocks(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -127,6 +142,12 @@ def _blocks(code: types.CodeType) -> Iterator[types.CodeType]:
 
 
 def _assigned(code: types.CodeType) -> set[str]:
-    """Names that the code itself changes, such as counters. They are state, not settings."""
-    steps = (step for block in _blocks(code) for step in dis.get_instructions(block))
-    return {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_ATTR")}
+    """Names that the code itself changes, such as counters, logs and memos. They are state, not settings."""
+    steps = [step for block in _blocks(code) for step in dis.get_instructions(block)]
+    names = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")}
+    for load, second, third in zip(steps, steps[1:], steps[2:], strict=False):
+        grows = second.opname in ("LOAD_METHOD", "LOAD_ATTR") and second.argval == "append"
+        item_set = third.opname in ("STORE_SUBSCR", "DUP_TOP_TWO") or (third.opname, third.arg) == ("COPY", 2)
+        if load.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR") and (grows or item_set):
+            names.add(load.argval)
+    return names
