@@ -5,6 +5,7 @@ interrupted reproduction continues; delete that folder to start afresh. MUTAG ru
 """
 
 import argparse
+import copy
 import hashlib
 import json
 import os
@@ -41,7 +42,8 @@ SECTIONS = {
         "EXP --model ppgn --epochs 5 --test-on SEARCHED",
     ],
     "CEXP": [
-        "CEXP --model gcn --rni 0 --rni 0.5",
+        "CEXP --model gcn --epochs 50",
+        "CEXP --model gcn --rni 0.5 --epochs 250 --learning-rate 0.002 --batch-size 32",
         "CEXP --model gcn --rni 1 --epochs 250 --learning-rate 0.002 --batch-size 32",
     ],
     "Triangle": [
@@ -96,6 +98,7 @@ def probe_rows():
         "GIN, 50% random": MessagePassing("gin", 2, 16, random_dims=32),
         "PPGN": PPGN(2, 16, layers=6),
     }
+    models["PPGN in float64"] = copy.deepcopy(models["PPGN"]).double()
     rows = [["untrained model", *data, "seconds"]]
     for name, model in models.items():
         started = time.monotonic()

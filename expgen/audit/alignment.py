@@ -50,7 +50,7 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
             match[node] = partner
             scores[theirs[node] > 0] += ours[partner]
             scores[node] = scores[:, partner] = -np.inf
-        differing = np.count_nonzero(ours[np.ix_(match, match)] != theirs) // 2
+        differing = int(np.count_nonzero(ours[np.ix_(match, match)] != theirs)) // 2
         if differing < fewest:
             best, fewest = match, differing
         if fewest <= (abs(one.num_edges - other.num_edges) or 4):  # equal degrees need two edges swapped
