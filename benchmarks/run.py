@@ -63,7 +63,7 @@ def generation():
     row(
         "networkx and PySAT, 600 pairs, one process",
         plain,
-        f"{600 / plain.seconds:.0f} pairs/s: {ratio:.0f} times ours",
+        f"{600 / plain.seconds:.0f} pairs/s, {ratio:.0f} times slower",
     )
     row("`ExpDataset` opens 100,000 pairs", kernel("opening", path="large"))
     return ours

@@ -92,7 +92,7 @@ def _lane(source: RegularSource, splits: tuple[str, ...], count: int, option: st
     steering = source.positive_rate is not None
     if steering and 2 * degree > nodes:
         raise OptionError(f"--positive-rate is unreachable: at degree {degree}, all {nodes} nodes lie in triangles")
-    seconds = 1e-4 + nodes * degree * (3e-8 * expected_attempts(nodes, degree) + (6e-6 if steering else 3e-7))
+    seconds = 4e-4 + nodes * degree * (3e-8 * expected_attempts(nodes, degree) + (6e-6 if steering else 3e-7))
     chunk = max(1, min(256, int(0.1 / seconds)))
     # The last few of a small, known supply are highly symmetric, and so rarely drawn.
     patience = 400 if steering else 200_000 if existing is not None and existing < 100 else 5000

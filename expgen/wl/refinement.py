@@ -6,7 +6,7 @@ is then confirmed exactly, by checking that the final colouring is stable.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from expgen.graphset import GraphSet
 LARGE = 2000
 
 _OWNER_BITS = 12
-_BLOCK_NODES = 16_384
+_BLOCK_NODES = 8192
 
 
 def hashed_rounds(graph: Graph, salt: int = 0) -> Iterator[Array]:
@@ -90,7 +90,7 @@ def _confirmed(graphs: GraphSet) -> tuple[Array, Array, int]:
 
 
 def _stable(graphs: GraphSet, salt: int) -> tuple[Array, Array]:
-    """Each graph's key and each node's colour, taken at the round where that graph stops refining."""
+    """Each graph's key and each node's colour, taken once that graph has stopped refining."""
     graphs = _with_large_graphs_refined(graphs)
     colours = np.empty(len(graphs.colours), np.uint64)
     start = 0
@@ -126,7 +126,8 @@ def _stable_block(graphs: GraphSet, salt: int) -> Array:
     result = np.empty(len(owner_tags), np.uint64)
     counts = np.full(len(graphs), -1)
     running = np.ones(len(graphs), bool)
-    for colours in hashed_rounds(graphs.union(), salt):
+    # Counting colours costs more than a round, so it is done every other round.
+    for colours in islice(hashed_rounds(graphs.union(), salt), 2, None, 2):
         tagged = owner_tags | colours >> np.uint64(_OWNER_BITS)
         tagged.sort()
         previous, counts = (
@@ -168,5 +169,9 @@ def _rows_match(entries: Array, lengths: Array, models: Array) -> bool:
     """Whether each row holds the same multiset as its model row. An entry is row << 32 | value."""
     if not np.array_equal(lengths[models], lengths):
         return False
-    values = np.sort(entries) & 0xFFFFFFFF
-    return np.array_equal(values, values[ranges(offsets(lengths)[models], lengths)])
+    entries.sort()
+    values, bounds = entries.astype(np.uint32), offsets(lengths)
+    copies = np.flatnonzero(models != np.arange(len(models)))
+    places = ranges(bounds[copies], lengths[copies])
+    shifts = np.repeat(bounds[models[copies]] - bounds[copies], lengths[copies])
+    return np.array_equal(values[places], values[places + shifts])
