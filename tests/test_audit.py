@@ -57,7 +57,13 @@ def test_the_published_triangle_files(reference):
 
 @pytest.mark.parametrize(
     ("name", "pairs", "level_2"),
-    [("brec/basic.npy", 60, 60), ("brec/regular.npy", 50, 50), ("brec/str.npy", 50, 0), ("misc/sr25.g6", 105, 0)],
+    [
+        ("brec/basic.npy", 60, 60),
+        ("brec/regular.npy", 50, 50),
+        ("brec/str.npy", 50, 0),
+        ("brec/cfi.npy", 100, 60),
+        ("misc/sr25.g6", 105, 0),
+    ],
 )
 def test_brec_and_sr25(reference, name, pairs, level_2):
     found = expgen.audit_dataset(reference / name)

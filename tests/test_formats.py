@@ -233,6 +233,13 @@ def test_every_format_has_a_sample_to_mutate(tmp_path):
     assert {read_graphs(tmp_path / name).format for name in SAMPLES} == {entry.name for entry in FORMATS}
 
 
+def test_tu_files_written_as_decimals():
+    files = tu.to_files(LABELLED)
+    assert list(tu.parse(files | {"node_labels": b"0.000e+00\n1.0\n1E+00\n0\n0\n0\n0\n"})) == list(LABELLED)
+    with pytest.raises(ExpgenError, match=r"graph_labels, line 2: '0\.5'"):
+        tu.parse(files | {"graph_labels": b"1\n0.5\n"})
+
+
 def test_mutated_tu_files_give_a_result_or_our_own_error():
     rng, files, refused = random.Random(0), tu.to_files(LABELLED), 0
     for _ in range(600):

@@ -15,6 +15,8 @@ from expgen.graphset import GraphSet
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
 
+_DECIMAL = re.compile(rb"(?<!\S)-?\d{1,10}(\.\d{0,20}([eE][+-]?\d\d?)?|[eE][+-]?\d\d?)(?!\S)")
+
 
 def parse(files: Mapping[str, bytes]) -> GraphSet:
     """`files` maps each part to its content. Node labels become colours."""
@@ -46,7 +48,7 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
 def _table(part: str, data: bytes, columns: int) -> Array:
     values = []
     try:
-        for number, line in enumerate(re.sub(rb"[,;]", b" ", clean_text(data)).split(b"\n"), 1):
+        for number, line in enumerate(_DECIMAL.sub(_whole, re.sub(rb'[,;"]', b" ", clean_text(data))).split(b"\n"), 1):
             if words := line.split():
                 if len(words) != columns:
                     raise at_line(number, f"expected {columns} value{'s' * (columns - 1)}, not {len(words)}")
@@ -54,6 +56,12 @@ def _table(part: str, data: bytes, columns: int) -> Array:
     except FormatError as error:
         raise FormatError(f"in {part}, {error}") from None
     return np.array(values, np.int64).reshape(-1, columns)
+
+
+def _whole(number: re.Match[bytes]) -> bytes:
+    """NumPy writes 3 as 3.000e+00 unless it is told otherwise."""
+    value = float(number[0])
+    return b"%d" % value if value.is_integer() else number[0]
 
 
 def to_files(graphs: GraphSet) -> dict[str, bytes]:
