@@ -112,11 +112,16 @@ def distinct_edges(edges: Array) -> Array:
     return edges_of_codes(codes[first_of_runs(codes)])
 
 
+def sorted_darts(edges: Array) -> Array:
+    """[2, 2E]: every edge in both directions, by source and then by target, as PyG sorts them."""
+    low, high = edges.astype(np.int64, copy=False).T
+    codes = np.sort(np.concatenate([low << 32 | high, high << 32 | low]))
+    return np.stack([codes >> 32, codes & 0xFFFFFFFF])
+
+
 def adjacency_lists(graph: Graph) -> tuple[Array, Array]:
     """(bounds, neighbours): node v's neighbours are neighbours[bounds[v]:bounds[v + 1]], ascending."""
-    low, high = graph.edges.T
-    darts = np.sort(np.concatenate([low << 32 | high, high << 32 | low]))
-    return offsets(degrees(graph)), darts & 0xFFFFFFFF
+    return offsets(degrees(graph)), sorted_darts(graph.edges)[1]
 
 
 def neighbour_lists(graph: Graph) -> list[list[int]]:

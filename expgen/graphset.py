@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from expgen.arrays import Array, offsets, owners, ranges
-from expgen.graph import Graph, component_ids, relabelled, unchecked_graph
+from expgen.graph import Graph, component_ids, component_roots, relabelled, unchecked_graph
 from expgen.randomness import counter_keys
 
 
@@ -77,6 +77,15 @@ class GraphSet:
         """All the graphs side by side in one."""
         shifts = np.repeat(self.node_bounds[:-1], self.num_edges)
         return unchecked_graph(self.edges + shifts[:, None], self.colours)
+
+    def component_counts(self) -> Array:
+        return np.diff(np.searchsorted(np.unique(component_roots(self.union())), self.node_bounds))
+
+    @property
+    def has_opposite_labels(self) -> bool:
+        """Whether graphs 2i and 2i + 1 always have the labels 0 and 1, in some order."""
+        labels = self.graph_data.get("y")
+        return labels is not None and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
 
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))

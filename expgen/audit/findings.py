@@ -15,7 +15,7 @@ from expgen.audit.ladder import climb, rung_findings
 from expgen.audit.subject import as_collection
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection
-from expgen.graph import component_roots, degrees
+from expgen.graph import degrees
 from expgen.graphset import GraphSet
 from expgen.isomorphism import canonical_key
 from expgen.pipeline.run import Progress
@@ -114,13 +114,11 @@ def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
 
 
 def _structure(graphs: GraphSet) -> Json:
-    union = graphs.union()
-    parts = np.diff(np.searchsorted(np.unique(component_roots(union)), graphs.node_bounds))
     small = graphs.num_edges.sum() <= 100_000  # networkx's test is slow
     return {
         "sizes": _histogram(graphs.num_nodes),
-        "degrees": _histogram(degrees(union)),
-        "connected_graphs": int(np.count_nonzero(parts == 1)),
+        "degrees": _histogram(degrees(graphs.union())),
+        "connected_graphs": int(np.count_nonzero(graphs.component_counts() == 1)),
         "planar_graphs": sum(is_planar(graph.edges.tolist()) for graph in graphs) if small else None,
     }
 

@@ -32,8 +32,7 @@ def read_published_exp(path: PathLike) -> GraphSet:
 def published_pairs(path: PathLike) -> tuple[GraphSet, str, str]:
     """The graphs, a name that says which file this is, and the content digest. Level 0 means above 3."""
     graphs = read_published_exp(path)
-    labels = graphs.graph_data["y"]
-    if len(labels) % 2 or (np.sort(labels.reshape(-1, 2)) != [0, 1]).any():
+    if not graphs.has_opposite_labels:
         raise ExpgenError(f"{path} is not an EXP file: its graphs do not come in pairs labelled 1 and 0")
     try:
         decode_all(graphs)

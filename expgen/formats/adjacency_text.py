@@ -86,7 +86,7 @@ def meeting_labels_in_order(graphs: GraphSet) -> tuple[GraphSet, bool]:
     """
     labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
     order = np.arange(len(graphs))
-    if len(graphs) % 2 == 0 and (np.sort(labels.reshape(-1, 2)) == [0, 1]).all():
+    if graphs.has_opposite_labels:
         order = np.argsort(order // 2 * 2 + labels)  # pairs stay together, all the same way round
     else:
         order = _leaders_first(order, [[label] for label in labels.tolist()])

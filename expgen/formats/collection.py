@@ -27,10 +27,9 @@ class Collection:
 
     @property
     def has_opposite_pairs(self) -> bool:
-        """Whether graphs 2i and 2i + 1 always have the labels 0 and 1, in some order."""
-        labels = self.graphs.graph_data.get("y", np.zeros(1))
+        """Whether graphs 2i and 2i + 1 always have opposite labels, and no split parts them."""
         whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
-        return whole and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
+        return whole and self.graphs.has_opposite_labels
 
 
 def from_store(store: Store) -> Collection:

@@ -9,7 +9,7 @@ from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats import safe_pickle
 from expgen.formats.source import MAX_NODES, FormatError
-from expgen.graph import Graph
+from expgen.graph import Graph, sorted_darts
 from expgen.graphset import GraphSet
 
 
@@ -58,9 +58,8 @@ def to_bytes(graphs: GraphSet) -> bytes:
 
     items = []
     for graph, label in zip(graphs, graphs.graph_data["y"].tolist(), strict=True):
-        darts = np.unique(np.concatenate([graph.edges, graph.edges[:, ::-1]]), axis=0)
         # Each tensor is a copy: pickling a view would store the whole array behind it.
-        fields = {"x": graph.colours[:, None], "edge_index": darts.T, "y": [label]}
+        fields = {"x": graph.colours[:, None], "edge_index": sorted_darts(graph.edges), "y": [label]}
         tensors = {name: torch.tensor(values).contiguous() for name, values in fields.items()}
         item = Data(**tensors)
         item.__dict__.update(tensors)  # for scripts that call Data(**g.__dict__)

@@ -10,7 +10,7 @@ from expgen.arrays import Array, dense_ids, owners
 from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats.source import FormatError, at_line, clean_text, integers
-from expgen.graph import Graph, relabelled
+from expgen.graph import Graph, relabelled, sorted_darts
 from expgen.graphset import GraphSet
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
@@ -65,9 +65,8 @@ def _whole(number: re.Match[bytes]) -> bytes:
 
 
 def to_files(graphs: GraphSet) -> dict[str, bytes]:
-    edges = graphs.union().edges
     tables = {
-        "A": np.unique(np.concatenate([edges, edges[:, ::-1]]), axis=0) + 1,
+        "A": sorted_darts(graphs.union().edges).T + 1,
         "graph_indicator": owners(graphs.num_nodes) + 1,
         "node_labels": graphs.node_data.get("label", graphs.colours),
         "graph_labels": graphs.graph_data.get("y", np.zeros(len(graphs), int)),

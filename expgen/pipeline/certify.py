@@ -13,7 +13,7 @@ import numpy as np
 
 from expgen.arrays import Array, ranges
 from expgen.families.base import Family, Proposal
-from expgen.graph import Graph, component_roots, subgraph
+from expgen.graph import Graph, subgraph
 from expgen.graphset import GraphSet
 from expgen.isomorphism import canonical_key, core_masks
 from expgen.pipeline.lane import Batch
@@ -112,8 +112,7 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
     picks = [numbers.setdefault((proposal.sat, proposal.unsat), len(numbers)) for proposal in proposals]
     graphs = encode_all([formula for pair in numbers for formula in pair])
     keys = class_keys(graphs).reshape(-1, 2).tolist()
-    roots = np.unique(component_roots(graphs.union()))
-    connected = (np.diff(np.searchsorted(roots, graphs.node_bounds)) == 1).reshape(-1, 2).all(axis=1)
+    connected = (graphs.component_counts() == 1).reshape(-1, 2).all(axis=1)
 
     cores = []
     for number, (key, other_key) in enumerate(keys):

@@ -13,6 +13,7 @@ from torch_geometric.data import Data, Dataset
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
+from expgen.graph import sorted_darts
 from expgen.graphset import GraphSet
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.fingerprint import UnkeyableError, fingerprint
@@ -53,10 +54,8 @@ def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any]
 
 
 def edge_index(graphs: GraphSet, position: int) -> torch.Tensor:
-    """Both directions of each edge, sorted as PyG sorts them."""
-    low, high = graphs.edges[graphs.edge_bounds[position] : graphs.edge_bounds[position + 1]].astype(np.int64).T
-    darts = np.sort(np.concatenate([low << 32 | high, high << 32 | low]))
-    return torch.from_numpy(np.stack([darts >> 32, darts & 0xFFFFFFFF]))
+    edges = graphs.edges[graphs.edge_bounds[position] : graphs.edge_bounds[position + 1]]
+    return torch.from_numpy(sorted_darts(edges))
 
 
 class StoredDataset(Dataset):
