@@ -146,9 +146,10 @@ def test_edge_list_dialects(read, text):
         ("a.s6", b":~~?zekg?\n", "limit"),
         ("a.g6", b"&DI?AO?\n", "directed"),
         ("a.npy", npy_bytes(np.array([{}], object)), "not graph6 strings"),
-        ("a.gz", gzip.compress(b"EhEG\n" * 100)[:-12], "gzip"),
+        ("a.gz", gzip.compress(b"EhEG\n" * 100, mtime=0)[:-12], "gzip"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "not a text file"),
     ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,
 )
 def test_bad_files_name_the_file_and_the_cause(read, name, data, words):
     with pytest.raises(ExpgenError, match=f"{name}.*{words}"):

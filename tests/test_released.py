@@ -1,19 +1,22 @@
 """What a release promises: old datasets open, the public names stay, and the package installs."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import zipfile
 
+import interface
 import pytest
 from conftest import ROOT
 
-import expgen
-from expgen import pyg, wl
+from expgen import pyg
 from expgen.audit.verify import verify
 
 EXAMPLES = ROOT / "data" / "examples"
+# Entries may be added to this list, and never changed or removed.
+RELEASED = json.loads((ROOT / "tests" / "released-interface.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -29,9 +32,71 @@ def test_format_1_opens_and_verifies(name, kind, graphs, digest):
     assert len(list(kind(EXAMPLES / name, digest=digest))) == graphs
 
 
-def test_every_public_name_resolves():
-    for module in (expgen, wl, pyg):
-        assert all(hasattr(module, name) for name in module.__all__)
+def keeps(released, current):
+    """Whether every call that fitted the released parameters means the same with the current ones."""
+    if released is None or current is None:
+        return released is None
+    positional = [name for name in released if not name.startswith("*")]
+    added = [name for name in current if name not in released]
+    return (
+        current[: len(positional)] == positional
+        and set(released) <= set(current)
+        and all("=" in name or name.startswith("**") for name in added)
+    )
+
+
+def test_the_signature_check_notices_a_break():
+    released = ["g", "level=1", "*attr=None"]
+    assert keeps(released, ["g", "level=1", "test=None", "*attr=None"])
+    for broken in (["g", "level=1"], ["g", "level=2", "*attr=None"], ["g", "test=None", "level=1", "*attr=None"]):
+        assert not keeps(released, broken)
+
+
+def test_released_names_and_arguments_remain(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    current = interface.python_names(interface.results())
+    broken = [name for name, old in RELEASED["python"].items() if name not in current or not keeps(old, current[name])]
+    assert broken == []
+
+
+def test_released_flags_remain():
+    assert RELEASED["flags"].items() - interface.flags().items() == set()
+
+
+def test_released_json_keys_remain(cli, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    current = interface.json_keys(cli)
+    assert {(name, key) for name, keys in RELEASED["json"].items() for key in keys if key not in current[name]} == set()
+
+
+def rings(rng):
+    n = 3 + int(rng.random() * 7)
+    chain = [clause for v in range(1, n) for clause in ([-v, v + 1], [v, -v - 1])]
+    return [*chain, [-n, 1], [n, -1]], [*chain, [n, 1], [-n, -1]]
+
+
+# Each family's and task's plain digests are pinned beside its other tests.
+@pytest.mark.parametrize(
+    ("options", "digest"),
+    [
+        ({"pairs": 12, "family": rings, "padding": True}, "437a31967ad17157820aa8d481cc5b8c"),
+        ({"pairs": 5, "family": rings}, "44e1d5955eb37c81759494dd06574da1"),
+        ({"pairs": 1, "family": "tseitin", "level": 4, "max_nodes": 60}, "2116718c1109c9fedf71322c44607e61"),
+        ({"pairs": 76, "corrupt": 0.33}, "cf6dbfd4347bf08ad954d9a574019946"),
+        ({"corrupt": 0.5, "seed": 1}, "fce9fe0ff442ed3e6225678bd24bb253"),
+        ({"pairs": 12, "seed": 2**128 - 1}, "af4fa723828fece87e3a2182cac059d6"),
+        ({"pairs": 3, "min_nodes": 600, "max_nodes": 600}, "3aa34ef2a8f942deea2a57950962625d"),
+        ({"family": "classic", "pairs": 12, "extrapolate": ("80:90x4",)}, "356373b4a336183b16c01a488f6f4181"),
+        ({"family": "searched", "pairs": 12, "extrapolate": ("80:90x4",)}, "d0be24810ad22df534121c6b3cb64962"),
+        ({"family": "tseitin", "pairs": 12, "extrapolate": ("80:90x4",)}, "b3cc45f2d5518fc155621b468fb678af"),
+    ],
+)
+def test_released_recipes_keep_their_digests(made, options, digest):
+    assert made(**options).digest[:32] == digest
+
+
+def test_encode_keeps_its_digest(cli):
+    assert cli("encode --json --out out", EXAMPLES / "formulas").json["digest"].startswith("a14ee0fb7e9ff85755197a1d")
 
 
 def test_a_wheel_holds_the_whole_package_and_runs_outside_the_checkout(made, tmp_path):

@@ -7,9 +7,6 @@ from oracles import naive_wl, wl_hash
 import expgen
 from expgen import stats
 from expgen.audit.shortcuts import probe_pairs
-from expgen.families.base import Sizes
-from expgen.families.tseitin import Tseitin
-from expgen.pipeline.certify import certified_pairs
 
 
 def test_each_pair_is_its_own_connected_core(made):
@@ -54,11 +51,6 @@ def test_planar_means_planar(made):
 def test_cores_are_dealt_evenly(made, cores):
     ids = stored(made(family="searched", pairs=20, balance=False, distinct_cores=cores)).graph_data["core_id"]
     assert np.bincount(ids).tolist() == [40 // cores] * cores
-
-
-def test_level_4_is_certified_on_k5():
-    batch = certified_pairs(Tseitin(0, "main", Sizes(60, 60), level=4), 0, 1)
-    assert batch.outcomes == [[0]] and batch.graphs.graph_data["level"].tolist() == [4, 4]
 
 
 @pytest.mark.parametrize(
