@@ -13,9 +13,9 @@ import peers
 
 from expgen import Graph, wl
 from expgen.formats import read_formula, read_graphs
+from expgen.kinds.node_tasks.regular import random_regular
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode
-from expgen.tasks.regular import random_regular
 from expgen.wl import refinement
 
 
@@ -44,12 +44,12 @@ def level_1(contestant, path):
     from torch_geometric.nn import WLConv
 
     union = graphs.union()
-    darts = torch.tensor(np.concatenate([union.edges, union.edges[:, ::-1]]).T)
+    arcs = torch.tensor(np.concatenate([union.edges, union.edges[:, ::-1]]).T)
 
     def refine():
         colours = torch.tensor(union.colours)
         for _ in range(rounds):
-            colours = WLConv()(colours, darts)
+            colours = WLConv()(colours, arcs)
 
     return refine
 

@@ -6,8 +6,8 @@ from collections import Counter
 import networkx as nx
 from pysat.solvers import Minisat22
 
-from expgen.families.classic import classic_core
-from expgen.families.padding import published_padding
+from expgen.kinds.formula_pairs.families.classic import classic_core
+from expgen.kinds.formula_pairs.families.padding import published_padding
 from expgen.randomness import Stream
 from expgen.sat.formula import beside
 

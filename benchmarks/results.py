@@ -133,8 +133,8 @@ def section(title, commands, results):
 
 
 def draw(results):
-    from expgen.audit import pictures
     from expgen.baselines.reporting import plot_curves
+    from expgen.drawing import pictures
 
     figure = pictures.new_figure(13, 6.5)
     for axes, title in zip(figure.subplots(2, 2).flat, PLOTTED, strict=True):

@@ -101,12 +101,12 @@ def scale():
 
 def balance():
     """Means over seeds 0 to 2, for 600 searched pairs."""
-    from expgen import stats
     from expgen.audit import shortcuts
     from expgen.formats import read_graphs
+    from expgen.graphs import statistics
 
     sets = {
-        "cheap": (stats.cheap_statistics, stats.NAMES),
+        "cheap": (statistics.cheap_statistics, statistics.NAMES),
         "held-out": (shortcuts.held_out_statistics, shortcuts.HELD_OUT_NAMES),
     }
     for options in ("--width 2", "--width 3", "--width 2 --no-balance", "--width 3 --no-balance"):

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from expgen import wl
     from expgen.api import make_exp, make_triangle
     from expgen.audit.findings import audit_dataset
-    from expgen.graph import Graph
-    from expgen.pipeline.certificate import certify
+    from expgen.graphs.graph import Graph
+    from expgen.kinds.formula_pairs.certificate import certify
     from expgen.sat.encoding import decode, encode
     from expgen.sat.formula import Formula
 
@@ -35,9 +35,9 @@ __all__ = [
 # Loaded on first use, so that `expgen --help` does not wait for NumPy.
 _HOMES = {
     "Formula": "sat.formula",
-    "Graph": "graph",
+    "Graph": "graphs.graph",
     "audit_dataset": "audit.findings",
-    "certify": "pipeline.certificate",
+    "certify": "kinds.formula_pairs.certificate",
     "decode": "sat.encoding",
     "encode": "sat.encoding",
     "make_exp": "api",

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from expgen.engine.build import MadeDataset, build, from_searches
+from expgen.engine.run import Progress, Runner
+from expgen.engine.workers import Workers
 from expgen.errors import whole_number
-from expgen.pipeline.build import Dataset, build, from_lanes
-from expgen.pipeline.pair_plan import plan_pairs
-from expgen.pipeline.run import Progress, Runner
-from expgen.pipeline.triangle_plan import plan_triangle
-from expgen.pipeline.workers import Workers
+from expgen.kinds.formula_pairs.plan import plan_pairs
+from expgen.kinds.node_tasks.plan import plan_triangle
 from expgen.store.reader import PathLike
 
 
@@ -34,7 +34,7 @@ def make_exp(
     jobs: int = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Dataset:
+) -> MadeDataset:
     """Make a dataset of certified pairs in `out`, unless it is there already. An interrupted run resumes.
 
     `family` is "classic", "searched", "tseitin", or a function that takes a `random.Random` and returns two
@@ -55,7 +55,7 @@ def make_exp(
     return build(
         plan.default_folder if out is None else out,
         plan.header(),
-        from_lanes(runner, plan.lanes(runner)),
+        from_searches(runner, plan.searches(runner)),
         force,
     )
 
@@ -74,13 +74,13 @@ def make_triangle(
     jobs: int = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Dataset:
+) -> MadeDataset:
     """Make the node-classification benchmark of Sato et al. (2021) in `out`, with no two graphs isomorphic.
 
     Train, valid and test hold `graphs` graphs each. `extrapolate` defaults to 100 nodes; `[]` means none.
     """
-    header, lanes = plan_triangle(graphs, nodes, extrapolate, task, degree, positive_rate, seed)
-    return build(out, header, from_lanes(_runner(jobs, executor, progress), lanes), force)
+    header, searches = plan_triangle(graphs, nodes, extrapolate, task, degree, positive_rate, seed)
+    return build(out, header, from_searches(_runner(jobs, executor, progress), searches), force)
 
 
 def _runner(jobs: int, executor: Executor | None, progress: Progress | None) -> Runner:

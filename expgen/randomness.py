@@ -46,8 +46,8 @@ def counter_keys(words: Array | np.uint64, counters: Array) -> Array:
     return scramble(counters.astype(np.uint64) * GOLDEN + words)
 
 
-def dealt(count: int, position: int, *path: object) -> int:
-    """The card at a position in an endless run of shuffled decks, so that all cards recur equally often."""
-    deck, place = divmod(position, count)
-    word = np.uint64(Stream.at(*path, "deck", deck).word())
+def shuffled_cycle(count: int, position: int, *path: object) -> int:
+    """The entry at a position in an endless run of random permutations, in which all recur equally often."""
+    number, place = divmod(position, count)
+    word = np.uint64(Stream.at(*path, "deck", number).word())
     return int(np.argsort(counter_keys(word, np.arange(count)))[place])

@@ -12,7 +12,7 @@ import pytest
 from conftest import ROOT
 
 from expgen import pyg
-from expgen.audit.verify import verify
+from expgen.kinds.verify import verify
 
 EXAMPLES = ROOT / "data" / "examples"
 # Entries may be added to this list, and never changed or removed.

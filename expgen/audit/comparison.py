@@ -2,8 +2,8 @@
 
 from expgen.errors import ExpgenError, TooLargeError, whole_number
 from expgen.formats import read_graphs
-from expgen.graph import Graph
-from expgen.isomorphism import isomorphic
+from expgen.graphs.graph import Graph
+from expgen.graphs.isomorphism import isomorphic
 from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from expgen import stats
 from expgen.arrays import Array, dense_ids
 from expgen.audit import shortcuts
-from expgen.audit.cores import pair_cores
-from expgen.audit.ladder import climb, rung_findings
-from expgen.audit.subject import as_collection
+from expgen.audit.inputs import as_collection
+from expgen.audit.separation import climb, rung_findings
+from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection
-from expgen.graph import degrees
-from expgen.graphset import GraphSet
-from expgen.isomorphism import canonical_key
-from expgen.pipeline.run import Progress
-from expgen.planarity import is_planar
+from expgen.graphs import statistics
+from expgen.graphs.cores import pair_cores
+from expgen.graphs.graph import degrees
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import canonical_key
+from expgen.graphs.planarity import is_planar
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
@@ -176,13 +176,13 @@ def _shortcuts(data: Collection) -> Json:
     if not sets:
         return {}
     used = np.unique(np.concatenate(list(sets.values())))
-    cheap = stats.cheap_statistics(graphs.take(used))
+    cheap = statistics.cheap_statistics(graphs.take(used))
     probe = shortcuts.probe_pairs if paired else shortcuts.probe_graphs
     result: Json = {}
     for name, rows in sets.items():
         classes = dense_ids(labels[rows])
         result[name] = {"graphs": len(rows), "majority": round(float(np.bincount(classes).max() / len(rows)), 4)}
-        result[name] |= probe(cheap[np.searchsorted(used, rows)], classes, stats.NAMES)
+        result[name] |= probe(cheap[np.searchsorted(used, rows)], classes, statistics.NAMES)
         if len(result) == 1:
             held_out = shortcuts.held_out_statistics(graphs.take(rows))
             result[name]["held_out"] = probe(held_out, classes, shortcuts.HELD_OUT_NAMES)

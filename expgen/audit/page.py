@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
-from expgen.audit import pictures
 from expgen.audit.tables import Table, tables
+from expgen.drawing import pictures
 from expgen.formats.collection import Collection
 from expgen.store.manifest import Json
 from expgen.version import VERSION

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from expgen import stats
 from expgen.arrays import Array
-from expgen.graphset import GraphSet
+from expgen.graphs import statistics
+from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 
 FOLDS = 5
@@ -36,15 +36,15 @@ def held_out_statistics(graphs: GraphSet) -> Array:
     import igraph
 
     table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
-    for rows, adjacency in stats.adjacency_stacks(graphs):
+    for rows, adjacency in statistics.adjacency_stacks(graphs):
         shapes = [igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in graphs.take(rows)]
         betweenness = np.array([shape.betweenness() for shape in shapes])
-        hops = stats.distances(adjacency).astype(np.float64)
+        hops = statistics.distances(adjacency).astype(np.float64)
         closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)
-        spectrum, laplacian = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(stats.laplacian(adjacency))
+        spectrum, laplacian = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(statistics.laplacian(adjacency))
         non_zero = np.where(laplacian > 1e-9, laplacian, np.nan)
         columns = [
-            *(counts.mean(1) for counts in stats.closed_walks(adjacency, range(11, 13))),
+            *(counts.mean(1) for counts in statistics.closed_walks(adjacency, range(11, 13))),
             *(betweenness.max(1), betweenness.std(1), closeness.max(1), closeness.min(1)),
             *(hops.max(2).mean(1), hops.max(2).min(1), spectrum[:, -1], np.abs(spectrum).sum(1)),
             *(
@@ -54,7 +54,7 @@ def held_out_statistics(graphs: GraphSet) -> Array:
             ),
         ]
         table[rows] = np.stack(columns, axis=1)
-    return stats.rounded(table)
+    return statistics.rounded(table)
 
 
 def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:

@@ -11,7 +11,7 @@ from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
 from expgen.formats import read_graphs
 from expgen.formats.collection import Collection
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.pyg.folds import contiguous_folds
 from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
 from expgen.store.reader import PathLike

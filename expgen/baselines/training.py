@@ -13,9 +13,9 @@ from torch.optim.swa_utils import update_bn
 
 from expgen.baselines.settings import HIGHER_ORDER, Settings
 from expgen.baselines.task import Parts, Task
+from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError
-from expgen.graphset import GraphSet
-from expgen.pipeline.run import Progress
+from expgen.graphs.graphset import GraphSet
 from expgen.pyg.evaluator import Evaluator
 from expgen.store.manifest import NODE_TASK, PAIRS, Json
 

@@ -60,7 +60,7 @@ def baseline(
     **options: Any,
 ) -> None:
     """Train reference models, select on validation, and report on test."""
-    from expgen.audit import pictures
+    from expgen.drawing import pictures
 
     if plot:
         pictures.picture_format(plot)

@@ -32,7 +32,7 @@ def info(dataset: str, as_json: bool) -> None:
 @json_option
 def verify(dataset: str, as_json: bool) -> int:
     """Recompute every claim from the stored graphs alone."""
-    from expgen.audit.verify import verify as verify_dataset
+    from expgen.kinds.verify import verify as verify_dataset
 
     with progress_bars() as progress:
         result = verify_dataset(dataset, progress)

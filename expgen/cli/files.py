@@ -38,8 +38,8 @@ def audit(path: str, html: Path | None, max_level: int, pairs: str, tags: str, a
     The exit status is 1 if a SAT label is wrong.
     """
     from expgen.audit.findings import findings
+    from expgen.audit.inputs import as_collection
     from expgen.audit.page import html_page
-    from expgen.audit.subject import as_collection
     from expgen.audit.tables import tables
     from expgen.files import save
 
@@ -104,7 +104,7 @@ def compare(
 @tags_option
 def draw(path: str, out: Path, pair: int | None, graph: int | None, split: str | None, tags: str) -> None:
     """Draw a pair with its difference marked, or a graph with its labels."""
-    from expgen.audit import pictures
+    from expgen.drawing import pictures
     from expgen.formats import read_graphs
 
     pictures.picture_format(out)
@@ -138,7 +138,7 @@ def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_
     A formula that is not solved in time is named and left out, and the exit status is then 1.
     """
     from expgen.cli.make import report
-    from expgen.pipeline.encode_files import encode_files
+    from expgen.kinds.formulas.plan import encode_files
 
     with progress_bars() as progress:
         dataset = encode_files(files, out, time_limit, force, progress)

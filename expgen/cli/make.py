@@ -10,7 +10,7 @@ import click
 from expgen.cli.console import force_option, json_option, progress_bars, say, say_json
 
 if TYPE_CHECKING:
-    from expgen.pipeline.build import Dataset
+    from expgen.engine.build import MadeDataset
 
 
 def _run_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -85,12 +85,14 @@ def make_triangle(extrapolate: tuple[str, ...], **options: Any) -> None:
     _make(api.make_triangle, extrapolate=extrapolate or None, **options)
 
 
-def _make(make: Callable[..., "Dataset"], jobs: int | None, dask: str | None, as_json: bool, **options: Any) -> None:
+def _make(
+    make: Callable[..., "MadeDataset"], jobs: int | None, dask: str | None, as_json: bool, **options: Any
+) -> None:
     if jobs is None:
         jobs = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with ExitStack() as stack:
         if dask:
-            from expgen.pipeline.cluster import dask_executor
+            from expgen.engine.cluster import dask_executor
 
             options["executor"], threads = stack.enter_context(dask_executor(dask))
             jobs = max(jobs, threads)
@@ -98,7 +100,7 @@ def _make(make: Callable[..., "Dataset"], jobs: int | None, dask: str | None, as
     report(dataset, as_json)
 
 
-def report(dataset: "Dataset", as_json: bool) -> None:
+def report(dataset: "MadeDataset", as_json: bool) -> None:
     from expgen.cli.describe import describe
 
     if as_json:

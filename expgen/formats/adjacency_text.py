@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from expgen.arrays import Array, owners
-from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
-from expgen.graph import neighbour_lists
-from expgen.graphset import GraphSet
+from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.graph import neighbour_lists
+from expgen.graphs.graphset import GraphSet
 
 _COMMENT = re.compile(rb"#.*")
 
@@ -56,9 +56,9 @@ def parse(data: bytes) -> GraphSet:
             tags.append(values[0])
             counts.append(values[1])
             neighbours += values[2:]
-        darts = np.stack([np.repeat(np.arange(size), np.array(counts, np.int64)), np.array(neighbours, np.int64)], 1)
+        arcs = np.stack([np.repeat(np.arange(size), np.array(counts, np.int64)), np.array(neighbours, np.int64)], 1)
         try:
-            graphs.append(graph_of_darts(size, darts, tags))
+            graphs.append(graph_of_arcs(size, arcs, tags))
         except ExpgenError as error:
             raise at_line(first, f"in the graph that starts here, {error}") from None
         labels.append(label)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import PAIRS
 from expgen.store.reader import Store
 from expgen.store.splits import MAIN, standard_split

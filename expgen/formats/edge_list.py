@@ -7,8 +7,8 @@ from collections import Counter
 from decimal import Decimal
 
 from expgen.formats.source import FormatError, at_line, clean_text
-from expgen.graph import Graph
-from expgen.graphset import GraphSet
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
 
 Row = tuple[int, list[str]]
 
@@ -27,7 +27,7 @@ def parse(data: bytes) -> GraphSet:
     """Columns after the first two, such as weights, are ignored. An edge may be listed once, or both ways."""
     rows = _without_heading(_rows(clean_text(data)))
     names: dict[int | str, int] = {}
-    darts: dict[tuple[int, int], int] = {}
+    arcs: dict[tuple[int, int], int] = {}
     for line, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
             raise at_line(line, f"expected an edge as two node names, not {' '.join(cells)[:40]!r}")
@@ -39,16 +39,16 @@ def parse(data: bytes) -> GraphSet:
         one, other = (names.setdefault(_name(cell), len(names)) for cell in cells[:2])
         if one == other:
             raise at_line(line, f"self-loops are not supported, and node {cells[0][:30]!r} has a loop")
-        if darts.setdefault((one, other), line) != line:
-            raise at_line(line, f"multi-edges are not supported, and this edge repeats line {darts[one, other]}")
-    mirrored = [line for (one, other), line in darts.items() if darts.get((other, one), line) < line]
-    if mirrored and 2 * len(mirrored) != len(darts):
+        if arcs.setdefault((one, other), line) != line:
+            raise at_line(line, f"multi-edges are not supported, and this edge repeats line {arcs[one, other]}")
+    mirrored = [line for (one, other), line in arcs.items() if arcs.get((other, one), line) < line]
+    if mirrored and 2 * len(mirrored) != len(arcs):
         raise at_line(mirrored[0], "directed graphs are not supported: only some edges are listed both ways")
     # Numbered nodes keep their order; named ones take the order of first appearance.
     numbers = [name for name in names if isinstance(name, int)]
     order = sorted(numbers) if len(numbers) == len(names) else list(names)
     place = {names[name]: position for position, name in enumerate(order)}
-    edges = [(place[one], place[other]) for one, other in darts if not mirrored or one < other]
+    edges = [(place[one], place[other]) for one, other in arcs if not mirrored or one < other]
     return GraphSet.of([Graph(len(names), edges)] if edges else [])
 
 

@@ -14,7 +14,7 @@ from expgen.files import save, writing_to
 from expgen.formats import adjacency_text, dimacs, graph6, graphsat, tu
 from expgen.formats.collection import Collection
 from expgen.formats.reading import LABELS_FILE, SPLITS_FILE, formula_files
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import decode_all
 from expgen.store.reader import holds_dataset
 

@@ -12,8 +12,8 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
-from expgen.graph import Graph
-from expgen.graphset import GraphSet
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
 
 NPY_MAGIC = b"\x93NUMPY"
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats import safe_pickle
 from expgen.formats.source import MAX_NODES, FormatError
-from expgen.graph import Graph, sorted_darts
-from expgen.graphset import GraphSet
+from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graphset import GraphSet
 
 
 def looks_like(data: bytes) -> bool:
@@ -49,7 +49,7 @@ def _graph(item: Any) -> tuple[Graph, int]:
     x, edge_index, y = checked
     if x.ndim not in (1, 2) or x.size != len(x) or edge_index.ndim != 2 or len(edge_index) != 2 or y.size != 1:
         raise ExpgenError("x must be [N, 1], edge_index [2, E], and y one value")
-    return graph_of_darts(len(x), edge_index.T, x.ravel().astype(np.int64)), int(y.item())
+    return graph_of_arcs(len(x), edge_index.T, x.ravel().astype(np.int64)), int(y.item())
 
 
 def to_bytes(graphs: GraphSet) -> bytes:
@@ -59,7 +59,7 @@ def to_bytes(graphs: GraphSet) -> bytes:
     items = []
     for graph, label in zip(graphs, graphs.graph_data["y"].tolist(), strict=True):
         # Each tensor is a copy: pickling a view would store the whole array behind it.
-        fields = {"x": graph.colours[:, None], "edge_index": sorted_darts(graph.edges), "y": [label]}
+        fields = {"x": graph.colours[:, None], "edge_index": sorted_arcs(graph.edges), "y": [label]}
         tensors = {name: torch.tensor(values).contiguous() for name, values in fields.items()}
         item = Data(**tensors)
         item.__dict__.update(tensors)  # for scripts that call Data(**g.__dict__)

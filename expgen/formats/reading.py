@@ -14,8 +14,8 @@ from expgen.errors import ExpgenError, one_of
 from expgen.formats import adjacency_text, dimacs, edge_list, graph6, graphsat, tu
 from expgen.formats.collection import Collection, from_store
 from expgen.formats.source import FormatError, clean_text, read_bytes
-from expgen.graph import degrees
-from expgen.graphset import GraphSet
+from expgen.graphs.graph import degrees
+from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import encode_all
 from expgen.sat.formula import Formula
 from expgen.store.reader import PathLike, Store, holds_dataset

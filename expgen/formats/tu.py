@@ -7,11 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
-from expgen.convert import graph_of_darts
 from expgen.errors import ExpgenError
 from expgen.formats.source import FormatError, at_line, clean_text, integers
-from expgen.graph import Graph, relabelled, sorted_darts
-from expgen.graphset import GraphSet
+from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.graph import Graph, relabelled, sorted_arcs
+from expgen.graphs.graphset import GraphSet
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
 
@@ -23,17 +23,17 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
     tables = {part: _table(part, data, 2 if part == "A" else 1) for part, data in files.items()}
     if "graph_indicator" not in tables:
         raise FormatError("the TU file NAME_graph_indicator.txt is missing")
-    owner, darts = tables["graph_indicator"][:, 0], tables["A"] - 1
+    owner, arcs = tables["graph_indicator"][:, 0], tables["A"] - 1
     colours = tables["node_labels"][:, 0] if "node_labels" in tables else np.zeros(len(owner), np.int64)
     if len(colours) != len(owner):
         raise FormatError(f"node_labels has {len(colours)} rows, and graph_indicator {len(owner)}")
-    if darts.size and (darts.min() < 0 or darts.max() >= len(owner)):
+    if arcs.size and (arcs.min() < 0 or arcs.max() >= len(owner)):
         raise FormatError(f"A names a node outside 1 to {len(owner)}")
-    if (owner[darts[:, 0]] != owner[darts[:, 1]]).any():
+    if (owner[arcs[:, 0]] != owner[arcs[:, 1]]).any():
         raise FormatError("A has an edge between two different graphs")
     try:
-        listed_once = (darts[:, 0] < darts[:, 1]).all() or (darts[:, 0] > darts[:, 1]).all()
-        union = Graph(len(owner), darts, colours) if listed_once else graph_of_darts(len(owner), darts, colours)
+        listed_once = (arcs[:, 0] < arcs[:, 1]).all() or (arcs[:, 0] > arcs[:, 1]).all()
+        union = Graph(len(owner), arcs, colours) if listed_once else graph_of_arcs(len(owner), arcs, colours)
     except ExpgenError as error:
         raise FormatError(f"in A, with nodes counted from 0, {error}") from None
     union = relabelled(union, np.argsort(np.argsort(owner, kind="stable")))
@@ -66,7 +66,7 @@ def _whole(number: re.Match[bytes]) -> bytes:
 
 def to_files(graphs: GraphSet) -> dict[str, bytes]:
     tables = {
-        "A": sorted_darts(graphs.union().edges).T + 1,
+        "A": sorted_arcs(graphs.union().edges).T + 1,
         "graph_indicator": owners(graphs.num_nodes) + 1,
         "node_labels": graphs.node_data.get("label", graphs.colours),
         "graph_labels": graphs.graph_data.get("y", np.zeros(len(graphs), int)),

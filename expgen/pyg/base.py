@@ -13,8 +13,8 @@ from torch_geometric.data import Data, Dataset
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
-from expgen.graph import sorted_darts
-from expgen.graphset import GraphSet
+from expgen.graphs.graph import sorted_arcs
+from expgen.graphs.graphset import GraphSet
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.fingerprint import UnkeyableError, fingerprint
 from expgen.store.manifest import FILE_NAME
@@ -55,7 +55,7 @@ def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any]
 
 def edge_index(graphs: GraphSet, position: int) -> torch.Tensor:
     edges = graphs.edges[graphs.edge_bounds[position] : graphs.edge_bounds[position + 1]]
-    return torch.from_numpy(sorted_darts(edges))
+    return torch.from_numpy(sorted_arcs(edges))
 
 
 class StoredDataset(Dataset):

@@ -5,9 +5,9 @@ from pathlib import Path
 import torch
 from torch_geometric.data import Data, InMemoryDataset
 
-from expgen.audit.published import read_published_exp
 from expgen.errors import ExpgenError
 from expgen.pyg.base import Transform, edge_index
+from expgen.pyg.published import read_published_exp
 from expgen.store.manifest import NODE_TASK
 from expgen.store.reader import PathLike, Store, holds_dataset
 from expgen.store.splits import MAIN

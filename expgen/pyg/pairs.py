@@ -9,10 +9,10 @@ from torch_geometric.data import Data
 
 from expgen.api import make_exp
 from expgen.arrays import Array
-from expgen.audit.published import published_pairs
 from expgen.errors import ExpgenError, one_of
 from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
 from expgen.pyg.folds import Fold, contiguous_folds
+from expgen.pyg.published import published_pairs
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
 from expgen.store.manifest import NODE_TASK, PAIRS

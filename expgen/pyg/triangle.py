@@ -7,9 +7,9 @@ import torch
 from torch_geometric.data import Data
 
 from expgen.api import make_triangle
-from expgen.audit.published import published_node_task
 from expgen.errors import ExpgenError, one_of
 from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
+from expgen.pyg.published import published_node_task
 from expgen.store.manifest import NODE_TASK
 from expgen.store.reader import PathLike
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array, offsets, owners, ranges
-from expgen.convert import as_graphs
 from expgen.errors import ExpgenError
-from expgen.graph import Graph, distinct_edges, unchecked_graph
-from expgen.graphset import GraphSet
+from expgen.graphs.convert import as_graphs
+from expgen.graphs.graph import Graph, distinct_edges, unchecked_graph
+from expgen.graphs.graphset import GraphSet
 from expgen.sat.formula import Formula, as_formula, unchecked_formula
 
 CLAUSE, LITERAL = 0, 1

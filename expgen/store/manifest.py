@@ -55,7 +55,7 @@ def to_bytes(manifest: Json) -> bytes:
     return json.dumps(sealed | {"checksum": checksum(sealed)}, indent=1).encode() + b"\n"
 
 
-def read_manifest(root: Path, *, check_seal: bool = True) -> Json:
+def read_manifest(root: Path, *, check_checksum: bool = True) -> Json:
     path = root / FILE_NAME
     if not path.is_file():
         if (root / ".partial").is_dir():
@@ -77,7 +77,7 @@ def read_manifest(root: Path, *, check_seal: bool = True) -> Json:
             f"{path} has format version {version}, newer than this expgen reads ({FORMAT_VERSION}): upgrade expgen"
         )
     fault = _shape_fault(manifest, _SHAPE | {"format_version": int}, "") or _content_fault(manifest)
-    if not fault and check_seal and manifest["checksum"] != checksum(manifest):
+    if not fault and check_checksum and manifest["checksum"] != checksum(manifest):
         fault = "its checksum does not match"
     if fault:
         raise ExpgenError(f"{path} is damaged: {fault}")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from expgen.errors import ExpgenError
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, Json, read_manifest
 
@@ -99,10 +99,10 @@ class Split:
 class Store:
     """A stored dataset: its manifest and its splits, by name."""
 
-    def __init__(self, root: PathLike, manifest: Json | None = None, *, check_seal: bool = True) -> None:
+    def __init__(self, root: PathLike, manifest: Json | None = None, *, check_checksum: bool = True) -> None:
         path = Path(root).expanduser()
         self.path = path.parent if path.name == FILE_NAME else path
-        self.manifest = manifest or read_manifest(self.path, check_seal=check_seal)
+        self.manifest = manifest or read_manifest(self.path, check_checksum=check_checksum)
         self.kind: str = self.manifest["kind"]
         self.splits = {
             entry["name"]: Split(self.path.absolute(), entry, self.manifest["arrays"])

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 
 

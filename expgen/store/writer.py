@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.files import write_atomically, writing_to
-from expgen.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet
 from expgen.store import manifest as manifest_format
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, SHARD_PATH, Json

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.convert import as_graphs
 from expgen.errors import whole_number
-from expgen.graph import Graph
-from expgen.graphset import GraphSet, components
-from expgen.isomorphism import isomorphic
+from expgen.graphs.convert import as_graphs
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet, components
+from expgen.graphs.isomorphism import isomorphic
 from expgen.wl import folklore, refinement
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from expgen.arrays import Array, hashed
-from expgen.graph import Graph
-from expgen.graphset import GraphSet, components
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet, components
 from expgen.wl import folklore
 from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_hashes, class_keys
@@ -61,9 +61,9 @@ def _level_hash(level: int, graph: Graph) -> Hashable:
 
 def _marked_copies(graphs: Sequence[Graph]) -> GraphSet:
     size = graphs[0].num_nodes
-    shades = hashed(np.array([graph.colours for graph in graphs])).view(np.int64)
+    colour_values = hashed(np.array([graph.colours for graph in graphs])).view(np.int64)
     copies = GraphSet.of(graphs).take(np.repeat(np.arange(len(graphs)), size))
-    marked: Array = (shades[:, None, :] + np.eye(size, dtype=np.int64)).ravel()
+    marked: Array = (colour_values[:, None, :] + np.eye(size, dtype=np.int64)).ravel()
     return GraphSet(copies.num_nodes, copies.num_edges, copies.edges, marked)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from expgen.arrays import Array, dense_ids, first_of_runs, hashed, scramble
-from expgen.graph import Graph, adjacency_matrix
+from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.wl.memory import require_memory
 
 CONFIDENCE_BITS = 64

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array, first_of_runs
-from expgen.graph import Graph, adjacency_lists
+from expgen.graphs.graph import Graph, adjacency_lists
 from expgen.wl.compiled import compiled
 
 

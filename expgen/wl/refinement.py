@@ -21,8 +21,8 @@ from expgen.arrays import (
     scramble,
     segment_sums,
 )
-from expgen.graph import Graph, adjacency_lists
-from expgen.graphset import GraphSet
+from expgen.graphs.graph import Graph, adjacency_lists
+from expgen.graphs.graphset import GraphSet
 
 # A path needs a round per two nodes, so above this size the compiled O(m log n) method takes over.
 LARGE = 2000

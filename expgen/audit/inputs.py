@@ -1,0 +1,47 @@
+"""What is audited or drawn: a path, or any PyG dataset."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from expgen.errors import ExpgenError
+from expgen.formats import read_graphs
+from expgen.formats.collection import Collection
+from expgen.graphs.convert import as_graphs
+from expgen.graphs.graphset import GraphSet
+
+
+def as_collection(source: Any, tags: str = "auto") -> Collection:
+    collection = read_graphs(source, tags=tags) if isinstance(source, str | os.PathLike) else _from_pyg(source)
+    graphs = collection.graphs
+    if "rank" not in graphs.node_data:
+        return collection
+    # Ranks are the model's input, so they count as node colours.
+    return replace(collection, graphs=replace(graphs, colours=graphs.node_data["rank"].astype(np.int64)))
+
+
+def _from_pyg(dataset: Any) -> Collection:
+    try:
+        items = [dataset[index] for index in range(len(dataset))]
+    except (TypeError, KeyError):
+        raise ExpgenError(f"expected a path, or a dataset of graphs, not {type(dataset).__name__}") from None
+    if not items:
+        raise ExpgenError("the dataset holds no graphs")
+    graphs = GraphSet.of(as_graphs(items))
+    targets: list[Any] = [getattr(item, "y", None) for item in items]
+    if all(target is not None for target in targets):
+        labels = [np.ravel(target.tolist() if hasattr(target, "tolist") else target) for target in targets]
+        flat, lengths = np.concatenate(labels), np.array([len(row) for row in labels])
+        if np.isfinite(flat).all() and (flat == flat.round()).all():  # otherwise it is no classification
+            if (lengths == 1).all():
+                graphs = graphs.with_data(graphs={"y": flat.astype(np.int64)})
+            elif np.array_equal(lengths, graphs.num_nodes):
+                graphs = graphs.with_data(nodes={"label": flat.astype(np.int64)})
+    splits = {}
+    if hasattr(dataset, "get_idx_split") and not str(getattr(dataset, "split", "")).startswith("extrapolation"):
+        splits = {name: np.asarray(rows, np.int64) for name, rows in dataset.get_idx_split().items() if len(rows)}
+    if sum(map(len, splits.values())) != len(graphs):  # a subset that kept its parent's table, or node splits
+        splits = {}
+    return Collection(str(getattr(dataset, "name", type(dataset).__name__)), "PyG", graphs, splits)

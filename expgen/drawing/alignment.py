@@ -1,0 +1,58 @@
+"""Renumbering one graph of a pair to match the other, so that few edges differ."""
+
+from itertools import islice
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.graph import Graph, adjacency_matrix, relabelled, subgraph
+from expgen.graphs.isomorphism import canonical_order
+from expgen.wl.refinement import hashed_rounds
+
+_ATTEMPTS = 400
+_CELL_BUDGET = 300_000_000
+_ROUNDS = 6
+
+
+def aligned(one: Graph, other: Graph, cores: tuple[Array, Array]) -> Graph | None:
+    """`other`, renumbered, or None if the two have little in common.
+
+    The search is a heuristic: the edges that still differ are a true difference, but not always the smallest.
+    """
+    if not np.array_equal(np.sort(one.colours), np.sort(other.colours)):
+        return None
+    new_names = np.empty(one.num_nodes, np.int64)
+    ours, theirs = (
+        np.flatnonzero(~mask)[canonical_order(subgraph(g, ~mask))] for g, mask in zip((one, other), cores, strict=True)
+    )
+    new_names[theirs] = ours
+    if cores[0].any():
+        match = _best_match(subgraph(one, cores[0]), subgraph(other, cores[1]))
+        if match is None:
+            return None
+        new_names[cores[1]] = np.flatnonzero(cores[0])[match]
+    return relabelled(other, new_names)
+
+
+def _best_match(one: Graph, other: Graph) -> Array | None:
+    """For each node of `other`, its partner. Matchings grow greedily from random starts, and the best is kept."""
+    size, ours, theirs = one.num_nodes, adjacency_matrix(one), adjacency_matrix(other)
+    rounds = islice(zip(hashed_rounds(other), hashed_rounds(one), strict=True), _ROUNDS)
+    likeness = np.mean([a[:, None] == b for a, b in rounds], axis=0)
+    likeness[other.colours[:, None] != one.colours] = -np.inf
+    rng = np.random.RandomState(0)
+    best, fewest = None, max(one.num_edges, 6) * 0.7
+    for _ in range(max(3, min(_ATTEMPTS, _CELL_BUDGET // size**3))):
+        # A pair of nodes scores for how long refinement keeps them alike, and for each pair of matched neighbours.
+        scores, match = 1.5 * likeness + rng.uniform(0, 0.2, likeness.shape), np.empty(size, np.int64)
+        for _ in range(size):
+            node, partner = divmod(int(scores.argmax()), size)
+            match[node] = partner
+            scores[theirs[node] > 0] += ours[partner]
+            scores[node] = scores[:, partner] = -np.inf
+        differing = int(np.count_nonzero(ours[np.ix_(match, match)] != theirs)) // 2
+        if differing < fewest:
+            best, fewest = match, differing
+        if fewest <= (abs(one.num_edges - other.num_edges) or 4):  # equal degrees need two edges swapped
+            break
+    return best

@@ -1,0 +1,151 @@
+"""Drawing a pair side by side, or one graph with its node labels."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.drawing.alignment import aligned
+from expgen.drawing.layout import node_positions
+from expgen.errors import ExpgenError, OptionError
+from expgen.files import save
+from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import core_masks
+from expgen.sat.encoding import CLAUSE, decode
+
+FORMATS = ("png", "svg", "pdf")
+MAX_NODES = 500
+BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d62728", "#8a8f98"
+
+_PALETTE = (GREY, ORANGE, BLUE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+
+
+def new_figure(width: float, height: float) -> Any:
+    """Made without pyplot, so that no window system or global state is involved."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def picture_format(path: Path) -> str:
+    if (kind := path.suffix.lower()[1:]) not in FORMATS:
+        raise OptionError(f"cannot draw {path}: the name must end in .png, .svg or .pdf")
+    return kind
+
+
+def rendered(figure: Any, kind: str) -> bytes:
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a file name in a script that the font lacks
+        figure.savefig(file, format=kind, dpi=130)
+    return file.getvalue()
+
+
+def save_figure(figure: Any, path: Path) -> None:
+    save(path, rendered(figure, picture_format(path)))
+
+
+def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
+    """Both graphs share one layout, so that the eye finds the edges in which they differ."""
+    one, other = (_drawable(graphs[row]) for row in rows)
+    cores = core_masks(one, other)
+    matched = aligned(one, other, cores)
+    sides = [one, other if matched is None else matched]
+    edge_sets = [set(map(tuple, side.edges.tolist())) for side in sides]
+    if matched is None:
+        layouts, changed = [node_positions(side) for side in sides], set()
+    else:
+        both = Graph(one.num_nodes, sorted(edge_sets[0] | edge_sets[1]))
+        layouts, changed, cores = [node_positions(both)] * 2, edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
+    formulas = _is_formula(one) and _is_formula(other)
+    styles = _styles(np.concatenate([one.colours, other.colours]), formulas, "type")
+    aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.1))
+    figure = new_figure(11, 5.3 * aspect + 1.2)
+    for axes, side, row, layout, core in zip(
+        figure.subplots(1, 2, gridspec_kw={"wspace": 0.1}), sides, rows, layouts, cores, strict=True
+    ):
+        marked = np.array([tuple(edge) in changed for edge in side.edges.tolist()], bool)
+        _draw(axes, side, layout, side.colours, styles, marked, ~core if core.any() else core)
+        label = int(graphs.graph_data["y"][row]) if "y" in graphs.graph_data else None
+        meaning = {0: "unsatisfiable, ", 1: "satisfiable, "}.get(label or 0, "") if formulas else ""
+        axes.set_title(f"graph {row}" + ("" if label is None else f": {meaning}y = {label}"), fontsize=11)
+    extras = [("edge that the other graph lacks", RED)] * bool(changed)
+    extras += [("shared components (faded)", "#d5d7db")] * bool(cores[0].any() and not cores[0].all())
+    return _finished(figure, title, styles, extras)
+
+
+def draw_graph(graphs: GraphSet, row: int, title: str) -> Any:
+    graph = _drawable(graphs[row])
+    labelled = "label" in graphs.node_data
+    values = graphs.node_data["label"][graphs.nodes_of(row)] if labelled else graph.colours
+    styles = _styles(values, not labelled and _is_formula(graph), "label" if labelled else "type")
+    adjacency = adjacency_matrix(graph)
+    in_triangle = ((adjacency @ adjacency)[tuple(graph.edges.T)] > 0) & (labelled and "rank" not in graphs.node_data)
+    figure = new_figure(6.5, 6.5)
+    _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
+    return _finished(figure, title, styles, [("edge of a triangle", RED)] * bool(in_triangle.any()))
+
+
+def _drawable(graph: Graph) -> Graph:
+    if not 0 < graph.num_nodes <= MAX_NODES:
+        raise ExpgenError(f"draw takes graphs of 1 to {MAX_NODES} nodes, and this one has {graph.num_nodes:,}")
+    return graph
+
+
+def _is_formula(graph: Graph) -> bool:
+    try:
+        return any(decode(graph).clauses)
+    except ExpgenError:
+        return False
+
+
+def _styles(values: Array, formulas: bool, noun: str) -> dict[int, tuple[str, str, str]]:
+    """The name, marker and colour for each node value."""
+    present = np.unique(values).tolist()
+    if formulas:
+        return {value: ("clause", "s", ORANGE) if value == CLAUSE else ("literal", "o", BLUE) for value in present}
+    return {value: (f"{noun} {value}", "o", _PALETTE[value % len(_PALETTE)]) for value in present}
+
+
+def _draw(
+    axes: Any,
+    graph: Graph,
+    layout: Array,
+    values: Array,
+    styles: dict[int, tuple[str, str, str]],
+    marked: Array,
+    faded: Array,
+) -> None:
+    from matplotlib.collections import LineCollection
+
+    colour_values = np.where(marked, RED, np.where(faded[graph.edges].all(axis=1), "#d5d7db", "#555a63"))
+    axes.add_collection(
+        LineCollection(
+            list(layout[graph.edges]), colors=colour_values.tolist(), linewidths=np.where(marked, 2.8, 1.0).tolist()
+        )
+    )
+    area = min(140, 3500 / graph.num_nodes)
+    for value, (_, marker, colour) in styles.items():
+        for pale in (False, True):
+            points = layout[(values == value) & (faded == pale)].T
+            axes.scatter(*points, s=area, marker=marker, c="white", linewidths=0, zorder=3)
+            axes.scatter(*points, s=area, marker=marker, c=colour, linewidths=0, alpha=0.3 if pale else 1, zorder=4)
+    axes.set_aspect("equal")
+    axes.axis("off")
+
+
+def _finished(figure: Any, title: str, styles: dict[int, tuple[str, str, str]], lines: list[tuple[str, str]]) -> Any:
+    from matplotlib.lines import Line2D
+
+    handles = [
+        Line2D([], [], ls="", marker=marker, color=colour, label=name) for name, marker, colour in styles.values()
+    ]
+    handles = handles[: len(_PALETTE)] + [Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines]
+    figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
+    figure.suptitle("".join(char if char.isprintable() else "?" for char in title), parse_math=False)
+    return figure

@@ -1,0 +1,1 @@
+"""Propose, certify, select and store, for any kind of dataset."""

@@ -1,0 +1,118 @@
+"""The runner: reads a search's candidates in order, selects, and streams the kept items out in shards."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from expgen.engine.schedule import Exhaustion
+from expgen.engine.search import Notes, Search
+from expgen.engine.workers import Workers
+from expgen.errors import ExpgenError
+from expgen.graphs.graphset import GraphSet
+from expgen.store.manifest import Json
+from expgen.store.writer import Writer
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the items done and the items wanted."""
+
+
+@dataclass
+class Tally:
+    candidates: int = 0
+    kept: int = 0
+    rejected: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class Runner:
+    workers: Workers
+    progress: Progress | None = None
+
+    def collect(self, search: Search) -> GraphSet:
+        """Run a search in memory."""
+        return GraphSet.joined([graphs for graphs, _ in self._select(search, Tally())])
+
+    def store(self, search: Search, writer: Writer, journal: Json) -> Json:
+        """Run a search to disk, from where the journal says it stopped. Returns its entry in the journal."""
+        blank = {
+            "candidates": 0,
+            "kept": 0,
+            "rejected": {},
+            "notes": [],
+            "shards": {s: [] for s in search.splits},
+        }
+        entry: Json = journal.setdefault(search.name, blank)
+        for name in entry["notes"]:
+            notes = writer.read_notes(name)
+            for row in range(len(next(iter(notes.values())))):
+                search.selector.keep(notes, row)
+        tally = Tally(entry["candidates"], entry["kept"], Counter(entry["rejected"]))
+        for graphs, notes in self._select(search, tally):
+            turns = (entry["kept"] + np.arange(len(graphs)) // search.graphs_per_item) % len(search.splits)
+            for turn, split in enumerate(search.splits):
+                share = graphs if len(search.splits) == 1 else graphs.take(np.flatnonzero(turns == turn))
+                if len(share):
+                    entry["shards"][split].append(writer.add_shard(share))
+            entry["notes"].append(writer.add_notes(notes))
+            entry.update(candidates=tally.candidates, kept=tally.kept, rejected=dict(sorted(tally.rejected.items())))
+            writer.save_progress(journal)
+        return entry
+
+    def _select(self, search: Search, tally: Tally) -> Iterator[tuple[GraphSet, Notes]]:
+        """Yield the kept items a shard's worth at a time, with the tally up to date."""
+        if tally.kept == search.wanted:
+            return
+        exhaustion = Exhaustion(search.wanted - tally.kept, search.schedule.patience)
+        parts: list[tuple[GraphSet, Notes]] = []
+        flushed = tally.kept
+
+        def still_needed() -> float:
+            return (search.wanted - tally.kept) * (tally.candidates + 1) / (tally.kept + 1)
+
+        self._report(search, tally)
+        with closing(self.workers.batches(search, tally.candidates, still_needed)) as batches:
+            while tally.kept < search.wanted:
+                batch, rows = next(batches), []
+                for outcome in batch.outcomes:
+                    choice = outcome if isinstance(outcome, str) else search.selector.choose(batch.notes, outcome)
+                    tally.candidates += 1
+                    if isinstance(choice, str):
+                        tally.rejected[choice] += 1
+                    else:
+                        search.selector.keep(batch.notes, choice)
+                        rows.append(choice)
+                        tally.kept += 1
+                        if tally.kept == search.wanted:
+                            break
+                    if exhaustion.reached(not isinstance(choice, str)):
+                        raise _exhausted(search, tally)
+                if rows:
+                    per_item = search.graphs_per_item
+                    graphs = batch.graphs.take((per_item * np.array(rows)[:, None] + np.arange(per_item)).ravel())
+                    parts.append((graphs, {name: values[rows] for name, values in batch.notes.items()}))
+                self._report(search, tally)
+                if tally.kept - flushed >= search.schedule.shard or tally.kept == search.wanted:
+                    notes = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
+                    graphs = GraphSet.joined([graphs for graphs, _ in parts])
+                    parts, flushed = [], tally.kept
+                    yield search.selector.labelled(graphs, notes), notes
+
+    def _report(self, search: Search, tally: Tally) -> None:
+        if self.progress:
+            self.progress(search.name, tally.kept, search.wanted)
+
+
+class ExhaustedError(ExpgenError):
+    """Too few items exist. Resuming would not help."""
+
+
+def _exhausted(search: Search, tally: Tally) -> ExhaustedError:
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.rejected.most_common())
+    noun = "pairs" if search.graphs_per_item == 2 else "graphs"
+    return ExhaustedError(
+        f"the search ran dry with {tally.kept:,} of {search.wanted:,} {noun} found for {search.name} "
+        f"(rejected as {reasons}): {search.advice}"
+    )

@@ -1,0 +1,55 @@
+"""What the runner needs to know about any kind of dataset."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from expgen.arrays import Array
+from expgen.engine.schedule import Schedule
+from expgen.graphs.graphset import GraphSet
+from expgen.store.manifest import Json
+
+Notes = dict[str, Array]
+"""What a selector reads: arrays with a row per item. Notes are not part of the stored dataset."""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The certified items that a run of candidates gave. An item is a graph, or the two graphs of a pair."""
+
+    graphs: GraphSet
+    notes: Notes
+    # For each candidate, the rows of its alternatives, or why it has none.
+    outcomes: list[list[int] | str]
+
+
+class Selector(Protocol):
+    """Its state must follow from the notes that it has kept, so that a run can resume."""
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        """The best of one candidate's alternatives, or why none will do."""
+
+    def keep(self, notes: Notes, row: int) -> None: ...
+
+    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
+        """Kept items, with any arrays that depend on the selection."""
+
+    def summary(self) -> Json: ...
+
+
+@dataclass(frozen=True)
+class Search:
+    """One stream of candidates. The items kept from it are dealt to its splits in turn."""
+
+    name: str
+    splits: tuple[str, ...]
+    items_per_split: int
+    graphs_per_item: int
+    source: Callable[[int, int], Candidates]  # from candidate, up to candidate; runs in the workers
+    selector: Selector
+    schedule: Schedule
+    advice: str  # what to change if the stream runs dry
+
+    @property
+    def wanted(self) -> int:
+        return self.items_per_split * len(self.splits)

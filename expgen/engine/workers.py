@@ -1,0 +1,115 @@
+"""Running a search's source: in this process, in a local pool, or on the user's executor."""
+
+import logging
+import math
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+
+from threadpoolctl import threadpool_limits
+
+from expgen.engine.search import Candidates, Search
+from expgen.errors import ExpgenError
+from expgen.wl.memory import bytes_available
+
+# Less work than this is finished before a pool has repaid its start.
+_WORTH_A_POOL_SECONDS = 1.0
+
+log = logging.getLogger("expgen")
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int = 1
+    executor: Executor | None = None
+
+    def batches(
+        self, search: Search, start: int, still_needed: Callable[[], float]
+    ) -> Generator[Candidates, None, None]:
+        """Batches in candidate order, without end. `still_needed` estimates the candidates yet to be read."""
+        chunk = search.schedule.chunk
+        if self.executor:
+            # An executor does not say how many workers it has, so err towards keeping many busy.
+            yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed)
+        elif (size := self._pool_size(search, still_needed())) > 1:
+            with _local_pool(size) as pool:
+                yield from _in_order(pool, size, search, start, still_needed)
+        else:
+            with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
+                for first in count(start, chunk):
+                    yield search.source(first, first + chunk)
+
+    def _pool_size(self, search: Search, candidates: float) -> int:
+        if self.jobs == 1 or candidates * search.schedule.seconds < _WORTH_A_POOL_SECONDS:
+            return 1
+        try:
+            pickle.dumps(search.source)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            log.warning("using one process: only a family defined at the top of a module can go to workers")
+            return 1
+        fitting = bytes_available() // search.schedule.memory if search.schedule.memory else self.jobs
+        return min(self.jobs, fitting, math.ceil(candidates / search.schedule.chunk), 61 if os.name == "nt" else 1024)
+
+
+def _in_order(
+    executor: Executor, workers: int, search: Search, start: int, still_needed: Callable[[], float]
+) -> Iterator[Candidates]:
+    pending: deque[Future[Candidates]] = deque()
+    chunk = search.schedule.chunk
+    try:
+        while True:
+            while len(pending) < max(1, min(3 * workers, math.ceil(still_needed() / chunk))):
+                pending.append(executor.submit(search.source, start, start + chunk))
+                start += chunk
+            yield pending.popleft().result()
+    except (BrokenExecutor, CancelledError) as error:
+        cause = str(error) if type(error) is BrokenExecutor else "a worker died"
+        raise BrokenExecutor(cause) from None
+    finally:
+        if not isinstance(executor, _Pool):  # cancelling races with that pool's own shutdown
+            for future in pending:
+                future.cancel()
+
+
+class _Pool(ProcessPoolExecutor):
+    def stop(self) -> None:
+        """Stop now: a task that is no longer needed may have minutes to run."""
+        processes = list((self._processes or {}).values())
+        for process in processes:
+            process.kill()
+        # A worker killed halfway through sending a result would leave the pool's reader waiting for the rest.
+        if results := getattr(self, "_result_queue", None):
+            results._writer.close()
+        self.shutdown(wait=True)
+
+
+@contextmanager
+def _local_pool(size: int) -> Iterator[Executor]:
+    try:
+        pool = _Pool(size, initializer=_start_worker)
+    except OSError as error:
+        raise ExpgenError(f"cannot start worker processes ({error.strerror}): use --jobs 1") from None
+    try:
+        yield pool
+    finally:
+        pool.stop()
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threadpool_limits(1)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

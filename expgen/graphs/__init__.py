@@ -1,0 +1,1 @@
+"""Graphs, their conversion from other libraries, isomorphism, planarity and cheap statistics."""

@@ -1,0 +1,126 @@
+"""Many graphs in a few flat arrays, so that NumPy can work on a whole shard at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from expgen.arrays import Array, offsets, owners, ranges
+from expgen.graphs.graph import Graph, component_ids, component_roots, relabelled, unchecked_graph
+from expgen.randomness import counter_keys
+
+
+@dataclass(frozen=True, eq=False)
+class GraphSet:
+    """`edges` holds each graph's own node numbers, in the normal form of `Graph`."""
+
+    num_nodes: Array
+    num_edges: Array
+    edges: Array
+    colours: Array
+    node_data: dict[str, Array] = field(default_factory=dict)
+    graph_data: dict[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, graphs: Sequence[Graph]) -> "GraphSet":
+        return cls(
+            np.array([graph.num_nodes for graph in graphs], np.int64),
+            np.array([graph.num_edges for graph in graphs], np.int64),
+            np.concatenate([np.zeros((0, 2), np.int64), *(graph.edges for graph in graphs)]),
+            np.concatenate([np.zeros(0, np.int64), *(graph.colours for graph in graphs)]),
+        )
+
+    @classmethod
+    def cut(cls, union: Graph, num_nodes: Array) -> "GraphSet":
+        """Cut a graph into consecutive runs of nodes, between which it has no edges."""
+        bounds = offsets(num_nodes)
+        num_edges = np.diff(np.searchsorted(union.edges[:, 0], bounds))
+        edges = union.edges - np.repeat(bounds[:-1], num_edges)[:, None]
+        return cls(num_nodes, num_edges, edges, union.colours)
+
+    @classmethod
+    def joined(cls, sets: Sequence["GraphSet"]) -> "GraphSet":
+        if not sets:
+            return cls.of([])
+        return cls(
+            np.concatenate([part.num_nodes for part in sets]),
+            np.concatenate([part.num_edges for part in sets]),
+            np.concatenate([part.edges for part in sets]),
+            np.concatenate([part.colours for part in sets]),
+            {name: np.concatenate([part.node_data[name] for part in sets]) for name in sets[0].node_data},
+            {name: np.concatenate([part.graph_data[name] for part in sets]) for name in sets[0].graph_data},
+        )
+
+    def __len__(self) -> int:
+        return len(self.num_nodes)
+
+    def __getitem__(self, index: int) -> Graph:
+        edges = self.edges[self.edge_bounds[index] : self.edge_bounds[index + 1]]
+        return unchecked_graph(edges, self.colours[self.nodes_of(index)])
+
+    def __iter__(self) -> Iterator[Graph]:
+        return (self[index] for index in range(len(self)))
+
+    @cached_property
+    def node_bounds(self) -> Array:
+        return offsets(self.num_nodes)
+
+    @cached_property
+    def edge_bounds(self) -> Array:
+        return offsets(self.num_edges)
+
+    def nodes_of(self, index: int) -> slice:
+        return slice(self.node_bounds[index], self.node_bounds[index + 1])
+
+    def union(self) -> Graph:
+        """All the graphs side by side in one."""
+        shifts = np.repeat(self.node_bounds[:-1], self.num_edges)
+        return unchecked_graph(self.edges + shifts[:, None], self.colours)
+
+    def component_counts(self) -> Array:
+        return np.diff(np.searchsorted(np.unique(component_roots(self.union())), self.node_bounds))
+
+    @property
+    def has_opposite_labels(self) -> bool:
+        """Whether graphs 2i and 2i + 1 always have the labels 0 and 1, in some order."""
+        labels = self.graph_data.get("y")
+        return labels is not None and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
+
+    def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
+        return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
+
+    def take(self, indices: Array | Sequence[int]) -> "GraphSet":
+        picks = np.asarray(indices, np.int64)
+        nodes = ranges(self.node_bounds[picks], self.num_nodes[picks])
+        edges = ranges(self.edge_bounds[picks], self.num_edges[picks])
+        return GraphSet(
+            self.num_nodes[picks],
+            self.num_edges[picks],
+            self.edges.take(edges, axis=0),
+            self.colours[nodes],
+            {name: values[nodes] for name, values in self.node_data.items()},
+            {name: values[picks] for name, values in self.graph_data.items()},
+        )
+
+    def shuffled(self, words: Array) -> "GraphSet":
+        """Put each graph's nodes in the random order that its 64-bit word selects."""
+        owner = owners(self.num_nodes)
+        keys = counter_keys(words[owner], np.arange(len(owner)) - self.node_bounds[owner])
+        return self.reordered(np.lexsort((keys, owner)))
+
+    def reordered(self, order: Array) -> "GraphSet":
+        """List the nodes in a new order, which keeps each within its graph."""
+        new_names = np.empty_like(order)
+        new_names[order] = np.arange(len(order))
+        return GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes).with_data(
+            nodes={name: values[order] for name, values in self.node_data.items()}, graphs=self.graph_data
+        )
+
+
+def components(graph: Graph) -> GraphSet:
+    """The connected components; `node_data["origin"]` gives each node's number in the graph."""
+    ids = component_ids(graph)
+    order = np.argsort(ids, kind="stable")
+    union = relabelled(graph, np.argsort(order))
+    return GraphSet.cut(union, np.bincount(ids)).with_data(nodes={"origin": order})

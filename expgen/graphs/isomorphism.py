@@ -1,0 +1,47 @@
+"""Exact isomorphism through BLISS canonical forms, and the components in which two graphs differ."""
+
+import hashlib
+from collections import Counter
+
+import numpy as np
+
+from expgen.arrays import Array, dense_ids
+from expgen.graphs.graph import Graph, relabelled
+from expgen.graphs.graphset import components
+
+
+def canonical_order(graph: Graph) -> Array:
+    """The nodes in an order that makes isomorphic graphs equal."""
+    import igraph
+
+    shape = igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist())
+    shape.vs["origin"] = range(graph.num_nodes)
+    # igraph 1.0 inverted the meaning of both calls, so only their composition is the same in every version.
+    ordered = shape.permute_vertices(shape.canonical_permutation(color=dense_ids(graph.colours).tolist()))
+    return np.array(ordered.vs["origin"], np.int64)
+
+
+def canonical_key(graph: Graph) -> bytes:
+    """Equal exactly for isomorphic coloured graphs. The bytes may change with igraph: never store them."""
+    form = relabelled(graph, np.argsort(canonical_order(graph)))
+    return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + form.edges.tobytes()).digest()
+
+
+def isomorphic(one: Graph, other: Graph) -> bool:
+    if (one.num_nodes, one.num_edges) != (other.num_nodes, other.num_edges):
+        return False
+    return one == other or canonical_key(one) == canonical_key(other)
+
+
+def core_masks(one: Graph, other: Graph) -> tuple[Array, Array]:
+    """Mark the nodes of the components that have no isomorphic partner in the other graph."""
+    sides = components(one), components(other)
+    keys = [[canonical_key(part) for part in side] for side in sides]
+    masks = np.ones(one.num_nodes, bool), np.ones(other.num_nodes, bool)
+    for side, side_keys, mask in zip(sides, keys, masks, strict=True):
+        shared = Counter(keys[0]) & Counter(keys[1])
+        for index, key in enumerate(side_keys):
+            if shared[key]:
+                shared[key] -= 1
+                mask[side.node_data["origin"][side.nodes_of(index)]] = False
+    return masks

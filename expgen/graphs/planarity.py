@@ -1,0 +1,55 @@
+"""Two ways to establish planarity: checking a given embedding, and searching for one."""
+
+from collections.abc import Iterable, Sequence
+
+Rotation = Sequence[Sequence[int]]
+"""For each node, its neighbours in clockwise order."""
+
+
+def is_connected(neighbours: Sequence[Iterable[int]]) -> bool:
+    reached, frontier = {0}, [0]
+    for node in frontier:
+        for other in neighbours[node]:
+            if other not in reached:
+                reached.add(other)
+                frontier.append(other)
+    return len(reached) == len(neighbours)
+
+
+def is_plane_embedding(edges: Sequence[tuple[int, int]], rotation: Rotation) -> bool:
+    """Whether the rotation embeds exactly these edges, as one component, in the plane (Euler's formula)."""
+    following = {
+        (around[place - 1], node): (node, other)
+        for node, around in enumerate(rotation)
+        for place, other in enumerate(around)
+    }
+    arcs = {*edges, *((other, one) for one, other in edges)}
+    if following.keys() != arcs or sum(map(len, rotation)) != len(arcs) or not is_connected(rotation):
+        return False
+    faces = 0
+    while following:
+        faces += 1
+        start, arc = following.popitem()
+        while arc != start:
+            arc = following.pop(arc)
+    return len(rotation) - len(arcs) // 2 + faces == 2
+
+
+def is_planar(edges: Iterable[Sequence[int]]) -> bool:
+    """networkx's test, run after removing nodes of degree 2 or less, which never affect the answer."""
+    neighbours: dict[int, set[int]] = {}
+    for one, other in edges:
+        neighbours.setdefault(one, set()).add(other)
+        neighbours.setdefault(other, set()).add(one)
+    pending = list(neighbours)
+    for node in pending:
+        if node in neighbours and len(neighbours[node]) <= 2:
+            around = neighbours.pop(node)
+            for other in around:
+                neighbours[other] = (neighbours[other] | around) - {node, other}
+            pending.extend(around)
+    if len(neighbours) < 5:
+        return True
+    import networkx
+
+    return bool(networkx.check_planarity(networkx.Graph(neighbours))[0])

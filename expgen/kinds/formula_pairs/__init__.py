@@ -1,0 +1,1 @@
+"""Pairs of a satisfiable and an unsatisfiable formula graph: the EXP families."""

@@ -1,0 +1,47 @@
+"""Choosing, among alternatives, the pair that leaves the two classes most alike in the cheap statistics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.statistics import NAMES
+from expgen.randomness import Stream
+
+_THRESHOLDS = 63
+_BOXES = 6000
+_BOX_SIDES = 3
+_SIGN_WEIGHT = 2
+
+
+class Balancer:
+    """Greedy vector balancing.
+
+    A pair's features are the satisfiable graph's indicators minus the unsatisfiable one's. The indicators
+    say that a statistic exceeds a threshold, that it exceeds the partner's, or that three statistics lie in
+    a random box, which is what a small decision tree would ask. The pair kept is the one that points most
+    against the running sum. (Keeping the sum shortest favours bland pairs, which correct too little.)
+    All of it is integer arithmetic, so machines agree.
+    """
+
+    def __init__(self, pilot: Array) -> None:
+        """`pilot` holds the statistics of some typical graphs, which set the thresholds."""
+        ranks = np.arange(1, _THRESHOLDS + 1) * len(pilot) // (_THRESHOLDS + 1)
+        self._thresholds = np.sort(pilot, axis=0)[ranks].T
+        rng, half_lines = Stream.at("boxes"), 2 * self._thresholds.size
+        self._boxes = np.array([[rng.below(half_lines) for _ in range(_BOXES)] for _ in range(_BOX_SIDES)])
+        self._total = np.zeros(len(NAMES) + self._thresholds.size + _BOXES, np.int64)
+
+    def best(self, statistics: Array, rows: Sequence[int]) -> int:
+        return rows[int(np.argmin(self._total @ self._features(statistics[rows])))]
+
+    def keep(self, statistics: Array) -> None:
+        self._total += self._features(statistics[None])[:, 0]
+
+    def _features(self, statistics: Array) -> Array:
+        """A column for each pair."""
+        above = (statistics.T[:, None] > self._thresholds[..., None, None]).reshape(-1, 2, len(statistics))
+        inside = np.concatenate([above, ~above])[self._boxes].all(axis=0)
+        indicators = np.concatenate([above, inside]).astype(np.int8)
+        signs = np.sign(statistics[:, 0] - statistics[:, 1]).astype(np.int8).T
+        return np.concatenate([_SIGN_WEIGHT * signs, indicators[:, 0] - indicators[:, 1]])

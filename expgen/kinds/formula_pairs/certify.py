@@ -1,0 +1,170 @@
+"""The certifier for pairs. It takes nothing from a family on trust.
+
+Labels and level 1 are computed on the final, shuffled graphs. Higher levels and planarity go by components,
+so they are computed on the cores and on the padding apart, and once for a core that recurs.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from expgen.arrays import Array, ranges
+from expgen.engine.search import Candidates
+from expgen.graphs.graph import Graph, subgraph
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import canonical_key, core_masks
+from expgen.graphs.planarity import is_planar, is_plane_embedding
+from expgen.graphs.statistics import cheap_statistics
+from expgen.kinds.formula_pairs.families.base import Family, Proposal
+from expgen.randomness import Stream
+from expgen.sat.encoding import decode_all, edge_list, encode_all
+from expgen.sat.formula import Formula, beside, graph_size
+from expgen.sat.solver import is_satisfiable
+from expgen.wl import folklore
+from expgen.wl.checker import level_above_one
+from expgen.wl.refinement import class_keys
+
+
+@dataclass(frozen=True)
+class _Core:
+    fault: str | None
+    key: int = 0
+    masks: tuple[Array, Array] | None = None  # None: every node of both graphs
+
+
+def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
+    """Propose and certify the candidates from `start` up to `stop`."""
+    proposals: list[Proposal] = []
+    candidates, words = [], []
+    for index in range(start, stop):
+        rng = Stream.at(family.seed, family.split, index)
+        for proposal in family.propose(rng, index):
+            proposals.append(proposal)
+            candidates.append(index - start)
+            words += [rng.word(), rng.word()]
+
+    cores = _examine_cores(family, proposals)
+    formulas = [formula for proposal in proposals for formula in _whole_formulas(proposal)]
+    graphs = encode_all(formulas)
+    graphs = graphs.with_data(nodes={"core_mask": _core_mask(graphs, formulas, proposals, cores)})
+    graphs = graphs.shuffled(np.array(words, np.uint64))
+    classes = class_keys(graphs).reshape(-1, 2)
+    decoded = decode_all(graphs)
+
+    outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
+    for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
+        equivalent = classes[row, 0] == classes[row, 1]
+        fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
+        earlier = outcomes[candidate]
+        if isinstance(earlier, str):
+            outcomes[candidate] = fault or [row]
+        elif not fault:
+            earlier.append(row)
+
+    corrupted = np.array([proposal.corrupted is not None for proposal in proposals], bool)
+    unpadded = np.array([proposal.padding is None for proposal in proposals], bool)
+    claims = {
+        "level": np.where(corrupted, 1, family.pair_level),
+        "corrupted": corrupted,
+        "planar": ~corrupted & family.claims_planar,
+        "connected": unpadded & family.claims_connected,
+    }
+    labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(v, 2) for name, v in claims.items()}
+    notes = {
+        "classes": classes,
+        "core": np.array([core.key for core in cores], np.uint64),
+        "corrupted": corrupted,
+    }
+    if family.reports_bias and proposals:
+        notes["statistics"] = cheap_statistics(graphs).reshape(len(proposals), 2, -1)
+    return Candidates(graphs.with_data(graphs=labels), notes, outcomes)
+
+
+def _whole_formulas(proposal: Proposal) -> tuple[Formula, Formula]:
+    sat, unsat, padding, corrupted = proposal
+    if padding:
+        sat, unsat = beside(sat, padding.formula), beside(unsat, padding.formula)
+    return corrupted or sat, unsat
+
+
+def _pair_fault(family: Family, proposal: Proposal, pair: Sequence[Formula], equivalent: bool) -> str | None:
+    if not all(family.sizes.least <= graph_size(formula) <= family.sizes.most for formula in pair):
+        return "outside the size range"
+    if is_satisfiable(pair[1].clauses):
+        return "both satisfiable"
+    if not is_satisfiable(pair[0].clauses):
+        return "both unsatisfiable"
+    if proposal.corrupted is not None or family.pair_level == 1:
+        return "not separated at level 1" if equivalent else None
+    if not equivalent:
+        return "separated at level 1"
+    padding = proposal.padding
+    if family.claims_planar and padding and not is_plane_embedding(edge_list(padding.formula), padding.rotation):
+        return "not planar"
+    return None
+
+
+def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]:
+    numbers: dict[tuple[Formula, Formula], int] = {}
+    picks = [numbers.setdefault((proposal.sat, proposal.unsat), len(numbers)) for proposal in proposals]
+    graphs = encode_all([formula for pair in numbers for formula in pair])
+    keys = class_keys(graphs).reshape(-1, 2).tolist()
+    connected = (graphs.component_counts() == 1).reshape(-1, 2).all(axis=1)
+
+    cores = []
+    for number, (key, other_key) in enumerate(keys):
+        one, other = graphs[2 * number], graphs[2 * number + 1]
+        if max(one.num_nodes, other.num_nodes) > family.sizes.most:
+            cores.append(_Core("outside the size range"))
+        elif not connected[number] and (family.claims_connected or family.one_core_per_class):
+            cores.append(_Core("not connected"))
+        elif family.claims_planar and not (_planar(one) and _planar(other)):
+            cores.append(_Core("not planar"))
+        else:
+            level = 1 if key != other_key else _level(one, other, family.pair_level, bool(connected[number]))
+            if level != family.pair_level:
+                cores.append(
+                    _Core(f"separated at level {level}" if level else f"not separated at level {family.pair_level}")
+                )
+            else:
+                cores.append(_Core(None, other_key) if family.one_core_per_class else _exact_core(one, other))
+    return [cores[pick] for pick in picks]
+
+
+@lru_cache(maxsize=2048)
+def _level(one: Graph, other: Graph, max_level: int, connected: bool) -> int | None:
+    if not connected:
+        return level_above_one(one, other, max_level)
+    levels = range(2, max_level + 1)
+    return next((level for level in levels if folklore.separating_round(one, other, level) is not None), None)
+
+
+@lru_cache(maxsize=2048)
+def _planar(graph: Graph) -> bool:
+    return is_planar(graph.edges.tolist())
+
+
+def _exact_core(one: Graph, other: Graph) -> _Core:
+    masks = core_masks(one, other)
+    forms = canonical_key(subgraph(one, masks[0])) + canonical_key(subgraph(other, masks[1]))
+    return _Core(None, int.from_bytes(hashlib.sha256(forms).digest()[:8], "little"), masks)
+
+
+def _core_mask(
+    graphs: GraphSet, formulas: Sequence[Formula], proposals: Sequence[Proposal], cores: Sequence[_Core]
+) -> Array:
+    """Before shuffling, a core's literals lead the literals and its clauses lead the clauses."""
+    parts = [formula for proposal in proposals for formula in (proposal.sat, proposal.unsat)]
+    lengths = np.array([(2 * part.num_variables, len(part.clauses)) for part in parts], np.int64).reshape(-1, 2)
+    starts = np.array([(0, 2 * formula.num_variables) for formula in formulas], np.int64).reshape(-1, 2)
+    nodes = ranges((starts + graphs.node_bounds[:-1, None]).ravel(), lengths.ravel())
+    mask = np.zeros(len(graphs.colours), bool)
+    mask[nodes] = True
+    bounds = np.concatenate([[0], np.cumsum(lengths.reshape(-1, 4).sum(axis=1))])
+    for row, core in enumerate(cores):
+        if core.masks:
+            mask[nodes[bounds[row] : bounds[row + 1]]] = np.concatenate(core.masks)
+    return mask

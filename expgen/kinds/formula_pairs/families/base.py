@@ -1,0 +1,111 @@
+"""What a pair family provides. It only proposes formulas: the certifier trusts none of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, NamedTuple
+
+from expgen.engine.schedule import Schedule
+from expgen.graphs.planarity import Rotation
+from expgen.randomness import Stream
+from expgen.sat.formula import Formula
+
+
+class Sizes(NamedTuple):
+    """A range of node counts, both ends included."""
+
+    least: int
+    most: int
+
+
+class Padding(NamedTuple):
+    formula: Formula
+    rotation: Rotation
+
+
+class Proposal(NamedTuple):
+    """Two cores, and the padding that both get. `corrupted` replaces the whole satisfiable formula."""
+
+    sat: Formula
+    unsat: Formula
+    padding: Padding | None = None
+    corrupted: Formula | None = None
+
+
+Cores = Sequence[tuple[Formula, Formula]]
+FindCores = Callable[["Family", int], Cores]
+
+
+def option(default: Any) -> Any:
+    """Declare a field that the user sets, under the same name as in `make_exp`."""
+    return field(default=default, metadata={"option": True})
+
+
+@dataclass(frozen=True)
+class Family:
+    """A recipe with its options, for one split. Instances travel to workers, so they must pickle."""
+
+    name: ClassVar[str]
+    recipe_version: ClassVar[int] = 1
+    # True when no two cores share a 1-WL class, which spares the isomorphism test. `verify` checks it.
+    one_core_per_class: ClassVar[bool] = False
+    reports_bias: ClassVar[bool] = False
+
+    seed: int = 0
+    split: str = ""
+    sizes: Sizes = Sizes(0, 0)  # noqa: RUF009
+
+    def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        """The alternatives for candidate `index`, of which at most one is kept. Randomness comes from `rng`."""
+        raise NotImplementedError
+
+    @property
+    def default_sizes(self) -> Sizes:
+        raise NotImplementedError
+
+    @property
+    def size_limits(self) -> Sizes:
+        raise NotImplementedError
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule()
+
+    @property
+    def pair_level(self) -> int:
+        return 2
+
+    @property
+    def claims_planar(self) -> bool:
+        return False
+
+    @property
+    def claims_connected(self) -> bool:
+        """Whether the graphs that have no padding are connected."""
+        return False
+
+    @property
+    def balanced(self) -> bool:
+        return False
+
+    def unbalanced(self) -> "Family":
+        """The same family with one alternative per candidate: a cheap sample of typical pairs."""
+        return self
+
+    @property
+    def excludes_cores(self) -> bool:
+        """Whether --exclude bars the other dataset's cores as well as its pairs."""
+        return False
+
+    def is_corrupted(self, position: int) -> bool:
+        return False
+
+    def prepared(self, pairs: int, find_cores: FindCores) -> "Family":
+        """The family to run for so many pairs. May refuse the request, or first search for cores."""
+        return self
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [entry.name for entry in fields(cls) if entry.metadata.get("option")]
+
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.option_names()}

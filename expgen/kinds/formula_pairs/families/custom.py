@@ -1,0 +1,67 @@
+"""The user's own construction, as a family."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from expgen.engine.schedule import Schedule
+from expgen.errors import ExpgenError, whole_number
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.shared_cores import padded
+from expgen.randomness import Stream
+from expgen.sat.formula import Formula, as_formula
+from expgen.sat.solver import is_satisfiable
+
+_SAMPLED_PROPOSALS = 64
+
+
+@dataclass(frozen=True)
+class Custom(Family):
+    name = "custom"
+
+    function: Callable[[Stream], Any] = lambda rng: None
+    level: int = option(2)
+    padding: bool = option(False)
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(level=whole_number("level", self.level, 1), padding=bool(self.padding))
+
+    @property
+    def default_sizes(self) -> Sizes:
+        return self.size_limits
+
+    @property
+    def size_limits(self) -> Sizes:
+        return Sizes(1, 100_000)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(seconds=1.0, chunk=16 if self.level < 4 else 1, shard=256, patience=1000)
+
+    @property
+    def pair_level(self) -> int:
+        return self.level
+
+    def options(self) -> dict[str, Any]:
+        """A function cannot be stored, so a sample of its output stands for it: an edit is then noticed."""
+        sample = [self._formulas(Stream.at(self.seed, "sample", index)) for index in range(_SAMPLED_PROPOSALS)]
+        return super().options() | {"sample_digest": hashlib.sha256(repr(sample).encode()).hexdigest()[:16]}
+
+    def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        pair = self._formulas(rng)
+        if pair is None:
+            return []
+        if not is_satisfiable(pair[0].clauses):
+            pair = pair[1], pair[0]
+        return padded(rng, pair, self.sizes) if self.padding else [Proposal(*pair)]
+
+    def _formulas(self, rng: Stream) -> tuple[Formula, Formula] | None:
+        result = self.function(rng)
+        if result is None:
+            return None
+        try:
+            one, other = result
+            return as_formula(one), as_formula(other)
+        except (TypeError, ValueError) as error:
+            raise ExpgenError(f"the family must return two formulas, or None to skip: {error}") from None

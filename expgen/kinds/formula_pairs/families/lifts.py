@@ -1,0 +1,116 @@
+"""Covering formulas. Any two k-fold lifts of one base are 1-WL-equivalent, yet may differ in satisfiability."""
+
+from collections.abc import Iterator
+
+from expgen.graphs.planarity import is_planar
+from expgen.randomness import Stream
+from expgen.sat.encoding import edge_list
+from expgen.sat.formula import Formula, unchecked_formula
+from expgen.sat.solver import is_satisfiable
+
+_SEEDS_PER_WIDTH = 512
+_seeds: dict[tuple[int, int], Formula] = {}
+
+
+def unsatisfiable_base(rng: Stream, width: int, nodes: int) -> Formula | None:
+    """A minimal unsatisfiable formula plus a few redundant clauses, whose graph has exactly so many nodes."""
+    for _ in range(20):
+        seed = _minimal_seed(width, rng.below(_SEEDS_PER_WIDTH))
+        clauses, variables = [list(clause) for clause in seed.clauses], seed.num_variables
+        splits, redundant = divmod(nodes - 2 * variables - len(clauses) - 1, 3)  # a split adds three nodes
+        if splits < 0:
+            continue
+        traded = rng.below(min(splits, 1 + nodes // 40) + 1) if redundant == 0 or nodes >= 40 else 0
+        for _ in range(splits - traded):
+            # (A or B) becomes (A or z) and (not z or B), which keeps the formula minimal unsatisfiable.
+            variables += 1
+            literals = rng.shuffled(clauses.pop(rng.below(len(clauses))))
+            cut = rng.between(1, len(literals) - 1)
+            overlap = rng.below(2) if len(literals) - cut + 2 <= width else 0
+            clauses += [[*literals[:cut], variables], [-variables, *literals[cut - overlap :]]]
+        clauses += [_random_clause(rng, width, variables) for _ in range(redundant + 1 + 3 * traded)]
+        if len(set(map(frozenset, clauses))) == len(clauses) and max(map(len, clauses)) == width:
+            return unchecked_formula(clauses, variables)
+    return None
+
+
+def _random_clause(rng: Stream, width: int, variables: int) -> list[int]:
+    chosen: list[int] = []
+    size = rng.between(2, width)
+    while len(chosen) < size:
+        if (variable := rng.between(1, variables)) not in chosen:
+            chosen.append(variable)
+    return [rng.pick((variable, -variable)) for variable in chosen]
+
+
+def _minimal_seed(width: int, number: int) -> Formula:
+    """One of a fixed stock of small minimal unsatisfiable formulas."""
+    if (width, number) not in _seeds:
+        rng = Stream.at("minimal", width, number)
+        variables = rng.between(width, 6)
+        clauses: list[list[int]] = []
+        while is_satisfiable(clauses):
+            clauses += [_random_clause(rng, width, variables) for _ in range(variables)]
+        for index in reversed(range(len(clauses))):
+            if not is_satisfiable(rest := clauses[:index] + clauses[index + 1 :]):
+                clauses = rest
+        used = sorted({abs(literal) for clause in clauses for literal in clause})
+        names = {sign * old: sign * new for new, old in enumerate(used, 1) for sign in (1, -1)}
+        _seeds[width, number] = Formula([[names[literal] for literal in clause] for clause in clauses])
+    return _seeds[width, number]
+
+
+def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> Iterator[tuple[Formula, Formula]]:
+    """Walk among the base's lifts, and yield (satisfiable, unsatisfiable) for each step that flips the answer.
+
+    A step swaps one literal occurrence between two copies of its clause, which is one swap of two edges.
+    Both graphs of a yielded step are connected.
+    """
+    variables = base.num_variables
+    copies = [
+        [[literal + (copy if literal > 0 else -copy) * variables for literal in clause] for copy in range(fold)]
+        for clause in base.clauses
+    ]
+    lifted = [clause for group in copies for clause in group]
+
+    def step() -> None:
+        group, copy = rng.pick(copies), rng.below(fold)
+        one, other = group[copy], group[(copy + rng.between(1, fold - 1)) % fold]
+        place = rng.below(len(one))
+        one[place], other[place] = other[place], one[place]
+
+    def usable(formula: Formula) -> bool:
+        return _is_connected(formula) and (not planar or is_planar(edge_list(formula)))
+
+    # Start near the disjoint copies, which are unsatisfiable: far from them nearly every lift is satisfiable.
+    for _ in range(rng.between(0, 2 * fold)):
+        step()
+    current, answer = unchecked_formula(lifted, fold * variables), is_satisfiable(lifted)
+    for _ in range(steps):
+        step()
+        following, next_answer = unchecked_formula(lifted, fold * variables), is_satisfiable(lifted)
+        if answer != next_answer and usable(current) and usable(following):
+            yield (current, following) if answer else (following, current)
+        if next_answer and not answer and rng.below(8):
+            # Usually step back, to stay among the rarer unsatisfiable lifts.
+            for clause, earlier in zip(lifted, current.clauses, strict=True):
+                clause[:] = earlier
+        else:
+            current, answer = following, next_answer
+
+
+def _is_connected(formula: Formula) -> bool:
+    groups = list(range(formula.num_variables + 1))
+    remaining = formula.num_variables
+
+    def root(variable: int) -> int:
+        while groups[variable] != variable:
+            groups[variable] = variable = groups[groups[variable]]
+        return variable
+
+    for first, *rest in formula.clauses:
+        for literal in rest:
+            if (one := root(abs(first))) != (other := root(abs(literal))):
+                groups[one] = other
+                remaining -= 1
+    return remaining == 1

@@ -1,0 +1,128 @@
+"""Searched cores: each pair is its own connected core, found by a walk among the lifts of a random base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from expgen.engine.schedule import Exhaustion, Schedule
+from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.lifts import flips, unsatisfiable_base
+from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, SharedCores
+from expgen.randomness import Stream
+from expgen.sat.encoding import encode_all
+from expgen.sat.formula import Formula
+from expgen.wl.refinement import class_hashes
+
+_CORE_SIZES = Sizes(36, 56)
+_SMALLEST_CORE = 20
+_ALTERNATIVES = 32
+_FLIPS_PER_BASE = 2
+_STEPS_PER_BASE = 24
+_BASES_PER_ALTERNATIVE = 12
+
+
+@dataclass(frozen=True)
+class Searched(Family):
+    name = "searched"
+    one_core_per_class = True
+    reports_bias = True
+
+    width: int = option(2)
+    planar: bool = option(False)
+    balance: bool = option(True)
+    distinct_cores: int | None = option(None)
+
+    def __post_init__(self) -> None:
+        self.__dict__["width"] = one_of("--width", whole_number("--width", self.width, 2), (2, 3))
+        self.__dict__.update(planar=bool(self.planar), balance=bool(self.balance))
+        if self.distinct_cores is not None:
+            self.__dict__["distinct_cores"] = whole_number("--distinct-cores", self.distinct_cores, 1)
+
+    @property
+    def default_sizes(self) -> Sizes:
+        if self.distinct_cores is None:
+            return _CORE_SIZES
+        return Sizes(_CORE_SIZES.least + PADDING_SIZES.least, _CORE_SIZES.most + PADDING_SIZES.least)
+
+    @property
+    def size_limits(self) -> Sizes:
+        return Sizes(_SMALLEST_CORE + (0 if self.distinct_cores is None else PADDING_SIZES.least), 1000)
+
+    @property
+    def schedule(self) -> Schedule:
+        seconds = 0.003 * max(1, self.sizes.most // 56) ** 2 * (3 if self.planar else 1)
+        if self.balance:
+            return Schedule(seconds=seconds * _ALTERNATIVES, chunk=2, shard=64, patience=40)
+        return Schedule(seconds=seconds, chunk=32, patience=600)
+
+    @property
+    def claims_planar(self) -> bool:
+        return self.planar
+
+    @property
+    def claims_connected(self) -> bool:
+        return True
+
+    @property
+    def balanced(self) -> bool:
+        return self.balance
+
+    def unbalanced(self) -> Family:
+        return replace(self, balance=False)
+
+    @property
+    def excludes_cores(self) -> bool:
+        return True
+
+    def prepared(self, pairs: int, find_cores: FindCores) -> Family:
+        if self.distinct_cores is None:
+            self._require_enough_bases(pairs)
+            return self
+        # Every core must leave room for enough different paddings.
+        sizes = Sizes(max(0, self.sizes.least - PADDING_SIZES.least), self.sizes.most - PADDING_SIZES.least)
+        search = replace(self, distinct_cores=None, split=f"{self.split}-cores", sizes=sizes)
+        wanted = min(self.distinct_cores, pairs)
+        cores = find_cores(search.prepared(wanted, find_cores), wanted)
+        return SharedCores(self.seed, self.split, self.sizes, tuple(cores), self.planar)
+
+    def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        # All alternatives have one size, or balancing would favour large graphs, whose statistics differ less.
+        fold, base_nodes = self._shape(rng)
+        wanted = _ALTERNATIVES if self.balance else 1
+        proposals: list[Proposal] = []
+        for _ in range(wanted * _BASES_PER_ALTERNATIVE):
+            if base := unsatisfiable_base(rng, self.width, base_nodes):
+                walk = flips(rng, base, fold, _STEPS_PER_BASE, self.planar)
+                proposals += [Proposal(*pair) for pair in islice(walk, min(_FLIPS_PER_BASE, wanted - len(proposals)))]
+            if len(proposals) == wanted:
+                break
+        return proposals
+
+    def _shape(self, rng: Stream) -> tuple[int, int]:
+        """The number of copies, and the base's size."""
+        least, most = max(self.sizes.least, _SMALLEST_CORE), self.sizes.most
+        # A 3-fold lift needs a base of 16 nodes or more, below which there are few.
+        options = [(2, -(-least // 2), most // 2), (3, max(16, -(-least // 3)), most // 3)][: self.width - 1]
+        options = [(fold, low, high) for fold, low, high in options if low <= high]
+        if not options:
+            raise OptionError(f"no lift has {least} to {most} nodes: widen --min-nodes or --max-nodes")
+        fold, low, high = options[-1] if rng.below(4) == 0 else options[0]
+        return fold, rng.between(low, high)
+
+    def _require_enough_bases(self, pairs: int) -> None:
+        """Each pair needs a base of its own, and drawing bases alone is far quicker than searching."""
+        rng = Stream.at(self.seed, self.split, "census")
+        seen: set[tuple[int, int]] = set()
+        wanted = min(pairs, 20_000)
+        exhaustion = Exhaustion(pairs, patience=2000)
+        while len(seen) < wanted:
+            shapes = [self._shape(rng) for _ in range(min(256, 2 * wanted))]
+            bases = [unsatisfiable_base(rng, self.width, nodes) or Formula([]) for _, nodes in shapes]
+            for (fold, _), key in zip(shapes, class_hashes(encode_all(bases)).tolist(), strict=True):
+                if exhaustion.reached((fold, key) not in seen):
+                    raise ExpgenError(
+                        f"{self.sizes.least} to {self.sizes.most} nodes hold too few cores for {pairs:,} pairs "
+                        f"(the supply dwindles near {len(seen):,}): raise --max-nodes, or lower --pairs"
+                    )
+                seen.add((fold, key))

@@ -1,0 +1,88 @@
+"""Tseitin parity formulas. Their graphs are Cai-Fürer-Immerman pairs, whose level is the base's treewidth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+
+from expgen.engine.schedule import Schedule
+from expgen.errors import one_of, whole_number
+from expgen.graphs.graph import Graph, neighbour_lists
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.padding import SMALLEST
+from expgen.kinds.formula_pairs.families.shared_cores import padded
+from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, complete_graph, formula_size
+from expgen.randomness import Stream
+from expgen.sat.formula import Formula, unchecked_formula
+from expgen.wl.memory import bytes_needed
+
+_PADDING_ROOM = 16
+
+
+def tseitin_pair(base: Graph) -> tuple[Formula, Formula]:
+    """A variable per edge and a parity constraint per vertex: with no charge, then with one at vertex 0."""
+    incident: list[list[int]] = [[] for _ in range(base.num_nodes)]
+    for variable, ends in enumerate(base.edges.tolist(), 1):
+        for node in ends:
+            incident[node].append(variable)
+
+    def formula(charged: int | None) -> Formula:
+        clauses = [
+            [sign * variable for sign, variable in zip(signs, variables, strict=True)]
+            for node, variables in enumerate(incident)
+            for signs in product((1, -1), repeat=len(variables))
+            if signs.count(-1) % 2 != (node == charged)  # a clause forbids one assignment of the wrong parity
+        ]
+        return unchecked_formula(clauses, base.num_edges)
+
+    return formula(None), formula(0)
+
+
+@lru_cache(maxsize=4096)
+def _core_size(base: Graph) -> int:
+    return formula_size(list(map(set, neighbour_lists(base))))
+
+
+@dataclass(frozen=True)
+class Tseitin(Family):
+    name = "tseitin"
+    one_core_per_class = True
+    reports_bias = True
+
+    level: int = option(3)
+
+    def __post_init__(self) -> None:
+        self.__dict__["level"] = one_of("--level", whole_number("--level", self.level, 2), (2, 3, 4))
+
+    @property
+    def default_sizes(self) -> Sizes:
+        return Sizes(self.size_limits.least, 72 if self.level == 4 else 64)
+
+    @property
+    def size_limits(self) -> Sizes:
+        return Sizes(formula_size(complete_graph(self.level + 1)), 1000)
+
+    @property
+    def schedule(self) -> Schedule:
+        seconds = 0.003 + 4e-9 * self.sizes.most ** (self.level + 1)
+        chunk, shard = (1, 2) if seconds > 1 else (16, 256)
+        return Schedule(seconds, chunk, shard, patience=500, memory=bytes_needed(self.sizes.most, self.level))
+
+    @property
+    def pair_level(self) -> int:
+        return self.level
+
+    @property
+    def claims_connected(self) -> bool:
+        return True
+
+    def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        bases = catalogue(self.seed, self.split, self.level, self.sizes).reaching(index)
+        if index < len(bases):
+            return [Proposal(*tseitin_pair(bases[index]))]
+        # The distinct cores have run out. Reuse one, and favour those with room for many different paddings.
+        for least_room in (_PADDING_ROOM, SMALLEST):
+            for base in (rng.pick(bases) for _ in range(min(50, 4 * len(bases)))):
+                if self.sizes.most - _core_size(base) >= least_room:
+                    return padded(rng, tseitin_pair(base), self.sizes)
+        return []

@@ -1,0 +1,205 @@
+"""From `make_exp`'s options to a manifest header and the searches that fill it."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from expgen.engine.run import Runner
+from expgen.engine.search import Search
+from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.graphs.graph import subgraph
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.formula_pairs.balance import Balancer
+from expgen.kinds.formula_pairs.certify import certified_pairs
+from expgen.kinds.formula_pairs.families import FAMILIES
+from expgen.kinds.formula_pairs.families.base import Cores, Family, Sizes
+from expgen.kinds.formula_pairs.families.custom import Custom
+from expgen.kinds.formula_pairs.select import PairSelector, Seen
+from expgen.options import MAX_ITEMS, checked_seed, flags, listed
+from expgen.sat.encoding import decode_all
+from expgen.store.manifest import PAIRS, Json
+from expgen.store.reader import PathLike, Store
+from expgen.store.splits import MAIN
+from expgen.wl.memory import require_memory
+from expgen.wl.refinement import class_hashes
+
+_DEFAULT_EXTRAPOLATION_PAIRS = 100
+_PILOT_CANDIDATES = 128
+
+
+@dataclass(frozen=True)
+class PairPlan:
+    splits: list[tuple[Family, int]]  # the family as set for each split, and its number of pairs
+    excluded: list[Store]
+
+    @property
+    def family(self) -> Family:
+        return self.splits[0][0]
+
+    @property
+    def _label(self) -> str:
+        return "cexp" if self.family.is_corrupted(0) else self.family.name
+
+    @property
+    def default_folder(self) -> str:
+        return "data/" + {"classic": "EXP"}.get(self._label, self._label.upper())
+
+    def header(self) -> Json:
+        family, pairs = self.splits[0]
+        options = {
+            "family": family.name,
+            "pairs": pairs,
+            "seed": family.seed,
+            "min_nodes": family.sizes.least,
+            "max_nodes": family.sizes.most,
+            **family.options(),
+            "extrapolate": [f"{part.sizes.least}:{part.sizes.most}x{count}" for part, count in self.splits[1:]],
+            "exclude": sorted({store.manifest["digest"] for store in self.excluded}),
+        }
+        defaults = type(family)().options() | {"family": "classic"}
+        defaults["min_nodes"], defaults["max_nodes"] = _sizes(family, None, None)
+        if family.sizes != family.default_sizes:  # either bound alone would move the other's default
+            del defaults["min_nodes"], defaults["max_nodes"]
+        paths = {"exclude": [os.fspath(store.path) for store in self.excluded]}
+        command = shlex.join(["expgen", "make-exp", *flags(options | paths, defaults)])
+        return {
+            "kind": PAIRS,
+            "name": f"expgen-{self._label}-{pairs}-s{family.seed}",
+            "recipe": {"name": family.name, "version": family.recipe_version},
+            "options": options,
+            "command": None if isinstance(family, Custom) else command,
+            "arrays": {
+                "node": ["core_mask"],
+                "graph": ["y", "level", "corrupted", "planar", "connected", "core_id"],
+            },
+        }
+
+    def searches(self, runner: Runner) -> Iterator[Search]:
+        excluded = _excluded_classes(self.excluded, self.family.excludes_cores)
+        seen, seen_cores = Seen(excluded), Seen(excluded)
+
+        def find_cores(family: Family, count: int) -> Cores:
+            search = _search(family, count, seen_cores)
+            formulas = decode_all(
+                runner.collect(replace(search, advice="raise --max-nodes, or lower --distinct-cores"))
+            )
+            return list(zip(formulas[::2], formulas[1::2], strict=True))
+
+        for family, _ in self.splits:
+            if family.schedule.memory and not runner.workers.executor:
+                require_memory(family.sizes.most, family.pair_level, "lower --max-nodes, --extrapolate or --level")
+        for family, pairs in self.splits:
+            yield _search(family.prepared(pairs, find_cores), pairs, seen)
+
+
+def plan_pairs(
+    family: Any,
+    pairs: int,
+    seed: int,
+    min_nodes: int | None,
+    max_nodes: int | None,
+    extrapolate: Any,
+    exclude: PathLike | Sequence[PathLike],
+    family_options: dict[str, Any],
+) -> PairPlan:
+    """Options that were not given are None in `family_options`."""
+    kind = Custom if callable(family) else FAMILIES[one_of("--family", family, FAMILIES)]
+    given = {name: value for name, value in family_options.items() if value is not None}
+    for name in given:
+        if name not in kind.option_names():
+            flag = "--no-balance" if name == "balance" else "--" + name.replace("_", "-")
+            raise OptionError(f"{flag} does not apply to the {kind.name} family")
+    pairs = whole_number("--pairs", pairs, 1, MAX_ITEMS)
+    main = kind(checked_seed(seed), MAIN, **given, **({"function": family} if kind is Custom else {}))
+    if given.get("distinct_cores", 0) > pairs:
+        raise OptionError(f"--distinct-cores cannot exceed --pairs ({pairs:,})")
+    main = replace(main, sizes=_sizes(main, min_nodes, max_nodes))
+
+    splits = [(main, pairs)]
+    for entry in listed(extrapolate):
+        sizes, count = _extrapolation(entry, main, min(pairs, _DEFAULT_EXTRAPOLATION_PAIRS))
+        if any(sizes == earlier.sizes for earlier, _ in splits):
+            raise OptionError(f"--extrapolate {sizes.least}:{sizes.most} is given twice")
+        splits.append((replace(main, split=f"extrapolation-{sizes.least}-{sizes.most}", sizes=sizes), count))
+
+    excluded = [Store(path) for path in listed(exclude)]
+    for store in excluded:
+        if store.kind != PAIRS:
+            raise ExpgenError(f"--exclude takes a pair dataset, and {store.path} is not one")
+    return PairPlan(splits, excluded)
+
+
+def _sizes(family: Family, least: int | None, most: int | None) -> Sizes:
+    """A bound that is given alone moves the other one's default out of its way."""
+    default, limits = family.default_sizes, family.size_limits
+    if least is not None:
+        least = whole_number("--min-nodes", least, 1, limits.most)
+    if most is not None:
+        most = whole_number(f"--max-nodes for this {family.name} family", most, limits.least, limits.most)
+    if most is None:
+        most = min(limits.most, default.most if least is None or least < default.most else least * 5 // 4)
+    if least is None:
+        least = default.least if most >= default.most else min(default.least, most * 2 // 3)
+    if least > most:
+        raise OptionError(f"--min-nodes {least} is above --max-nodes {most}")
+    return Sizes(max(least, limits.least), most)
+
+
+def _extrapolation(entry: Any, main: Family, default_pairs: int) -> tuple[Sizes, int]:
+    if isinstance(entry, tuple | list) and len(entry) in (2, 3):
+        entry = "{}:{}".format(*entry) + "".join(f"x{pairs}" for pairs in entry[2:])
+    match = re.fullmatch(r"(\d{1,9}):(\d{1,9})(?:[xX](\d{1,9}))?", str(entry).strip())
+    if not match:
+        raise OptionError(f"--extrapolate takes MIN:MAX or MIN:MAXxPAIRS, such as 80:120x100, not {entry!r}")
+    sizes = Sizes(int(match[1]), whole_number("--extrapolate's MAX", int(match[2]), 1, main.size_limits.most))
+    if sizes.least > sizes.most:
+        raise OptionError(f"--extrapolate {entry}: MIN is above MAX")
+    bounded = main.sizes.most < main.size_limits.most
+    if sizes.least <= main.sizes.least or (bounded and sizes.most <= main.sizes.most):
+        raise OptionError(
+            f"--extrapolate {entry} must ask for larger graphs than the main split's "
+            f"{main.sizes.least} to {main.sizes.most} nodes"
+        )
+    return sizes, whole_number("--extrapolate's PAIRS", int(match[3] or default_pairs), 1, MAX_ITEMS)
+
+
+def _search(family: Family, pairs: int, seen: Seen) -> Search:
+    if isinstance(family, Custom):
+        advice = "let the family propose more different pairs that pass, set padding=True, or ask for fewer pairs"
+    elif family.split == MAIN:
+        advice = "widen --min-nodes to --max-nodes, or lower --pairs"
+    else:
+        advice = "widen that --extrapolate range, or ask it for fewer pairs"
+    selector = PairSelector(family, seen, _balancer(family) if family.balanced else None)
+    return Search(
+        family.split,
+        (family.split,),
+        pairs,
+        2,
+        partial(certified_pairs, family),
+        selector,
+        family.schedule,
+        advice,
+    )
+
+
+def _balancer(family: Family) -> Balancer | None:
+    pilot = certified_pairs(replace(family.unbalanced(), split=f"{family.split}-pilot"), 0, _PILOT_CANDIDATES)
+    return Balancer(np.concatenate(pilot.notes["statistics"])) if len(pilot.graphs) else None
+
+
+def _excluded_classes(stores: Sequence[Store], with_cores: bool) -> set[int]:
+    classes: set[int] = set()
+    for shard in (shard for store in stores for split in store.splits.values() for shard in split.shards()):
+        classes.update(class_hashes(shard).tolist())
+        if with_cores:
+            mask = shard.node_data["core_mask"].astype(bool)
+            sizes = np.add.reduceat(mask, shard.node_bounds[:-1], dtype=np.int64)
+            classes.update(class_hashes(GraphSet.cut(subgraph(shard.union(), mask), sizes)).tolist())
+    return classes

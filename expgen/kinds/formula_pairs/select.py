@@ -1,0 +1,62 @@
+"""The selector for pairs: it drops repeats, balances, and numbers the cores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from expgen.engine.search import Notes
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.statistics import NAMES, bias_report
+from expgen.kinds.formula_pairs.balance import Balancer
+from expgen.kinds.formula_pairs.families.base import Family
+from expgen.store.manifest import Json
+
+
+@dataclass
+class Seen:
+    """Shared by the splits of one dataset. Graphs are known by the hash of their 1-WL class."""
+
+    excluded: set[int] = field(default_factory=set)
+    classes: set[int] = field(default_factory=set)
+    core_ids: dict[int, int] = field(default_factory=dict)
+
+
+class PairSelector:
+    def __init__(self, family: Family, seen: Seen, balancer: Balancer | None) -> None:
+        self._family, self._seen, self._balancer = family, seen, balancer
+        self._kept = 0
+        self._sign_sums = np.zeros(len(NAMES))
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        corrupted = self._family.is_corrupted(self._kept)
+        fresh, reason = [], "no alternative of the kind due"
+        for row in rows:
+            if notes["corrupted"][row] == corrupted:
+                classes = notes["classes"][row].tolist()
+                if not self._seen.excluded.isdisjoint(classes):
+                    reason = "excluded"
+                elif not self._seen.classes.isdisjoint(classes):
+                    reason = "repeat"
+                else:
+                    fresh.append(row)
+        if not fresh:
+            return reason
+        return self._balancer.best(notes["statistics"], fresh) if self._balancer else fresh[0]
+
+    def keep(self, notes: Notes, row: int) -> None:
+        self._kept += 1
+        self._seen.classes.update(notes["classes"][row].tolist())
+        self._seen.core_ids.setdefault(int(notes["core"][row]), len(self._seen.core_ids))
+        if self._family.reports_bias:
+            statistics = notes["statistics"][row]
+            self._sign_sums += np.sign(statistics[0] - statistics[1])
+            if self._balancer:
+                self._balancer.keep(statistics)
+
+    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
+        ids = [self._seen.core_ids[key] for key in notes["core"].tolist()]
+        return graphs.with_data(graphs={"core_id": np.repeat(ids, 2)})
+
+    def summary(self) -> Json:
+        return {"bias": bias_report(self._sign_sums, self._kept)} if self._family.reports_bias else {}

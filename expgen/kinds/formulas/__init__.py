@@ -1,0 +1,1 @@
+"""DIMACS files as labelled graphs."""

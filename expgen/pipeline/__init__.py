@@ -1,1 +1,0 @@
-"""Propose, certify, select, store."""

@@ -1,0 +1,193 @@
+import html
+import os
+import re
+import shutil
+import subprocess
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from helpers import pairs_of, stored
+from oracles import naive_wl
+
+import expgen
+from expgen import Graph
+from expgen.audit.separation import best_accuracy
+from expgen.drawing.alignment import aligned
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import core_masks, isomorphic
+from expgen.pyg import ExpDataset
+from expgen.wl.classes import split_by_marking
+
+
+def ladder(found, field="separated"):
+    return [rung[field] for rung in found["levels"]]
+
+
+def test_the_published_pickle(reference):
+    found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.pkl")
+    assert found["nodes"] == {"min": 32, "mean": 44.45, "max": 64}
+    assert (found["distinct_cores"], found["core_sizes"]) == (3, {"16": 204, "24": 178, "32": 218})
+    assert found["formulas"]["clause_widths"]["6"] == 126
+    probe = found["shortcuts"]["all"]
+    assert probe["single_graph"]["best"] > 0.98 and "closed 5-walks (mean)" in probe["leaking"]
+
+
+def test_the_published_text_file(reference):
+    found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.txt")
+    assert found["nodes"] == {"min": 33, "mean": 48.70, "max": 73}
+    assert [found[key] for key in ("distinct_cores", "distinct_graphs", "planar_graphs", "connected_graphs")] == [
+        4,
+        1200,
+        1200,
+        0,
+    ]
+    assert (found["formulas"]["checked"], found["formulas"]["wrong_labels"]) == (1200, [])
+    assert ladder(found) == [0, 600, 600] and found["levels"][2]["rounds"] == {"2": 600}
+
+
+def test_the_published_triangle_files(reference):
+    found = expgen.audit_dataset(reference / "triangle", max_level=1)
+    assert found["repeats_across_splits"] == [{"split": "test", "also_in": "train", "graphs": 3, "cores": 0}]
+    assert found["splits"]["test"]["distinct_graphs"] == 997
+    assert [split["labels"]["1"] for split in found["splits"].values()] == pytest.approx([4190, 4352, 4070], abs=5)
+    assert ladder(found, "best_accuracy")[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "pairs", "level_2"),
+    [
+        ("brec/basic.npy", 60, 60),
+        ("brec/regular.npy", 50, 50),
+        ("brec/str.npy", 50, 0),
+        ("brec/cfi.npy", 100, 60),
+        ("misc/sr25.g6", 105, 0),
+    ],
+)
+def test_brec_and_sr25(reference, name, pairs, level_2):
+    found = expgen.audit_dataset(reference / name)
+    assert ladder(found, "pairs") == [pairs] * 3 and ladder(found)[::2] == [0, level_2]
+
+
+def test_the_ladder_of_our_own_datasets(made):
+    cexp = expgen.audit_dataset(made(pairs=8, corrupt=0.5))
+    assert ladder(cexp) == [4, 8, 8] and ladder(cexp, "best_accuracy") == [0.75, 1, 1]
+    tseitin = expgen.audit_dataset(made(family="tseitin", pairs=5), max_level=3)
+    assert ladder(tseitin) == [0, 0, 0, 5] and ladder(tseitin, "best_accuracy") == [0.5, 0.5, 0.5, 1]
+    assert best_accuracy(np.array([7, 7, 7, 2, 2]), np.array([0, 1, 1, 2, 0])) == 0.6
+
+
+def test_marking_agrees_with_the_oracle():
+    def marked(graph, node):
+        copy = graph.copy()
+        copy.nodes[node]["colour"] = 1
+        return copy
+
+    def naive(one, other):
+        rest = [marked(other, node) for node in other]
+        for node in one:
+            match = next((g for g in rest if naive_wl([marked(one, node), g], 1)[0] is None), None)
+            if match is None:
+                return False
+            rest.remove(match)
+        return True
+
+    rook = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4)))
+    shrikhande = nx.Graph(
+        (4 * i + j, (i + a) % 4 * 4 + (j + b) % 4)
+        for i in range(4)
+        for j in range(4)
+        for a, b in ((0, 1), (1, 0), (1, 1))
+    )
+    sources = [rook, shrikhande, nx.random_regular_graph(6, 16, seed=0)]
+    assert [naive(rook, other) for other in sources[1:]] == [True, False]
+    assert split_by_marking(GraphSet.of([Graph.from_networkx(g) for g in sources]), [[0, 1, 2]]) == [[0, 1]]
+
+
+def test_any_pyg_dataset_with_planted_faults(made):
+    items = list(ExpDataset(made(pairs=10)))[:8]
+    items[4].y, items[5].y = torch.tensor([0]), torch.tensor([1])
+    found = expgen.audit_dataset(items + items[:2])
+    assert found["formulas"]["wrong_labels"] == [4, 5] and (found["graphs"], found["distinct_graphs"]) == (10, 8)
+    shared = expgen.audit_dataset(ExpDataset(made(pairs=20)))["repeats_across_splits"]
+    assert shared and all(entry["graphs"] == 0 < entry["cores"] for entry in shared)
+
+
+def test_compare(cli, inputs, made):
+    same = cli("compare --json", inputs / "plain.cnf", inputs / "wrapped.cnf").json
+    assert (same["isomorphic"], same["level"], same["satisfiable"]) == (True, None, [True, True])
+    text = cli("compare --pair 3", made(pairs=10)).out
+    assert "2-FWL (= oblivious 3-WL), in round 2" in text and "satisfiable and unsatisfiable" in text
+    assert "at no level up to 1-WL" in cli("compare --max-level 1", inputs / "hexagon-triangles.g6").out
+    assert cli("compare", made(pairs=10)).refused("--pair")
+    assert cli("compare", inputs / "plain.cnf").refused("second file")
+
+
+@pytest.mark.parametrize(
+    ("options", "differing"),
+    [
+        ({"pairs": 10, "max_nodes": 30}, 4),
+        ({"pairs": 8, "corrupt": 1}, None),
+        ({"family": "searched", "pairs": 5}, 4),
+        ({"family": "tseitin", "pairs": 5}, None),
+    ],
+)
+def test_the_marked_difference_is_true_and_small(made, options, differing):
+    for one, other in pairs_of(stored(made(**options)))[:3]:
+        matched = aligned(one, other, core_masks(one, other))
+        assert isomorphic(matched, other) and np.array_equal(matched.colours, one.colours)
+        changed = len(set(map(tuple, one.edges.tolist())) ^ set(map(tuple, matched.edges.tolist())))
+        assert changed == differing if differing else 0 < changed <= 8
+
+
+@pytest.mark.parametrize(("name", "magic"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml"), ("a.pdf", b"%PDF")])
+def test_draw(cli, made, tmp_path, name, magic):
+    for dataset in (made(pairs=10), made("triangle", graphs=30)):
+        assert cli(f"draw --out pictures/{name}", dataset).status == 0
+        assert (tmp_path / "pictures" / name).read_bytes().startswith(magic)
+    assert cli("draw --out a.bmp", made(pairs=10)).refused(".png")
+    assert cli("draw --pair 10 --out a.png", made(pairs=10)).refused("--pair")
+
+
+MARKUP = "<img src=x onerror=alert(1)>[bold]$\\bad$\x1b[31m.g6"
+
+
+def test_a_file_name_stays_text(cli, inputs, tmp_path):
+    shutil.copy(inputs / "hexagon-triangles.g6", tmp_path / MARKUP)
+    outcome = cli("audit --html page.html", MARKUP)
+    assert MARKUP.replace("\x1b", "\\x1b") in outcome.out and "\x1b" not in outcome.out
+    page = (tmp_path / "page.html").read_text()
+    assert "<img src=x" not in page and html.escape(MARKUP) in page
+    assert cli("draw --out a.png", MARKUP).status == 0
+
+
+def test_the_page_renders_in_a_browser_with_no_network(cli, made, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if browser is None:
+        pytest.skip("no Chromium on PATH")
+    assert cli("audit --html page.html", made(pairs=20)).status == 0
+    page = (tmp_path / "page.html").read_text()
+    assert (
+        all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page)) and "<script" not in page
+    )
+    # The page allows no script, so a wrapper looks into it and writes down what the browser made of it.
+    (tmp_path / "wrapper.html").write_text(
+        '<iframe src="page.html" width="1000" onload="const page = this.contentDocument;'
+        "document.title = [page.querySelector('h1').innerText, page.querySelectorAll('table').length,"
+        "[...page.images].filter(image => image.naturalWidth > 300).length,"
+        "page.defaultView.performance.getEntriesByType('resource').length].join('|')\"></iframe>"
+    )
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    flags += " --disable-component-update --allow-file-access-from-files --dump-dom"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        browser,
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    dom = subprocess.run(
+        [*command, (tmp_path / "wrapper.html").as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
+    assert "<title>Audit of expgen-classic-20-s0|4|4|0</title>" in dom

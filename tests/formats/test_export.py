@@ -1,0 +1,93 @@
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+from helpers import snapshot, stored
+from torch_geometric.data import Data
+from torch_geometric.datasets import TUDataset
+
+from expgen.formats import read_graphs
+from expgen.formats.export import EXPORTS
+from expgen.graphs.convert import as_graphs
+from expgen.graphs.graph import Graph
+from expgen.graphs.isomorphism import canonical_key
+from expgen.pyg import PlanarSATPairsDataset
+
+PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
+
+
+def contents(collection, plain=False):
+    """Each split as a sorted list of (labelled graph up to isomorphism, label)."""
+
+    def entry(index):
+        graphs, graph = collection.graphs, collection.graphs[index]
+        tags = graphs.node_data.get("label", graphs.colours)[graphs.nodes_of(index)]
+        label = None if plain or "y" not in graphs.graph_data else int(graphs.graph_data["y"][index])
+        return canonical_key(Graph(graph.num_nodes, graph.edges, None if plain else tags)), label
+
+    return {name: sorted(map(entry, rows.tolist())) for name, rows in collection.splits.items()}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
+    outcome = cli(f"export --format {name} --out out", made(**PAIRS))
+    assert outcome.status == 0 and ("node types are lost" in outcome.err) == (name == "graph6")
+    expected = contents(read_graphs(made(**PAIRS)), name == "graph6")
+    if name == "graphsat":
+        extra = contents(read_graphs(tmp_path / "out" / "extrapolation-70-80"))
+        assert extra["all"] == expected.pop("extrapolation-70-80")
+    assert contents(read_graphs(tmp_path / "out"), name == "graph6") == expected
+    assert cli(f"export --format {name} --out out", made(**PAIRS)).status == 0
+
+
+@pytest.mark.parametrize("name", ["tu", "text", "graph6"])
+def test_node_tasks_read_back(cli, made, tmp_path, name):
+    dataset = made("triangle", graphs=30)
+    assert cli(f"export --format {name} --out out", dataset).status == 0
+    assert contents(read_graphs(tmp_path / "out"), name == "graph6") == contents(read_graphs(dataset), name == "graph6")
+
+
+def test_stock_tudataset_opens_it_and_a_stale_cache_is_flagged(cli, made, tmp_path):
+    assert "TUDataset('out', 'EXP')" in cli("export --format tu --out out --name EXP", made(pairs=10)).out
+    dataset = TUDataset(str(tmp_path / "out"), "EXP")
+    assert as_graphs(list(dataset)) == list(stored(made(pairs=10))) and dataset.y.tolist() == [1, 0] * 10
+    before = snapshot(tmp_path / "out")
+    assert cli("export --format tu --out out --name EXP", made(**PAIRS)).refused("--force")
+    assert snapshot(tmp_path / "out") == before
+    assert "processed is stale" in cli("export --format tu --out out --name EXP --force", made(**PAIRS)).err
+
+
+def test_graphsat_is_read_as_old_code_reads_it(cli, made, tmp_path):
+    cli("export --format graphsat --out out", made(pairs=10))
+    expected = list(stored(made(pairs=10)))
+    items = pickle.loads((tmp_path / "out" / "raw" / "GRAPHSAT.pkl").read_bytes())
+    for variant in (items, [Data(**item.__dict__) for item in items], list(PlanarSATPairsDataset(tmp_path / "out"))):
+        assert as_graphs(variant) == expected and [int(item.y) for item in variant] == [1, 0] * 10
+    assert list(read_graphs(tmp_path / "out" / "raw" / "GRAPHSAT.txt").graphs) == expected
+
+
+def test_networkx_reads_our_graph6(cli, made, tmp_path):
+    cli("export --format graph6 --out out --name X", made(**PAIRS))
+    theirs = nx.read_graph6(tmp_path / "out" / "X_extrapolation-70-80.g6")
+    assert [set(graph.edges) for graph in theirs] == [
+        set(g.to_networkx().edges) for g in stored(made(**PAIRS), "extrapolation-70-80")
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [PAIRS, {"kind": "triangle", "graphs": 30}, {"kind": "triangle", "graphs": 30, "task": "lcc"}]
+)
+def test_text_meets_labels_in_order(cli, made, tmp_path, options):
+    cli("export --format text --out out", made(**options))
+    for path in (tmp_path / "out").iterdir():
+        graphs = read_graphs(path, tags="types").graphs
+        for values in (graphs.colours, graphs.graph_data["y"]):
+            assert list(dict.fromkeys(values.tolist())) == np.unique(values).tolist()
+
+
+def test_what_a_format_cannot_hold_is_refused(cli, made):
+    assert cli("export --format dimacs --out out", made("triangle", graphs=30)).refused("not a formula graph")
+    assert cli("export --format graphsat --out out", made("triangle", graphs=30)).refused("label for each graph")
+    assert cli("export --format csv --out out", made(pairs=10)).refused("--format")
+    assert cli("export --format tu --out", made(pairs=10), made(pairs=10)).refused("own folder")

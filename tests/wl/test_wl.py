@@ -1,0 +1,203 @@
+import random
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from helpers import pairs_of
+from oracles import naive_wl
+from torch_geometric.data import Data
+
+from expgen import ExpgenError, Graph, encode, wl
+from expgen.formats import read_graphs
+from expgen.graphs.graph import relabelled
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
+from expgen.wl import folklore, refinement
+from expgen.wl.partition import refine_partition
+
+
+def random_pair(rng, largest):
+    """Degree-preserving edits and regular graphs, so that many pairs are hard."""
+    size = rng.randint(4, largest)
+    if rng.random() < 0.5:
+        degree = rng.choice([2, 3]) if size % 2 == 0 else 2
+        pair = [nx.random_regular_graph(degree, size, rng.randrange(10**6)) for _ in range(2)]
+    else:
+        one = nx.gnm_random_graph(size, rng.randint(2, size + 2), rng.randrange(10**6))
+        other = one.copy()
+        (a, b), (c, d) = rng.sample(list(one.edges), 2)
+        if len({a, b, c, d}) == 4 and not one.has_edge(a, c) and not one.has_edge(b, d):
+            other.remove_edges_from([(a, b), (c, d)])
+            other.add_edges_from([(a, c), (b, d)])
+        pair = [one, other]
+    colour_values = rng.choice([1, 1, 2, 3])
+    colours = {node: rng.randrange(colour_values) for node in range(size)}
+    for graph in pair:
+        nx.set_node_attributes(graph, colours, "colour")
+    return [shuffled(Graph.from_networkx(graph), rng) for graph in pair]
+
+
+def shuffled(graph, rng):
+    return relabelled(graph, np.array(rng.sample(range(graph.num_nodes), graph.num_nodes)))
+
+
+def partition(colours):
+    return {frozenset(node for node, other in enumerate(colours) if other == colour) for colour in colours}
+
+
+@pytest.mark.parametrize(("level", "count", "largest"), [(1, 300, 14), (2, 120, 10), (3, 30, 7), (4, 14, 6), (5, 2, 4)])
+def test_verdicts_rounds_and_colours_agree_with_the_oracle(level, count, largest):
+    rng, verdicts = random.Random(level), set()
+    for _ in range(count):
+        one, other = random_pair(rng, largest)
+        expected, _ = naive_wl([one.to_networkx(), other.to_networkx()], level)
+        assert wl.compare(one, other, level) == wl.Comparison(level, expected is None, expected)
+        assert wl.equivalent(one, other, level) == (expected is None)
+        (colours,) = naive_wl([one.to_networkx()], level)[1]
+        diagonal = [colours[(node,) * level] for node in range(one.num_nodes)]
+        assert partition(wl.stable_colours(one, level).tolist()) == partition(diagonal)
+        verdicts.add(expected is None)
+    assert verdicts == {True, False} or level == 5
+
+
+def test_component_by_component_agrees_with_the_oracle():
+    rng, levels = random.Random(0), set()
+    for _ in range(40):
+        sizes = [[3, 3, 4], [6, 4], [5, 5], [10], [4, 3, 3]]
+        pair = [nx.disjoint_union_all([*map(nx.cycle_graph, rng.choice(sizes)), nx.path_graph(3)]) for _ in range(2)]
+        expected = None if naive_wl(pair, 2)[0] is None else 2
+        assert wl.separating_level(*pair, max_level=3) == expected
+        levels.add(expected)
+    assert levels == {None, 2}
+
+
+def test_the_compiled_level_1_agrees_with_the_oracle_and_ignores_node_order():
+    rng = random.Random(5)
+    for _ in range(300):
+        one, other = random_pair(rng, 24)
+        expected, _ = naive_wl([one.to_networkx(), other.to_networkx()], 1)
+        assert refine_partition(GraphSet.of([one, other]).union(), one.num_nodes)[1] == expected
+        colours, names = refine_partition(one)[0], np.random.default_rng(0).permutation(one.num_nodes)
+        assert partition(colours.tolist()) == partition(wl.stable_colours(one).tolist())
+        assert np.array_equal(refine_partition(relabelled(one, names))[0][names], colours)
+
+
+def test_large_graphs_run_to_stability():
+    path = Graph.from_networkx(nx.path_graph(6000))
+    other = Graph.from_networkx(nx.disjoint_union(nx.path_graph(3000), nx.cycle_graph(3000)))
+    small = wl.compare(nx.path_graph(60), nx.disjoint_union(nx.path_graph(30), nx.cycle_graph(30)))
+    assert (small.round, wl.compare(path, other).round) == (16, 1501)
+    assert wl.equivalent(path, shuffled(path, random.Random(0)))
+    assert len(set(wl.stable_colours(path).tolist())) == 3000
+    keys = refinement.class_keys(GraphSet.of([path, other, shuffled(path, random.Random(1))]))
+    assert keys[0] == keys[2] != keys[1]
+
+
+@pytest.mark.parametrize("level", [3, 4])
+def test_the_kernels_equal_the_numpy_rounds(level, monkeypatch):
+    rng = np.random.default_rng(0)
+    values = list(rng.integers(2**32, size=(level, *[11] * level), dtype=np.uint32))
+    masks = rng.integers(2**32, size=level, dtype=np.uint32)
+    plain = folklore._signatures(values, masks)
+    monkeypatch.setattr(folklore, "_KERNEL_WORK", 0)
+    assert np.array_equal(folklore._signatures(values, masks), plain)
+
+
+def test_a_hash_collision_cannot_give_a_false_equivalent(monkeypatch):
+    """Plant a hash that merges everything on its first use. Confirmation must notice, and try again."""
+    hexagon, triangles = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
+    signatures, calls = folklore._hashed_signatures, iter(range(100))
+    monkeypatch.setattr(folklore, "_hashed_signatures", lambda c: signatures(c) * np.uint64(next(calls) > 1))
+    assert wl.compare(hexagon, triangles, 2).round == 1
+
+    rounds = refinement.hashed_rounds
+    monkeypatch.setattr(
+        refinement, "hashed_rounds", lambda g, salt=0: (c * np.uint64(salt > 0) for c in rounds(g, salt))
+    )
+    assert wl.compare(nx.path_graph(4), nx.star_graph(3)).round == 1
+
+
+def test_every_kind_of_graph_is_taken_with_its_colours():
+    ours = encode([[1, 2], [-1]])
+    arcs = torch.tensor(np.concatenate([ours.edges, ours.edges[:, ::-1]]).T)
+    types = torch.tensor(ours.colours)
+    for other in (ours.to_networkx(), Data(torch.eye(2)[types], arcs), Data(types[:, None], arcs)):
+        assert wl.equivalent(ours, other, 2)
+    assert not wl.equivalent(ours, Data(torch.eye(2)[1 - types], arcs))
+
+    def edge(*colours, name="colour"):
+        graph = nx.Graph([("a", "b")])
+        nx.set_node_attributes(graph, dict(zip("ab", colours, strict=True)), name)
+        return graph
+
+    assert not wl.equivalent(edge(1, 111), edge(11, 11))
+    assert not wl.equivalent(edge("x", "y"), edge("x", "z"))
+    assert wl.equivalent(edge("x", [1]), edge([1], "x"))
+    assert not wl.equivalent(edge(1, 2, name="atom"), edge(1, 1, name="atom"), node_attr="atom")
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+def test_empty_graphs_and_different_sizes(level):
+    assert wl.equivalent(Graph(0), nx.Graph(), level)
+    assert wl.compare(Graph(0), Graph(1), level).round == 0
+    assert wl.separating_level(nx.cycle_graph(3), nx.cycle_graph(6), level) == 1
+    assert wl.stable_colours(Graph(0), level).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("graph", "word"),
+    [
+        (nx.DiGraph([(0, 1)]), "directed"),
+        (nx.Graph([(0, 0)]), "loop"),
+        (nx.MultiGraph([(0, 1), (0, 1)]), "multi-edge"),
+        (Data(edge_index=torch.tensor([[0], [1]]), num_nodes=2), "directed"),
+        (Data(edge_index=torch.tensor([[0], [0]]), num_nodes=2), "loop"),
+        (Data(edge_index=torch.tensor([[0, 1, 0, 1], [1, 0, 1, 0]]), num_nodes=2), "multi-edge"),
+        ("a graph", "expected"),
+    ],
+)
+def test_unsupported_graphs_are_refused_by_name(graph, word):
+    with pytest.raises(ExpgenError, match=word):
+        wl.equivalent(graph, Graph(2))
+
+
+def test_a_level_that_cannot_fit_is_refused():
+    with pytest.raises(ExpgenError, match="memory"):
+        wl.compare(nx.cycle_graph(2000), nx.path_graph(2000), 4)
+
+
+@pytest.mark.parametrize(
+    ("base", "level"),
+    [
+        (nx.cycle_graph(5), 2),
+        (nx.complete_bipartite_graph(2, 3), 2),
+        (nx.ladder_graph(4), 2),
+        (nx.complete_graph(4), 3),
+        (nx.complete_bipartite_graph(3, 3), 3),
+        (nx.circular_ladder_graph(3), 3),
+        (nx.cubical_graph(), 3),
+        (nx.complete_graph(5), None),
+        (nx.petersen_graph(), None),
+    ],
+)
+def test_tseitin_levels_follow_treewidth(base, level):
+    assert wl.separating_level(*map(encode, tseitin_pair(Graph.from_networkx(base))), max_level=3) == level
+
+
+@pytest.mark.parametrize(("name", "separated"), [("basic", 60), ("regular", 50), ("str", 0), ("cfi", 60)])
+def test_brec(reference, name, separated):
+    pairs = pairs_of(read_graphs(reference / "brec" / f"{name}.npy").graphs)
+    levels = [wl.separating_level(*pair, max_level=2) for pair in pairs]
+    assert (levels.count(1), levels.count(2)) == (0, separated)
+
+
+def test_strongly_regular_graphs_need_level_3(reference):
+    graphs = read_graphs(reference / "misc" / "sr25.g6").graphs
+    assert [wl.separating_level(*pair) for pair in combinations(graphs, 2)] == [3] * 105
+
+
+def test_published_exp_is_separated_in_round_2(reference):
+    pairs = pairs_of(read_graphs(reference / "exp" / "GRAPHSAT.txt").graphs)
+    assert [(wl.equivalent(*pair), wl.compare(*pair, 2).round) for pair in pairs] == [(True, 2)] * 600
