@@ -6,13 +6,15 @@ Prints the best time of a few runs, without imports or loading.
 import sys
 import time
 from itertools import count
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import peers
 
 from expgen import Graph, wl
-from expgen.formats import read_formula, read_graphs
+from expgen.formats.dimacs import read_formula
+from expgen.kinds.loading import read_graphs
 from expgen.kinds.node_tasks.regular import random_regular
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode
@@ -90,7 +92,7 @@ def cfi(contestant, path):
 
 
 def dimacs(contestant, path):
-    return lambda: encode(read_formula(path))
+    return lambda: encode(read_formula(Path(path)))
 
 
 def opening(contestant, path):

@@ -102,8 +102,8 @@ def scale():
 def balance():
     """Means over seeds 0 to 2, for 600 searched pairs."""
     from expgen.audit import shortcuts
-    from expgen.formats import read_graphs
     from expgen.graphs import statistics
+    from expgen.kinds.loading import read_graphs
 
     sets = {
         "cheap": (statistics.cheap_statistics, statistics.NAMES),

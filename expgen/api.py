@@ -1,87 +1,103 @@
-"""Making datasets from Python. The keywords are the command line's options."""
+"""Making datasets. These signatures declare the options, for the command line too, so they import nothing slow."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from expgen.engine.build import MadeDataset, build, from_searches
-from expgen.engine.run import Progress, Runner
-from expgen.engine.workers import Workers
-from expgen.errors import whole_number
-from expgen.kinds.formula_pairs.plan import plan_pairs
-from expgen.kinds.node_tasks.plan import plan_triangle
-from expgen.store.reader import PathLike
+from expgen.errors import share
+from expgen.files import PathLike
+from expgen.options import MAX_ITEMS, Option, checked, switch, whole
+
+if TYPE_CHECKING:
+    from expgen.engine.build import MadeDataset
+    from expgen.engine.run import Progress
+
+Seed = Annotated[int, whole("Up to 128 bits.", 0, 2**128 - 1)]
+Out = Annotated[PathLike, Option("The dataset's folder.", metavar="DIR")]
+Force = Annotated[bool, switch("Replace the dataset in --out, once the new one is whole.")]
+Jobs = Annotated[int, whole("Worker processes; the content is the same for any number.", 1)]
 
 
 def make_exp(
-    pairs: int = 600,
-    seed: int = 0,
-    out: PathLike | None = None,
+    pairs: Annotated[int, whole("Pairs in the main split.", 1, MAX_ITEMS)] = 600,
+    seed: Seed = 0,
+    out: Annotated[
+        PathLike | None, Option("[default: data/EXP, data/CEXP, data/SEARCHED or data/TSEITIN]", metavar="DIR")
+    ] = None,
     *,
-    family: str | Callable[[Any], Any] = "classic",
-    min_nodes: int | None = None,
-    max_nodes: int | None = None,
-    extrapolate: str | Sequence[str | tuple[int, ...]] = (),
-    exclude: PathLike | Sequence[PathLike] = (),
-    corrupt: float | None = None,
-    level: int | None = None,
-    width: int | None = None,
-    distinct_cores: int | None = None,
-    planar: bool | None = None,
-    balance: bool | None = None,
+    family: Annotated[str | Callable[[Any], Any], Option("", metavar="classic|searched|tseitin")] = "classic",
+    min_nodes: Annotated[int | None, whole("Smallest graph.  [default: by family]", 1)] = None,
+    max_nodes: Annotated[int | None, whole("Largest graph.  [default: by family]", 1)] = None,
+    extrapolate: Annotated[
+        str | Sequence[str | tuple[int, ...]],
+        Option("Add a test split of larger graphs.", metavar="MIN:MAX[xPAIRS]", repeatable=True),
+    ] = (),
+    exclude: Annotated[
+        PathLike | Sequence[PathLike],
+        Option("Repeat none of that dataset's pairs.", metavar="DATASET", repeatable=True),
+    ] = (),
+    corrupt: Annotated[
+        float | None, Option("classic: the share of pairs that 1-WL separates; 0.5 gives CEXP.", float, share)
+    ] = None,
+    level: Annotated[
+        int | None, whole("tseitin: the level that first separates a pair.  [default: 3]", 1, metavar="2|3|4")
+    ] = None,
+    width: Annotated[int | None, whole("searched: the widest clause.  [default: 2]", 2, 3, "2|3")] = None,
+    distinct_cores: Annotated[int | None, whole("searched: share N cores among the pairs, with padding.", 1)] = None,
+    planar: Annotated[bool | None, switch("searched: planar graphs only.")] = None,
+    balance: Annotated[bool | None, switch("searched: do not balance the cheap statistics.", negated=True)] = None,
     padding: bool | None = None,
-    force: bool = False,
-    jobs: int = 1,
+    force: Force = False,
+    jobs: Jobs = 1,
     executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> MadeDataset:
-    """Make a dataset of certified pairs in `out`, unless it is there already. An interrupted run resumes.
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make certified pairs of a satisfiable and an unsatisfiable formula graph.
 
-    `family` is "classic", "searched", "tseitin", or a function that takes a `random.Random` and returns two
-    formulas. The content depends on the options alone, never on `jobs` or `executor`. A request that cannot
-    be met raises `ExpgenError`; fewer pairs are never delivered.
+    Nothing is done if the dataset is in `out` already, and an interrupted run resumes. `family` is "classic",
+    "searched", "tseitin", or a function that takes a `random.Random` and returns two formulas. The content
+    depends on the options alone, never on `jobs` or `executor`. A request that cannot be met raises
+    `ExpgenError`; fewer pairs are never delivered.
     """
-    own_options = {
-        "corrupt": corrupt,
-        "level": level,
-        "width": width,
-        "distinct_cores": distinct_cores,
-        "planar": planar,
-        "balance": balance,
-        "padding": padding,
-    }
-    plan = plan_pairs(family, pairs, seed, min_nodes, max_nodes, extrapolate, exclude, own_options)
-    runner = _runner(jobs, executor, progress)
-    return build(
-        plan.default_folder if out is None else out,
-        plan.header(),
-        from_searches(runner, plan.searches(runner)),
-        force,
-    )
+    return _make("pairs", checked(make_exp, locals()))
 
 
 def make_triangle(
-    graphs: int = 1000,
-    seed: int = 0,
-    out: PathLike = "data/TRIANGLE",
+    graphs: Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)] = 1000,
+    seed: Seed = 0,
+    out: Out = "data/TRIANGLE",
     *,
-    nodes: int = 20,
-    extrapolate: int | str | Sequence[int | str | tuple[int, int]] | None = None,
-    task: str = "triangle",
-    degree: int = 3,
-    positive_rate: float | None = None,
-    force: bool = False,
-    jobs: int = 1,
+    nodes: Annotated[int, whole("Nodes in train, valid and test graphs.", 1)] = 20,
+    extrapolate: Annotated[
+        int | str | Sequence[int | str | tuple[int, int]] | None,
+        Option("A test split of another size, or 'none'.  [default: 100]", metavar="NODES[xGRAPHS]", repeatable=True),
+    ] = None,
+    task: Annotated[str, Option("", metavar="triangle|lcc|mds")] = "triangle",
+    degree: Annotated[int, whole("Neighbours of every node.", 2)] = 3,
+    positive_rate: Annotated[
+        float | None, Option("triangle: hold every split's share of positive nodes at R.", float, share, "R")
+    ] = None,
+    force: Force = False,
+    jobs: Jobs = 1,
     executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> MadeDataset:
-    """Make the node-classification benchmark of Sato et al. (2021) in `out`, with no two graphs isomorphic.
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make a node-classification dataset on random regular graphs.
 
-    Train, valid and test hold `graphs` graphs each. `extrapolate` defaults to 100 nodes; `[]` means none.
+    This is the benchmark of Sato et al. (2021), with no two graphs isomorphic. Train, valid and test hold
+    `graphs` graphs each. `extrapolate` defaults to 100 nodes; `[]` means none.
     """
-    header, searches = plan_triangle(graphs, nodes, extrapolate, task, degree, positive_rate, seed)
-    return build(out, header, from_searches(_runner(jobs, executor, progress), searches), force)
+    return _make("node-task", checked(make_triangle, locals()))
 
 
-def _runner(jobs: int, executor: Executor | None, progress: Progress | None) -> Runner:
-    return Runner(Workers(whole_number("--jobs", jobs, 1), executor), progress)
+MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (make_exp, make_triangle)
+
+
+def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
+    from expgen.engine.run import Runner
+    from expgen.engine.workers import Workers
+    from expgen.kinds import KINDS
+
+    runner = Runner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
+    out, force = options.pop("out"), options.pop("force")
+    return KINDS[kind].make(options, out, runner, force)

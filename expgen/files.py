@@ -8,6 +8,8 @@ from pathlib import Path
 
 from expgen.errors import ExpgenError
 
+PathLike = str | os.PathLike[str]
+
 
 def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> None:
     """`scratch` is a folder on the same file system; by default, the file's own."""

@@ -1,16 +1,58 @@
-"""Option handling that every kind of dataset shares."""
+"""Options. Each is declared once, on a keyword of a `make_` function, and the flag and its check follow from that."""
 
-from collections.abc import Iterable, Iterator
+import inspect
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from expgen.errors import whole_number
-from expgen.store.manifest import Json
 
 MAX_ITEMS = 100_000_000
 
+Check = Callable[[str, Any], Any]
+"""Given the flag and a value, returns the value in normal form or raises `OptionError`."""
 
-def checked_seed(seed: Any) -> int:
-    return whole_number("--seed", seed, 0, 2**128 - 1)
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    type: type = str  # on the command line; bool makes a switch
+    check: Check = lambda flag, value: value
+    metavar: str | None = None
+    repeatable: bool = False
+    negated: bool = False  # a switch that turns something off
+
+
+def whole(help: str, least: int, most: int | None = None, metavar: str = "N") -> Option:
+    return Option(help, int, lambda flag, value: whole_number(flag, value, least, most), metavar)
+
+
+def switch(help: str, *, negated: bool = False) -> Option:
+    return Option(help, bool, lambda flag, value: bool(value), negated=negated)
+
+
+def flag(name: str, negated: bool = False) -> str:
+    return ("--no-" if negated else "--") + name.replace("_", "-")
+
+
+def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:
+    """The options of a function, with their defaults. A keyword that is not annotated with one has no flag."""
+    return {
+        name: (parameter.annotation.__metadata__[0], parameter.default)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if hasattr(parameter.annotation, "__metadata__")
+    }
+
+
+def checked(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments in normal form. Where None is the default, it means "not given"."""
+    result = dict(arguments)
+    for name, (option, default) in declared(function).items():
+        if result[name] is not None or default is not None:
+            value = listed(result[name]) if option.repeatable else result[name]
+            result[name] = option.check(flag(name), value)
+    return result
 
 
 def listed(value: Any) -> list[Any]:
@@ -20,14 +62,14 @@ def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def flags(options: Json, defaults: Json) -> Iterator[str]:
-    """The command-line words that set these options."""
+def command_line(command: str, options: Mapping[str, Any], unprinted: Mapping[str, Any]) -> str:
+    """The command that sets these options. One that has its value in `unprinted` is left out."""
+    words = ["expgen", command]
     for name, value in options.items():
-        flag = name.replace("_", "-")
-        if name in defaults and value == defaults[name]:
+        if name in unprinted and value == unprinted[name]:
             continue
         if isinstance(value, bool):
-            yield f"--{flag}" if value else f"--no-{flag}"
+            words.append(flag(name, negated=not value))
         else:
-            for entry in listed(value):
-                yield from (f"--{flag}", str(entry))
+            words += [word for entry in listed(value) for word in (flag(name), str(entry))]
+    return shlex.join(words)

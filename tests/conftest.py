@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -62,12 +63,15 @@ def inputs():
 @pytest.fixture(scope="session")
 def made(tmp_path_factory):
     """Datasets shared between tests, which must not change them."""
-    cache = {}
+    cache, folder = {}, tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder  # so that each is made once
 
     def make(kind="exp", **options):
         key = repr((kind, sorted(options.items())))
         if key not in cache:
-            cache[key] = getattr(expgen, f"make_{kind}")(out=tmp_path_factory.mktemp(kind) / "data", **options)
+            cache[key] = getattr(expgen, f"make_{kind}")(
+                out=folder / hashlib.sha256(key.encode()).hexdigest()[:12] / "data", **options
+            )
         return cache[key]
 
     return make

@@ -1,6 +1,7 @@
 import hashlib
 import shutil
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -48,3 +49,11 @@ def forge(root, change):
         manifest["digest"] = Store(root, manifest).computed_digest()
 
     reseal(root, rewrite)
+
+
+def pigeonhole(holes):
+    """DIMACS text that no solver here refutes in reasonable time."""
+    clauses = [[holes * pigeon + hole + 1 for hole in range(holes)] for pigeon in range(holes + 1)]
+    clauses += [[-p[hole], -q[hole]] for p, q in combinations(clauses, 2) for hole in range(holes)]
+    lines = "".join(" ".join(map(str, clause)) + " 0\n" for clause in clauses)
+    return f"p cnf {holes * (holes + 1)} {len(clauses)}\n{lines}"

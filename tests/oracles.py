@@ -1,7 +1,7 @@
 """Slow, plain implementations that share no code with the product."""
 
 from collections import Counter
-from itertools import product
+from itertools import combinations, product
 
 import networkx as nx
 
@@ -60,3 +60,19 @@ def same_graph(one, other):
 def wl_hash(graph):
     """networkx's hash, with enough rounds for our graphs."""
     return nx.weisfeiler_lehman_graph_hash(graph.to_networkx(), node_attr="colour", iterations=10)
+
+
+def naive_cfi(base):
+    """The plain and the twisted Cai-Fürer-Immerman graph."""
+    nodes = [(x, set(s)) for x in base for size in range(0, len(base[x]) + 1, 2) for s in combinations(base[x], size)]
+    pair = nx.empty_graph(len(nodes)), nx.empty_graph(len(nodes))
+    for (i, (x, ours)), (j, (y, theirs)) in combinations(enumerate(nodes), 2):
+        for graph, twist in zip(pair, (None, set(next(iter(base.edges)))), strict=True):
+            if base.has_edge(x, y) and ((y in ours) == (x in theirs)) != ({x, y} == twist):
+                graph.add_edge(i, j)
+    return pair
+
+
+def shrikhande():
+    steps = (0, 1), (1, 0), (1, 1)
+    return nx.Graph((4 * i + j, (i + a) % 4 * 4 + (j + b) % 4) for i in range(4) for j in range(4) for a, b in steps)

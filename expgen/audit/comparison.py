@@ -1,21 +1,23 @@
 """Everything that `expgen compare` says about two graphs or formulas."""
 
 from expgen.errors import ExpgenError, TooLargeError, whole_number
-from expgen.formats import read_graphs
+from expgen.files import PathLike
 from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import isomorphic
+from expgen.kinds.loading import read_graphs
 from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
-from expgen.store.reader import PathLike
 from expgen.wl import compare, separating_level
-from expgen.wl.names import level_name
+from expgen.wl.registry import level_test
 
 
-def two_graphs(first: PathLike, second: PathLike | None, pair: int | None, tags: str) -> tuple[Graph, Graph]:
-    graphs = read_graphs(first, tags=tags).graphs
+def two_graphs(
+    first: PathLike, second: PathLike | None, pair: int | None, tags: str, input_format: str | None
+) -> tuple[Graph, Graph]:
+    graphs = read_graphs(first, tags=tags, input_format=input_format).graphs
     if second is not None:
-        others = read_graphs(second, tags=tags).graphs
+        others = read_graphs(second, tags=tags, input_format=input_format).graphs
         for path, count in ((first, len(graphs)), (second, len(others))):
             if count != 1:
                 raise ExpgenError(
@@ -43,10 +45,10 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
         "isomorphic": same,
         "max_level": max_level,
         "level": level,
-        "level_name": level and level_name(level),
+        "level_name": level_test(level).label if level else None,
     }
     try:
-        result["round"] = level and compare(one, other, level).round
+        result["round"] = compare(one, other, level).round if level else None
     except TooLargeError:  # the components fit in memory, and the whole graphs do not
         result["round"] = None
     try:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from expgen.arrays import Array, dense_ids
 from expgen.audit import shortcuts
 from expgen.audit.inputs import as_collection
-from expgen.audit.separation import climb, rung_findings
+from expgen.audit.separation import partition_findings, partitions
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection
@@ -20,10 +20,12 @@ from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar
+from expgen.kinds.summary import histogram, size_summary
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
-from expgen.wl import folklore, refinement
+from expgen.wl import refinement
+from expgen.wl.registry import level_test
 
 PAIRINGS = ("auto", "neighbours", "all")
 MAX_NODES = 20_000
@@ -34,13 +36,20 @@ _PROBE_GRAPHS = 20_000
 _ROUND_CELLS = 20_000_000
 
 
-def audit_dataset(path_or_dataset: Any, *, max_level: int = 2, pairs: str = "auto", tags: str = "auto") -> Json:
+def audit_dataset(
+    path_or_dataset: Any,
+    *,
+    max_level: int = 2,
+    pairs: str = "auto",
+    tags: str = "auto",
+    input_format: str | None = None,
+) -> Json:
     """Audit one of our datasets, a graph file or folder, or any PyG dataset. The result is plain JSON data.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1), "all" (all against all), or "auto", which takes neighbours
     when labels or 1-WL classes come in twos. docs/audit.md explains each finding.
     """
-    return findings(as_collection(path_or_dataset, tags), max_level, pairs)
+    return findings(as_collection(path_or_dataset, tags, input_format), max_level, pairs)
 
 
 def findings(data: Collection, max_level: int, pairing: str, progress: Progress | None = None) -> Json:
@@ -64,10 +73,10 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
         }
         result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
         report("audit", 1, 4)
-        rungs = list(climb(graphs, forms, max_level))
-        result["levels"] = [rung_findings(rung, graphs, pairing) for rung in rungs]
+        found = list(partitions(graphs, forms, max_level))
+        result["levels"] = [partition_findings(partition, graphs, pairing) for partition in found]
         if pairing == "neighbours" and max_level > 1:
-            result["levels"][2] |= _rounds(graphs, rungs[0].classes, rungs[2].classes)
+            result["levels"][2] |= _rounds(graphs, found[0].classes, found[2].classes)
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs)
         report("audit", 3, 4)
@@ -94,11 +103,7 @@ def _pairing(data: Collection, requested: str) -> str:
 def _cores(graphs: GraphSet) -> tuple[Array, dict[str, int]]:
     """A core number per graph, and how many pairs have a core of each size."""
     ids, _, cores = pair_cores(graphs)
-    return np.repeat(ids, 2), _histogram(np.array([cores[core][0].num_nodes for core in ids]))
-
-
-def _histogram(values: Array) -> dict[str, int]:
-    return {str(value): int(count) for value, count in zip(*np.unique(values, return_counts=True), strict=True)}
+    return np.repeat(ids, 2), histogram(np.array([cores[core][0].num_nodes for core in ids]))
 
 
 def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
@@ -107,17 +112,17 @@ def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
         "graphs": len(graphs),
         "distinct_graphs": len(np.unique(forms)),
         "distinct_cores": None if cores is None else len(np.unique(cores)),
-        "nodes": {"min": int(sizes.min()), "mean": round(float(sizes.mean()), 2), "max": int(sizes.max())},
+        "nodes": size_summary(sizes),
         "labels_on": None if labels is None else "nodes" if "label" in graphs.node_data else "graphs",
-        "labels": {} if labels is None else _histogram(labels),
+        "labels": {} if labels is None else histogram(labels),
     }
 
 
 def _structure(graphs: GraphSet) -> Json:
     small = graphs.num_edges.sum() <= 100_000  # networkx's test is slow
     return {
-        "sizes": _histogram(graphs.num_nodes),
-        "degrees": _histogram(degrees(graphs.union())),
+        "sizes": histogram(graphs.num_nodes),
+        "degrees": histogram(degrees(graphs.union())),
         "connected_graphs": int(np.count_nonzero(graphs.component_counts() == 1)),
         "planar_graphs": sum(is_planar(graph.edges.tolist()) for graph in graphs) if small else None,
     }
@@ -139,8 +144,8 @@ def _rounds(graphs: GraphSet, below: Array | None, above: Array | None) -> Json:
     if (graphs.num_nodes[firsts] ** 2).sum() > _ROUND_CELLS:
         return {}
     return {
-        "rounds": _histogram(
-            np.array([folklore.separating_round(graphs[i], graphs[i + 1], 2) for i in firsts.tolist()])
+        "rounds": histogram(
+            np.array([level_test(2).separating_round(graphs[i], graphs[i + 1]) for i in firsts.tolist()])
         )
     }
 
@@ -153,7 +158,7 @@ def _formula_findings(graphs: GraphSet) -> Json | None:
     widths = np.array([len(clause) for formula in formulas for clause in formula.clauses], np.int64)
     if not widths.any():  # edgeless graphs decode too, and are no formulas
         return None
-    result: Json = {"clause_widths": _histogram(widths), "checked": 0, "wrong_labels": [], "unsolved": []}
+    result: Json = {"clause_widths": histogram(widths), "checked": 0, "wrong_labels": [], "unsolved": []}
     labels = graphs.graph_data.get("y")
     if labels is not None and np.isin(labels, (0, 1)).all():
         for index, (formula, label) in enumerate(zip(formulas, labels.tolist(), strict=True)):
@@ -190,4 +195,4 @@ def _shortcuts(data: Collection) -> Json:
 
 
 def _can_be_probed(labels: Array, paired: bool) -> bool:
-    return len(labels) >= shortcuts.LEAST_GROUPS * (1 + paired) and 2 <= len(np.unique(labels)) <= 20
+    return len(labels) >= shortcuts.LEAST_GROUPS * (2 if paired else 1) and 2 <= len(np.unique(labels)) <= 20

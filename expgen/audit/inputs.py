@@ -1,4 +1,4 @@
-"""What is audited or drawn: a path, or any PyG dataset."""
+"""What is audited: a path, or any PyG dataset."""
 
 import os
 from dataclasses import replace
@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from expgen.errors import ExpgenError
-from expgen.formats import read_graphs
 from expgen.formats.collection import Collection
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds.loading import read_graphs
 
 
-def as_collection(source: Any, tags: str = "auto") -> Collection:
-    collection = read_graphs(source, tags=tags) if isinstance(source, str | os.PathLike) else _from_pyg(source)
+def as_collection(source: Any, tags: str = "auto", input_format: str | None = None) -> Collection:
+    collection = (
+        read_graphs(source, tags=tags, input_format=input_format)
+        if isinstance(source, str | os.PathLike)
+        else _from_pyg(source)
+    )
     graphs = collection.graphs
     if "rank" not in graphs.node_data:
         return collection

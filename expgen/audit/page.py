@@ -67,9 +67,9 @@ def _plots(found: Json) -> Iterator[tuple[str, Any]]:
     sizes.set(title="Graph sizes", xlabel="nodes", ylabel="graphs")
     for axis in (sizes.xaxis, sizes.yaxis):
         axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-    rungs = [rung for rung in reversed(found["levels"]) if rung.get("pairs")]
-    shares = [100 * rung["separated"] / rung["pairs"] for rung in rungs]
-    ladder.bar_label(ladder.barh([rung["name"] for rung in rungs], shares, color=pictures.BLUE), fmt="%.1f", padding=3)
+    tests = [test for test in reversed(found["levels"]) if test.get("pairs")]
+    shares = [100 * test["separated"] / test["pairs"] for test in tests]
+    ladder.bar_label(ladder.barh([test["name"] for test in tests], shares, color=pictures.BLUE), fmt="%.1f", padding=3)
     ladder.set(title="Pairs separated", xlabel="%", xlim=(0, 118), xticks=range(0, 101, 25))
     yield "Graph sizes, and the share of pairs that each test separates", figure
 

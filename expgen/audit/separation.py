@@ -11,8 +11,8 @@ from expgen.errors import TooLargeError
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
-from expgen.wl import classes, folklore, refinement
-from expgen.wl.names import level_name
+from expgen.wl import classes, refinement
+from expgen.wl.registry import level_test
 
 MARKED = "marked"
 
@@ -20,18 +20,18 @@ _MARKED_NODES = 2000
 
 
 @dataclass(frozen=True)
-class Rung:
+class Partition:
     level: int | str
     classes: Array | None  # a class number per graph; None if it could not be computed
     skipped: str = ""
 
     @property
     def name(self) -> str:
-        return level_name(self.level) if isinstance(self.level, int) else "1-WL with one node marked"
+        return level_test(self.level).label if isinstance(self.level, int) else "1-WL with one node marked"
 
 
-def climb(graphs: GraphSet, forms: Array, max_level: int) -> Iterator[Rung]:
-    """`forms` numbers the isomorphism classes. Each rung refines the one below, so only ties go on."""
+def partitions(graphs: GraphSet, forms: Array, max_level: int) -> Iterator[Partition]:
+    """`forms` numbers the isomorphism classes. Each partition refines the one below, so only ties go on."""
     models = np.unique(forms, return_index=True)[1]
     distinct = graphs.take(models)
     groups = classes.grouped(range(len(distinct)), refinement.class_keys(distinct).tolist())
@@ -45,30 +45,30 @@ def climb(graphs: GraphSet, forms: Array, max_level: int) -> Iterator[Rung]:
             elif isinstance(level, int) and level > 1:
                 groups = classes.split_at_level(distinct, groups, level)
         except TooLargeError as error:
-            yield Rung(level, None, str(error))
+            yield Partition(level, None, str(error))
             continue
         numbers = np.arange(len(distinct))
         for group in groups:
             numbers[group] = group[0]
-        yield Rung(level, numbers[forms])
+        yield Partition(level, numbers[forms])
 
 
-def rung_findings(rung: Rung, graphs: GraphSet, pairing: str) -> Json:
-    entry: Json = {"level": rung.level, "name": rung.name}
-    if rung.classes is None:
-        return entry | {"skipped": rung.skipped}
-    sizes = np.unique(rung.classes, return_counts=True)[1].tolist()
+def partition_findings(partition: Partition, graphs: GraphSet, pairing: str) -> Json:
+    entry: Json = {"level": partition.level, "name": partition.name}
+    if partition.classes is None:
+        return entry | {"skipped": partition.skipped}
+    sizes = np.unique(partition.classes, return_counts=True)[1].tolist()
     if pairing == "neighbours":
-        total, separated = len(graphs) // 2, int(np.count_nonzero(rung.classes[::2] != rung.classes[1::2]))
+        total, separated = len(graphs) // 2, int(np.count_nonzero(partition.classes[::2] != partition.classes[1::2]))
     else:
         total = math.comb(len(graphs), 2)
         separated = total - sum(math.comb(size, 2) for size in sizes)
     entry |= {"pairs": total, "separated": separated, "classes": len(sizes)}
     if "label" in graphs.node_data:
-        if (colours := _node_classes(graphs, rung.level)) is not None:
+        if (colours := _node_classes(graphs, partition.level)) is not None:
             entry["best_accuracy"] = best_accuracy(colours, graphs.node_data["label"])
     elif "y" in graphs.graph_data:
-        entry["best_accuracy"] = best_accuracy(rung.classes, graphs.graph_data["y"])
+        entry["best_accuracy"] = best_accuracy(partition.classes, graphs.graph_data["y"])
     return entry
 
 
@@ -92,4 +92,4 @@ def _node_classes(graphs: GraphSet, level: int | str) -> Array | None:
 def _node_hashes(graph: Graph, level: int | str) -> Array:
     if level == MARKED:
         return classes.marked_node_hashes(graph)
-    return folklore.node_hashes(graph, 2)
+    return level_test(2).node_hashes(graph)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from expgen.kinds.summary import class_balance, shortened, size_range
 from expgen.store.manifest import Json
 
 
@@ -15,23 +16,6 @@ class Table(NamedTuple):
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
-
-
-def size_range(nodes: Json) -> str:
-    return (
-        f"{nodes['min']:,}"
-        if nodes["min"] == nodes["max"]
-        else f"{nodes['min']:,} to {nodes['max']:,} (mean {nodes['mean']:,})"
-    )
-
-
-def class_balance(labels: dict[str, int]) -> str:
-    total = sum(labels.values())
-    return _shortened([f"{label}: {count / total:.2%}" for label, count in labels.items()]) or "none"
-
-
-def _shortened(entries: list[str], most: int = 8) -> str:
-    return ", ".join(entries[:most]) + (f" and {len(entries) - most} more" if len(entries) > most else "")
 
 
 def tables(found: Json) -> Iterator[Table]:
@@ -57,18 +41,18 @@ def _facts(found: Json) -> Iterator[tuple[str, str]]:
         yield "distinct cores", f"{found['distinct_cores']:,}"
         yield (
             "core sizes",
-            _shortened([f"{size} nodes in {n:,} pairs" for size, n in found["core_sizes"].items()], 4),
+            shortened([f"{size} nodes in {n:,} pairs" for size, n in found["core_sizes"].items()], 4),
         )
     if formulas := found["formulas"]:
         yield (
             "clause widths",
-            _shortened([f"{width}: {n:,}" for width, n in formulas["clause_widths"].items()]),
+            shortened([f"{width}: {n:,}" for width, n in formulas["clause_widths"].items()]),
         )
         wrong = formulas["wrong_labels"]
         if formulas["checked"]:
-            which = f" (graphs {_shortened(list(map(str, wrong)))})" if wrong else ""
+            which = f" (graphs {shortened(list(map(str, wrong)))})" if wrong else ""
             yield "wrong SAT labels", f"{len(wrong):,} of {formulas['checked']:,}{which}"
-        yield "not solved in time", _shortened([f"graph {index}" for index in formulas["unsolved"]])
+        yield "not solved in time", shortened([f"graph {index}" for index in formulas["unsolved"]])
 
 
 def _splits(found: Json) -> Table:
@@ -95,16 +79,16 @@ def _splits(found: Json) -> Table:
 
 def _ladder(found: Json) -> Table:
     rows, notes = [], []
-    for rung in found["levels"]:
-        if "skipped" in rung:
-            rows.append([rung["name"], "not computed", "-", "-"])
-            notes.append(f"{rung['name']} was not computed: {rung['skipped']}.")
+    for entry in found["levels"]:
+        if "skipped" in entry:
+            rows.append([entry["name"], "not computed", "-", "-"])
+            notes.append(f"{entry['name']} was not computed: {entry['skipped']}.")
             continue
-        separated = f"{rung['separated']:,}/{rung['pairs']:,}"
-        rows.append([rung["name"], separated, f"{rung['classes']:,}", percent(rung.get("best_accuracy"))])
-        if rung.get("rounds"):
+        separated = f"{entry['separated']:,}/{entry['pairs']:,}"
+        rows.append([entry["name"], separated, f"{entry['classes']:,}", percent(entry.get("best_accuracy"))])
+        if entry.get("rounds"):
             notes.append(
-                "Level 2 separates " + _shortened([f"{n:,} in round {r}" for r, n in rung["rounds"].items()]) + "."
+                "Level 2 separates " + shortened([f"{n:,} in round {r}" for r, n in entry["rounds"].items()]) + "."
             )
     pairing = "Graphs 2i and 2i + 1 are a pair." if found["pairing"] == "neighbours" else "All against all."
     if found["labels_on"]:
@@ -136,7 +120,7 @@ def _shortcuts(probes: Json) -> Table:
     shares = whole["statistics"] | whole["held_out"]["statistics"]
     leaks = sorted(whole["leaking"] + whole["held_out"]["leaking"], key=lambda name: -shares[name])
     note = (
-        f"Statistics that leak: {_shortened([f'{name} {shares[name]:.0%}' for name in leaks], 6) or 'none'}. "
+        f"Statistics that leak: {shortened([f'{name} {shares[name]:.0%}' for name in leaks], 6) or 'none'}. "
         f"Scores are the better of logistic regression and gradient boosting, under 5-fold cross-validation; "
         f"always guessing one class scores {whole['majority']:.1%}. Balancing never sees the held-out statistics."
     )

@@ -9,8 +9,8 @@ from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.baselines.task import Task
 from expgen.errors import OptionError
+from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
 from expgen.pyg.transforms import RandomNodeInit
-from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
 
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
 

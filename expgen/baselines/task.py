@@ -9,12 +9,12 @@ from torch_geometric.data import Data
 
 from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
-from expgen.formats import read_graphs
+from expgen.files import PathLike
 from expgen.formats.collection import Collection
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.kinds.loading import read_graphs
 from expgen.pyg.folds import contiguous_folds
-from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
-from expgen.store.reader import PathLike
 from expgen.store.splits import STANDARD, standard_split
 
 Parts = dict[str, GraphSet]
@@ -73,7 +73,7 @@ class Task:
     def batch(self, graphs: GraphSet, device: torch.device, dtype: torch.dtype) -> Data:
         features = graphs.colours[:, None] == self.node_types
         if "rank" in graphs.node_data:
-            features = ((graphs.node_data["rank"] + 1.0) / np.repeat(graphs.num_nodes, graphs.num_nodes))[:, None]
+            features = graphs.scaled_ranks()[:, None]
         edges = graphs.union().edges.T
         return Data(
             torch.tensor(features, dtype=dtype),
@@ -84,11 +84,13 @@ class Task:
         ).to(device)
 
 
-def load_task(path: PathLike, test_path: PathLike | None = None, tags: str = "auto") -> Task:
-    data, kind = _labelled(path, tags)
+def load_task(
+    path: PathLike, test_path: PathLike | None = None, tags: str = "auto", input_format: str | None = None
+) -> Task:
+    data, kind = _labelled(path, tags, input_format)
     other = None
     if test_path is not None:
-        other, other_kind = _labelled(test_path, tags)
+        other, other_kind = _labelled(test_path, tags, input_format)
         if (other_kind == NODE_TASK) != (kind == NODE_TASK) or (kind == PAIRS and other_kind != PAIRS):
             raise ExpgenError(f"--test-on {test_path} holds {other_kind}, and {path} holds {kind}")
     sources = [source.graphs for source in (data, other) if source]
@@ -102,8 +104,8 @@ def _labels(graphs: GraphSet, kind: str) -> Array:
     return graphs.node_data["label"] if kind == NODE_TASK else graphs.graph_data["y"]
 
 
-def _labelled(path: PathLike, tags: str) -> tuple[Collection, str]:
-    data = read_graphs(path, tags=tags)
+def _labelled(path: PathLike, tags: str, input_format: str | None) -> tuple[Collection, str]:
+    data = read_graphs(path, tags=tags, input_format=input_format)
     if not data.graphs.num_nodes.all():
         raise ExpgenError(f"{path} holds a graph with no nodes, which no model can take")
     if "label" in data.graphs.node_data:

@@ -16,8 +16,9 @@ from expgen.baselines.task import Parts, Task
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds import NODE_TASK, PAIRS
 from expgen.pyg.evaluator import Evaluator
-from expgen.store.manifest import NODE_TASK, PAIRS, Json
+from expgen.store.manifest import Json
 
 TEST_DRAWS = 5
 

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import click
 
+from expgen.api import MAKERS
 from expgen.cli import baseline, datasets, files, make
-from expgen.cli.console import plain
+from expgen.cli.console import LogHandler, plain
 from expgen.errors import ExpgenError, OptionError
 from expgen.version import VERSION
 
@@ -23,8 +24,7 @@ def expgen() -> None:
 
 
 for _command in (
-    make.make_exp,
-    make.make_triangle,
+    *map(make.make_command, MAKERS),
     datasets.info,
     datasets.verify,
     datasets.export,
@@ -37,28 +37,37 @@ for _command in (
     expgen.add_command(_command)
 
 
-def run(arguments: Sequence[str]) -> int:
-    """The exit status: 0 done, 1 a check failed or the input was refused, 2 wrong usage, 130 interrupted."""
+def run(arguments: Sequence[str] | None) -> int:
+    """The exit status: 0 done, 1 a check failed or the input was refused, 2 wrong usage, 130 interrupted.
+
+    With None, click reads the arguments itself, and only then does it expand *.cnf on Windows.
+    """
+    log, handler = logging.getLogger("expgen"), LogHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
     try:
-        return int(expgen.main(list(arguments) or ["--help"], "expgen", standalone_mode=False) or 0)
+        return int(expgen.main(arguments, "expgen", standalone_mode=False) or 0)
     except click.ClickException as error:
         message, status = " ".join(error.format_message().split()), error.exit_code
     except ExpgenError as error:
         message, status = str(error), 2 if isinstance(error, OptionError) else 1
-    except (click.Abort, KeyboardInterrupt):
-        message, status = "interrupted; make-exp and make-triangle resume when they are run again", 130
+    except (click.Abort, KeyboardInterrupt) as error:
+        message, status = "interrupted; a make- command resumes when it is run again", 130
+        if isinstance(error.__cause__, EOFError):  # click takes this for Ctrl-D
+            message, status = f"a file ended too soon ({error.__cause__})", 1
     except MemoryError:
         message, status = "out of memory: ask for smaller graphs, a lower level or fewer --jobs", 1
     except OSError as error:
         message, status = f"{error.filename or 'input or output failed'}: {error.strerror or error}", 1
+    finally:
+        log.removeHandler(handler)
     click.echo(f"error: {plain(message)}", err=True)
     return status
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file name that the terminal cannot show
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(None if sys.argv[1:] else ["--help"]))

@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
-from expgen.cli.console import json_option, progress_bars, say, say_json, say_table, tags_option
+from expgen.cli.command import Command, file_path, input_format_option, json_option, tags_option
+from expgen.cli.console import progress_bars, say, say_json, say_table
 from expgen.errors import OptionError, share
 
 _positive = click.IntRange(1)
 _above_zero = click.FloatRange(0, min_open=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("dataset")
 @click.option(
     "--model",
@@ -43,10 +44,11 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--device", default="cpu")
 @click.option(
     "--plot",
-    type=click.Path(path_type=Path, dir_okay=False),
+    type=file_path,
     help="Draw the learning curves to a .png, .svg or .pdf file.",
 )
 @tags_option
+@input_format_option
 @json_option
 def baseline(
     dataset: str,
@@ -56,6 +58,7 @@ def baseline(
     test_on: str | None,
     plot: Path | None,
     tags: str,
+    input_format: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -66,7 +69,9 @@ def baseline(
         pictures.picture_format(plot)
     if (rni or ids) and not {"gcn", "gin"} & set(models):
         raise OptionError("--rni and --ids apply to --model gcn and gin only")
-    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in rni] + [{"ids": True}] * ids
+    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in rni]
+    if ids:
+        variants.append({"ids": True})
 
     from expgen.baselines.reporting import plot_curves
     from expgen.baselines.settings import HIGHER_ORDER, Settings
@@ -74,7 +79,7 @@ def baseline(
     from expgen.baselines.training import run_baseline
 
     run_options = {name: options.pop(name) for name in ("seed", "folds", "time_budget", "device")}
-    task = load_task(dataset, test_on, tags)
+    task = load_task(dataset, test_on, tags, input_format)
     plans = [
         Settings(model, **variant, **options).completed(task)
         for model in models
@@ -96,7 +101,8 @@ def baseline(
         figure = pictures.new_figure(8, 4)
         plot_curves(figure.subplots(), results, task.data.name)
         pictures.save_figure(figure, plot)
-        say(*["", f"Wrote {plot}"] * (not as_json))
+        if not as_json:
+            say("", f"Wrote {plot}")
 
 
 def _say_results(results: list[dict[str, Any]]) -> None:

@@ -1,6 +1,7 @@
 """Output for people. Results go to stdout; progress goes to stderr, on a terminal only."""
 
 import json
+import logging
 import shutil
 import sys
 import time
@@ -9,15 +10,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-force_option = click.option("--force", is_flag=True, help="Replace the dataset in --out, once the new one is whole.")
-tags_option = click.option(
-    "--tags",
-    type=click.Choice(["auto", "types", "labels"]),
-    default="auto",
-    help="Whether the tags of adjacency text and TU files are node types or node labels.",
-)
 
 
 def plain(text: str) -> str:
@@ -32,6 +24,14 @@ def say(*lines: str) -> None:
 
 def warn(message: str) -> None:
     click.echo(f"warning: {plain(message)}", err=True)
+
+
+class LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            warn(record.getMessage())
+        else:
+            click.echo(plain(record.getMessage()), err=True)
 
 
 def say_json(value: Any) -> None:

@@ -4,30 +4,31 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.console import json_option, progress_bars, say, say_json, tags_option, warn
+from expgen.cli.command import Command, input_format_option, json_option, tags_option
+from expgen.cli.console import progress_bars, say, say_json, warn
 
 _LISTED_FAILURES = 20
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("dataset")
 @json_option
 def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, with its digest and the command that makes it again."""
     from expgen.cli.describe import describe
-    from expgen.store.reader import Store
+    from expgen.kinds.loading import open_dataset
 
-    store = Store(dataset)
+    store = open_dataset(dataset)
     for split in store.splits.values():
         split.preload()
     if as_json:
         return say_json({"path": str(store.path), **store.manifest})
     recipe = store.manifest["recipe"]
-    say(f"{store.manifest['name']} in {store.path} (recipe {recipe['name']} {recipe['version']})")
+    say(f"{store.name} in {store.path} (recipe {recipe['name']} {recipe['version']})")
     describe(store.path, store.manifest)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("dataset")
 @json_option
 def verify(dataset: str, as_json: bool) -> int:
@@ -50,19 +51,22 @@ def verify(dataset: str, as_json: bool) -> int:
     return 1 if failures else 0
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("dataset")
 @click.option("--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
 @click.option("--force", is_flag=True, help="Replace files of the same names.")
 @tags_option
-def export(dataset: str, format_name: str, out: Path, name: str | None, force: bool, tags: str) -> None:
+@input_format_option
+def export(
+    dataset: str, format_name: str, out: Path, name: str | None, force: bool, tags: str, input_format: str | None
+) -> None:
     """Write a dataset, with its splits, in another tool's format."""
     from expgen.formats import export as exports
-    from expgen.formats import read_graphs
+    from expgen.kinds.loading import read_graphs
 
-    data = read_graphs(dataset, tags=tags)
+    data = read_graphs(dataset, tags=tags, input_format=input_format)
     result = exports.export(data, format_name, out.expanduser(), name or exports.default_name(Path(dataset)), force)
     say(f"Wrote {len(data.graphs):,} graphs to {out}", result.advice)
     for warning in result.warnings:

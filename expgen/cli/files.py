@@ -4,25 +4,14 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.console import (
-    force_option,
-    json_option,
-    progress_bars,
-    say,
-    say_json,
-    say_table,
-    tags_option,
-    warn,
-)
+from expgen.cli.command import Command, file_path, input_format_option, json_option, tags_option, time_limit_option
+from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
 
-_seconds = click.FloatRange(0, min_open=True)
-_file = click.Path(path_type=Path, dir_okay=False)
 
-
-@click.command()
+@click.command(cls=Command)
 @click.argument("path")
-@click.option("--html", type=_file, help="Also write one self-contained page, with plots and examples.")
+@click.option("--html", type=file_path, help="Also write one self-contained page, with plots and examples.")
 @click.option("--max-level", default=2)
 @click.option(
     "--pairs",
@@ -31,8 +20,11 @@ _file = click.Path(path_type=Path, dir_okay=False)
     help="Compare graphs 2i and 2i+1, or all against all.",
 )
 @tags_option
+@input_format_option
 @json_option
-def audit(path: str, html: Path | None, max_level: int, pairs: str, tags: str, as_json: bool) -> int:
+def audit(
+    path: str, html: Path | None, max_level: int, pairs: str, tags: str, input_format: str | None, as_json: bool
+) -> int:
     """Find what a dataset or graph file really tests, and what leaks.
 
     The exit status is 1 if a SAT label is wrong.
@@ -45,7 +37,7 @@ def audit(path: str, html: Path | None, max_level: int, pairs: str, tags: str, a
 
     if html and html.resolve() == Path(path).resolve():
         raise OptionError("--html would overwrite the file that is audited")
-    data = as_collection(path, tags)
+    data = as_collection(path, tags, input_format)
     with progress_bars() as progress:
         found = findings(data, max_level, pairs, progress)
     if as_json:
@@ -55,38 +47,48 @@ def audit(path: str, html: Path | None, max_level: int, pairs: str, tags: str, a
         for table in tables(found):
             say("", table.title)
             say_table(table.header, table.rows)
-            say(*[table.note] * bool(table.note))
+            if table.note:
+                say(table.note)
     if html:
         save(html, html_page(found, data))
-        say(*["", f"Wrote {html}"] * (not as_json))
+        if not as_json:
+            say("", f"Wrote {html}")
     return 1 if found["formulas"] and found["formulas"]["wrong_labels"] else 0
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("a")
 @click.argument("b", required=False)
 @click.option("--max-level", default=3)
 @click.option("--pair", type=int, metavar="I", help="With one file: compare its graphs 2I and 2I+1.")
-@click.option("--time-limit", default=60.0, type=_seconds, help="Seconds to solve each formula.")
+@time_limit_option
 @tags_option
+@input_format_option
 @json_option
 def compare(
-    a: str, b: str | None, max_level: int, pair: int | None, time_limit: float, tags: str, as_json: bool
+    a: str,
+    b: str | None,
+    max_level: int,
+    pair: int | None,
+    time_limit: float,
+    tags: str,
+    input_format: str | None,
+    as_json: bool,
 ) -> None:
     """Compare two graphs or formulas, from two files or from one."""
     from expgen.audit.comparison import comparison, two_graphs
-    from expgen.wl.names import level_name
+    from expgen.wl.registry import level_test
 
     if b is not None and pair is not None:
         raise OptionError("--pair goes with one file, not with two")
-    result = comparison(*two_graphs(a, b, pair, tags), max_level, time_limit)
+    result = comparison(*two_graphs(a, b, pair, tags, input_format), max_level, time_limit)
     if as_json:
         return say_json(result)
     if result["level"]:
         when = "" if result["round"] is None else f", in round {result['round']}"
         verdict = f"at level {result['level']}, {result['level_name']}{when}"
     else:
-        verdict = "at no level" if result["isomorphic"] else f"at no level up to {level_name(max_level)}"
+        verdict = "at no level" if result["isomorphic"] else f"at no level up to {level_test(max_level).label}"
     rows = [[name, "{:,} and {:,}".format(*result[name])] for name in ("nodes", "edges")]
     rows += [["isomorphic", "yes" if result["isomorphic"] else "no"], ["separated", verdict]]
     if "satisfiable" in result:
@@ -95,22 +97,25 @@ def compare(
     say_table([], rows)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path")
-@click.option("--out", required=True, type=_file, help="A .png, .svg or .pdf file.")
+@click.option("--out", required=True, type=file_path, help="A .png, .svg or .pdf file.")
 @click.option("--pair", type=int, metavar="I", help="Draw graphs 2I and 2I+1.  [default: 0]")
 @click.option("--graph", type=int, metavar="I", help="Draw one graph.  [default for node tasks: 0]")
 @click.option("--split", help="Count within this split.")
 @tags_option
-def draw(path: str, out: Path, pair: int | None, graph: int | None, split: str | None, tags: str) -> None:
+@input_format_option
+def draw(
+    path: str, out: Path, pair: int | None, graph: int | None, split: str | None, tags: str, input_format: str | None
+) -> None:
     """Draw a pair with its difference marked, or a graph with its labels."""
     from expgen.drawing import pictures
-    from expgen.formats import read_graphs
+    from expgen.kinds.loading import read_graphs
 
     pictures.picture_format(out)
     if pair is not None and graph is not None:
         raise OptionError("give --pair or --graph, not both")
-    data = read_graphs(path, tags=tags)
+    data = read_graphs(path, tags=tags, input_format=input_format)
     graphs = data.graphs if split is None else data.graphs.take(data.splits[one_of("--split", split, data.splits)])
     title = data.name + (f", {split}" if split else "")
     paired = data.has_opposite_pairs or not (graphs.graph_data or graphs.node_data)
@@ -126,11 +131,11 @@ def draw(path: str, out: Path, pair: int | None, graph: int | None, split: str |
     say(f"Wrote {out}")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True)
 @click.option("--out", required=True, metavar="DATASET")
-@click.option("--time-limit", default=60.0, type=_seconds, help="Seconds to solve each formula.")
-@force_option
+@time_limit_option
+@click.option("--force", is_flag=True, help="Replace the dataset in --out, once the new one is whole.")
 @json_option
 def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_json: bool) -> int:
     """Turn DIMACS files, or folders of them, into a labelled dataset.
@@ -138,10 +143,12 @@ def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_
     A formula that is not solved in time is named and left out, and the exit status is then 1.
     """
     from expgen.cli.make import report
-    from expgen.kinds.formulas.plan import encode_files
+    from expgen.engine.run import Runner
+    from expgen.engine.workers import Workers
+    from expgen.kinds.formulas.kind import FORMULAS
 
     with progress_bars() as progress:
-        dataset = encode_files(files, out, time_limit, force, progress)
+        dataset = FORMULAS.make({"files": files, "time_limit": time_limit}, out, Runner(Workers(), progress), force)
     report(dataset, as_json)
     unsolved = dataset.manifest["splits"][0]["summary"]["unsolved"]
     for name in unsolved:

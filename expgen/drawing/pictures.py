@@ -74,8 +74,9 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
         label = int(graphs.graph_data["y"][row]) if "y" in graphs.graph_data else None
         meaning = {0: "unsatisfiable, ", 1: "satisfiable, "}.get(label or 0, "") if formulas else ""
         axes.set_title(f"graph {row}" + ("" if label is None else f": {meaning}y = {label}"), fontsize=11)
-    extras = [("edge that the other graph lacks", RED)] * bool(changed)
-    extras += [("shared components (faded)", "#d5d7db")] * bool(cores[0].any() and not cores[0].all())
+    extras = [("edge that the other graph lacks", RED)] if changed else []
+    if cores[0].any() and not cores[0].all():
+        extras.append(("shared components (faded)", "#d5d7db"))
     return _finished(figure, title, styles, extras)
 
 
@@ -88,7 +89,7 @@ def draw_graph(graphs: GraphSet, row: int, title: str) -> Any:
     in_triangle = ((adjacency @ adjacency)[tuple(graph.edges.T)] > 0) & (labelled and "rank" not in graphs.node_data)
     figure = new_figure(6.5, 6.5)
     _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
-    return _finished(figure, title, styles, [("edge of a triangle", RED)] * bool(in_triangle.any()))
+    return _finished(figure, title, styles, [("edge of a triangle", RED)] if in_triangle.any() else [])
 
 
 def _drawable(graph: Graph) -> Graph:
@@ -123,10 +124,10 @@ def _draw(
 ) -> None:
     from matplotlib.collections import LineCollection
 
-    colour_values = np.where(marked, RED, np.where(faded[graph.edges].all(axis=1), "#d5d7db", "#555a63"))
+    edge_colours = np.where(marked, RED, np.where(faded[graph.edges].all(axis=1), "#d5d7db", "#555a63"))
     axes.add_collection(
         LineCollection(
-            list(layout[graph.edges]), colors=colour_values.tolist(), linewidths=np.where(marked, 2.8, 1.0).tolist()
+            list(layout[graph.edges]), colors=edge_colours.tolist(), linewidths=np.where(marked, 2.8, 1.0).tolist()
         )
     )
     area = min(140, 3500 / graph.num_nodes)

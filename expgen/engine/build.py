@@ -10,14 +10,50 @@ from pathlib import Path
 from expgen.engine.run import ExhaustedError, Runner
 from expgen.engine.search import Search
 from expgen.errors import ExpgenError, OptionError, TooLargeError
-from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, read_manifest
-from expgen.store.reader import PathLike, Store
-from expgen.store.summary import summarise
+from expgen.files import PathLike
+from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest
+from expgen.store.reader import Store
 from expgen.store.writer import Writer, locked, require_ours
 from expgen.version import VERSION
 
-Fill = Callable[[Writer, Json], list[Json]]
-"""Writes the shards, given the saved progress, and returns the manifest's splits."""
+Summaries = Callable[[Store], tuple[Json, dict[str, Json]]]
+"""The counts for a whole dataset, and for each split."""
+
+
+class Plan:
+    """A checked request for a dataset."""
+
+    @property
+    def default_folder(self) -> str:
+        raise NotImplementedError
+
+    def header(self) -> Json:
+        """The part of the manifest that the request decides: kind, name, recipe, options and so on."""
+        raise NotImplementedError
+
+    def split_table(self) -> list[tuple[str, int, str]]:
+        """Each split's name, its number of graphs, and the name of the search that fills it."""
+        raise NotImplementedError
+
+    def searches(self, runner: Runner) -> Iterable[Search]:
+        raise NotImplementedError
+
+    def fill(self, runner: Runner, writer: Writer, journal: Json) -> list[Json]:
+        """Write the shards, given the saved progress, and return the manifest's splits."""
+        splits = []
+        for search in self.searches(runner):
+            entry = runner.store(search, writer, journal)
+            tally = {"stream": search.name, "candidates": entry["candidates"], "rejected": entry["rejected"]}
+            splits += [
+                {
+                    "name": name,
+                    "graphs": search.items_per_split * search.graphs_per_item,
+                    "summary": {"search": tally, **search.selector.summary()},
+                    "shards": entry["shards"][name],
+                }
+                for name in search.splits
+            ]
+        return splits
 
 
 @dataclass(frozen=True)
@@ -32,16 +68,20 @@ class MadeDataset:
     def digest(self) -> str:
         return str(self.manifest["digest"])
 
+    @property
+    def name(self) -> str:
+        return public_name(self.manifest)
+
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
     def __repr__(self) -> str:
-        return f"MadeDataset(path={str(self.path)!r}, name={self.manifest['name']!r}, digest={self.digest!r})"
+        return f"MadeDataset(path={str(self.path)!r}, name={self.name!r}, digest={self.digest!r})"
 
 
-def build(out: PathLike, header: Json, fill: Fill, force: bool) -> MadeDataset:
-    """`header` is the part of the manifest that the request decides: kind, name, recipe, options and so on."""
-    root = Path(out).expanduser()
+def build(out: PathLike, plan: Plan, runner: Runner, summaries: Summaries, force: bool) -> MadeDataset:
+    root, header = Path(out).expanduser(), plan.header()
+    header["name"] = public_name(header)
     # Looking before locking lets a finished dataset be opened in a read-only folder.
     leftovers = (root / ".partial").exists() and os.access(root, os.W_OK)
     if (existing := _existing(root, header, force)) and not leftovers:
@@ -51,7 +91,7 @@ def build(out: PathLike, header: Json, fill: Fill, force: bool) -> MadeDataset:
             writer.sweep_if_finished(_request(header))
             return existing
         try:
-            splits = fill(writer, writer.begin(_request(header)))
+            splits = plan.fill(runner, writer, writer.begin(_request(header)))
         except (ExhaustedError, OptionError, TooLargeError):
             writer.sweep()
             raise
@@ -62,7 +102,10 @@ def build(out: PathLike, header: Json, fill: Fill, force: bool) -> MadeDataset:
             raise
         manifest = header | {"written_by": VERSION, "splits": splits}
         store = Store(root, manifest)
-        writer.commit(manifest | {"summary": summarise(store), "digest": store.computed_digest()})
+        whole, by_split = summaries(store)
+        for split in splits:
+            split["summary"] |= by_split[split["name"]]
+        writer.commit(manifest | {"summary": whole, "digest": store.computed_digest()})
         return MadeDataset(root, read_manifest(root), up_to_date=False)
 
 
@@ -99,30 +142,10 @@ def _existing(root: Path, header: Json, force: bool) -> MadeDataset | None:
 
 def _changes(stored: Json, header: Json) -> str:
     if stored["recipe"] != header["recipe"]:
-        return f"it is {stored['name']}"
+        return f"it is {public_name(stored)}"
     old, new = stored["options"], header["options"]
     return ", ".join(
-        f"{name} differ" if isinstance(new.get(name), list) else f"{name} is {old.get(name)}, not {new.get(name)}"
+        f"{name} differs" if name in ("seed", "files") else f"{name} is {old.get(name)}, not {new.get(name)}"
         for name in sorted(old | new)
         if old.get(name) != new.get(name)
     )
-
-
-def from_searches(runner: Runner, searches: Iterable[Search]) -> Fill:
-    def fill(writer: Writer, journal: Json) -> list[Json]:
-        splits = []
-        for search in searches:
-            entry = runner.store(search, writer, journal)
-            found = {"stream": search.name, "candidates": entry["candidates"], "rejected": entry["rejected"]}
-            splits += [
-                {
-                    "name": name,
-                    "graphs": search.items_per_split * search.graphs_per_item,
-                    "summary": {"search": found, **search.selector.summary()},
-                    "shards": entry["shards"][name],
-                }
-                for name in search.splits
-            ]
-        return splits
-
-    return fill

@@ -1,6 +1,5 @@
 """A Dask scheduler as an executor. Work and results travel over its connections, so no disk is shared."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -22,8 +21,6 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         import distributed
     except ImportError:
         raise ExpgenError('--dask needs the dask extra: run pip install ".[dask]" in expgen\'s folder') from None
-    for name in ("distributed", "distributed.client", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)  # their tracebacks would bury our one line
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError):

@@ -1,5 +1,7 @@
 """The runner: reads a search's candidates in order, selects, and streams the kept items out in shards."""
 
+import logging
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -19,11 +21,19 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the items done and the items wanted."""
 
 
+_NOTICE_SECONDS = 15
+
+log = logging.getLogger("expgen")
+
+
 @dataclass
 class Tally:
     candidates: int = 0
     kept: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
+
+    def reasons(self) -> str:
+        return ", ".join(f"{reason}: {count:,}" for reason, count in self.rejected.most_common())
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,7 @@ class Runner:
         exhaustion = Exhaustion(search.wanted - tally.kept, search.schedule.patience)
         parts: list[tuple[GraphSet, Notes]] = []
         flushed = tally.kept
+        notice = _SlowSearchNotice(search, tally)
 
         def still_needed() -> float:
             return (search.wanted - tally.kept) * (tally.candidates + 1) / (tally.kept + 1)
@@ -94,6 +105,7 @@ class Runner:
                     graphs = batch.graphs.take((per_item * np.array(rows)[:, None] + np.arange(per_item)).ravel())
                     parts.append((graphs, {name: values[rows] for name, values in batch.notes.items()}))
                 self._report(search, tally)
+                notice.update()
                 if tally.kept - flushed >= search.schedule.shard or tally.kept == search.wanted:
                     notes = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
                     graphs = GraphSet.joined([graphs for graphs, _ in parts])
@@ -105,14 +117,30 @@ class Runner:
             self.progress(search.name, tally.kept, search.wanted)
 
 
+class _SlowSearchNotice:
+    """A search that finds under one item a second says so, also where no progress bar is shown."""
+
+    def __init__(self, search: Search, tally: Tally) -> None:
+        self._search, self._tally = search, tally
+        self._since, self._kept = time.monotonic(), tally.kept
+
+    def update(self) -> None:
+        search, tally, seconds = self._search, self._tally, time.monotonic() - self._since
+        if seconds < _NOTICE_SECONDS or tally.kept == search.wanted:
+            return
+        if tally.kept - self._kept < seconds:
+            hint = f" (rejected as {tally.reasons()}); to go faster, {search.advice}" if tally.rejected else ""
+            found = f"{tally.kept:,} of {search.wanted:,} {search.noun}s found in {tally.candidates:,} candidates"
+            log.info("%s: %s%s", search.name, found, hint)
+        self._since, self._kept = time.monotonic(), tally.kept
+
+
 class ExhaustedError(ExpgenError):
     """Too few items exist. Resuming would not help."""
 
 
 def _exhausted(search: Search, tally: Tally) -> ExhaustedError:
-    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.rejected.most_common())
-    noun = "pairs" if search.graphs_per_item == 2 else "graphs"
     return ExhaustedError(
-        f"the search ran dry with {tally.kept:,} of {search.wanted:,} {noun} found for {search.name} "
-        f"(rejected as {reasons}): {search.advice}"
+        f"the search ran dry with {tally.kept:,} of {search.wanted:,} {search.noun}s found for {search.name} "
+        f"(rejected as {tally.reasons()}): {search.advice}"
     )

@@ -39,7 +39,7 @@ class Selector(Protocol):
 
 @dataclass(frozen=True)
 class Search:
-    """One stream of candidates. The items kept from it are dealt to its splits in turn."""
+    """One stream of candidates. The items kept from it go to its splits in turn."""
 
     name: str
     splits: tuple[str, ...]
@@ -53,3 +53,7 @@ class Search:
     @property
     def wanted(self) -> int:
         return self.items_per_split * len(self.splits)
+
+    @property
+    def noun(self) -> str:
+        return "pair" if self.graphs_per_item == 2 else "graph"

@@ -9,7 +9,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from expgen.engine.search import Candidates, Search
 from expgen.errors import ExpgenError
-from expgen.wl.memory import bytes_available
+from expgen.memory import bytes_available
 
 # Less work than this is finished before a pool has repaid its start.
 _WORTH_A_POOL_SECONDS = 1.0
@@ -38,10 +38,10 @@ class Workers:
         chunk = search.schedule.chunk
         if self.executor:
             # An executor does not say how many workers it has, so err towards keeping many busy.
-            yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed)
+            yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed, cancel=True)
         elif (size := self._pool_size(search, still_needed())) > 1:
             with _local_pool(size) as pool:
-                yield from _in_order(pool, size, search, start, still_needed)
+                yield from _in_order(pool, size, search, start, still_needed, cancel=False)
         else:
             with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
                 for first in count(start, chunk):
@@ -60,8 +60,9 @@ class Workers:
 
 
 def _in_order(
-    executor: Executor, workers: int, search: Search, start: int, still_needed: Callable[[], float]
+    executor: Executor, workers: int, search: Search, start: int, still_needed: Callable[[], float], cancel: bool
 ) -> Iterator[Candidates]:
+    """`cancel` is for an executor that goes on afterwards. It would race with the shutdown of our own."""
     pending: deque[Future[Candidates]] = deque()
     chunk = search.schedule.chunk
     try:
@@ -74,33 +75,23 @@ def _in_order(
         cause = str(error) if type(error) is BrokenExecutor else "a worker died"
         raise BrokenExecutor(cause) from None
     finally:
-        if not isinstance(executor, _Pool):  # cancelling races with that pool's own shutdown
-            for future in pending:
-                future.cancel()
-
-
-class _Pool(ProcessPoolExecutor):
-    def stop(self) -> None:
-        """Stop now: a task that is no longer needed may have minutes to run."""
-        processes = list((self._processes or {}).values())
-        for process in processes:
-            process.kill()
-        # A worker killed halfway through sending a result would leave the pool's reader waiting for the rest.
-        if results := getattr(self, "_result_queue", None):
-            results._writer.close()
-        self.shutdown(wait=True)
+        for future in pending if cancel else ():
+            future.cancel()
 
 
 @contextmanager
 def _local_pool(size: int) -> Iterator[Executor]:
+    """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes."""
+    import loky
+
     try:
-        pool = _Pool(size, initializer=_start_worker)
+        pool = loky.ProcessPoolExecutor(size, context=multiprocessing.get_context(), initializer=_start_worker)
     except OSError as error:
         raise ExpgenError(f"cannot start worker processes ({error.strerror}): use --jobs 1") from None
     try:
         yield pool
     finally:
-        pool.stop()
+        pool.shutdown(kill_workers=True)
 
 
 def _start_worker() -> None:

@@ -1,5 +1,18 @@
-"""Other people's file formats. Each is a bytes codec in its own file; `reading` chooses among them."""
+"""Other people's file formats. A new one is a file in this folder and an entry below."""
 
-from expgen.formats.reading import read_formula, read_graphs
+from expgen.formats import adjacency_text, dimacs, edge_list, graph6, graphsat, tu
+from expgen.formats.base import Format
 
-__all__ = ["read_formula", "read_graphs"]
+# The first that recognises a file or folder reads it.
+FORMATS: dict[str, Format] = {
+    entry.name: entry
+    for entry in (
+        tu.FORMAT,
+        graphsat.FORMAT,
+        graph6.NPY_FORMAT,
+        adjacency_text.FORMAT,
+        dimacs.FORMAT,
+        graph6.FORMAT,
+        edge_list.FORMAT,
+    )
+}

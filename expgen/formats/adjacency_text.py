@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
+from expgen.formats.base import Export, Format, per_split, rank_warnings, read_file_named
+from expgen.formats.collection import Collection
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
@@ -118,3 +122,25 @@ def _leaders_first(order: Array, values: list[list[int]]) -> Array:
         leaders.append(leader[0])
         unseen = unseen[len(leader[1]) :]
     return np.concatenate([order[leaders], np.delete(order, leaders)])
+
+
+def write(data: Collection, name: str, out: Path) -> Export:
+    result = Export({}, "Each split is a file of adjacency text.", rank_warnings(data))
+    for split, graphs in per_split(data).items():
+        ordered, natural = meeting_labels_in_order(graphs)
+        result.files[f"{name}_{split}.txt"] = to_bytes(ordered)
+        if not natural:
+            result.warnings.append(f"{split} cannot meet its labels as 0, 1, 2..., so Sato's code will renumber them")
+    return result
+
+
+FORMAT = Format(
+    "text",
+    "adjacency text",
+    (),
+    parse,
+    looks_like,
+    has_tags=True,
+    read_folder=partial(read_file_named, "graphsat.txt", parse),
+    write=write,
+)

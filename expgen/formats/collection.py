@@ -6,9 +6,6 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.graphs.graphset import GraphSet
-from expgen.store.manifest import PAIRS
-from expgen.store.reader import Store
-from expgen.store.splits import MAIN, standard_split
 
 
 @dataclass(frozen=True)
@@ -30,16 +27,3 @@ class Collection:
         """Whether graphs 2i and 2i + 1 always have opposite labels, and no split parts them."""
         whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
         return whole and self.graphs.has_opposite_labels
-
-
-def from_store(store: Store) -> Collection:
-    """The main split is divided into train, valid and test."""
-    splits: dict[str, Array] = {}
-    start = 0
-    for name, split in store.splits.items():
-        rows = np.arange(len(split))
-        parts = standard_split(rows // (2 if store.kind == PAIRS else 1)) if name == MAIN else {name: rows}
-        splits |= {part: start + picks for part, picks in parts.items() if len(picks)}
-        start += len(split)
-    graphs = GraphSet.joined([shard for split in store.splits.values() for shard in split.shards()])
-    return Collection(store.manifest["name"], "expgen", graphs, splits, store.manifest["digest"])

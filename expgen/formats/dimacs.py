@@ -1,13 +1,33 @@
 """DIMACS CNF: a stream of tokens, not of lines."""
 
+import os
 import re
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from expgen.formats.source import MAX_NODES, FormatError, at_line, clean_text, integers
+from expgen.errors import ExpgenError
+from expgen.formats.base import SPLITS_FILE, Export, Format, splits_file
+from expgen.formats.collection import Collection
+from expgen.formats.source import (
+    MAX_NODES,
+    FormatError,
+    at_line,
+    clean_text,
+    files_in,
+    integers,
+    naming,
+    read_bytes,
+    suffix,
+)
+from expgen.graphs.graphset import GraphSet
+from expgen.sat.encoding import decode_all, encode_all
 from expgen.sat.formula import MAX_VARIABLES, Formula, unchecked_formula
 
+LABELS_FILE = "labels.csv"
+
+_SUFFIXES = (".cnf", ".dimacs")
 _COMMENT = re.compile(rb"^[ \t]*[cC].*", re.MULTILINE)
 _HEADER = re.compile(rb"^[ \t]*p[ \t].*", re.MULTILINE | re.IGNORECASE)
 _TRAILER = re.compile(rb"^[ \t]*%", re.MULTILINE)
@@ -64,3 +84,56 @@ def _first_fault(body: bytes, first_line: int, variables: int) -> FormatError:
 def to_bytes(formula: Formula, comment: str) -> bytes:
     lines = [f"c {comment}", f"p cnf {formula.num_variables} {len(formula.clauses)}"]
     return "\n".join([*lines, *(" ".join(map(str, (*clause, 0))) for clause in formula.clauses), ""]).encode()
+
+
+def read_formula(path: Path) -> Formula:
+    with naming(path):
+        return parse(read_bytes(path))
+
+
+def formula_files(files: list[Path]) -> list[Path]:
+    return [path for path in files if suffix(path) in _SUFFIXES]
+
+
+def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
+    paths = formula_files(files)
+    if not paths:
+        return None
+    graphs, table = encode_all(list(map(read_formula, paths))), paths[0].with_name(LABELS_FILE)
+    if table in files:
+        text = clean_text(read_bytes(table)).decode()
+        labels = dict(re.findall(r'^"?(.+?)"?[,;\t] *"?([01])(?:\.0*)?(?![\d.])', text, re.MULTILINE))
+        names = [clean_text(os.fsencode(path.name)).decode() for path in paths]
+        for name in names:
+            if name not in labels:
+                raise ExpgenError(f"{table} has no row 'file,label' with a label of 0 or 1 for {name}")
+        graphs = graphs.with_data(graphs={"y": np.array([int(labels[name]) for name in names])})
+    return graphs, [*paths, table]
+
+
+def write(data: Collection, name: str, out: Path) -> Export:
+    try:
+        formulas = decode_all(data.graphs)
+    except ExpgenError as error:
+        raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
+    names = [f"{index:0{len(str(len(formulas)))}}.cnf" for index in range(len(formulas))]
+    files = {file: to_bytes(formulas[index], f"graph {index} of {name}") for index, file in enumerate(names)}
+    for path in formula_files(files_in(out)) if out.is_dir() else ():
+        if path.name not in files:
+            raise ExpgenError(f"{path} would be read as part of this export: remove it, or choose another --out")
+    files[SPLITS_FILE] = splits_file(data.splits)
+    if "y" in data.graphs.graph_data:
+        rows = (f"{file},{label}\n" for file, label in zip(names, data.graphs.graph_data["y"].tolist(), strict=True))
+        files[LABELS_FILE] = ("file,label\n" + "".join(rows)).encode()
+    return Export(files, f"Each graph is a .cnf file; {SPLITS_FILE} lists them by number.")
+
+
+FORMAT = Format(
+    "dimacs",
+    "DIMACS CNF",
+    _SUFFIXES,
+    lambda data: encode_all([parse(data)]),
+    looks_like,
+    read_folder=read_folder,
+    write=write,
+)

@@ -2,39 +2,60 @@
 
 import csv
 import re
-import unicodedata
-from collections import Counter
 from decimal import Decimal
+from itertools import permutations
 
+from expgen.formats.base import Format
 from expgen.formats.source import FormatError, at_line, clean_text
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 
 Row = tuple[int, list[str]]
 
-_HEADERS = {
-    *("source target", "src dst", "src dest", "src tgt", "source dest", "source destination", "from to"),
-    *("start end", "head tail", "tail head", "u v", "i j", "row col", "parent child", "fromnodeid tonodeid"),
-}
-_NUMBERED_HEADER = re.compile(r"(node|vertex|id|nodeid|column)[01a] \1[12b]")
+_HEADER = re.compile(
+    r"(source|src) (target|tgt|dst|dest|destination)|from(nodeid)? to(nodeid)?|start end|head tail|u v|i j|row col"
+    r"|parent child|(?P<noun>node|vertex|id|nodeid|column)(0 (?P=noun)1|1 (?P=noun)2|a (?P=noun)b)"
+)
 _NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d{0,20})?([eE][+-]?\d\d?)?")
-_SPREADSHEET_ERROR = r"#(N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!)"
-_MISSING = re.compile(rf"nan|[+-]?inf(inity)?|n/?a|null|none|{_SPREADSHEET_ERROR}", re.IGNORECASE)
-_COMMENT = re.compile(rf'[ \t"]*(?!{_SPREADSHEET_ERROR})(#|%|//|sep=|```)')
+_WEIGHT = re.compile(r"[-+.,\deE]*")
+_MISSING = re.compile(r"nan|[+-]?inf(inity)?|n/?a|null|none|#.*", re.IGNORECASE)
+# A spreadsheet's #N/A or #REF! is a missing value, not a comment. networkx ends a row with a dict.
+_IGNORED = re.compile(r'^[ \t"]*(#(?!N/A|[A-Z/0]+[!?])|%|//|sep=|```).*|\s+#\s.*|"?\{.*')
+
+
+def looks_like(text: bytes) -> bool:
+    """Only what clearly is one: an adjacency list, bare clauses and prose also have two words on a line."""
+    try:
+        rows, has_header = _edge_rows(text[: 2**16].rpartition(b"\n")[0] if len(text) > 2**16 else text)
+    except FormatError:
+        return False
+    table = [cells for _, cells in rows]
+    if has_header or not table or min(map(len, table)) < 2:
+        return has_header
+    ends, rest = [cell for row in table for cell in row[:2]], [cell for row in table for cell in row[2:]]
+    if any(cell.startswith("-") for cell in ends) or not all(map(_WEIGHT.fullmatch, rest)):
+        return False
+    if not all(map(_NUMBER.fullmatch, ends)):
+        return len(set(ends)) < len(ends)
+    if not rest or not all(cell.lstrip("-").isdigit() for cell in rest):
+        return True
+    clauses = all(row[-1] == "0" for row in table)
+    neighbours = len({row[0] for row in table}) == len(table) and all(len(set(row)) == len(row) for row in table)
+    return len(set(map(len, table))) == 1 and not clauses and not neighbours
 
 
 def parse(data: bytes) -> GraphSet:
     """Columns after the first two, such as weights, are ignored. An edge may be listed once, or both ways."""
-    rows = _without_heading(_rows(clean_text(data)))
+    rows, _ = _edge_rows(clean_text(data))
     names: dict[int | str, int] = {}
     arcs: dict[tuple[int, int], int] = {}
     for line, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
             raise at_line(line, f"expected an edge as two node names, not {' '.join(cells)[:40]!r}")
-        if len(cells) > 2 and not re.fullmatch(r"[-+.,\deE]*|\{.*", cells[2]) and len(cells) != len(rows[0][1]):
-            raise at_line(line, "it has more columns than the first edge: quote names that hold a separator")
+        if len(cells) != len(rows[0][1]) and (len(cells) > 3 or not _WEIGHT.fullmatch("".join(cells[2:]))):
+            raise at_line(line, "its columns differ from the first edge's: quote names that hold a separator")
         for cell, partner in (cells[:2], cells[1::-1]):
-            if _MISSING.fullmatch(cell) and (cell[0] == "#" or _NUMBER.fullmatch(partner)):
+            if _MISSING.fullmatch(cell) and (cell.endswith(("!", "?", "/A")) or _NUMBER.fullmatch(partner)):
                 raise at_line(line, f"{cell!r} stands for a missing value, not a node")
         one, other = (names.setdefault(_name(cell), len(names)) for cell in cells[:2])
         if one == other:
@@ -45,71 +66,46 @@ def parse(data: bytes) -> GraphSet:
     if mirrored and 2 * len(mirrored) != len(arcs):
         raise at_line(mirrored[0], "directed graphs are not supported: only some edges are listed both ways")
     # Numbered nodes keep their order; named ones take the order of first appearance.
-    numbers = [name for name in names if isinstance(name, int)]
-    order = sorted(numbers) if len(numbers) == len(names) else list(names)
+    order = sorted(names) if all(isinstance(name, int) for name in names) else list(names)
     place = {names[name]: position for position, name in enumerate(order)}
     edges = [(place[one], place[other]) for one, other in arcs if not mirrored or one < other]
     return GraphSet.of([Graph(len(names), edges)] if edges else [])
 
 
 def _name(cell: str) -> int | str:
-    """1, 1.0 and 1e+00 are one node, as are the two Unicode spellings of an accent."""
-    if _NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value):
-        return int(value)
-    return unicodedata.normalize("NFKC", cell)
+    """1, 1.0 and 1e+00 are one node."""
+    return int(value) if _NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
 
 
-def _rows(data: bytes) -> list[Row]:
-    if re.search(rb"[\x00-\x08\x0e-\x1f]", data):
-        raise FormatError("it is not a text file, nor any graph format that expgen reads")
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    lines = [
-        (number, re.sub(r"\s+#\s.*", "", line))
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not _COMMENT.match(line)
-    ]
-    bare = [re.sub(r'"[^"]*"|\{.*', "", line).strip() for _, line in lines[:50]]
-    votes = Counter(next((mark for mark in ";|\t," if mark in line), " ") for line in bare)
-    separator = votes.most_common(1)[0][0] if votes else " "
-    if separator == "\t" and not all("\t" in line for line in bare[len(bare) // 4 :]):
-        separator = " "  # tabs and spaces are mixed
+def _edge_rows(text: bytes) -> tuple[list[Row], bool]:
+    """The rows below any titles and header, and whether a header named the two columns."""
+    if re.search(rb"[\x00-\x08\x0e-\x1f]", text):
+        raise FormatError("it is not a text file")
+    lines = [(number, _IGNORED.sub("", line)) for number, line in enumerate(text.decode().split("\n"), 1)]
+    last = next((re.sub(r'"[^"]*"', "", line) for _, line in reversed(lines) if line.strip()), "")
+    separator = next((mark for mark in ";|," if mark in last and not re.search(r"\d\s+\d", last)), " ")
+    if all("\t" in line.strip() for _, line in lines if line.strip()):
+        separator = "\t"
     rows = []
     for number, line in lines:
-        line = " ".join(line.split()) if separator == " " else line
+        line = " ".join(line.split()) if separator == " " else line.strip()
         try:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
         except csv.Error as error:
             raise at_line(number, str(error)) from None
-        cells = [cell for cell in cells if cell] if separator == "\t" else cells
         if any(cells):
-            rows.append((number, cells))
-    while rows and not any(cells[0] for _, cells in rows):  # a table that starts in a later column
-        rows = [(number, cells[1:]) for number, cells in rows]
-    return rows
-
-
-def _without_heading(rows: list[Row]) -> list[Row]:
-    """Drop a header row and the titles above it. The header says which columns hold the edge."""
+            rows.append((number, [cell for cell in cells if cell] if separator == "\t" else cells))
     for index, (_, cells) in enumerate(rows[:8]):
-        words = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells]
-        for first in range(len(words)):
-            for second in range(len(words)):
-                title = f"{words[first]} {words[second]}"
-                if title in _HEADERS or (_NUMBERED_HEADER.fullmatch(title) and first != second):
-                    body = rows[index + 1 :]
-                    # "u v" or "node1 node2" may be an edge after all, between nodes that occur again.
-                    if not any({cells[first], cells[second]} & set(later) and later != cells for _, later in body):
-                        pad = [""] * len(cells)
-                        return [(n, [(row + pad)[first], (row + pad)[second]]) for n, row in body if row != cells]
-    numeric = [len(cells) > 1 and all(_NUMBER.fullmatch(cell) for cell in cells[:2]) for _, cells in rows]
-    heading = numeric.index(True) if True in numeric else 0
-    if (
-        heading <= 4
-        and all(numeric[heading:])
-        and not any(_NUMBER.fullmatch(cell) for _, cells in rows[:heading] for cell in cells[:2])
-    ):
-        return rows[heading:]
-    return rows
+        words = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells[:50]]
+        for first, second in permutations(range(len(words)), 2):
+            if _HEADER.fullmatch(f"{words[first]} {words[second]}"):
+                body = [(number, row + [""] * len(cells)) for number, row in rows[index + 1 :] if row != cells]
+                edges = [(number, [row[first], row[second]]) for number, row in body]
+                if not any(cells[first] in ends or cells[second] in ends for _, ends in edges):  # else "u v" is an edge
+                    return edges, True
+    titles = next((index for index, (_, cells) in enumerate(rows[:5]) if any(map(_NUMBER.fullmatch, cells[:2]))), 0)
+    numbered = all(_NUMBER.fullmatch(cell) for _, cells in rows[titles:] for cell in cells[:2])
+    return rows[titles:] if numbered else rows, False
+
+
+FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el", ".csv", ".tsv"), parse, looks_like)

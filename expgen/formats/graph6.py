@@ -6,27 +6,29 @@ import re
 import tokenize
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
+from expgen.formats.base import Export, Format, lines_of, per_split, rank_warnings
+from expgen.formats.collection import Collection
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-
-NPY_MAGIC = b"\x93NUMPY"
 
 _HEADER = re.compile(rb"^>>(graph|sparse)6<<")
 
 
 def looks_like(text: bytes) -> bool:
-    lines = text.split()[:2]
-    return (
-        bool(lines)
-        and all(re.fullmatch(rb"(>>\w+6<<)?[:&]?[?-~]*", line) for line in lines)
-        and (not re.search(rb"\S[ \t]+\S", text))
-    )
+    """Many words are made of graph6's characters, but few have the length that their first one calls for."""
+    if re.search(rb"\S[ \t]+\S", text):
+        return False
+    try:
+        return len(_parse_lines(text.split(maxsplit=2)[:2])) > 0
+    except FormatError:
+        return text.lstrip().startswith((b">>", b":", b"~"))  # a header, or a line longer than the sample
 
 
 def parse(data: bytes) -> GraphSet:
@@ -124,3 +126,22 @@ def _line(graph: Graph) -> bytes:
     bits[high * (high - 1) // 2 + low] = 1
     head = [size] if size < 63 else [63, size >> 12, size >> 6 & 63, size & 63]
     return bytes(digit + 63 for digit in head) + ((np.packbits(bits.reshape(-1, 6), axis=1) >> 2) + 63).tobytes()
+
+
+def write(data: Collection, name: str, out: Path) -> Export:
+    files = {}
+    for split, graphs in per_split(data).items():
+        files[f"{name}_{split}.g6"] = to_bytes(graphs)
+        if "label" in graphs.node_data:
+            rows = (graphs.node_data["label"][graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
+            files[f"{name}_{split}.labels"] = "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
+        elif "y" in graphs.graph_data:
+            files[f"{name}_{split}.labels"] = lines_of(graphs.graph_data["y"])
+    warnings = rank_warnings(data)
+    if data.graphs.colours.any():
+        warnings.append("node types are lost in graph6, so the certified levels need not hold")
+    return Export(files, "Each split is a .g6 file; a .labels file beside it has a line for each graph.", warnings)
+
+
+FORMAT = Format("graph6", "graph6", (".g6", ".s6", ".graph6", ".sparse6"), parse, looks_like, write=write)
+NPY_FORMAT = Format("npy", "graph6 in .npy", (".npy",), parse_npy, lambda data: data[:6] == b"\x93NUMPY", binary=True)

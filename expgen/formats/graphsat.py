@@ -1,12 +1,15 @@
 """GRAPHSAT.pkl: the pickled list of PyG graphs that existing EXP code reads."""
 
 import pickle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from expgen.errors import ExpgenError
-from expgen.formats import safe_pickle
+from expgen.formats import adjacency_text, safe_pickle
+from expgen.formats.base import SPLITS_FILE, Export, Format, read_file_named, splits_file
+from expgen.formats.collection import Collection
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
@@ -65,3 +68,27 @@ def to_bytes(graphs: GraphSet) -> bytes:
         item.__dict__.update(tensors)  # for scripts that call Data(**g.__dict__)
         items.append(item)
     return pickle.dumps(items, protocol=4)
+
+
+def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
+    return read_file_named("graphsat.pkl", parse, files)
+
+
+def write(data: Collection, name: str, out: Path) -> Export:
+    if "y" not in data.graphs.graph_data:
+        raise ExpgenError(f"--format graphsat needs a label for each graph, and {data.name} has none")
+    # Old scripts cut the whole file into folds, so our extrapolation sets, which come last, must stay out of it.
+    extra = [split for split in data.splits if split.startswith("extrapolation-") and data.format == "expgen"]
+    main = {split: rows for split, rows in data.splits.items() if split not in extra}
+    folders = {"": np.arange(sum(map(len, main.values())))} | {f"{split}/": data.splits[split] for split in extra}
+    files = {f"raw/{SPLITS_FILE}": splits_file(main)}
+    for folder, rows in folders.items():
+        graphs = data.graphs.take(rows)
+        files[f"{folder}raw/GRAPHSAT.pkl"] = to_bytes(graphs)
+        files[f"{folder}raw/GRAPHSAT.txt"] = adjacency_text.to_bytes(graphs)
+    return Export(files, f"Existing EXP code reads it with root={str(out)!r}")
+
+
+FORMAT = Format(
+    "graphsat", "GRAPHSAT pickle", (".pkl", ".pickle"), parse, looks_like, True, read_folder=read_folder, write=write
+)

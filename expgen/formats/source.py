@@ -1,14 +1,21 @@
 """Getting from a path to clean bytes, within stated limits. Every reader starts here."""
 
-import codecs
-import gzip
-import zlib
+import io
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import webencodings
 
 from expgen.errors import ExpgenError
 
 MAX_BYTES = 2**28
 MAX_NODES = 50_000_000
+
+log = logging.getLogger("expgen")
 
 
 class FormatError(ExpgenError):
@@ -23,30 +30,69 @@ def quoted(token: bytes) -> str:
     return repr(token[:30].decode(errors="replace")) + ("..." if len(token) > 30 else "")
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise ExpgenError(f"{path}: {error}") from None
+
+
+def plain_name(path: Path) -> str:
+    return re.sub(r"\.(gz|bz2|xz|lzma|zst)$", "", path.name, flags=re.IGNORECASE)
+
+
+def suffix(path: Path) -> str:
+    return Path(plain_name(path)).suffix.lower()
+
+
+def _visible(folder: Path) -> list[Path]:
+    """Sorted by name, with numbers by value."""
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise ExpgenError(f"cannot read {folder}: {error.strerror}") from None
+    return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name))
+
+
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in _visible(folder) if path.is_file()]
+
+
+def warn_of_skipped(folder: Path, used: Iterable[Path]) -> None:
+    names = {path.name for path in used}
+    if skipped := [path.name for path in _visible(folder) if path.name not in names]:
+        log.warning("skipped in %s: %s", folder, ", ".join(skipped))
+
+
 def read_bytes(path: Path) -> bytes:
-    """The file's content, unzipped if it is gzipped, whatever its name."""
+    """The file's content, decompressed if it is compressed, whatever its name."""
+    from xopen import xopen
+
     limit = f"the limit of {MAX_BYTES >> 20} MiB"
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ExpgenError(f"{path} is over {limit}")
         with path.open("rb") as file:
-            zipped = file.peek(2)[:2] == b"\x1f\x8b"
-            data = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise ExpgenError(f"{path} is a damaged or cut-off gzip file") from None
+            stored = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ExpgenError(f"cannot read {path}: {error.strerror}") from None
+    if len(stored) > MAX_BYTES:
+        raise ExpgenError(f"{path} is over {limit}")
+    try:
+        # Older SAT collections use .lzma, which has no signature, and which the xz reader also takes.
+        with xopen(io.BytesIO(stored), "rb", threads=0, format="xz" if path.suffix == ".lzma" else None) as content:
+            data: bytes = content.read(MAX_BYTES + 1)
+    except Exception:  # each decompressor has errors of its own
+        raise ExpgenError(f"{path} is a damaged or cut-off gzip, bzip2, xz or zstd file") from None
     if len(data) > MAX_BYTES:
         raise ExpgenError(f"{path} expands past {limit}")
     return data
 
 
 def clean_text(data: bytes) -> bytes:
-    """Undo what editors add: byte-order marks, UTF-16, other line ends, no-break spaces, a DOS end mark."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    data = data.replace(codecs.BOM_UTF8, b"").replace(b"\xc2\xa0", b" ").replace("\u2212".encode(), b"-")
-    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\x1a")
+    """UTF-8 with plain line ends, spaces and minus signs, and with one spelling of each accent."""
+    text: str = webencodings.decode(data, "utf-8", errors="backslashreplace")[0]
+    text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u2212", "-").rstrip("\x1a")
+    return re.sub(r"\r\r?\n|\r", "\n", text).encode()
 
 
 def integers(tokens: list[bytes], line: int) -> list[int]:

@@ -3,14 +3,17 @@
 import io
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
 from expgen.errors import ExpgenError
-from expgen.formats.source import FormatError, at_line, clean_text, integers
+from expgen.formats.base import SPLITS_FILE, Export, Format, lines_of, splits_file
+from expgen.formats.collection import Collection
+from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_arcs
-from expgen.graphs.graph import Graph, relabelled, sorted_arcs
+from expgen.graphs.graph import Graph, distinct_edges, relabelled, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
@@ -19,20 +22,27 @@ _DECIMAL = re.compile(rb"(?<!\S)-?\d{1,10}(\.\d{0,20}([eE][+-]?\d\d?)?|[eE][+-]?
 
 
 def parse(files: Mapping[str, bytes]) -> GraphSet:
-    """`files` maps each part to its content. Node labels become colours."""
-    tables = {part: _table(part, data, 2 if part == "A" else 1) for part, data in files.items()}
+    """`files` maps each part to its content. Node labels become colours.
+
+    Like PyG, it drops loops and repeated rows.
+    """
+    tables = {part: _table(part, data, {"A": 2, "node_labels": None}.get(part, 1)) for part, data in files.items()}
     if "graph_indicator" not in tables:
         raise FormatError("the TU file NAME_graph_indicator.txt is missing")
     owner, arcs = tables["graph_indicator"][:, 0], tables["A"] - 1
-    colours = tables["node_labels"][:, 0] if "node_labels" in tables else np.zeros(len(owner), np.int64)
+    labels = tables.get("node_labels", np.zeros((len(owner), 1), np.int64))
+    colours = labels[:, 0] if labels.shape[1] == 1 else np.unique(labels, axis=0, return_inverse=True)[1].ravel()
     if len(colours) != len(owner):
         raise FormatError(f"node_labels has {len(colours)} rows, and graph_indicator {len(owner)}")
     if arcs.size and (arcs.min() < 0 or arcs.max() >= len(owner)):
         raise FormatError(f"A names a node outside 1 to {len(owner)}")
     if (owner[arcs[:, 0]] != owner[arcs[:, 1]]).any():
         raise FormatError("A has an edge between two different graphs")
+    if loops := np.count_nonzero(arcs[:, 0] == arcs[:, 1]):
+        log.warning("%d self-loops in the TU file A are left out, as PyG leaves them out", loops)
+    arcs = np.unique(arcs[arcs[:, 0] != arcs[:, 1]], axis=0)
     try:
-        listed_once = (arcs[:, 0] < arcs[:, 1]).all() or (arcs[:, 0] > arcs[:, 1]).all()
+        listed_once = len(distinct_edges(arcs)) == len(arcs)
         union = Graph(len(owner), arcs, colours) if listed_once else graph_of_arcs(len(owner), arcs, colours)
     except ExpgenError as error:
         raise FormatError(f"in A, with nodes counted from 0, {error}") from None
@@ -45,17 +55,19 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
     return graphs.with_data(graphs={"y": tables["graph_labels"][:, 0]})
 
 
-def _table(part: str, data: bytes, columns: int) -> Array:
+def _table(part: str, data: bytes, columns: int | None) -> Array:
+    """Without a number of columns, the first row sets it."""
     values = []
     try:
         for number, line in enumerate(_DECIMAL.sub(_whole, re.sub(rb'[,;"]', b" ", clean_text(data))).split(b"\n"), 1):
             if words := line.split():
+                columns = columns or len(words)
                 if len(words) != columns:
-                    raise at_line(number, f"expected {columns} value{'s' * (columns - 1)}, not {len(words)}")
+                    raise at_line(number, f"it has {len(words)} columns, not {columns}")
                 values += integers(words, number)
     except FormatError as error:
         raise FormatError(f"in {part}, {error}") from None
-    return np.array(values, np.int64).reshape(-1, columns)
+    return np.array(values, np.int64).reshape(-1, columns or 1)
 
 
 def _whole(number: re.Match[bytes]) -> bytes:
@@ -77,3 +89,33 @@ def to_files(graphs: GraphSet) -> dict[str, bytes]:
         np.savetxt(file, table, fmt="%d", delimiter=", ")
         files[part] = file.getvalue()
     return files
+
+
+def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
+    names = {plain_name(path).lower(): path for path in files}
+    prefixes = [name.removesuffix("a.txt") for name in names if name.endswith("_a.txt")]
+    if len(prefixes) != 1 or not any(name.startswith(prefixes[0] + "graph_") for name in names):
+        return None
+    parts = {part: names[name] for part in PARTS if (name := f"{prefixes[0]}{part.lower()}.txt") in names}
+    with naming(files[0].parent):
+        return parse({part: read_bytes(path) for part, path in parts.items()}), list(parts.values())
+
+
+def write(data: Collection, name: str, out: Path) -> Export:
+    graphs, arguments, warnings = data.graphs, f"{str(out)!r}, {name!r}", []
+    files = {f"{name}/raw/{name}_{part}.txt": content for part, content in to_files(graphs).items()}
+    files[f"{name}/raw/{SPLITS_FILE}"] = splits_file(data.splits)
+    if "rank" in graphs.node_data:
+        files[f"{name}/raw/{name}_node_attributes.txt"] = lines_of(graphs.scaled_ranks())
+        arguments += ", use_node_attr=True"
+    if "label" in graphs.node_data:
+        warnings.append("TUDataset puts the node labels in x: move them to y before training, or they leak")
+    if not graphs.num_edges[-1]:
+        warnings.append("the last graph has no edges, and TUDataset loses such graphs at the end: move it forward")
+    classes = np.unique(graphs.graph_data.get("y", [0])).tolist()
+    if classes != list(range(len(classes))):
+        warnings.append(f"TUDataset renumbers the graph labels from 0, so {classes[-1]} becomes {len(classes) - 1}")
+    return Export(files, f"Open it with torch_geometric.datasets.TUDataset({arguments})", warnings)
+
+
+FORMAT = Format("tu", "TU", has_tags=True, read_folder=read_folder, write=write)

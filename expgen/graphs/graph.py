@@ -7,6 +7,8 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids, first_of_runs, offsets
 from expgen.errors import ExpgenError, whole_number
+from expgen.graphs.colours import colour_numbers, without_rounding
+from expgen.graphs.foreign import read_networkx
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -48,10 +50,13 @@ class Graph:
 
     @classmethod
     def from_networkx(cls, graph: Any, node_attr: str | None = None) -> "Graph":
-        """Nodes keep their order. Colours come from `node_attr`, or else from `colour` or `color`."""
-        from expgen.graphs.convert import as_graphs
+        """Nodes keep their order. Colours come from `node_attr`, or else from `colour` or `color`.
 
-        return as_graphs([graph], node_attr)[0]
+        A colour that is no integer, such as "C", becomes a hash of its value, which is the same in every graph.
+        """
+        edges, colouring = read_networkx(graph, node_attr)
+        numbers = colour_numbers(without_rounding(colouring.palette), alone=True)
+        return cls(len(colouring.picks), edges, numbers[colouring.picks])
 
     def to_networkx(self) -> Any:
         """A networkx graph with the node attribute `colour`."""

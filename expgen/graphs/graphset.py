@@ -87,6 +87,11 @@ class GraphSet:
         labels = self.graph_data.get("y")
         return labels is not None and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
 
+    def scaled_ranks(self) -> Array:
+        """What a model is given where nodes have ranks: (rank + 1) / N."""
+        result: Array = (self.node_data["rank"] + 1.0) / np.repeat(self.num_nodes, self.num_nodes)
+        return result
+
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
 

@@ -93,17 +93,19 @@ def closed_walks(adjacency: Array, lengths: range) -> list[Array]:
 
 
 def distances(adjacency: Array) -> Array:
-    """Shortest-path lengths, with 0 between components."""
-    identity = np.eye(adjacency.shape[1], dtype=np.float32)
-    step = adjacency.astype(np.float32) + identity
-    reached, hits, rounds = np.broadcast_to(identity, step.shape), np.zeros_like(step), 0
+    """Shortest-path lengths in a stack of graphs, with 0 between components, by Seidel's algorithm."""
+    size = adjacency.shape[-1]
+    dtype = np.float32 if size < 4096 else np.float64  # sums stay below size**2, and must be exact
+    powers: list[Array] = [adjacency.astype(dtype)]
     while True:
-        wider = np.minimum(reached @ step, 1)
-        if np.array_equal(wider, reached):
-            result: Array = (rounds - hits) * reached
-            return result
-        hits += reached
-        reached, rounds = wider, rounds + 1
+        square = np.minimum(powers[-1] @ powers[-1] + powers[-1], 1 - np.eye(size, dtype=dtype))
+        if np.array_equal(square, powers[-1]):
+            break
+        powers.append(square)
+    hops: Array = powers.pop()
+    for power in reversed(powers):
+        hops = 2 * hops - (hops @ power < hops * power.sum(axis=-2, keepdims=True))
+    return hops
 
 
 def _weak_points(graph: Graph) -> tuple[int, int, int]:

@@ -1,107 +1,89 @@
 """Recomputing a stored dataset's claims from its graphs alone, by a second method wherever one exists."""
 
-from dataclasses import asdict, dataclass
-
-import numpy as np
+from collections import Counter
+from collections.abc import Callable
 
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError
-from expgen.graphs.statistics import bias_report, cheap_statistics
-from expgen.kinds.formula_pairs.verify import PairChecks
-from expgen.kinds.node_tasks.certify import RATE_TOLERANCE
-from expgen.kinds.node_tasks.verify import Faults, FormulaChecks, NodeTaskChecks
-from expgen.store import manifest as manifest_format
-from expgen.store.manifest import FILE_NAME, GRAPHS, NODE_TASK, PAIRS, Json
-from expgen.store.reader import PathLike, Split, Store
-from expgen.store.summary import split_counts
+from expgen.files import PathLike
+from expgen.kinds import KINDS
+from expgen.kinds.base import Faults, Kind
+from expgen.kinds.loading import open_dataset
+from expgen.store.manifest import FILE_NAME, Json, checksum
+from expgen.store.reader import Store
 
-_CLAIMS = {
-    PAIRS: [
-        "labels (second solver)",
-        "WL levels",
-        "planarity and connectedness where claimed",
-        "cores",
-        "no repeats",
-    ],
-    NODE_TASK: ["regularity", "labels", "no isomorphic repeats"],
-    GRAPHS: ["labels (second solver)"],
-}
-
-
-@dataclass(frozen=True)
-class Failure:
-    where: str
-    claim: str
-    detail: str
+# What reading a field of the wrong shape raises. Our own errors are ValueErrors.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def verify(root: PathLike, progress: Progress | None = None) -> Json:
-    store = Store(root, check_checksum=False)
-    checks = (
-        PairChecks()
-        if store.kind == PAIRS
-        else (NodeTaskChecks if store.kind == NODE_TASK else FormulaChecks)(store.manifest)
-    )
-    noun, per_item = ("pair", 2) if store.kind == PAIRS else ("graph", 1)
-    failures, readable, items = [], True, 0
+    store = open_dataset(root, check_checksum=False)
+    kind = KINDS[store.kind]
+    try:
+        verifier = kind.verifier(store.manifest)
+    except _MALFORMED as error:
+        raise ExpgenError(f"{store.path / FILE_NAME} is damaged: its options are not valid ({error})") from None
+    failures: list[Json] = []
+
+    def record(where: str, check: Callable[..., Faults], *arguments: object) -> None:
+        try:
+            for claim, detail in check(*arguments):
+                failures.append({"where": where, "claim": claim, "detail": detail})
+        except _MALFORMED as error:
+            failures.append({"where": where, "claim": "well formed", "detail": str(error)})
+
+    readable, items = True, 0
     for split in store.splits.values():
         prefix, first = f"{split.name} " if len(store.splits) > 1 else "", 0
         for number, entry in enumerate(split.entry["shards"]):
+            count = entry["graphs"] // kind.graphs_per_item
             try:
-                shard = split.read_shard(number)
+                check = verifier.shard_checks(split.name, split.read_shard(number), first)
             except ExpgenError as error:
-                failures.append(Failure(entry["file"], "shard", str(error)))
+                failures.append({"where": entry["file"], "claim": "shard", "detail": str(error)})
                 readable = False
             else:
-                check = checks.for_shard(shard, split)
-                for item in range(len(shard) // per_item):
-                    where = f"{prefix}{noun} {first + item}"
-                    failures += [Failure(where, *fault) for fault in _guarded(check(item, where))]
+                for item in range(count):
+                    where = f"{prefix}{kind.noun} {first + item}"
+                    record(where, check, item, where)
                     items += 1
                     if progress:
-                        progress(split.name, first + item + 1, len(split) // per_item)
-            first += entry["graphs"] // per_item
+                        progress(split.name, first + item + 1, len(split) // kind.graphs_per_item)
+            first += count
     if readable:
-        failures += [Failure(FILE_NAME, *fault) for fault in _manifest_faults(store)]
+        record(FILE_NAME, _manifest_faults, store, kind)
+        record(FILE_NAME, verifier.manifest_faults)
     return {
         "ok": not failures,
-        "name": store.manifest["name"],
+        "name": store.name,
         "digest": store.manifest["digest"],
-        "checked": {f"{noun}s": items},
-        "claims": [*_CLAIMS[store.kind], "checksums, counts and digest"],
-        "failures": [asdict(failure) for failure in failures],
+        "checked": {f"{kind.noun}s": items},
+        "claims": [*kind.claims, "checksums, counts and digest"],
+        "failures": failures,
     }
 
 
-def _guarded(faults: Faults) -> Faults:
-    try:
-        yield from faults
-    except ExpgenError as error:
-        yield "well formed", str(error)
-
-
-def _bias(split: Split) -> Json:
-    tables = map(cheap_statistics, split.shards())
-    return bias_report(np.sum([np.sign(t[::2] - t[1::2]).sum(axis=0) for t in tables], axis=0), len(split) // 2)
-
-
-def _manifest_faults(store: Store) -> Faults:
+def _manifest_faults(store: Store, kind: Kind) -> Faults:
     manifest = store.manifest
-    if manifest["checksum"] != manifest_format.checksum(manifest):
+    if manifest["checksum"] != checksum(manifest):
         yield "checksum", "the manifest was changed after it was written"
     if (digest := store.computed_digest()) != manifest["digest"]:
         yield "digest", f"the graphs have the digest {digest}"
-    rate, cores = manifest["options"].get("positive_rate"), set()
-    for split in store.splits.values():
-        counts, split_cores = split_counts(store.kind, split)
-        cores |= split_cores
+    whole, by_split = kind.summaries(store)
+    reports = [("the dataset", whole, manifest["summary"])]
+    reports += [(name, counts, store.splits[name].entry["summary"]) for name, counts in by_split.items()]
+    for owner, counts, reported in reports:
         for name, value in counts.items():
-            if split.entry["summary"].get(name) != value:
-                yield "counts", f"{name} of {split.name} is {value}, not {split.entry['summary'].get(name)}"
-        if "bias" in split.entry["summary"] and (bias := _bias(split)) != split.entry["summary"]["bias"]:
-            yield "bias", f"in {split.name}, {bias['worst_statistic']} orders {bias['worst_share']:.1%} of pairs"
-        nodes = sum(counts["labels"].values())
-        if rate is not None and abs(counts["labels"].get("1", 0) - rate * nodes) > max(1.5, RATE_TOLERANCE * nodes):
-            yield "positive rate", f"{split.name} is more than a point from {rate}"
-    if store.kind == PAIRS and len(cores) != manifest["summary"].get("distinct_cores"):
-        yield "counts", f"there are {len(cores)} distinct cores"
+            if reported.get(name) != value:
+                yield "counts", f"{name} of {owner} is {value}, not {reported.get(name)}"
+    searches = [
+        (split, split.entry["summary"]["search"])
+        for split in store.splits.values()
+        if "search" in split.entry["summary"]
+    ]
+    kept: Counter[str] = Counter()
+    for split, search in searches:
+        kept[search["stream"]] += len(split) // kind.graphs_per_item
+    for split, search in searches:
+        if search["candidates"] != kept[search["stream"]] + sum(search["rejected"].values()):
+            yield "counts", f"the candidates of {split.name} are not those kept plus those rejected"

@@ -1,24 +1,26 @@
 """What our PyG datasets share: items are built straight from the shards, with no processed copy."""
 
 import copy
-import warnings
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import torch_geometric
 from torch_geometric.data import Data, Dataset
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
+from expgen.files import PathLike
 from expgen.graphs.graph import sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds.loading import open_dataset
 from expgen.pyg.cache import Processed, cached
-from expgen.pyg.fingerprint import UnkeyableError, fingerprint
+from expgen.pyg.cache_key import certain_key
 from expgen.store.manifest import FILE_NAME
-from expgen.store.reader import PathLike, Split, Store
+from expgen.store.reader import Split, Store
 
 Transform = Callable[[Any], Any] | None
 
@@ -47,7 +49,7 @@ def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any]
         raise TypeError("out and force are not dataset options: call expgen.make_exp or expgen.make_triangle")
     if options.keys() - _RUN_SETTINGS or (options and not (Path(root).expanduser() / FILE_NAME).exists()):
         make(out=root, **options)
-    store = Store(root)
+    store = open_dataset(root)
     if digest is not None and (actual := store.computed_digest()) != digest:
         raise ExpgenError(f"{store.path} has the digest {actual}, not the required {digest}")
     return store
@@ -56,6 +58,23 @@ def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any]
 def edge_index(graphs: GraphSet, position: int) -> torch.Tensor:
     edges = graphs.edges[graphs.edge_bounds[position] : graphs.edge_bounds[position + 1]]
     return torch.from_numpy(sorted_arcs(edges))
+
+
+def with_padded_core_mask(item: Any) -> Any:
+    """`ToDense` pads only the attributes that it knows, and `DenseDataLoader` stacks them all."""
+    if isinstance(item, Data) and all(name in item for name in ("adj", "mask", "core_mask")):
+        item.core_mask = torch.nn.functional.pad(item.core_mask, (0, len(item.mask) - len(item.core_mask)))
+    return item
+
+
+@contextmanager
+def logged(log: bool) -> Iterator[None]:
+    """Say what PyG's own datasets say while they process."""
+    if log:
+        print("Processing...", file=sys.stderr)
+    yield
+    if log:
+        print("Done!", file=sys.stderr)
 
 
 class StoredDataset(Dataset):
@@ -69,9 +88,10 @@ class StoredDataset(Dataset):
         cache: tuple[Path, str] | None = None,
         cache_key: str | None = None,
         force_reload: bool = False,
+        log: bool = False,
     ) -> None:
         """`selection` lists the source's graphs to use. `cache` is the dataset's folder and a name for them."""
-        Dataset.__init__(self, None, *transforms, log=False, force_reload=force_reload)
+        Dataset.__init__(self, None, *transforms, log=log, force_reload=force_reload)
         self.root = str(cache[0]) if cache else None
         if isinstance(source, Split):
             source.preload()
@@ -88,23 +108,21 @@ class StoredDataset(Dataset):
         self._items = items if self.pre_transform is not None else None
 
     def _cache_path(self, folder: Path, content: str, cache_key: str | None) -> Path | None:
-        settings = (self.pre_transform, self.pre_filter) if cache_key is None else cache_key
-        try:
-            key = fingerprint([type(self).__name__, content, torch_geometric.__version__, settings])
-        except UnkeyableError as error:
-            warnings.warn(f"the pre_transform result is not cached, since {error}: pass cache_key=", stacklevel=4)
-            return None
-        return folder / "cache" / f"{key}.pt"
+        transforms = self.pre_transform, self.pre_filter
+        settings = transforms if cache_key is None else (str(cache_key), *(entry is None for entry in transforms))
+        key = certain_key([type(self).__name__, content, settings])
+        return None if key is None else folder / "cache" / f"{key}.pt"
 
     def _preprocess(self) -> Processed:
         items = np.asarray(self._positions).reshape(-1, self.graphs_per_item).tolist()
-        if self.pre_filter is not None:  # a pair stays only if both its graphs do
-            items = [item for item in items if all(self.pre_filter(self._raw(position)) for position in item)]
-        kept = [position for item in items for position in item]
-        return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
+        with logged(self.log):
+            if self.pre_filter is not None:  # a pair stays only if both its graphs do
+                items = [item for item in items if all(self.pre_filter(self._raw(position)) for position in item)]
+            kept = [position for item in items for position in item]
+            return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
 
     def _pre_transformed(self, position: int) -> Any:
-        return self.pre_transform(self._raw(position))
+        return with_padded_core_mask(self.pre_transform(self._raw(position)))
 
     def _raw(self, position: int) -> Data:
         raise NotImplementedError
@@ -117,8 +135,21 @@ class StoredDataset(Dataset):
     def _position(self, index: int) -> int:
         return int(self._positions[self.indices()[index]])
 
+    def _untransformed(self, index: int) -> Data:
+        return self._raw(self._position(index))
+
+    @property
+    def y(self) -> torch.Tensor:
+        """The labels of this dataset or subset. As in PyG, `pre_transform` has been applied and `transform` not."""
+        labels = [torch.atleast_1d(torch.as_tensor(self.get(index).y)) for index in self.indices()]
+        return torch.cat(labels) if labels else torch.zeros(0, dtype=torch.long)
+
     def len(self) -> int:
         return len(self._positions)
 
     def get(self, idx: int) -> Any:
-        return self._raw(int(self._positions[idx])) if self._items is None else copy.copy(self._items[idx])
+        # A whole copy, since a transform may change tensors in place.
+        return self._raw(int(self._positions[idx])) if self._items is None else copy.deepcopy(self._items[idx])
+
+    def __getitem__(self, idx: Any) -> Any:
+        return with_padded_core_mask(super().__getitem__(idx))

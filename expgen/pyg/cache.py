@@ -1,8 +1,10 @@
 """The on-disk cache of `pre_filter` and `pre_transform` results.
 
 It holds only what loads with `weights_only=True`, and never imports anything that the file names.
+The file ends with the SHA-256 of what comes before.
 """
 
+import hashlib
 import io
 import math
 import pickle
@@ -86,7 +88,7 @@ def _to_bytes(result: Processed) -> bytes:
     items = [packed(item) for item in result[1]]
     file = io.BytesIO()
     torch.save({"kept": result[0], "items": items, "buffers": {k: torch.cat(v) for k, v in buffers.items()}}, file)
-    return file.getvalue()
+    return file.getvalue() + hashlib.sha256(file.getbuffer()).digest()
 
 
 def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
@@ -116,7 +118,10 @@ def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
         return first if tag == "sparse" else {"list": list, "tuple": tuple}[tag](map(unpacked, first))
 
     try:
-        stored = torch.load(path, weights_only=True)
+        content = path.read_bytes()
+        if hashlib.sha256(content[:-32]).digest() != content[-32:]:
+            return None
+        stored = torch.load(io.BytesIO(content[:-32]), weights_only=True)
         return stored["kept"], [unpacked(item) for item in stored["items"]]
     except (OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError, pickle.UnpicklingError):
         return None

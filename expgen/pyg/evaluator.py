@@ -1,6 +1,7 @@
 """Scoring predictions, in the manner of the Open Graph Benchmark."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ import torch
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
+from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.kinds.loading import open_dataset
 from expgen.pyg.pairs import ExpDataset
 from expgen.pyg.triangle import TriangleDataset
-from expgen.store.manifest import GRAPHS, NODE_TASK, PAIRS
-from expgen.store.reader import Store
 
 _INPUTS = {
     PAIRS: "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph. Optional: pair_id "
@@ -31,7 +32,7 @@ class Evaluator:
     """`source` is a dataset or subset, a dataset's folder, or a kind: "pairs", "graphs" or "node-task".
 
     Given a dataset, whatever the input leaves out (`y_true`, `pair_id`, `corrupted`) is taken from it,
-    so predictions must then be in its order.
+    as its transforms leave it, so predictions must then be in its order.
     """
 
     def __init__(self, source: Any = PAIRS) -> None:
@@ -43,7 +44,7 @@ class Evaluator:
         elif isinstance(source, str) and source in _INPUTS:
             self.kind = source
         elif isinstance(source, str | Path) or hasattr(source, "__fspath__"):
-            self.kind = Store(source).kind
+            self.kind = open_dataset(source).kind
         else:
             raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_INPUTS)}")
         self.metric = "rocauc" if self.kind == NODE_TASK else "accuracy"
@@ -88,7 +89,7 @@ class Evaluator:
             raise ExpgenError(f"the input has the keys {sorted(input_dict)}. Expected: {self.expected_input_format}")
         known = {name: _array(name, value) for name, value in input_dict.items()}
         guess = known.pop("y_pred")
-        stored = self._stored()
+        stored = self._stored
         if "y_true" not in known or np.array_equal(known["y_true"], stored.get("y_true", ())):
             known = stored | known
         for name, values in known.items():
@@ -97,16 +98,36 @@ class Evaluator:
         truth = known["y_true"]
         if (truth != truth.round()).any() or truth.min() < 0 or (guess.ndim == 2 and truth.max() >= guess.shape[1]):
             raise ExpgenError("y_true must hold class numbers from 0, and y_pred a column for each class")
+        self._require_known_classes(truth, guess)
         return known, guess
 
+    def _require_known_classes(self, truth: Array, guess: Array) -> None:
+        if guess.ndim == 2 and _has_id_column(guess):
+            raise ExpgenError("a column of y_pred looks like ids: pass only the predictions, in the dataset's order")
+        named = guess if guess.ndim == 1 and self.kind != NODE_TASK else np.zeros(1)
+        if self._dataset is not None:
+            classes = max(self._dataset.num_classes, int(self._stored["y_true"].max()) + 1)
+        elif self.kind == PAIRS:
+            classes = 2
+        elif truth.min() == 0 and len(set(truth)) > 1 and set(named) == set(truth + 1):
+            classes = int(truth.max()) + 1
+        else:
+            return
+        if max(truth.max(), np.floor(named.max())) >= classes or (guess.ndim == 2 and guess.shape[1] > classes):
+            raise ExpgenError(f"the classes are 0 to {classes - 1}, and y_true or y_pred has others")
+
+    @cached_property
     def _stored(self) -> dict[str, Array]:
         dataset = self._dataset
-        if isinstance(dataset, TriangleDataset):
-            return {"y_true": np.concatenate([dataset._raw(int(at)).y.numpy() for at in dataset._view_positions()])}
         if dataset is None:
             return {}
-        stored = {"y_true": dataset._column("y")}
-        if self.kind == PAIRS:
+        if dataset.transform is None and dataset.pre_transform is None:
+            labels = [dataset.y.numpy()]
+        else:
+            with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
+                labels = [_labels_of(item, per_node=self.kind == NODE_TASK) for item in dataset]
+        stored = {"y_true": np.concatenate([np.zeros(0), *labels])}
+        if isinstance(dataset, ExpDataset) and self.kind == PAIRS:
             stored |= {"pair_id": dataset._view_positions() // 2, "corrupted": dataset._column("corrupted")}
         return stored
 
@@ -127,6 +148,26 @@ class Evaluator:
                 halves = {"accuracy_exp": ~corrupted, "accuracy_corrupted": corrupted}
                 scores |= {name: float(right[half].mean()) for name, half in halves.items() if half.any()}
         return scores
+
+
+def _labels_of(item: Any, per_node: bool) -> Array:
+    if getattr(item, "y", None) is None:
+        raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
+    labels = torch.as_tensor(item.y).detach().cpu().double()
+    if per_node and "adj" in item and "mask" in item:  # ToDense pads
+        labels = labels[item.mask]
+    return labels.numpy().ravel()
+
+
+def _has_id_column(scores: Array) -> bool:
+    """Whole numbers that never repeat, or that count up as pair ids do. Votes add up to one total instead."""
+    for column in scores.T if np.isfinite(scores).all() and np.ptp(scores.sum(axis=1)) else ():
+        distinct = len(np.unique(column))
+        counts_up = (np.diff(column) >= 0).all() and 2 * distinct >= len(column)
+        whole = (column == column.round()).all() and np.abs(column).max() < 2**23  # any larger float32 is whole
+        if whole and distinct > 2 and (distinct == len(column) or counts_up):
+            return True
+    return False
 
 
 def _array(name: str, value: Any) -> Array:

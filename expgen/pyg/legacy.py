@@ -1,15 +1,18 @@
 """The dataset class that existing EXP scripts use."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch_geometric.data import Data, InMemoryDataset
 
 from expgen.errors import ExpgenError
-from expgen.pyg.base import Transform, edge_index
+from expgen.files import PathLike
+from expgen.kinds import NODE_TASK
+from expgen.kinds.loading import open_dataset
+from expgen.pyg.base import Transform, edge_index, logged
 from expgen.pyg.published import read_published_exp
-from expgen.store.manifest import NODE_TASK
-from expgen.store.reader import PathLike, Store, holds_dataset
+from expgen.store.reader import holds_dataset
 from expgen.store.splits import MAIN
 
 
@@ -26,27 +29,34 @@ class PlanarSATPairsDataset(InMemoryDataset):
         transform: Transform = None,
         pre_transform: Transform = None,
         pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        log: bool = False,
     ) -> None:
-        super().__init__(None, transform, pre_transform, pre_filter, log=False)
+        super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
         self.root = str(root)
         if holds_dataset(Path(root).expanduser()):
-            store = Store(root)
+            store = open_dataset(root)
             if store.kind == NODE_TASK:
                 raise ExpgenError(f"{root} holds a node task: open it with TriangleDataset")
             graphs = store.splits[MAIN].whole()
         else:
             graphs = read_published_exp(root)
-        items = [
-            Data(
-                torch.tensor(graphs[index].colours)[:, None],
-                edge_index(graphs, index),
-                y=torch.tensor([label]),
-            )
-            for index, label in enumerate(graphs.graph_data["y"].tolist())
-        ]
-        items = [item for item in items if pre_filter is None or pre_filter(item)]
+        self._graphs = graphs
+        with logged(log):
+            self._kept = [at for at in range(len(graphs)) if pre_filter is None or pre_filter(self._raw(at))]
+            items = [self._raw(at) if pre_transform is None else pre_transform(self._raw(at)) for at in self._kept]
         if not items:
             raise ExpgenError("pre_filter rejects every graph")
-        self.data, self.slices = self.collate(
-            [item if pre_transform is None else pre_transform(item) for item in items]
-        )
+        self.data, self.slices = self.collate(items)
+
+    def _raw(self, position: int) -> Data:
+        graphs = self._graphs
+        label = torch.tensor([int(graphs.graph_data["y"][position])])
+        return Data(torch.tensor(graphs[position].colours)[:, None], edge_index(graphs, position), y=label)
+
+    def _untransformed(self, index: int) -> Data:
+        return self._raw(self._kept[self.indices()[index]])
+
+    def get(self, idx: int) -> Any:
+        return super().get(idx).clone()  # a transform may change tensors in place

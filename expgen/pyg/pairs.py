@@ -10,13 +10,13 @@ from torch_geometric.data import Data
 from expgen.api import make_exp
 from expgen.arrays import Array
 from expgen.errors import ExpgenError, one_of
+from expgen.files import PathLike
+from expgen.kinds import KINDS, NODE_TASK
 from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
 from expgen.pyg.folds import Fold, contiguous_folds
 from expgen.pyg.published import published_pairs
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
-from expgen.store.manifest import NODE_TASK, PAIRS
-from expgen.store.reader import PathLike
 from expgen.store.splits import MAIN, STANDARD, standard_split
 
 _ONE_HOT = np.eye(2, dtype=np.float32)
@@ -31,8 +31,8 @@ class ExpDataset(StoredDataset):
     `split` is "train", "valid", "test" or an extrapolation split; by default all of the main split.
     `digest` insists on that content. Any other keywords are `make_exp`'s: the dataset is then generated
     if it is absent, and refused if it was made with other options. `pre_filter` drops whole pairs.
-    `pre_transform` results are cached under a key made from the transform's code and attributes, or from
-    `cache_key`; `force_reload` computes them again.
+    `pre_transform` results are cached on disk if it is one of PyG's or our transforms, or if `cache_key` names
+    it; `force_reload` computes them again.
     """
 
     def __init__(
@@ -46,19 +46,20 @@ class ExpDataset(StoredDataset):
         split: str | None = None,
         digest: str | None = None,
         cache_key: str | None = None,
+        log: bool = False,
         **options: Any,
     ) -> None:
         store = open_store(root, make_exp, options, digest)
         if store.kind == NODE_TASK:
             raise ExpgenError(f"{store.path} holds a node task: open it with TriangleDataset")
-        self.name, self.digest = store.manifest["name"], store.manifest["digest"]
+        self.name, self.digest = store.name, store.manifest["digest"]
         self.split = one_of("split", split or MAIN, [*store.splits, *STANDARD])
-        self.graphs_per_item = 2 if store.kind == PAIRS else 1
+        self.graphs_per_item = KINDS[store.kind].graphs_per_item
         source, selection = store.splits[MAIN if self.split in STANDARD else self.split], None
         if self.split in STANDARD:
             selection = standard_split(np.arange(len(source)) // self.graphs_per_item)[self.split]
         cache = store.path, f"{self.digest} {self.split}"
-        self._open(source, selection, (transform, pre_transform, pre_filter), cache, cache_key, force_reload)
+        self._open(source, selection, (transform, pre_transform, pre_filter), cache, cache_key, force_reload, log)
 
     @classmethod
     def from_published(
@@ -67,6 +68,9 @@ class ExpDataset(StoredDataset):
         transform: Transform = None,
         pre_transform: Transform = None,
         pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        log: bool = False,
     ) -> "ExpDataset":
         """Open GRAPHSAT.pkl, without running its code, or GRAPHSAT.txt, or a folder that holds one.
 
@@ -75,12 +79,18 @@ class ExpDataset(StoredDataset):
         dataset = cls.__new__(cls)
         graphs, dataset.name, dataset.digest = published_pairs(path)
         dataset.split, dataset.graphs_per_item = MAIN, 2
-        dataset._open(InMemorySplit(graphs), None, (transform, pre_transform, pre_filter))
+        dataset._open(
+            InMemorySplit(graphs), None, (transform, pre_transform, pre_filter), None, None, force_reload, log
+        )
         return dataset
 
     @property
     def num_classes(self) -> int:
         return 2
+
+    @property
+    def y(self) -> torch.Tensor:
+        return torch.from_numpy(self._column("y").astype(np.int64)) if self._items is None else super().y
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)

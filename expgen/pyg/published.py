@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from expgen.errors import ExpgenError
-from expgen.formats import read_graphs
+from expgen.files import PathLike
 from expgen.graphs.cores import pair_cores
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds import GRAPHS, NODE_TASK
+from expgen.kinds.loading import read_graphs
 from expgen.sat.encoding import decode_all
-from expgen.store.manifest import GRAPHS, NODE_TASK
-from expgen.store.reader import PathLike
 from expgen.store.shard import content_digest
 from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_keys

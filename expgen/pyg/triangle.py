@@ -8,10 +8,10 @@ from torch_geometric.data import Data
 
 from expgen.api import make_triangle
 from expgen.errors import ExpgenError, one_of
+from expgen.files import PathLike
+from expgen.kinds import NODE_TASK
 from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
 from expgen.pyg.published import published_node_task
-from expgen.store.manifest import NODE_TASK
-from expgen.store.reader import PathLike
 
 
 class TriangleDataset(StoredDataset):
@@ -32,16 +32,19 @@ class TriangleDataset(StoredDataset):
         split: str = "train",
         digest: str | None = None,
         cache_key: str | None = None,
+        log: bool = False,
         **options: Any,
     ) -> None:
         store = open_store(root, make_triangle, options, digest)
         if store.kind != NODE_TASK:
             raise ExpgenError(f"{store.path} holds no node task: open it with ExpDataset")
-        self.name, self.digest = store.manifest["name"], store.manifest["digest"]
+        self.name, self.digest = store.name, store.manifest["digest"]
         self.split = one_of("split", split, store.splits)
         self._classes = int(store.manifest.get("classes", 2))
         cache = store.path, f"{self.digest} {split}"
-        self._open(store.splits[split], None, (transform, pre_transform, pre_filter), cache, cache_key, force_reload)
+        self._open(
+            store.splits[split], None, (transform, pre_transform, pre_filter), cache, cache_key, force_reload, log
+        )
 
     @classmethod
     def from_published(
@@ -50,13 +53,18 @@ class TriangleDataset(StoredDataset):
         transform: Transform = None,
         pre_transform: Transform = None,
         pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        log: bool = False,
     ) -> "TriangleDataset":
         """Open one adjacency-text file whose tags are node labels, such as TRIANGLE_train.txt."""
         dataset = cls.__new__(cls)
         graphs, dataset.name, dataset.digest = published_node_task(path)
         dataset.split = dataset.name
         dataset._classes = max(2, int(graphs.node_data["label"].max(initial=0)) + 1)
-        dataset._open(InMemorySplit(graphs), None, (transform, pre_transform, pre_filter))
+        dataset._open(
+            InMemorySplit(graphs), None, (transform, pre_transform, pre_filter), None, None, force_reload, log
+        )
         return dataset
 
     @property
@@ -65,10 +73,8 @@ class TriangleDataset(StoredDataset):
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)
-        nodes = graphs.nodes_of(place)
-        labels = graphs.node_data["label"][nodes].astype(np.int64)
-        ranks = graphs.node_data.get("rank")
-        x = np.ones(len(labels)) if ranks is None else (ranks[nodes] + 1.0) / len(labels)
+        labels = graphs.node_data["label"][graphs.nodes_of(place)].astype(np.int64)
+        x = graphs.take([place]).scaled_ranks() if "rank" in graphs.node_data else np.ones(len(labels))
         return Data(
             torch.from_numpy(x.astype(np.float32)[:, None]),
             edge_index(graphs, place),

@@ -1,6 +1,8 @@
 """Satisfiability, through PySAT."""
 
-import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 from pysat.solvers import Cadical195, Glucose4, Minisat22
 
@@ -32,16 +34,8 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
             solver.add_clause(clause)
         if seconds is None:
             answer = solver.solve()
-        else:
-            timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), solver.interrupt)
-            timer.start()
-            try:
-                answer = solver.solve_limited(expect_interrupt=True)
-            finally:
-                timer.cancel()
-                timer.join()
-            if answer is None:
-                return None
+        elif (answer := _interruptible(solver, seconds)) is None:
+            return None
         if answer is None or (answer and any(map(set(solver.get_model() or ()).isdisjoint, clauses))):
             raise ExpgenError(f"the solver {kind.__name__} gave no answer that can be checked")
         return bool(answer)
@@ -52,3 +46,16 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
         raise
     finally:
         solver.delete()
+
+
+def _interruptible(solver: Any, seconds: float) -> Any:
+    """Solve in a thread, since Python handles Ctrl-C only between its own steps."""
+    deadline = time.monotonic() + seconds
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            solving = thread.submit(solver.solve_limited, expect_interrupt=True)
+            while not solving.done() and time.monotonic() < deadline:
+                wait([solving], timeout=min(0.1, seconds))
+        finally:
+            solver.interrupt()
+    return solving.result()

@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from expgen.errors import ExpgenError
 
@@ -12,37 +14,60 @@ Json = dict[str, Any]
 
 FILE_NAME = "manifest.json"
 FORMAT_VERSION = 1
-PAIRS, NODE_TASK, GRAPHS = "pairs", "node-task", "graphs"
 SHARD_PATH = re.compile(r"shards/[0-9a-f]{20}\.npz")
 
 _MAX_BYTES = 2**28
-_SHAPE: Json = {
-    "kind": str,
-    "name": str,
-    "recipe": {"name": str, "version": int},
-    "options": dict,
-    "arrays": {"node": [str], "graph": [str]},
-    "digest": str,
-    "checksum": str,
-    "summary": dict,
-    "splits": [
-        {
-            "name": str,
-            "graphs": int,
-            "summary": dict,
-            "shards": [{"file": str, "graphs": int, "bytes": int, "sha256": str}],
-        }
-    ],
-}
-_REQUIRED_ARRAYS = {
-    PAIRS: {"core_mask", "y", "core_id", "level", "corrupted", "planar", "connected"},
-    NODE_TASK: {"label"},
-    GRAPHS: {"y"},
-}
+_LONGEST_SHOWN_SEED = 5  # digits
+
+_Count = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _Shard(msgspec.Struct):
+    file: str
+    graphs: _Count
+    bytes: int
+    sha256: str
+
+
+class _Split(msgspec.Struct):
+    name: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9-]+\Z")]  # exports name files after splits
+    graphs: _Count
+    summary: Json
+    shards: list[_Shard]
+
+
+class _Recipe(msgspec.Struct):
+    name: str
+    version: int
+
+
+class _Arrays(msgspec.Struct):
+    node: list[str]
+    graph: list[str]
+
+
+class _Manifest(msgspec.Struct):
+    format_version: _Count
+    kind: str
+    name: str
+    recipe: _Recipe
+    options: Json
+    arrays: _Arrays
+    digest: str
+    checksum: str
+    summary: Json
+    splits: Annotated[list[_Split], msgspec.Meta(min_length=1)]
 
 
 class NewerFormatError(ExpgenError):
     """The dataset was written by a later release."""
+
+
+def public_name(manifest: Json) -> str:
+    """The name, less a seed that may be secret: a long one, or that of a set which excludes another."""
+    seed, name = str(manifest["options"].get("seed")), str(manifest["name"])
+    secret = len(seed) > _LONGEST_SHOWN_SEED or manifest["options"].get("exclude")
+    return name.removesuffix(f"-s{seed}") if secret else name
 
 
 def checksum(manifest: Json) -> str:
@@ -51,8 +76,8 @@ def checksum(manifest: Json) -> str:
 
 
 def to_bytes(manifest: Json) -> bytes:
-    sealed = {"format": "expgen", "format_version": FORMAT_VERSION, **manifest}
-    return json.dumps(sealed | {"checksum": checksum(sealed)}, indent=1).encode() + b"\n"
+    body = {"format": "expgen", "format_version": FORMAT_VERSION, **manifest}
+    return json.dumps(body | {"checksum": checksum(body)}, indent=1).encode() + b"\n"
 
 
 def read_manifest(root: Path, *, check_checksum: bool = True) -> Json:
@@ -76,7 +101,10 @@ def read_manifest(root: Path, *, check_checksum: bool = True) -> Json:
         raise NewerFormatError(
             f"{path} has format version {version}, newer than this expgen reads ({FORMAT_VERSION}): upgrade expgen"
         )
-    fault = _shape_fault(manifest, _SHAPE | {"format_version": int}, "") or _content_fault(manifest)
+    try:
+        fault = _content_fault(msgspec.convert(manifest, _Manifest))
+    except msgspec.ValidationError as error:
+        fault = str(error)
     if not fault and check_checksum and manifest["checksum"] != checksum(manifest):
         fault = "its checksum does not match"
     if fault:
@@ -84,32 +112,13 @@ def read_manifest(root: Path, *, check_checksum: bool = True) -> Json:
     return manifest
 
 
-def _shape_fault(value: Any, shape: Any, where: str) -> str | None:
-    expected: Any = shape if isinstance(shape, type) else type(shape)
-    if not isinstance(value, expected):
-        return f"the field {where.lstrip('.')} is missing or has the wrong type"
-    children = []
-    if isinstance(shape, dict):
-        children = [(value.get(key), inner, f"{where}.{key}") for key, inner in shape.items()]
-    elif isinstance(shape, list):
-        children = [(item, shape[0], f"{where}[{index}]") for index, item in enumerate(value)]
-    return next(filter(None, (_shape_fault(*child) for child in children)), None)
-
-
-def _content_fault(manifest: Json) -> str | None:
-    if manifest["kind"] not in _REQUIRED_ARRAYS:
-        return f"the kind {manifest['kind']!r} is unknown"
-    missing = _REQUIRED_ARRAYS[manifest["kind"]] - {*manifest["arrays"]["node"], *manifest["arrays"]["graph"]}
-    if missing or not manifest["splits"]:
-        return f"it lists no {min(missing, default='splits')}"
-    for split in manifest["splits"]:
-        if not re.fullmatch(r"[a-z0-9-]+", split["name"]):  # exports name files after splits
-            return f"{split['name']!r} is not a valid split name"
-        for shard in split["shards"]:
-            if not SHARD_PATH.fullmatch(shard["file"]):
-                return f"{shard['file']!r} is not a shard inside the dataset's folder"
-            if shard["graphs"] < 1 or (manifest["kind"] == PAIRS and shard["graphs"] % 2):
-                return f"{shard['file']} cannot hold {shard['graphs']} graphs"
-        if not 0 < split["graphs"] == sum(shard["graphs"] for shard in split["shards"]):
-            return f"the shards of split {split['name']} do not add up to its {split['graphs']} graphs"
+def _content_fault(manifest: _Manifest) -> str | None:
+    if len({split.name for split in manifest.splits}) < len(manifest.splits):
+        return "two splits have one name"
+    for split in manifest.splits:
+        for shard in split.shards:
+            if not SHARD_PATH.fullmatch(shard.file):
+                return f"{shard.file!r} is not a shard inside the dataset's folder"
+        if split.graphs != sum(shard.graphs for shard in split.shards):
+            return f"the shards of split {split.name} do not add up to its {split.graphs} graphs"
     return None

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from expgen.errors import ExpgenError
+from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
-from expgen.store.manifest import FILE_NAME, Json, read_manifest
-
-PathLike = str | os.PathLike[str]
+from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest
 
 # A larger split is mapped from disk a shard at a time, so that it need not fit in memory.
 IN_MEMORY_BYTES = 2**28
@@ -80,7 +79,7 @@ class Split:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
             identity = (number, status.st_ino, status.st_size, status.st_mtime_ns)
             fresh = identity not in self._checked
-            if fresh and hashlib.sha256(data).hexdigest() != entry["sha256"]:
+            if fresh and (len(data), hashlib.sha256(data).hexdigest()) != (entry["bytes"], entry["sha256"]):
                 cut = f"it is cut off at {len(data):,} of {entry['bytes']:,} bytes"
                 raise ValueError(cut if len(data) < entry["bytes"] else "its checksum does not match")
             graphs = shard_format.from_bytes(data, self.schema)
@@ -104,6 +103,7 @@ class Store:
         self.path = path.parent if path.name == FILE_NAME else path
         self.manifest = manifest or read_manifest(self.path, check_checksum=check_checksum)
         self.kind: str = self.manifest["kind"]
+        self.name = public_name(self.manifest)
         self.splits = {
             entry["name"]: Split(self.path.absolute(), entry, self.manifest["arrays"])
             for entry in self.manifest["splits"]

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array
+from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 
@@ -28,14 +29,16 @@ def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
 
 
 def to_bytes(graphs: GraphSet) -> bytes:
-    return npz_bytes({name: _narrowed(values) for name, values in named_arrays(graphs).items()})
+    return npz_bytes({name: _narrowed(name, values) for name, values in named_arrays(graphs).items()})
 
 
-def _narrowed(values: Array) -> Array:
-    low, high = int(values.min(initial=0)), int(values.max(initial=0))
-    return np.ascontiguousarray(
-        values, "u1" if low >= 0 and high < 2**8 else "<u2" if low >= 0 and high < 2**16 else "<i4"
-    )
+def _narrowed(name: str, values: Array) -> Array:
+    low, high = values.min(initial=0).item(), values.max(initial=0).item()
+    if (values.dtype.kind not in "iub" and (values != values.round()).any()) or low < -(2**31) or high >= 2**31:
+        raise ExpgenError(f"a dataset stores whole numbers of up to 32 bits, and {name} holds other values")
+    if low < 0 or high >= 2**16:
+        return np.ascontiguousarray(values, "<i4")
+    return np.ascontiguousarray(values, "u1" if high < 2**8 else "<u2")
 
 
 def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
@@ -80,8 +83,8 @@ def _views(data: bytes | mmap.mmap) -> dict[str, Array]:
         file.seek(member.header_offset + 30 + name_length + extra_length)
         np.lib.format.read_magic(file)
         shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
-        if dtype.kind not in "iub":
-            raise ValueError(f"its array {member.filename} does not hold integers")
+        if not np.can_cast(dtype, np.int32):
+            raise ValueError(f"its array {member.filename} does not hold integers of up to 32 bits")
         flat = np.frombuffer(data, dtype, math.prod(shape), file.tell())
         arrays[member.filename.removesuffix(".npy")] = flat.reshape(shape, order="F" if by_column else "C")
     return arrays

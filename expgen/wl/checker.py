@@ -9,10 +9,12 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.errors import whole_number
 from expgen.graphs.convert import as_graphs
-from expgen.graphs.graph import Graph
+from expgen.graphs.graph import Graph, component_roots
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
-from expgen.wl import folklore, refinement
+from expgen.wl import refinement
+from expgen.wl.folklore import Folklore
+from expgen.wl.registry import level_test
 
 
 @dataclass(frozen=True)
@@ -52,20 +54,18 @@ def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None) -> 
         found: int | None = 0
     elif one == other:
         found = None
-    elif level == 1:
-        found = refinement.separating_round(one, other)
     else:
-        found = folklore.separating_round(one, other, level)
+        found = level_test(level).separating_round(one, other)
     return Comparison(level, found is None, found)
 
 
 def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None) -> Array:
     """Each node's stable colour, numbered from 0. The numbers mean nothing outside this graph."""
-    level = whole_number("level", level, 1)
+    test = level_test(whole_number("level", level, 1))
     (graph,) = as_graphs([g], node_attr)
-    if level == 1 or graph.num_nodes <= 1:
-        return refinement.node_colours(graph)
-    return folklore.node_colours(graph, level)
+    if isinstance(test, Folklore) and graph.num_nodes > 1:
+        return test.node_colours(graph)
+    return refinement.node_colours(graph)
 
 
 def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
@@ -90,9 +90,9 @@ def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
 
 def _rival_components(one: Graph, other: Graph) -> list[tuple[list[Graph], list[Graph]]]:
     """Both graphs' components, grouped by 1-WL class. Matched trees are left out: level 1 identifies them."""
-    sides = components(one), components(other)
-    if len(sides[0]) == len(sides[1]) == 1:
+    if not component_roots(one).any() and not component_roots(other).any():
         return [([one], [other])] if one.num_edges >= one.num_nodes else []
+    sides = components(one), components(other)
     parts = GraphSet.joined(sides)
     keys = refinement.class_keys(parts)
     groups: dict[int, tuple[list[Graph], list[Graph]]] = defaultdict(lambda: ([], []))

@@ -1,4 +1,4 @@
-"""Dividing many graphs into the classes that each rung of the ladder cannot tell apart."""
+"""Dividing many graphs into the classes that a test cannot tell apart."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,9 +9,9 @@ import numpy as np
 from expgen.arrays import Array, hashed
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet, components
-from expgen.wl import folklore
 from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_hashes, class_keys
+from expgen.wl.registry import level_test
 
 Groups = list[list[int]]
 """Positions of graphs that nothing has told apart so far. Lone graphs are left out."""
@@ -56,7 +56,7 @@ def _split(
 
 
 def _level_hash(level: int, graph: Graph) -> Hashable:
-    return tuple(sorted(folklore.class_hash(part, level) for part in components(graph)))
+    return tuple(sorted(level_test(level).class_hash(part) for part in components(graph)))
 
 
 def _marked_copies(graphs: Sequence[Graph]) -> GraphSet:

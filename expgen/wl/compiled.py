@@ -1,6 +1,8 @@
-"""Numba's compiler, with a disk cache wherever one can be written."""
+"""Numba's compiler, with a disk cache that never decides whether a run succeeds."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,8 +10,28 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def compiled_helper(function: F) -> F:
+    """For a function that only compiled functions call. It is cached as a part of them."""
+    return cast(F, numba.njit(nogil=True)(function))
+
+
 def compiled(function: F) -> F:
+    """The function must not raise: any error is taken for the cache's, which strikes before it runs."""
+    uncached = compiled_helper(function)
     try:
-        return cast(F, numba.njit(cache=True, nogil=True)(function))
+        current = numba.njit(cache=True, nogil=True)(function)
     except RuntimeError:  # neither the package folder nor the user's cache is writable
-        return cast(F, numba.njit(nogil=True)(function))
+        return uncached
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal current
+        try:
+            return current(*arguments)
+        except Exception:  # a damaged or unwritable cache can raise nearly anything
+            with suppress(Exception):
+                current.recompile()  # empties the cache, so that the next run can fill it again
+            current = uncached
+            return uncached(*arguments)
+
+    return cast(F, call)

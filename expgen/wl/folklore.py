@@ -8,6 +8,7 @@ so "separated" is always sound. "Equivalent" is confirmed with fresh random valu
 import math
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, count
 
@@ -16,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from expgen.arrays import Array, dense_ids, first_of_runs, hashed, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
-from expgen.wl.memory import require_memory
+from expgen.wl.base import WLTest
 
 CONFIDENCE_BITS = 64
 
@@ -24,41 +25,47 @@ _BLAS_SETTING = threading.Lock()  # the thread limit is global to the process
 _KERNEL_WORK = 2_000_000  # below this many products NumPy beats loading the compiled kernels
 
 
-def separating_round(one: Graph, other: Graph, level: int) -> int | None:
-    """The first round whose colour histograms differ, for graphs of one size; round 0 is the atomic types."""
-    for salt in count():
-        for number, colours in enumerate(_rounds([one, other], level, salt)):
-            if colours[0].sum() != colours[1].sum():
-                return number
-        if is_stable([one, other], colours):
-            break
-    return None
+@dataclass(frozen=True)
+class Folklore(WLTest):
+    dimension: int
 
+    @property
+    def level(self) -> int:
+        return self.dimension
 
-def class_hash(graph: Graph, level: int) -> int:
-    """A hash of the graph's class. Unequal hashes prove a difference."""
-    return int(node_hashes(graph, level).sum())
+    def bytes_needed(self, num_nodes: int) -> int:
+        return (56 + 4 * self.level) * int(num_nodes ** min(self.level, 64))
 
+    def separating_round(self, one: Graph, other: Graph) -> int | None:
+        self.require_memory(one.num_nodes)
+        for salt in count():
+            for number, colours in enumerate(_rounds([one, other], self.level, salt)):
+                if colours[0].sum() != colours[1].sum():
+                    return number
+            if is_stable([one, other], colours):
+                break
+        return None
 
-def node_hashes(graph: Graph, level: int) -> Array:
-    """Stable node colours that compare across graphs, and include the graph's class."""
-    *_, (colours,) = _rounds([graph], level, 0)
-    result: Array = scramble(colours[(np.arange(graph.num_nodes),) * level] + colours.sum())
-    return result
+    def node_hashes(self, graph: Graph) -> Array:
+        self.require_memory(graph.num_nodes)
+        *_, (colours,) = _rounds([graph], self.level, 0)
+        return scramble(self._diagonal(colours) + colours.sum())
 
+    def node_colours(self, graph: Graph) -> Array:
+        """The stable colours of the tuples (v, ..., v)."""
+        self.require_memory(graph.num_nodes)
+        for salt in count():
+            *_, colours = _rounds([graph], self.level, salt)
+            if is_stable([graph], colours):
+                break
+        return dense_ids(self._diagonal(colours[0]))
 
-def node_colours(graph: Graph, level: int) -> Array:
-    """The stable colours of the tuples (v, ..., v)."""
-    for salt in count():
-        *_, colours = _rounds([graph], level, salt)
-        if is_stable([graph], colours):
-            break
-    return dense_ids(colours[0][(np.arange(graph.num_nodes),) * level])
+    def _diagonal(self, colours: Array) -> Array:
+        return np.asarray(colours[(np.arange(len(colours)),) * self.level])
 
 
 def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
     """Refine in place, up to the first round that splits no colour of the first graph."""
-    require_memory(graphs[0].num_nodes, level)
     colours = [_atomic_types(graph, level, salt) for graph in graphs]
     classes = 0
     while True:

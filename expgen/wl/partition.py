@@ -6,7 +6,7 @@ import numpy as np
 
 from expgen.arrays import Array, first_of_runs
 from expgen.graphs.graph import Graph, adjacency_lists
-from expgen.wl.compiled import compiled
+from expgen.wl.compiled import compiled, compiled_helper
 
 
 def refine_partition(graph: Graph, boundary: int = -1) -> tuple[Array, int | None]:
@@ -34,7 +34,7 @@ def refine_partition(graph: Graph, boundary: int = -1) -> tuple[Array, int | Non
     return cell.astype(np.int64), None if stopped < 0 else int(stopped)
 
 
-@compiled
+@compiled_helper
 def _heapsort(values: Array, first: int, count: int) -> None:
     """Sort a run in place. Numba's own sort takes seconds to compile."""
     for step in range(count + count // 2 - 1, 0, -1):

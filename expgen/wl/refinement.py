@@ -23,12 +23,31 @@ from expgen.arrays import (
 )
 from expgen.graphs.graph import Graph, adjacency_lists
 from expgen.graphs.graphset import GraphSet
+from expgen.wl.base import WLTest
 
 # A path needs a round per two nodes, so above this size the compiled O(m log n) method takes over.
 LARGE = 2000
 
 _OWNER_BITS = 12
 _BLOCK_NODES = 8192
+
+
+class ColourRefinement(WLTest):
+    @property
+    def level(self) -> int:
+        return 1
+
+    def separating_round(self, one: Graph, other: Graph) -> int | None:
+        return separating_round(one, other)
+
+    def node_hashes(self, graph: Graph) -> Array:
+        return node_hashes(GraphSet.of([graph]))
+
+    def bytes_needed(self, num_nodes: int) -> int:
+        return 400 * num_nodes  # for sparse graphs; it grows with the edges, which are in memory already
+
+
+COLOUR_REFINEMENT = ColourRefinement("1-wl", "1-WL (colour refinement)", "message passing: GCN, GIN, GAT", ())
 
 
 def hashed_rounds(graph: Graph, salt: int = 0) -> Iterator[Array]:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import pairs_of, stored
-from oracles import naive_wl
+from oracles import naive_wl, shrikhande
 
 import expgen
 from expgen import Graph
@@ -94,13 +94,7 @@ def test_marking_agrees_with_the_oracle():
         return True
 
     rook = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4)))
-    shrikhande = nx.Graph(
-        (4 * i + j, (i + a) % 4 * 4 + (j + b) % 4)
-        for i in range(4)
-        for j in range(4)
-        for a, b in ((0, 1), (1, 0), (1, 1))
-    )
-    sources = [rook, shrikhande, nx.random_regular_graph(6, 16, seed=0)]
+    sources = [rook, shrikhande(), nx.random_regular_graph(6, 16, seed=0)]
     assert [naive(rook, other) for other in sources[1:]] == [True, False]
     assert split_by_marking(GraphSet.of([Graph.from_networkx(g) for g in sources]), [[0, 1, 2]]) == [[0, 1]]
 

@@ -7,7 +7,7 @@ from torch_geometric.data import Batch
 from expgen.baselines.higher_order import PPGN, ThreeGNN, _three_sets
 from expgen.baselines.task import load_task
 from expgen.pyg import ExpDataset
-from expgen.pyg.model_probe import _relabelled
+from expgen.pyg.relabelling import relabelled
 
 SMALL = {"pairs": 200, "max_nodes": 36}
 
@@ -46,7 +46,7 @@ def test_higher_order_models_ignore_node_order_and_batching_and_separate_exp(mad
         return model(batch)
 
     together = run(items)
-    assert torch.allclose(together, torch.cat([run([_relabelled(item)]) for item in items]), atol=1e-9)
+    assert torch.allclose(together, torch.cat([run([relabelled(item)]) for item in items]), atol=1e-9)
     assert ((together[::2] - together[1::2]).abs().amax(dim=1) > 1e-6).all()
 
 

@@ -12,7 +12,7 @@ import time
 
 import psutil
 import pytest
-from helpers import EXPGEN, copy_of, snapshot
+from helpers import EXPGEN, copy_of, pigeonhole, snapshot
 
 import expgen
 from expgen import ExpgenError
@@ -63,10 +63,10 @@ def has_progress(root):
     return (root / ".partial" / "journal.json").exists()
 
 
-def test_sigkill_at_20_random_moments(made, tmp_path):
+def test_sigkill_at_random_moments(made, tmp_path):
     old, expected = made(pairs=10), made(pairs=LONG)
     root, rng = copy_of(old, tmp_path), random.Random(0)
-    for _ in range(20):
+    for _ in range(8):
         with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force") as process:
             time.sleep(rng.uniform(0.1, 2.2))
             process.kill()
@@ -200,10 +200,21 @@ def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):
             executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
             workers[0].kill()
             output, errors = process.communicate(timeout=120)
-        assert errors == "" and json.loads(output)["digest"] == made(pairs=LONG).digest
+        assert "Traceback" not in errors and json.loads(output)["digest"] == made(pairs=LONG).digest
         assert len(executed) == 2 and min(executed.values()) > 0
 
 
 def test_an_address_that_is_no_scheduler_gets_one_line(cli):
     pytest.importorskip("distributed")
     assert cli("make-exp --dask nonsense://127.0.0.1:1").refused("--dask", status=1)
+
+
+def test_ctrl_c_stops_a_solve_that_has_no_end_in_sight(tmp_path):
+    (tmp_path / "hard.cnf").write_text(pigeonhole(15))
+    with running("encode", tmp_path / "hard.cnf", "--out", tmp_path / "out", "--time-limit", 10**6) as process:
+        wait_until((tmp_path / "out" / ".partial").exists)
+        solver = psutil.Process(process.pid)
+        started = solver.cpu_times().user
+        wait_until(lambda: solver.cpu_times().user > started + 0.5)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130

@@ -7,11 +7,11 @@ from helpers import snapshot, stored
 from torch_geometric.data import Data
 from torch_geometric.datasets import TUDataset
 
-from expgen.formats import read_graphs
-from expgen.formats.export import EXPORTS
+from expgen.formats.export import WRITERS
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import canonical_key
+from expgen.kinds.loading import read_graphs
 from expgen.pyg import PlanarSATPairsDataset
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
@@ -29,7 +29,7 @@ def contents(collection, plain=False):
     return {name: sorted(map(entry, rows.tolist())) for name, rows in collection.splits.items()}
 
 
-@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("name", WRITERS)
 def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
     outcome = cli(f"export --format {name} --out out", made(**PAIRS))
     assert outcome.status == 0 and ("node types are lost" in outcome.err) == (name == "graph6")

@@ -7,13 +7,14 @@ import random
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import stored
+from helpers import pigeonhole, stored
 from oracles import same_graph
 
 from expgen import ExpgenError, Formula, Graph, decode
-from expgen.formats import adjacency_text, graph6, graphsat, read_formula, read_graphs, source, tu
-from expgen.formats.reading import FORMATS
+from expgen.formats import FORMATS, adjacency_text, graph6, graphsat, source, tu
+from expgen.formats.dimacs import read_formula
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds.loading import read_graphs
 from expgen.sat.solver import is_satisfiable
 
 PLAIN = Formula([[-1, 2], [1, -2, 3], [-2, -3]])
@@ -147,7 +148,7 @@ def test_edge_list_dialects(read, text):
         ("a.g6", b"&DI?AO?\n", "directed"),
         ("a.npy", npy_bytes(np.array([{}], object)), "not graph6 strings"),
         ("a.gz", gzip.compress(b"EhEG\n" * 100, mtime=0)[:-12], "gzip"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "not a text file"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "not clearly in any graph format"),
     ],
     ids=lambda value: "bytes" if isinstance(value, bytes) else None,
 )
@@ -231,7 +232,9 @@ def test_mutated_bytes_give_a_result_or_our_own_error(read, name):
 def test_every_format_has_a_sample_to_mutate(tmp_path):
     for name, data in SAMPLES.items():
         (tmp_path / name).write_bytes(data)
-    assert {read_graphs(tmp_path / name).format for name in SAMPLES} == {entry.name for entry in FORMATS}
+    assert {read_graphs(tmp_path / name).format for name in SAMPLES} == {
+        entry.label for entry in FORMATS.values() if entry.parse
+    }
 
 
 def test_tu_files_written_as_decimals():
@@ -258,11 +261,7 @@ def test_encode_labels_a_folder_and_reports_what_it_cannot_solve(cli, tmp_path):
 
     folder = tmp_path / "formulas"
     folder.mkdir()
-    holes = range(13)
-    pigeons = [[13 * p + h + 1 for h in holes] for p in range(14)]
-    pigeons += [[-pigeons[p][h], -pigeons[q][h]] for h in holes for p in range(14) for q in range(p)]
-    lines = "".join(" ".join(map(str, clause)) + " 0\n" for clause in pigeons)
-    (folder / "hard.cnf").write_text(f"p cnf 182 {len(pigeons)}\n{lines}")
+    (folder / "hard.cnf").write_text(pigeonhole(13))
     (folder / "f10.CNF").write_text("p cnf 1 2\n1 0\n-1 0\n")
     (folder / "f2.cnf.gz").write_bytes(gzip.compress(SAMPLES["a.cnf"]))
     outcome = cli("encode formulas --out mine --time-limit 0.3 --json")

@@ -6,8 +6,8 @@ from oracles import naive_satisfiable, naive_wl, same_graph, wl_hash
 
 import expgen
 from expgen import wl
-from expgen.formats import read_graphs
 from expgen.graphs.cores import pair_cores
+from expgen.kinds.loading import read_graphs
 
 
 def test_the_main_job_holds_under_independent_checks(made):

@@ -93,7 +93,7 @@ PADDING = published_padding(Stream.at(0), 40)
     ("proposal", "outcome"),
     [
         (Proposal(SAT, UNSAT, PADDING), [0]),
-        (Proposal(UNSAT, SAT, PADDING), "both satisfiable"),
+        (Proposal(UNSAT, SAT, PADDING), "in the wrong order"),
         (Proposal(SAT, UNSAT, Padding(Formula([[1], [-1]]), [[1, 2], [0, 3], [0], [1]])), "both unsatisfiable"),
         (Proposal(SAT, UNSAT, Padding(K4[0], PADDING.rotation)), "not planar"),
         (Proposal(*K4), "not planar"),

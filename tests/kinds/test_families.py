@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import pairs_of, stored
-from oracles import naive_satisfiable, wl_hash
+from oracles import naive_satisfiable, naive_wl, wl_hash
 
 import expgen
-from expgen import wl
 from expgen.engine import workers
 from expgen.graphs.graph import subgraph
 from expgen.kinds.formula_pairs import plan as pair_plan
@@ -66,8 +65,17 @@ def test_claims_hold_and_the_dataset_loads(made, name):
     loaded = ExpDataset(dataset)
     assert [naive_satisfiable(loaded.formula(index)) for index in range(24)] == [True, False] * 12
     assert len({wl_hash(unsat) for _, unsat in pairs_of(stored(dataset))}) == 12
-    for index in range(0, 12, 3):
-        assert wl.separating_level(*loaded.pair(index)) == int(loaded[2 * index].level)
+    graphs = stored(dataset)
+    for index in {int(np.argmin(graphs.num_nodes)) // 2, 1}:
+        level, rows = int(loaded[2 * index].level), (2 * index, 2 * index + 1)
+        pair = [graphs[row].to_networkx() for row in rows]
+        assert level == 1 or naive_wl(pair, level - 1)[0] is None
+        assert level == 3 or naive_wl(pair, level)[0] is not None
+
+
+def test_the_oracle_separates_the_smallest_level_3_pair(made):
+    graphs = stored(made(family="tseitin", pairs=1, max_nodes=28))
+    assert naive_wl([graph.to_networkx() for graph in graphs], 3)[0] is not None
 
 
 @variants

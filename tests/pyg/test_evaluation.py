@@ -11,7 +11,7 @@ from expgen import ExpgenError
 from expgen.baselines.higher_order import PPGN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.pyg import Evaluator, ExpDataset, RandomNodeInit, TriangleDataset, UniqueIds, probe
-from expgen.pyg.model_probe import _p_value, _tail_probabilities
+from expgen.pyg.two_sample import p_value, tail_probabilities
 
 
 @pytest.mark.parametrize(
@@ -118,13 +118,13 @@ def test_isomorphic_pairs_are_not_told_apart_by_a_random_model(made):
 def test_the_test_is_exact_and_has_power():
     one, other = np.arange(12) + 3.5, np.arange(12)
     theirs = mannwhitneyu(one, other, alternative="greater", method="exact")
-    assert _tail_probabilities(12)[int(theirs.statistic)] == pytest.approx(theirs.pvalue)
+    assert tail_probabilities(12)[int(theirs.statistic)] == pytest.approx(theirs.pvalue)
     rng = np.random.default_rng(0)
-    null = np.array([_p_value(*rng.standard_cauchy((2, 32, 50)), 8, 1e-7, rng) for _ in range(2000)])
+    null = np.array([p_value(*rng.standard_cauchy((2, 32, 50)), 8, 1e-7, rng) for _ in range(2000)])
     assert 0.03 < (null <= 0.05).mean() < 0.07
-    assert _p_value(rng.normal(1, size=(32, 50)), rng.normal(size=(32, 50)), 8, 1e-7, rng) < 1e-9
-    assert _p_value(np.ones((32, 1)), np.zeros((32, 1)), 8, 1e-7, rng) < 1e-9
-    assert _p_value(np.ones((32, 1)), np.ones((32, 1)) + 2e-7, 8, 1e-7, rng) == 1
+    assert p_value(rng.normal(1, size=(32, 50)), rng.normal(size=(32, 50)), 8, 1e-7, rng) < 1e-9
+    assert p_value(np.ones((32, 1)), np.zeros((32, 1)), 8, 1e-7, rng) < 1e-9
+    assert p_value(np.ones((32, 1)), np.ones((32, 1)) + 2e-7, 8, 1e-7, rng) == 1
 
 
 def test_probe_refuses_what_it_cannot_judge(made):

@@ -1,45 +1,18 @@
 import pickle
-from typing import ClassVar
 
-import numpy as np
 import pytest
 import torch
 from helpers import copy_of, stored
 from oracles import naive_satisfiable
-from torch_geometric.data import Data, InMemoryDataset
+from torch_geometric.data import InMemoryDataset
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GCN, GIN, global_add_pool
-from torch_geometric.transforms import Compose, Constant
+from torch_geometric.transforms import Constant
 
-import expgen
-from expgen import ExpgenError, wl
+from expgen import ExpgenError
 from expgen.graphs.convert import as_graphs
 from expgen.pyg import ExpDataset, PlanarSATPairsDataset, TriangleDataset
 from expgen.store import reader
-
-CALLS = []
-FACTORS = [1]
-
-
-class Bag(Data):
-    def __inc__(self, key, value, *args, **kwargs):
-        return 1000 if key == "marker" else super().__inc__(key, value, *args, **kwargs)
-
-
-class Marking:
-    """Its repr hides its setting, as many do."""
-
-    runs: ClassVar[int] = 0
-
-    def __init__(self, value):
-        self.value = value
-
-    def __call__(self, data):
-        Marking.runs += 1
-        return Bag(**data.to_dict(), marker=torch.tensor([self.value]), extra={"array": np.arange(3)})
-
-    def __repr__(self):
-        return "Marking()"
 
 
 def test_items_are_the_stored_graphs(made):
@@ -138,54 +111,6 @@ def test_options_generate_and_insist(made, tmp_path):
         ExpDataset(tmp_path / "mine", pears=10)
     with pytest.raises(ExpgenError, match="ExpDataset"):
         TriangleDataset(tmp_path / "mine")
-
-
-def test_pre_transform_runs_once_for_each_setting(made, tmp_path):
-    root, Marking.runs = copy_of(made(pairs=10), tmp_path), 0
-    for value, runs in [(1, 20), (1, 20), (2, 40), (1, 40)]:
-        dataset = ExpDataset(root, pre_transform=Compose([Marking(value), Constant()]))
-        assert Marking.runs == runs and dataset.num_features == 3
-        assert type(dataset[0]) is Bag and dataset[0].extra["array"].tolist() == [0, 1, 2]
-        assert next(iter(DataLoader(dataset, batch_size=2))).marker.tolist() == [value, 1000 + value]
-    for path in (root / "cache").glob("*.pt"):
-        assert torch.load(path, weights_only=True)["kept"] == list(range(20))
-        path.write_bytes(path.read_bytes()[:300])
-    ExpDataset(root, pre_transform=Compose([Marking(1), Constant()]))
-    ExpDataset(root, pre_transform=Compose([Marking(1), Constant()]), force_reload=True)
-    assert Marking.runs == 80
-    expgen.make_exp(10, seed=1, out=root, force=True)
-    assert wl.equivalent(ExpDataset(root, pre_transform=Marking(1))[0], stored(root)[0])
-
-
-def test_functions_are_keyed_by_code_and_closure(made, tmp_path):
-    root = copy_of(made(pairs=10), tmp_path)
-
-    def scaling(factor):
-        return lambda data: CALLS.append(1) or data.update({"x": data.x * factor})
-
-    CALLS.clear()
-    transforms = [scaling(2), scaling(3), scaling(2), lambda data: data.update({"x": data.x * 5})]
-    assert [float(ExpDataset(root, pre_transform=t)[0].x.max()) for t in transforms] == [2, 3, 2, 5]
-    assert len(CALLS) == 40
-    assert [float(ExpDataset(root, pre_transform=t, cache_key="k")[0].x.max()) for t in transforms[:2]] == [2, 2]
-
-
-def test_module_level_settings_are_in_the_key_and_counters_are_not(made, tmp_path):
-    root, counts = copy_of(made(pairs=10), tmp_path), {"calls": 0}
-
-    def scaled(data):
-        counts["calls"] += 1
-        return data.update({"x": data.x * FACTORS[0]})
-
-    for factor, calls in [(2, 20), (2, 20), (3, 40)]:
-        FACTORS[0] = factor
-        assert (float(ExpDataset(root, pre_transform=scaled)[0].x.max()), counts["calls"]) == (factor, calls)
-
-
-def test_what_cannot_be_cached_still_works(made, tmp_path):
-    with pytest.warns(UserWarning, match="not cached"):
-        dataset = ExpDataset(copy_of(made(pairs=10), tmp_path), pre_transform=lambda data: data.update({"odd": {1, 2}}))
-    assert dataset[0].odd == {1, 2}
 
 
 def test_pre_filter_drops_whole_pairs(made, tmp_path):

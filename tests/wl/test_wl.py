@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 from itertools import combinations
 
 import networkx as nx
@@ -6,14 +9,14 @@ import numpy as np
 import pytest
 import torch
 from helpers import pairs_of
-from oracles import naive_wl
+from oracles import naive_cfi, naive_wl, shrikhande
 from torch_geometric.data import Data
 
 from expgen import ExpgenError, Graph, encode, wl
-from expgen.formats import read_graphs
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
+from expgen.kinds.loading import read_graphs
 from expgen.wl import folklore, refinement
 from expgen.wl.partition import refine_partition
 
@@ -60,6 +63,50 @@ def test_verdicts_rounds_and_colours_agree_with_the_oracle(level, count, largest
         assert partition(wl.stable_colours(one, level).tolist()) == partition(diagonal)
         verdicts.add(expected is None)
     assert verdicts == {True, False} or level == 5
+
+
+def hard_pairs():
+    """Equivalent at level 2 and separated at level 3, so that the levels above 2 have work to do."""
+    rook = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4)))
+    return [naive_cfi(nx.complete_graph(4)), (rook, shrikhande())]
+
+
+@pytest.mark.parametrize("pair", hard_pairs(), ids=["cfi", "rook"])
+@pytest.mark.parametrize("level", [2, 3, 4])
+def test_pairs_that_need_level_3_agree_with_the_oracle(pair, level):
+    expected = naive_wl(pair, level)[0]
+    assert wl.compare(*pair, level).round == expected and (expected is None) == (level == 2)
+
+
+def test_level_5_sees_the_cliques_that_only_the_rooks_graph_has():
+    rook, other = hard_pairs()[1]
+    assert [max(map(len, nx.find_cliques(graph))) for graph in (rook, other)] == [4, 3]
+    assert wl.compare(rook, other, 5).round == 0
+
+
+@pytest.mark.parametrize("level", [3, 4, 5])
+def test_a_hash_collision_cannot_give_a_false_equivalent_at_higher_levels(level, monkeypatch):
+    # Their atomic types agree, so the first verdict has to come from a round.
+    pair = nx.cycle_graph(12), nx.disjoint_union(nx.cycle_graph(6), nx.cycle_graph(6))
+    signatures, calls = folklore._hashed_signatures, iter(range(100))
+    monkeypatch.setattr(folklore, "_hashed_signatures", lambda c: signatures(c) * np.uint32(next(calls) > 1))
+    assert wl.compare(*pair, level).round == 1 and next(calls) > 2
+
+
+@pytest.mark.parametrize("damage", ["empty index", "unwritable"])
+def test_a_broken_numba_cache_does_no_harm(tmp_path, damage):
+    script = "from expgen import Graph, wl; print(len(set(wl.stable_colours(Graph(3000, [(0, 1)])).tolist())))"
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip()
+
+    assert run() == "2"
+    for index in list(tmp_path.rglob("*.nbi")):
+        index.unlink()
+        index.touch() if damage == "empty index" else index.mkdir()
+    assert run() == "2"
+    assert damage != "empty index" or all(index.stat().st_size for index in tmp_path.rglob("*.nbi"))
 
 
 def test_component_by_component_agrees_with_the_oracle():

@@ -9,7 +9,7 @@ from expgen.sat.encoding import encode
 from expgen.sat.formula import as_formula
 from expgen.sat.solver import is_satisfiable
 from expgen.wl import separating_level
-from expgen.wl.names import level_name
+from expgen.wl.registry import level_test
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Certificate:
 
     def __str__(self) -> str:
         lines = [f"{name.replace('_', ' ')}: {'holds' if holds else 'FAILS'}" for name, holds in self.claims.items()]
-        return "\n".join([f"level: {level_name(self.level)}", *lines])
+        return "\n".join([f"level: {level_test(self.level).label}", *lines])
 
 
 def certify(a: Any, b: Any, level: int = 2) -> Certificate:

@@ -18,20 +18,21 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key, core_masks
 from expgen.graphs.planarity import is_planar, is_plane_embedding
 from expgen.graphs.statistics import cheap_statistics
+from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.families.base import Family, Proposal
 from expgen.randomness import Stream
 from expgen.sat.encoding import decode_all, edge_list, encode_all
-from expgen.sat.formula import Formula, beside, graph_size
+from expgen.sat.formula import Formula, beside
 from expgen.sat.solver import is_satisfiable
-from expgen.wl import folklore
-from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_keys
+from expgen.wl.separation import Separation
 
 
 @dataclass(frozen=True)
 class _Core:
     fault: str | None
-    key: int = 0
+    key: int = 0  # equal for isomorphic cores, or for cores that are written alike
+    wl_class: int = 0
     masks: tuple[Array, Array] | None = None  # None: every node of both graphs
 
 
@@ -56,7 +57,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
 
     outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
-        equivalent = classes[row, 0] == classes[row, 1]
+        equivalent = bool(classes[row, 0] == classes[row, 1])
         fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
         earlier = outcomes[candidate]
         if isinstance(earlier, str):
@@ -64,19 +65,14 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
         elif not fault:
             earlier.append(row)
 
-    corrupted = np.array([proposal.corrupted is not None for proposal in proposals], bool)
-    unpadded = np.array([proposal.padding is None for proposal in proposals], bool)
-    claims = {
-        "level": np.where(corrupted, 1, family.pair_level),
-        "corrupted": corrupted,
-        "planar": ~corrupted & family.claims_planar,
-        "connected": unpadded & family.claims_connected,
-    }
-    labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(v, 2) for name, v in claims.items()}
+    claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
+    columns = {name: np.array([claim[name] for claim in claims], np.int64) for name in family.claims(False, False)}
+    labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(values, 2) for name, values in columns.items()}
     notes = {
         "classes": classes,
         "core": np.array([core.key for core in cores], np.uint64),
-        "corrupted": corrupted,
+        "core_class": np.array([core.wl_class for core in cores], np.uint64),
+        "corrupted": columns["corrupted"],
     }
     if family.reports_bias and proposals:
         notes["statistics"] = cheap_statistics(graphs).reshape(len(proposals), 2, -1)
@@ -91,16 +87,13 @@ def _whole_formulas(proposal: Proposal) -> tuple[Formula, Formula]:
 
 
 def _pair_fault(family: Family, proposal: Proposal, pair: Sequence[Formula], equivalent: bool) -> str | None:
-    if not all(family.sizes.least <= graph_size(formula) <= family.sizes.most for formula in pair):
-        return "outside the size range"
-    if is_satisfiable(pair[1].clauses):
-        return "both satisfiable"
-    if not is_satisfiable(pair[0].clauses):
-        return "both unsatisfiable"
-    if proposal.corrupted is not None or family.pair_level == 1:
-        return "not separated at level 1" if equivalent else None
-    if not equivalent:
-        return "separated at level 1"
+    sat, unsat = pair
+    if fault := family.shape_fault(sat) or family.shape_fault(unsat):
+        return fault
+    if fault := opposite_labels_fault(sat.clauses, unsat.clauses, is_satisfiable):
+        return fault
+    if fault := family.separation_of(proposal.corrupted is not None).level_one_fault(equivalent):
+        return fault
     padding = proposal.padding
     if family.claims_planar and padding and not is_plane_embedding(edge_list(padding.formula), padding.rotation):
         return "not planar"
@@ -123,23 +116,18 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
             cores.append(_Core("not connected"))
         elif family.claims_planar and not (_planar(one) and _planar(other)):
             cores.append(_Core("not planar"))
+        elif fault := _separation_fault(family.separation, one, other, key == other_key):
+            cores.append(_Core(fault))
+        elif family.one_core_per_class:
+            cores.append(_Core(None, _key(one.edges.tobytes() + other.edges.tobytes()), other_key))
         else:
-            level = 1 if key != other_key else _level(one, other, family.pair_level, bool(connected[number]))
-            if level != family.pair_level:
-                cores.append(
-                    _Core(f"separated at level {level}" if level else f"not separated at level {family.pair_level}")
-                )
-            else:
-                cores.append(_Core(None, other_key) if family.one_core_per_class else _exact_core(one, other))
+            masks = core_masks(one, other)
+            forms = canonical_key(subgraph(one, masks[0])) + canonical_key(subgraph(other, masks[1]))
+            cores.append(_Core(None, _key(forms), masks=masks))
     return [cores[pick] for pick in picks]
 
 
-@lru_cache(maxsize=2048)
-def _level(one: Graph, other: Graph, max_level: int, connected: bool) -> int | None:
-    if not connected:
-        return level_above_one(one, other, max_level)
-    levels = range(2, max_level + 1)
-    return next((level for level in levels if folklore.separating_round(one, other, level) is not None), None)
+_separation_fault = lru_cache(maxsize=2048)(Separation.fault)
 
 
 @lru_cache(maxsize=2048)
@@ -147,10 +135,8 @@ def _planar(graph: Graph) -> bool:
     return is_planar(graph.edges.tolist())
 
 
-def _exact_core(one: Graph, other: Graph) -> _Core:
-    masks = core_masks(one, other)
-    forms = canonical_key(subgraph(one, masks[0])) + canonical_key(subgraph(other, masks[1]))
-    return _Core(None, int.from_bytes(hashlib.sha256(forms).digest()[:8], "little"), masks)
+def _key(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], "little")
 
 
 def _core_mask(

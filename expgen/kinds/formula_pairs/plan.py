@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.search import Search
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
@@ -21,20 +21,22 @@ from expgen.kinds.formula_pairs.families import FAMILIES
 from expgen.kinds.formula_pairs.families.base import Cores, Family, Sizes
 from expgen.kinds.formula_pairs.families.custom import Custom
 from expgen.kinds.formula_pairs.select import PairSelector, Seen
-from expgen.options import MAX_ITEMS, checked_seed, flags, listed
+from expgen.options import MAX_ITEMS, command_line, flag
 from expgen.sat.encoding import decode_all
-from expgen.store.manifest import PAIRS, Json
-from expgen.store.reader import PathLike, Store
+from expgen.store.manifest import Json
+from expgen.store.reader import Store
 from expgen.store.splits import MAIN
-from expgen.wl.memory import require_memory
 from expgen.wl.refinement import class_hashes
 
+GRAPH_ARRAYS = ("y", "level", "corrupted", "planar", "connected", "core_id")
+
+_SHARED_OPTIONS = ("family", "pairs", "seed", "min_nodes", "max_nodes", "extrapolate", "exclude")
 _DEFAULT_EXTRAPOLATION_PAIRS = 100
 _PILOT_CANDIDATES = 128
 
 
 @dataclass(frozen=True)
-class PairPlan:
+class PairPlan(Plan):
     splits: list[tuple[Family, int]]  # the family as set for each split, and its number of pairs
     excluded: list[Store]
 
@@ -67,18 +69,18 @@ class PairPlan:
         if family.sizes != family.default_sizes:  # either bound alone would move the other's default
             del defaults["min_nodes"], defaults["max_nodes"]
         paths = {"exclude": [os.fspath(store.path) for store in self.excluded]}
-        command = shlex.join(["expgen", "make-exp", *flags(options | paths, defaults)])
+        command = command_line("make-exp", options | paths, defaults)
         return {
-            "kind": PAIRS,
+            "kind": "pairs",
             "name": f"expgen-{self._label}-{pairs}-s{family.seed}",
             "recipe": {"name": family.name, "version": family.recipe_version},
             "options": options,
             "command": None if isinstance(family, Custom) else command,
-            "arrays": {
-                "node": ["core_mask"],
-                "graph": ["y", "level", "corrupted", "planar", "connected", "core_id"],
-            },
+            "arrays": {"node": ["core_mask"], "graph": list(GRAPH_ARRAYS)},
         }
+
+    def split_table(self) -> list[tuple[str, int, str]]:
+        return [(family.split, 2 * pairs, family.split) for family, pairs in self.splits]
 
     def searches(self, runner: Runner) -> Iterator[Search]:
         excluded = _excluded_classes(self.excluded, self.family.excludes_cores)
@@ -93,50 +95,48 @@ class PairPlan:
 
         for family, _ in self.splits:
             if family.schedule.memory and not runner.workers.executor:
-                require_memory(family.sizes.most, family.pair_level, "lower --max-nodes, --extrapolate or --level")
+                family.separation.separated_by.require_memory(
+                    family.sizes.most, "lower --max-nodes, --extrapolate or --level"
+                )
         for family, pairs in self.splits:
             yield _search(family.prepared(pairs, find_cores), pairs, seen)
 
 
-def plan_pairs(
-    family: Any,
-    pairs: int,
-    seed: int,
-    min_nodes: int | None,
-    max_nodes: int | None,
-    extrapolate: Any,
-    exclude: PathLike | Sequence[PathLike],
-    family_options: dict[str, Any],
-) -> PairPlan:
-    """Options that were not given are None in `family_options`."""
+def plan_pairs(options: Json) -> PairPlan:
+    """A family's own options are None where they were not given."""
+    family, pairs = options["family"], options["pairs"]
     kind = Custom if callable(family) else FAMILIES[one_of("--family", family, FAMILIES)]
-    given = {name: value for name, value in family_options.items() if value is not None}
+    given = {name: value for name, value in options.items() if name not in _SHARED_OPTIONS and value is not None}
     for name in given:
         if name not in kind.option_names():
-            flag = "--no-balance" if name == "balance" else "--" + name.replace("_", "-")
-            raise OptionError(f"{flag} does not apply to the {kind.name} family")
-    pairs = whole_number("--pairs", pairs, 1, MAX_ITEMS)
-    main = kind(checked_seed(seed), MAIN, **given, **({"function": family} if kind is Custom else {}))
+            raise OptionError(f"{flag(name, negated=name == 'balance')} does not apply to the {kind.name} family")
+    main = kind(options["seed"], MAIN, **given, **({"function": family} if kind is Custom else {}))
     if given.get("distinct_cores", 0) > pairs:
         raise OptionError(f"--distinct-cores cannot exceed --pairs ({pairs:,})")
-    main = replace(main, sizes=_sizes(main, min_nodes, max_nodes))
+    main = replace(main, sizes=_sizes(main, options["min_nodes"], options["max_nodes"]))
 
     splits = [(main, pairs)]
-    for entry in listed(extrapolate):
+    for entry in options["extrapolate"]:
         sizes, count = _extrapolation(entry, main, min(pairs, _DEFAULT_EXTRAPOLATION_PAIRS))
         if any(sizes == earlier.sizes for earlier, _ in splits):
             raise OptionError(f"--extrapolate {sizes.least}:{sizes.most} is given twice")
         splits.append((replace(main, split=f"extrapolation-{sizes.least}-{sizes.most}", sizes=sizes), count))
 
-    excluded = [Store(path) for path in listed(exclude)]
+    excluded = [Store(path) for path in options["exclude"]]
     for store in excluded:
-        if store.kind != PAIRS:
+        if store.kind != "pairs":
             raise ExpgenError(f"--exclude takes a pair dataset, and {store.path} is not one")
     return PairPlan(splits, excluded)
 
 
+def stored_plan(options: Json) -> PairPlan:
+    """The plan behind a manifest, less what a manifest cannot hold: a user's function and the excluded graphs."""
+    family = (lambda rng: None) if options["family"] == Custom.name else options["family"]
+    return plan_pairs(options | {"family": family, "exclude": [], "sample_digest": None})
+
+
 def _sizes(family: Family, least: int | None, most: int | None) -> Sizes:
-    """A bound that is given alone moves the other one's default out of its way."""
+    """If only one bound is given, the other's default adjusts to fit."""
     default, limits = family.default_sizes, family.size_limits
     if least is not None:
         least = whole_number("--min-nodes", least, 1, limits.most)

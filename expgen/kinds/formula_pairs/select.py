@@ -20,6 +20,7 @@ class Seen:
     excluded: set[int] = field(default_factory=set)
     classes: set[int] = field(default_factory=set)
     core_ids: dict[int, int] = field(default_factory=dict)
+    core_of_class: dict[int, int] = field(default_factory=dict)
 
 
 class PairSelector:
@@ -38,16 +39,24 @@ class PairSelector:
                     reason = "excluded"
                 elif not self._seen.classes.isdisjoint(classes):
                     reason = "repeat"
+                elif self._family.one_core_per_class and self._is_ambiguous(notes, row):
+                    reason = "core may repeat another"
                 else:
                     fresh.append(row)
         if not fresh:
             return reason
         return self._balancer.best(notes["statistics"], fresh) if self._balancer else fresh[0]
 
+    def _is_ambiguous(self, notes: Notes, row: int) -> bool:
+        """With no isomorphism test, a core is known only if it is written as the first of its 1-WL class was."""
+        core = int(notes["core"][row])
+        return self._seen.core_of_class.get(int(notes["core_class"][row]), core) != core
+
     def keep(self, notes: Notes, row: int) -> None:
         self._kept += 1
         self._seen.classes.update(notes["classes"][row].tolist())
         self._seen.core_ids.setdefault(int(notes["core"][row]), len(self._seen.core_ids))
+        self._seen.core_of_class.setdefault(int(notes["core_class"][row]), int(notes["core"][row]))
         if self._family.reports_bias:
             statistics = notes["statistics"][row]
             self._sign_sums += np.sign(statistics[0] - statistics[1])

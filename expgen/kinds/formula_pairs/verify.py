@@ -1,101 +1,117 @@
-"""The claims about a stored pair. CaDiCaL stands in for MiniSat, and networkx for the rotation system."""
+"""The claims about a stored pair. CaDiCaL stands in for MiniSat, networkx for the rotation system, and BLISS
+for the 1-WL class of a core."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
+from typing import Any
 
-from expgen.graphs.graph import Graph, component_roots, subgraph
+import numpy as np
+
+from expgen.errors import ExpgenError
+from expgen.graphs.graph import component_roots, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar
-from expgen.kinds.node_tasks.verify import Faults, checked, label_faults
+from expgen.graphs.statistics import bias_report, cheap_statistics
+from expgen.kinds.base import Faults
+from expgen.kinds.claims import checked, opposite_labels_fault, plan_faults
+from expgen.kinds.formula_pairs.core_claims import are_cores, is_corrupted_copy
+from expgen.kinds.formula_pairs.families.base import Family
+from expgen.kinds.formula_pairs.plan import stored_plan
+from expgen.sat.encoding import decode
 from expgen.sat.solver import second_opinion
-from expgen.store.reader import Split
-from expgen.wl.checker import level_above_one
+from expgen.store.manifest import Json
 from expgen.wl.refinement import class_keys
 
 
-class PairChecks:
-    def __init__(self) -> None:
+class PairVerifier:
+    def __init__(self, manifest: Json) -> None:
+        self._manifest, self._plan = manifest, stored_plan(manifest["options"])
+        self._families = {family.split: family for family, _ in self._plan.splits}
         self._owner_of_class: dict[int, str] = {}
-        self._id_of_core: dict[bytes, int] = {}
-        self._core_of_id: dict[int, bytes] = {}
-        self._unsat_core_of_id: dict[int, bytes] = {}
-        # Isomorphic cores have one level and one answer to planarity, so each is computed once.
-        self._core_level: dict[tuple[bytes, int], int | None] = {}
-        self._planar = lru_cache(maxsize=1024)(lambda keyed: is_planar(keyed.graph.edges.tolist()))
+        self._core_ids: dict[tuple[bytes, ...], int] = {}
+        self._known: dict[tuple[Any, ...], Any] = {}
+        self._sign_sums: dict[str, Any] = defaultdict(float)
 
-    def for_shard(self, shard: GraphSet, split: Split) -> Callable[[int, str], Faults]:
-        classes = class_keys(shard).reshape(-1, 2).tolist()
-        return lambda item, where: self._check(shard, item, where, classes[item])
+    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
+        if split not in self._families:
+            raise ExpgenError(f"the options call for no split {split}")
+        family, classes = self._families[split], class_keys(shard).reshape(-1, 2).tolist()
+        if family.reports_bias:
+            table = cheap_statistics(shard)
+            self._sign_sums[split] += np.sign(table[::2] - table[1::2]).sum(axis=0)
+        return lambda item, where: self._check(family, shard, item, first + item, where, classes[item])
 
-    def _check(self, shard: GraphSet, item: int, where: str, classes: list[int]) -> Faults:
-        rows = 2 * item, 2 * item + 1
+    def _once(self, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
+        """Isomorphic cores have the same answers, and cores recur."""
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
+
+    def _check(
+        self, family: Family, shard: GraphSet, item: int, position: int, where: str, classes: list[int]
+    ) -> Faults:
+        rows = [2 * item, 2 * item + 1]
         graphs = [checked(shard[row]) for row in rows]
-        stored = {name: values[list(rows)].tolist() for name, values in shard.graph_data.items()}
-        for name, (one, other) in stored.items():
-            if name != "y" and one != other:
-                yield name, f"the two graphs give {one} and {other}"
-        level, corrupted = stored["level"][0], stored["corrupted"][0]
-        for graph, label, which in zip(graphs, stored["y"], ("the first graph", "the second graph"), strict=True):
-            yield from label_faults(graph, label, which, second_opinion)
+        masks = [shard.node_data["core_mask"][shard.nodes_of(row)] for row in rows]
+        sat, unsat = (decode(graph) for graph in graphs)
+        corrupted = family.is_corrupted(position)
+        stored = {name: values[rows].tolist() for name, values in shard.graph_data.items()}
+
         if stored["y"] != [1, 0]:
             yield "label", f"the labels are {stored['y']}, not [1, 0]"
+        if fault := opposite_labels_fault(sat.clauses, unsat.clauses, second_opinion):
+            yield "label", f"the formulas are {fault}"
+        if fault := family.shape_fault(sat) or family.shape_fault(unsat):
+            yield "size", f"a formula is {fault}"
         for wl_class in set(classes):
             if self._owner_of_class.setdefault(wl_class, where) != where:
                 yield "no repeats", f"a graph is 1-WL-equivalent to one of {self._owner_of_class[wl_class]}"
+        for name, value in family.claims(corrupted, padded=not masks[1].all()).items():
+            if stored[name] != [value] * 2:
+                yield name, f"it is stored as {stored[name]}, and the options call for {int(value)}"
 
-        masks = [shard.node_data["core_mask"][shard.nodes_of(row)].astype(bool) for row in rows]
-        cores = [_Keyed(subgraph(graph, mask)) for graph, mask in zip(graphs, masks, strict=True)]
-        padding = [_Keyed(subgraph(graph, ~mask)) for graph, mask in zip(graphs, masks, strict=True)]
-        # A corrupted graph's added literals may join its core to its padding.
-        detached = all(
-            graphs[i].num_edges == cores[i].graph.num_edges + padding[i].graph.num_edges for i in (corrupted > 0, 1)
-        )
-        sound = detached and padding[0] == padding[1]
-        if not sound:
-            yield "core", "the graphs also differ outside core_mask, or it cuts through a component"
-        yield from self._core_id_faults(stored["core_id"][0], cores, bool(corrupted))
+        cores = [subgraph(graph, mask == 1) for graph, mask in zip(graphs, masks, strict=True)]
+        keys = [canonical_key(core) for core in cores]
+        if any(mask.max(initial=0) > 1 or mask.min(initial=0) < 0 for mask in masks):
+            true_cores = False
+        elif corrupted:
+            true_cores = is_corrupted_copy(graphs, masks, cores[1])
+        else:
+            true_cores = are_cores(graphs, masks, cores)
+        if not true_cores:
+            yield "core", "core_mask does not mark just the components in which the graphs differ"
+        # A corrupted pair shows only its source's unsatisfiable core, so in CEXP that names the core.
+        name_of_core = tuple(keys[1:] if family.is_corrupted(0) else keys)
+        if stored["core_id"] != [number := self._core_ids.setdefault(name_of_core, len(self._core_ids))] * 2:
+            yield "core_id", f"its core is number {number} in order of first appearance, not {stored['core_id']}"
 
-        found: int | None = 1
-        if classes[0] == classes[1]:
-            key = cores[0].key + cores[1].key, level
-            if sound and key not in self._core_level:
-                self._core_level[key] = level_above_one(cores[0].graph, cores[1].graph, level)
-            found = self._core_level[key] if sound else level_above_one(graphs[0], graphs[1], level)
-        if found != level or (corrupted and level != 1):
-            outcome = f"is separated at level {found}" if found else "is not separated at it"
-            yield (
-                "level",
-                f"the pair is {'corrupted and ' if corrupted else ''}marked level {level}, but {outcome}",
+        separation, alike = family.separation_of(corrupted), classes[0] == classes[1]
+        by_cores = true_cores and not corrupted
+        if by_cores and separation.by_components:
+            fault = self._once((separation, alike, *keys), lambda: separation.fault(cores[0], cores[1], alike))
+        else:
+            fault = separation.fault(graphs[0], graphs[1], alike)
+        if fault:
+            yield "level", f"the pair should be {separation}, but is {fault}"
+        if stored["planar"][0]:
+            planar = all(
+                self._once((key,), partial(is_planar, core.edges.tolist()))
+                for key, core in zip(keys, cores, strict=True)
             )
-        parts = [*cores, padding[0]] if sound and not corrupted else map(_Keyed, graphs)
-        if stored["planar"][0] and not all(map(self._planar, parts)):
-            yield "planar", "a graph is not planar"
+            rest = [subgraph(graphs[0], masks[0] == 0)] if by_cores else graphs
+            if not (planar and all(is_planar(graph.edges.tolist()) for graph in rest)):
+                yield "planar", "a graph is not planar"
         if stored["connected"][0] and any(component_roots(graph).any() for graph in graphs):
             yield "connected", "a graph is not connected"
 
-    def _core_id_faults(self, core_id: int, cores: list["_Keyed"], corrupted: bool) -> Faults:
-        if self._unsat_core_of_id.setdefault(core_id, cores[1].key) != cores[1].key:
-            yield "core_id", f"its core is not isomorphic to the first one numbered {core_id}"
-        elif not corrupted:
-            key = cores[0].key + cores[1].key
-            if self._core_of_id.setdefault(core_id, key) != key:
-                yield "core_id", f"its core is not isomorphic to the first one numbered {core_id}"
-            elif self._id_of_core.setdefault(key, core_id) != core_id:
-                yield (
-                    "core_id",
-                    f"its core is numbered {core_id}, but is isomorphic to core {self._id_of_core[key]}",
-                )
-
-
-class _Keyed:
-    """A graph that compares and hashes up to isomorphism."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.key = graph, canonical_key(graph)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Keyed) and self.key == other.key
-
-    def __hash__(self) -> int:
-        return hash(self.key)
+    def manifest_faults(self) -> Faults:
+        yield from plan_faults(self._manifest, self._plan)
+        for split in self._manifest["splits"]:
+            name, summary = split["name"], split["summary"]
+            bias = bias_report(self._sign_sums[name], split["graphs"] // 2) if name in self._sign_sums else None
+            if bias != summary.get("bias"):
+                yield "bias", f"the bias reported for {name} is not that of its graphs"
+            if summary["distinct_cores"] > (self._manifest["options"].get("distinct_cores") or split["graphs"]):
+                yield "counts", f"{name} has more cores than the options call for"

@@ -1,80 +1,80 @@
-"""DIMACS files as a labelled dataset."""
+"""Encoding DIMACS files. A formula that is not solved in time is left out, and listed under `unsolved`."""
 
 import hashlib
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from expgen.engine.build import MadeDataset, build
-from expgen.engine.run import Progress
+from expgen.engine.build import Plan
+from expgen.engine.run import Runner
 from expgen.errors import ExpgenError, OptionError
-from expgen.formats.reading import formula_files, read_formula
-from expgen.formats.source import read_bytes
+from expgen.formats.dimacs import formula_files, read_formula
+from expgen.formats.source import files_in, read_bytes, warn_of_skipped
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import encode_all
 from expgen.sat.solver import solve_within
-from expgen.store.manifest import GRAPHS, Json
-from expgen.store.reader import PathLike
+from expgen.store.manifest import Json
 from expgen.store.splits import MAIN
 from expgen.store.writer import Writer
 
 _SHARD_EDGES = 1_000_000
 
 
-def encode_files(
-    sources: Sequence[PathLike],
-    out: PathLike,
-    time_limit: float,
-    force: bool,
-    progress: Progress | None = None,
-) -> MadeDataset:
-    """A formula that is not solved in time is left out, and listed under `unsolved` in the split's summary."""
-    if not 0 < time_limit < float("inf"):
-        raise OptionError(f"--time-limit must be a number of seconds above 0, not {time_limit}")
-    paths = [path for source in sources for path in _expanded(Path(source).expanduser())]
-    header = {
-        "kind": GRAPHS,
-        "name": f"expgen-encoded-{len(paths)}",
-        "recipe": {"name": "encode", "version": 1},
-        "options": {
-            "time_limit": time_limit,
-            "files": [[path.name, hashlib.sha256(read_bytes(path)).hexdigest()] for path in paths],
-        },
-        "command": None,
-        "arrays": {"node": [], "graph": ["y"]},
-    }
+@dataclass(frozen=True)
+class EncodingPlan(Plan):
+    paths: list[Path]
+    time_limit: float
 
-    def fill(writer: Writer, journal: Json) -> list[Json]:
+    def header(self) -> Json:
+        files = [[path.name, hashlib.sha256(read_bytes(path)).hexdigest()] for path in self.paths]
+        return {
+            "kind": "graphs",
+            "name": f"expgen-encoded-{len(files)}",
+            "recipe": {"name": "encode", "version": 1},
+            "options": {"time_limit": self.time_limit, "files": files},
+            "command": None,
+            "arrays": {"node": [], "graph": ["y"]},
+        }
+
+    def fill(self, runner: Runner, writer: Writer, journal: Json) -> list[Json]:
         solved: list[str] = []
         unsolved: list[str] = []
         shards: list[Json] = []
         pending: list[GraphSet] = []
         pending_edges = 0
-        for number, path in enumerate(paths, 1):
+        for number, path in enumerate(self.paths, 1):
             formula = read_formula(path)
-            answer = solve_within(formula.clauses, time_limit)
+            answer = solve_within(formula.clauses, self.time_limit)
             (unsolved if answer is None else solved).append(path.name)
             if answer is not None:
                 pending.append(encode_all([formula]).with_data(graphs={"y": np.array([int(answer)])}))
                 pending_edges += len(pending[-1].edges)
-            if pending and (number == len(paths) or pending_edges >= _SHARD_EDGES):
+            if pending and (number == len(self.paths) or pending_edges >= _SHARD_EDGES):
                 shards.append(writer.add_shard(GraphSet.joined(pending)))
                 pending, pending_edges = [], 0
-            if progress:
-                progress("solving", number, len(paths))
+            if runner.progress:
+                runner.progress("solving", number, len(self.paths))
         if not solved:
             raise ExpgenError(
-                f"no formula was solved within {time_limit:g} s ({unsolved[0]} is one): raise --time-limit"
+                f"no formula was solved within {self.time_limit:g} s ({unsolved[0]} is one): raise --time-limit"
             )
         summary = {"files": solved, "unsolved": unsolved}
         return [{"name": MAIN, "graphs": len(solved), "summary": summary, "shards": shards}]
 
-    return build(out, header, fill, force)
+
+def plan_encoding(options: Json) -> EncodingPlan:
+    if not 0 < options["time_limit"] < float("inf"):
+        raise OptionError(f"--time-limit must be a number of seconds above 0, not {options['time_limit']}")
+    paths = [path for source in options["files"] for path in _expanded(Path(source).expanduser())]
+    return EncodingPlan(paths, options["time_limit"])
 
 
 def _expanded(source: Path) -> list[Path]:
-    files = formula_files(source) if source.is_dir() else [source]
+    if not source.is_dir():
+        return [source]
+    files = formula_files(files_in(source))
     if not files:
         raise ExpgenError(f"{source} holds no .cnf or .dimacs files")
+    warn_of_skipped(source, files)
     return files

@@ -10,7 +10,7 @@ from expgen.engine.search import Candidates, Notes
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.node_tasks.identity import identity_keys
-from expgen.kinds.node_tasks.labels import greedy_dominating_set, triangle_counts
+from expgen.kinds.node_tasks.labels import TASKS
 from expgen.kinds.node_tasks.planting import positive_target, steered
 from expgen.kinds.node_tasks.regular import random_regular
 from expgen.randomness import Stream, counter_keys
@@ -27,6 +27,10 @@ class RegularSource:
     task: str
     positive_rate: float | None
 
+    def describes(self, graphs: GraphSet) -> bool:
+        regular = (graphs.num_nodes == self.nodes).all() and (degrees(graphs.union()) == self.degree).all()
+        return bool(regular and not graphs.colours.any())
+
     def __call__(self, start: int, stop: int) -> Candidates:
         drawn, words = [], []
         for index in range(start, stop):
@@ -37,19 +41,17 @@ class RegularSource:
                 graph = steered(rng, graph, positive_target(rng, self.nodes, self.positive_rate))
             drawn.append(graph)
         graphs = GraphSet.of(drawn)
-        if (degrees(graphs.union()) != self.degree).any():
+        if not self.describes(graphs):
             raise AssertionError("the sampler gave an irregular graph")
 
-        if self.task == "mds":
+        task = TASKS[self.task]
+        if task.ranked:
             ranks = [np.argsort(counter_keys(np.uint64(word), np.arange(self.nodes))) for word in words]
-            labels = [greedy_dominating_set(graph, rank) for graph, rank in zip(drawn, ranks, strict=True)]
-            arrays = {"label": np.concatenate(labels), "rank": np.concatenate(ranks)}
-        else:
-            counts = triangle_counts(graphs, self.degree)
-            arrays = {"label": counts if self.task == "lcc" else np.minimum(counts, 1)}
-        positives = np.count_nonzero(arrays["label"].reshape(len(graphs), -1), axis=1)
+            graphs = graphs.with_data(nodes={"rank": np.concatenate(ranks)})
+        labels = task.labels(graphs, self.degree)
+        positives = np.count_nonzero(labels.reshape(len(graphs), -1), axis=1)
         notes = {"key": identity_keys(graphs, self.degree), "positives": positives}
-        return Candidates(graphs.with_data(nodes=arrays), notes, [[row] for row in range(len(graphs))])
+        return Candidates(graphs.with_data(nodes={"label": labels}), notes, [[row] for row in range(len(graphs))])
 
 
 class NodeTaskSelector:

@@ -2,6 +2,8 @@
 
 import heapq
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -10,17 +12,16 @@ from expgen.arrays import Array
 from expgen.graphs.graph import Graph, adjacency_lists, adjacency_matrix, neighbour_lists
 from expgen.graphs.graphset import GraphSet
 
-TASKS = ("triangle", "lcc", "mds")
-
 _DENSE_DEGREE = 8
 
 
-def class_count(task: str, degree: int) -> int:
-    return math.comb(degree, 2) + 1 if task == "lcc" else 2
-
-
-def metric_name(task: str) -> str:
-    return "macro one-vs-rest ROC-AUC" if task == "lcc" else "ROC-AUC"
+@dataclass(frozen=True)
+class Task:
+    labels: Callable[[GraphSet, int], Array]  # for regular graphs, given their degree
+    second_labels: Callable[[GraphSet], Array]  # for `verify`, by another method
+    classes: Callable[[int], int] = lambda degree: 2
+    metric: str = "ROC-AUC"
+    ranked: bool = False  # whether the nodes get a random ranking first
 
 
 def triangle_counts(graphs: GraphSet, degree: int) -> Array:
@@ -54,3 +55,26 @@ def greedy_dominating_set(graph: Graph, ranks: Array) -> Array:
         elif gains[node]:
             heapq.heappush(heap, (-gains[node], rank, node))
     return chosen
+
+
+def _dominating_sets(graphs: GraphSet) -> Array:
+    ranks = (graphs.node_data["rank"][graphs.nodes_of(index)] for index in range(len(graphs)))
+    return np.concatenate(list(map(greedy_dominating_set, graphs, ranks)))
+
+
+def _networkx_triangles(graphs: GraphSet) -> Array:
+    import networkx
+
+    return np.array(list(networkx.triangles(graphs.union().to_networkx()).values()))
+
+
+TASKS = {
+    "triangle": Task(
+        lambda graphs, degree: np.minimum(triangle_counts(graphs, degree), 1),
+        lambda graphs: np.minimum(_networkx_triangles(graphs), 1),
+    ),
+    "lcc": Task(
+        triangle_counts, _networkx_triangles, lambda degree: math.comb(degree, 2) + 1, "macro one-vs-rest ROC-AUC"
+    ),
+    "mds": Task(lambda graphs, degree: _dominating_sets(graphs), _dominating_sets, ranked=True),
+}

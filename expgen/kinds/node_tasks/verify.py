@@ -1,84 +1,59 @@
-"""The claims about single graphs: a formula's label, and a node task's regularity, labels and distinctness."""
+"""The claims about a stored node task."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, degrees
+from expgen.errors import ExpgenError
+from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key, isomorphic
+from expgen.kinds.base import Faults
+from expgen.kinds.claims import checked, plan_faults
+from expgen.kinds.node_tasks.certify import RATE_TOLERANCE, RegularSource
 from expgen.kinds.node_tasks.identity import identity_keys
-from expgen.kinds.node_tasks.labels import greedy_dominating_set
-from expgen.sat.encoding import decode
-from expgen.sat.solver import solve_within
+from expgen.kinds.node_tasks.labels import TASKS
+from expgen.kinds.node_tasks.plan import plan_node_task
 from expgen.store.manifest import Json
-from expgen.store.reader import Split
-
-Faults = Iterator[tuple[str, str]]
-"""(claim, what was found instead)"""
 
 _BLISS_NODES = 2000
 
 
-def checked(graph: Graph) -> Graph:
-    """Stored edges are taken on trust when loading. Here they face the constructor's checks."""
-    return Graph(graph.num_nodes, graph.edges, graph.colours)
-
-
-def label_faults(graph: Graph, label: int, which: str, solve: Callable[..., bool | None]) -> Faults:
-    answer = solve(decode(graph).clauses)
-    if answer is None:
-        yield "label", f"{which} was not solved in time, so its label is unconfirmed"
-    elif answer != label:
-        yield "label", f"{which} is labelled {label}, but is {'satisfiable' if answer else 'unsatisfiable'}"
-
-
-class FormulaChecks:
+class NodeTaskVerifier:
     def __init__(self, manifest: Json) -> None:
-        self._solve = partial(solve_within, seconds=max(60, 10 * manifest["options"].get("time_limit", 0)), second=True)
-
-    def for_shard(self, shard: GraphSet, split: Split) -> Callable[[int, str], Faults]:
-        def check(item: int, where: str) -> Faults:
-            yield from label_faults(checked(shard[item]), int(shard.graph_data["y"][item]), "it", self._solve)
-
-        return check
-
-
-class NodeTaskChecks:
-    def __init__(self, manifest: Json) -> None:
-        self._options = manifest["options"]
+        self._manifest, self._plan = manifest, plan_node_task(manifest["options"])
+        self._sources = {split: part.source for part in self._plan.parts for split in part.splits}
         self._owner_of_form: dict[bytes | int, tuple[str, Graph | None]] = {}
 
-    def for_shard(self, shard: GraphSet, split: Split) -> Callable[[int, str], Faults]:
-        size = split.name.partition("extrapolation-")[2] or self._options.get("nodes")
-        return lambda item, where: self._check(shard.take([item]), str(size), where)
+    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
+        if split not in self._sources:
+            raise ExpgenError(f"the options call for no split {split}")
+        return lambda item, where: self._check(shard.take([item]), self._sources[split], where)
 
-    def _check(self, single: GraphSet, size: str, where: str) -> Faults:
-        graph, degree, task = checked(single[0]), self._options.get("degree", 0), self._options.get("task")
-        if str(graph.num_nodes) != size or (degrees(graph) != degree).any():
-            yield "regular", f"it is not a {degree}-regular graph on {size} nodes"
+    def _check(self, single: GraphSet, source: RegularSource, where: str) -> Faults:
+        graph, task, labels = checked(single[0]), TASKS[source.task], single.node_data["label"]
+        if not source.describes(single):
+            yield "regular", f"it is not an uncoloured {source.degree}-regular graph on {source.nodes} nodes"
             return
-        if task == "mds":
-            ranks = single.node_data.get("rank", np.zeros(0))
-            if not np.array_equal(np.sort(ranks), np.arange(graph.num_nodes)):
-                yield "rank", "the ranks are not a permutation of the nodes"
-                return
-            expected = greedy_dominating_set(graph, ranks)
-        else:
-            import networkx
-
-            counts = np.array(list(networkx.triangles(graph.to_networkx()).values()))
-            expected = counts if task == "lcc" else counts > 0
-        if len(wrong := np.flatnonzero(expected != single.node_data["label"])):
-            yield (
-                "label",
-                f"node {wrong[0]} is labelled {single.node_data['label'][wrong[0]]}, not {int(expected[wrong[0]])}",
-            )
+        if task.ranked and not np.array_equal(np.sort(single.node_data["rank"]), np.arange(graph.num_nodes)):
+            yield "rank", "the ranks are not a permutation of the nodes"
+            return
+        expected = task.second_labels(single)
+        if len(wrong := np.flatnonzero(expected != labels)):
+            yield "label", f"node {wrong[0]} is labelled {labels[wrong[0]]}, not {int(expected[wrong[0]])}"
 
         # BLISS is quadratic on regular graphs, so large ones face it only if a cheap invariant agrees.
         large = graph.num_nodes > _BLISS_NODES
-        form = int(identity_keys(single, degree)[0]) if large else canonical_key(graph)
+        form = int(identity_keys(single, source.degree)[0]) if large else canonical_key(graph)
         owner, model = self._owner_of_form.setdefault(form, (where, graph if large else None))
         if owner != where and (model is None or isomorphic(graph, model)):
             yield "no repeats", f"it is isomorphic to {owner}"
+
+    def manifest_faults(self) -> Faults:
+        yield from plan_faults(self._manifest, self._plan)
+        rate = self._manifest["options"]["positive_rate"]
+        for split in self._manifest["splits"] if rate is not None else ():
+            labels = split["summary"]["labels"]
+            nodes = sum(labels.values())
+            if abs(labels.get("1", 0) - rate * nodes) > max(1.5, RATE_TOLERANCE * nodes):
+                yield "positive rate", f"{split['name']} is more than a point from {rate}"

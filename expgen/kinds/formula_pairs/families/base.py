@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 from expgen.engine.schedule import Schedule
 from expgen.graphs.planarity import Rotation
 from expgen.randomness import Stream
-from expgen.sat.formula import Formula
+from expgen.sat.formula import Formula, graph_size
+from expgen.wl.separation import Separation
 
 
 class Sizes(NamedTuple):
@@ -36,7 +37,7 @@ FindCores = Callable[["Family", int], Cores]
 
 
 def option(default: Any) -> Any:
-    """Declare a field that the user sets, under the same name as in `make_exp`."""
+    """A field that takes the `make_exp` option of the same name, with this family's default for it."""
     return field(default=default, metadata={"option": True})
 
 
@@ -46,7 +47,7 @@ class Family:
 
     name: ClassVar[str]
     recipe_version: ClassVar[int] = 1
-    # True when no two cores share a 1-WL class, which spares the isomorphism test. `verify` checks it.
+    # True when no two cores share a 1-WL class, which spares the isomorphism test. The selector checks it.
     one_core_per_class: ClassVar[bool] = False
     reports_bias: ClassVar[bool] = False
 
@@ -71,8 +72,8 @@ class Family:
         return Schedule()
 
     @property
-    def pair_level(self) -> int:
-        return 2
+    def separation(self) -> Separation:
+        return Separation.at_level(2)
 
     @property
     def claims_planar(self) -> bool:
@@ -98,6 +99,21 @@ class Family:
 
     def is_corrupted(self, position: int) -> bool:
         return False
+
+    def separation_of(self, corrupted: bool) -> Separation:
+        return Separation.at_level(1) if corrupted else self.separation
+
+    def claims(self, corrupted: bool, padded: bool) -> dict[str, int]:
+        """What is stored beside a pair, and must be true of it."""
+        return {
+            "level": self.separation_of(corrupted).level,
+            "corrupted": corrupted,
+            "planar": self.claims_planar and not corrupted,
+            "connected": self.claims_connected and not padded,
+        }
+
+    def shape_fault(self, formula: Formula) -> str | None:
+        return None if self.sizes.least <= graph_size(formula) <= self.sizes.most else "outside the size range"
 
     def prepared(self, pairs: int, find_cores: FindCores) -> "Family":
         """The family to run for so many pairs. May refuse the request, or first search for cores."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from expgen.engine.schedule import Schedule
-from expgen.errors import share
 from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
 from expgen.kinds.formula_pairs.families.corrupt import corrupted_at, made_satisfiable
 from expgen.kinds.formula_pairs.families.padding import SMALLEST, published_padding, sized_padding
@@ -38,9 +37,6 @@ class Classic(Family):
 
     corrupt: float = option(0.0)
 
-    def __post_init__(self) -> None:
-        self.__dict__["corrupt"] = share("--corrupt", self.corrupt)
-
     @property
     def default_sizes(self) -> Sizes:
         return PUBLISHED_SIZES
@@ -52,7 +48,11 @@ class Classic(Family):
     @property
     def schedule(self) -> Schedule:
         scale = max(1, self.sizes.most // 64) * (4 if self.corrupt else 1)
-        return Schedule(seconds=0.0005 * scale, chunk=max(2, 128 // scale), shard=max(64, 4096 // scale))
+        return Schedule(
+            seconds=0.0005 * scale,
+            chunk=max(1, 128 // scale) if self.sizes.most < 1000 else 1,
+            shard=max(64, 4096 // scale),
+        )
 
     @property
     def claims_planar(self) -> bool:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from expgen.engine.schedule import Schedule
-from expgen.errors import ExpgenError, whole_number
+from expgen.errors import ExpgenError
 from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
 from expgen.kinds.formula_pairs.families.shared_cores import padded
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, as_formula
 from expgen.sat.solver import is_satisfiable
+from expgen.wl.separation import Separation
 
 _SAMPLED_PROPOSALS = 64
 
@@ -25,7 +26,7 @@ class Custom(Family):
     padding: bool = option(False)
 
     def __post_init__(self) -> None:
-        self.__dict__.update(level=whole_number("level", self.level, 1), padding=bool(self.padding))
+        self.__dict__.update(padding=bool(self.padding))
 
     @property
     def default_sizes(self) -> Sizes:
@@ -40,8 +41,8 @@ class Custom(Family):
         return Schedule(seconds=1.0, chunk=16 if self.level < 4 else 1, shard=256, patience=1000)
 
     @property
-    def pair_level(self) -> int:
-        return self.level
+    def separation(self) -> Separation:
+        return Separation.at_level(self.level)
 
     def options(self) -> dict[str, Any]:
         """A function cannot be stored, so a sample of its output stands for it: an edit is then noticed."""

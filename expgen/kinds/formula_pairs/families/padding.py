@@ -54,7 +54,7 @@ def _attempt(rng: Stream, base_nodes: int) -> Padding | None:
 
 
 def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool]]:
-    """Grow a quadrangulation by splitting faces, stir it by flipping edges, and thin it to minimum degree 2."""
+    """Grow a quadrangulation by splitting faces, then flip and delete random edges, down to degree 2."""
     rotation, sides = [[1, 3], [2, 0], [3, 1], [0, 2]], [False, True, False, True]
     below = rng.below
     for new in range(4, size):

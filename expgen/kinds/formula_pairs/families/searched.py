@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from expgen.engine.schedule import Exhaustion, Schedule
-from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.errors import ExpgenError, OptionError
 from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, Sizes, option
 from expgen.kinds.formula_pairs.families.lifts import flips, unsatisfiable_base
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, SharedCores
@@ -33,12 +33,6 @@ class Searched(Family):
     balance: bool = option(True)
     distinct_cores: int | None = option(None)
 
-    def __post_init__(self) -> None:
-        self.__dict__["width"] = one_of("--width", whole_number("--width", self.width, 2), (2, 3))
-        self.__dict__.update(planar=bool(self.planar), balance=bool(self.balance))
-        if self.distinct_cores is not None:
-            self.__dict__["distinct_cores"] = whole_number("--distinct-cores", self.distinct_cores, 1)
-
     @property
     def default_sizes(self) -> Sizes:
         if self.distinct_cores is None:
@@ -53,8 +47,10 @@ class Searched(Family):
     def schedule(self) -> Schedule:
         seconds = 0.003 * max(1, self.sizes.most // 56) ** 2 * (3 if self.planar else 1)
         if self.balance:
-            return Schedule(seconds=seconds * _ALTERNATIVES, chunk=2, shard=64, patience=40)
-        return Schedule(seconds=seconds, chunk=32, patience=600)
+            return Schedule(
+                seconds=seconds * _ALTERNATIVES, chunk=2 if self.sizes.most < 200 else 1, shard=64, patience=40
+            )
+        return Schedule(seconds=seconds, chunk=32 if self.sizes.most < 200 else 1, patience=600)
 
     @property
     def claims_planar(self) -> bool:
@@ -74,6 +70,11 @@ class Searched(Family):
     @property
     def excludes_cores(self) -> bool:
         return True
+
+    def shape_fault(self, formula: Formula) -> str | None:
+        if self.distinct_cores is None and max(map(len, formula.clauses), default=0) != self.width:
+            return "of another width"
+        return super().shape_fault(formula)
 
     def prepared(self, pairs: int, find_cores: FindCores) -> Family:
         if self.distinct_cores is None:

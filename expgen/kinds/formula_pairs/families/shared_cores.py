@@ -1,4 +1,4 @@
-"""A fixed stock of cores, dealt over the pairs and told apart by their padding."""
+"""A fixed stock of cores, shared evenly among the pairs and told apart by their padding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

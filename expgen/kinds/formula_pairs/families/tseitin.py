@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 from expgen.engine.schedule import Schedule
-from expgen.errors import one_of, whole_number
+from expgen.errors import one_of
 from expgen.graphs.graph import Graph, neighbour_lists
 from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
 from expgen.kinds.formula_pairs.families.padding import SMALLEST
@@ -14,7 +14,7 @@ from expgen.kinds.formula_pairs.families.shared_cores import padded
 from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, complete_graph, formula_size
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, unchecked_formula
-from expgen.wl.memory import bytes_needed
+from expgen.wl.separation import Separation
 
 _PADDING_ROOM = 16
 
@@ -46,13 +46,12 @@ def _core_size(base: Graph) -> int:
 @dataclass(frozen=True)
 class Tseitin(Family):
     name = "tseitin"
-    one_core_per_class = True
     reports_bias = True
 
     level: int = option(3)
 
     def __post_init__(self) -> None:
-        self.__dict__["level"] = one_of("--level", whole_number("--level", self.level, 2), (2, 3, 4))
+        one_of("--level", self.level, (2, 3, 4))
 
     @property
     def default_sizes(self) -> Sizes:
@@ -66,11 +65,13 @@ class Tseitin(Family):
     def schedule(self) -> Schedule:
         seconds = 0.003 + 4e-9 * self.sizes.most ** (self.level + 1)
         chunk, shard = (1, 2) if seconds > 1 else (16, 256)
-        return Schedule(seconds, chunk, shard, patience=500, memory=bytes_needed(self.sizes.most, self.level))
+        return Schedule(
+            seconds, chunk, shard, patience=500, memory=self.separation.separated_by.bytes_needed(self.sizes.most)
+        )
 
     @property
-    def pair_level(self) -> int:
-        return self.level
+    def separation(self) -> Separation:
+        return Separation.at_level(self.level)
 
     @property
     def claims_connected(self) -> bool:

@@ -1,0 +1,30 @@
+"""Commands that refuse an option given twice, and the options that several of them share."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+tags_option = click.option(
+    "--tags",
+    type=click.Choice(["auto", "types", "labels"]),
+    default="auto",
+    help="Whether the tags of adjacency text and TU files are node types or node labels.",
+)
+input_format_option = click.option(
+    "--input-format", metavar="NAME", help="The format of a file that does not show it, such as edge-list."
+)
+time_limit_option = click.option(
+    "--time-limit", default=60.0, type=click.FloatRange(0, min_open=True), help="Seconds to solve each formula."
+)
+file_path = click.Path(path_type=Path, dir_okay=False)
+
+
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                raise click.UsageError(f"{option.opts[0]} takes one value, and is given {times} times")
+        return super().parse_args(ctx, args)

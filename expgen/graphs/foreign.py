@@ -1,0 +1,104 @@
+"""The edges and colours of networkx and PyG graphs. Neither library is imported: both are recognised by shape."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError
+
+_COLOUR_ATTRIBUTES = ("colour", "color")
+_EDGE_ATTRIBUTES = ("edge_index", "adj_t", "adj")
+
+
+class Colouring(NamedTuple):
+    palette: list[Hashable]  # the distinct colours
+    picks: Array  # which of them each node has
+    tolerance: float = 0.0  # rounding error that the values themselves do not show
+
+
+def _uncoloured(num_nodes: int) -> Colouring:
+    return Colouring([0], np.zeros(num_nodes, np.int64))
+
+
+def read_networkx(source: Any, node_attr: str | None) -> tuple[list[tuple[int, int]], Colouring]:
+    """Each edge once."""
+    if source.is_directed():
+        raise ExpgenError("directed graphs are not supported: call to_undirected() first")
+    numbers = {node: number for number, node in enumerate(source)}
+    edges = [(numbers[one], numbers[other]) for one, other in source.edges()]
+    present = {name for _, attributes in source.nodes(data=True) for name in attributes}
+    if node_attr is not None and numbers and node_attr not in present:
+        raise ExpgenError(f"no node has the attribute {node_attr!r}")
+    name = node_attr or next((name for name in _COLOUR_ATTRIBUTES if name in present), None)
+    if name is None:
+        return edges, _uncoloured(len(numbers))
+    palette: dict[Hashable, int] = {}
+    picks = [palette.setdefault(_hashable(colour), len(palette)) for _, colour in source.nodes(data=name)]
+    return edges, Colouring(list(palette), np.array(picks, np.int64))
+
+
+def _hashable(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return tuple(map(_hashable, value))
+    if isinstance(value, dict):
+        return frozenset(map(_hashable, value.items()))
+    return frozenset(value) if isinstance(value, set) else value
+
+
+def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
+    """Each edge in both directions. Colours are the rows of the features, as tuples."""
+    if hasattr(source, "edge_types"):
+        raise ExpgenError("heterogeneous graphs are not supported: call to_homogeneous() first")
+    features = getattr(source, node_attr or "x", None)
+    if features is None and node_attr is not None:
+        raise ExpgenError(f"the graph has no attribute {node_attr!r}")
+    arcs, matrix_size = _arcs(source)
+    num_nodes = len(features) if features is not None else matrix_size or int(source.num_nodes or 0)
+    real = np.ones(num_nodes, bool)
+    if getattr(source, "adj", None) is not None and getattr(source, "mask", None) is not None:  # ToDense pads
+        real = _numpy(source.mask).astype(bool)
+        if real.shape != (num_nodes,) or not real[: real.sum()].all():
+            raise ExpgenError("beside adj, mask must mark the real nodes, with the padding last")
+    if features is None or not real.any():
+        return arcs, _uncoloured(int(real.sum()))
+    distinct, picks = np.unique(_numpy(features).reshape(num_nodes, -1)[real], axis=0, return_inverse=True)
+    tolerance = {"float16": 2**-9, "bfloat16": 2**-6}.get(_type_name(features), 0.0)
+    return arcs, Colouring(list(map(tuple, distinct.tolist())), picks.ravel(), tolerance)
+
+
+def _arcs(source: Any) -> tuple[Array, int]:
+    """Also the number of nodes, if the edges are held as a matrix."""
+    name = next((name for name in _EDGE_ATTRIBUTES if getattr(source, name, None) is not None), None)
+    if name is None:
+        for key in source.keys() if hasattr(source, "keys") else ():
+            if any(word in key for word in ("adj", "edge", "face")):
+                raise ExpgenError(f"cannot read edges from {key!r}: put them in edge_index, adj_t or adj")
+        return np.zeros((0, 2), np.int64), 0
+    held = getattr(source, name)
+    if hasattr(held, "coo"):  # torch_sparse
+        return np.stack([_numpy(ends) for ends in held.coo()[:2]], axis=1), held.size(0)
+    if "sparse" in str(getattr(held, "layout", "")):
+        return _numpy(held.to_sparse_coo().coalesce().indices()).T, held.size(0)
+    array = _numpy(held)
+    if name == "edge_index" and array.ndim == 2 and len(array) == 2:
+        return array.T, 0
+    if name != "edge_index" and array.ndim >= 2 and array.shape[0] == array.shape[1]:
+        return np.argwhere((array != 0).any(axis=tuple(range(2, array.ndim)))), len(array)
+    if not array.size:
+        return np.zeros((0, 2), np.int64), 0
+    raise ExpgenError(f"{name} has the shape {array.shape}, which is not that of one graph's edges")
+
+
+def _type_name(values: Any) -> str:
+    return str(getattr(values, "dtype", "")).removeprefix("torch.")
+
+
+def _numpy(values: Any) -> Array:
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.to_dense() if "sparse" in str(values.layout) else values
+        values = values.float() if _type_name(values) == "bfloat16" else values
+    return np.asarray(values)

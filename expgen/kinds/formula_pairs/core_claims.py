@@ -1,0 +1,54 @@
+"""Whether a stored `core_mask` is true."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.graph import Graph, component_roots, degrees, subgraph, unchecked_graph
+from expgen.graphs.isomorphism import canonical_key, core_masks
+from expgen.sat.encoding import CLAUSE, decode
+from expgen.sat.solver import second_opinion
+
+
+def _is_closed(graph: Graph, mask: Array) -> bool:
+    return bool((mask[graph.edges[:, 0]] == mask[graph.edges[:, 1]]).all())
+
+
+def are_cores(graphs: list[Graph], masks: list[Array], cores: list[Graph]) -> bool:
+    """Whether the rest is the same in both graphs, and the cores have no component in common."""
+    paddings = {canonical_key(subgraph(graph, mask == 0)) for graph, mask in zip(graphs, masks, strict=True)}
+    if len(paddings) > 1 or not all(map(_is_closed, graphs, masks)):
+        return False
+    return not any(component_roots(core).any() for core in cores) or all(mask.all() for mask in core_masks(*cores))
+
+
+def is_corrupted_copy(graphs: list[Graph], masks: list[Array], core: Graph) -> bool:
+    """Whether the second graph has one unsatisfiable component for its core, and the first is the second, marks
+    included, with added literals that are each needed to satisfy it."""
+    if not _is_closed(graphs[1], masks[1]) or component_roots(core).any() or second_opinion(decode(core).clauses):
+        return False
+    sat, unsat = (unchecked_graph(g.edges, g.colours + 2 * mask) for g, mask in zip(graphs, masks, strict=True))
+    added = [
+        edge for edge in _possibly_added(sat, unsat) if not second_opinion(decode(_without(graphs[0], [edge])).clauses)
+    ]
+    source = canonical_key(unsat)
+    choices = combinations(added, max(0, sat.num_edges - unsat.num_edges))
+    return any(canonical_key(_without(sat, list(edges))) == source for edges in choices)
+
+
+def _possibly_added(sat: Graph, unsat: Graph) -> Iterator[int]:
+    """The edges of a kind that `sat` has more of, at a clause that is wider than the narrowest of its colour."""
+    kinds = [[tuple(ends) for ends in np.sort(graph.colours[graph.edges]).tolist()] for graph in (sat, unsat)]
+    surplus, widths, source_widths = Counter(kinds[0]) - Counter(kinds[1]), degrees(sat), degrees(unsat)
+    for edge, kind in enumerate(kinds[0]):
+        for node in sat.edges[edge] if surplus[kind] else ():
+            narrowest = source_widths[unsat.colours == sat.colours[node]].min(initial=sat.num_nodes)
+            if sat.colours[node] % 2 == CLAUSE and widths[node] > narrowest:
+                yield edge
+
+
+def _without(graph: Graph, edges: list[int]) -> Graph:
+    return unchecked_graph(np.delete(graph.edges, edges, axis=0), graph.colours)

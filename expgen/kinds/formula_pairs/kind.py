@@ -1,0 +1,77 @@
+"""Formula pairs as a kind of dataset."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.base import Kind
+from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
+from expgen.kinds.formula_pairs.verify import PairVerifier
+from expgen.kinds.summary import histogram, size_and_label_counts
+from expgen.store.manifest import Json
+from expgen.store.reader import Store
+from expgen.wl.separation import Separation
+
+
+def _counts(shards: Iterable[GraphSet]) -> Json:
+    # Without their edges, the graphs of even a very large split fit in memory.
+    whole = GraphSet.joined(
+        [GraphSet(s.num_nodes, s.num_edges, s.edges[:0], s.colours[:0], {}, s.graph_data) for s in shards]
+    )
+    columns = {name: values[::2] for name, values in whole.graph_data.items()}
+    return size_and_label_counts([whole]) | {
+        "pairs": len(whole) // 2,
+        "pairs_by_level": histogram(columns["level"]),
+        "distinct_cores": len(np.unique(columns["core_id"])),
+        **{flag: int(np.count_nonzero(columns[flag])) for flag in ("corrupted", "planar", "connected")},
+    }
+
+
+def _totals(store: Store) -> Json:
+    ids = [shard.graph_data["core_id"][::2].copy() for split in store.splits.values() for shard in split.shards()]
+    return {"pairs": sum(map(len, ids)), "distinct_cores": len(np.unique(np.concatenate(ids)))}
+
+
+def _describe(manifest: Json) -> Iterator[str]:
+    splits = {split["name"]: split["summary"] for split in manifest["splits"]}
+    total = {name: sum(summary[name] for summary in splits.values()) for name in ("corrupted", "planar", "connected")}
+    pairs, cores = manifest["summary"]["pairs"], manifest["summary"]["distinct_cores"]
+    levels: Counter[int] = Counter()
+    for summary in splits.values():
+        levels.update({int(level): count for level, count in summary["pairs_by_level"].items()})
+    yield "Certified:"
+    yield f"    {pairs:,}/{pairs:,} pairs of opposite satisfiability, with no graph repeated"
+    for level, count in sorted(levels.items(), reverse=True):
+        corrupted = "corrupted, and " if level == 1 and total["corrupted"] else ""
+        yield f"    {count:,}/{pairs:,} {corrupted}{Separation.at_level(level)}"
+    yield from (f"    {total[claim]:,}/{pairs:,} {claim}" for claim in ("planar", "connected") if total[claim])
+    if cores == pairs:
+        yield f"Cores: {cores:,} distinct cores, one per pair, so none is in two splits."
+    else:
+        cause = "the size range ran out of them, so " if manifest["recipe"]["name"] == "tseitin" else ""
+        yield f"Cores: {cores:,} distinct cores; {cause}they are reused with distinct padding, and recur across splits."
+    for name, summary in splits.items():
+        if bias := summary.get("bias"):
+            worst = f"{bias['worst_share']:.1%} of pairs one way ({bias['worst_statistic']})"
+            yield f"Bias left in {name}: no cheap statistic orders more than {worst}."
+        if rejected := summary["search"]["rejected"]:
+            yield f"Rejected for {name}: " + ", ".join(f"{reason}: {count:,}" for reason, count in rejected.items())
+    if manifest["recipe"]["name"] == "classic":
+        yield "This is a fresh draw from the EXP construction, not the published dataset."
+
+
+FORMULA_PAIRS = Kind(
+    name="pairs",
+    graphs_per_item=2,
+    arrays=frozenset({"core_mask", *GRAPH_ARRAYS}),
+    plan=plan_pairs,
+    verifier=PairVerifier,
+    claims=("labels (second solver)", "WL levels", "planarity and connectedness where claimed", "cores", "no repeats"),
+    describe=_describe,
+    loader="ExpDataset({path})",
+    column=("distinct cores", lambda summary: f"{summary['distinct_cores']:,}"),
+    counts=_counts,
+    totals=_totals,
+)

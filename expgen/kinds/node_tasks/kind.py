@@ -1,0 +1,29 @@
+"""Node tasks as a kind of dataset."""
+
+from collections.abc import Iterator
+
+from expgen.kinds.base import Kind
+from expgen.kinds.node_tasks.plan import plan_node_task
+from expgen.kinds.node_tasks.verify import NodeTaskVerifier
+from expgen.store.manifest import Json
+
+
+def _describe(manifest: Json) -> Iterator[str]:
+    options = manifest["options"]
+    yield f"Task: {options['task']}, {manifest['classes']} classes. Metric: {manifest['metric']}, not accuracy."
+    sampling = "drawn uniformly"
+    if not manifest["uniform"]:
+        sampling = f"not uniform, but steered to {options['positive_rate']:.1%} positive nodes"
+    yield f"Graphs: {options['degree']}-regular, {sampling}; no two are isomorphic."
+
+
+NODE_TASKS = Kind(
+    name="node-task",
+    graphs_per_item=1,
+    arrays=frozenset({"label"}),
+    plan=plan_node_task,
+    verifier=NodeTaskVerifier,
+    claims=("regularity", "labels", "no isomorphic repeats"),
+    describe=_describe,
+    loader='TriangleDataset({path}, split="train")',
+)
