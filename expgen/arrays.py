@@ -64,3 +64,17 @@ def first_of_runs(ordered: Array) -> Array:
     result = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=result[1:])
     return result
+
+
+def class_count(values: Array) -> int:
+    ordered = np.sort(values, axis=None)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + min(1, len(ordered))
+
+
+def representatives(values: Array) -> Array:
+    """For each element, the position of one chosen element with the same value."""
+    order = np.argsort(values)
+    starts = first_of_runs(values[order])
+    result = np.empty_like(order)
+    result[order] = order[starts][np.cumsum(starts) - 1]
+    return result

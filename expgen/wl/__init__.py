@@ -1,8 +1,10 @@
 """Weisfeiler-Leman tests on expgen, networkx and PyG graphs.
 
 Level 1 is colour refinement. Level k is k-dimensional folklore WL, which equals oblivious (k + 1)-WL.
+`TESTS` also names the nine tests between levels 1 and 2.
 """
 
-from expgen.wl.checker import Comparison, compare, equivalent, separating_level, stable_colours
+from expgen.wl.checker import Comparison, compare, equivalent, separating_level, separating_tests, stable_colours
+from expgen.wl.registry import TESTS
 
-__all__ = ["Comparison", "compare", "equivalent", "separating_level", "stable_colours"]
+__all__ = ["TESTS", "Comparison", "compare", "equivalent", "separating_level", "separating_tests", "stable_colours"]

@@ -29,8 +29,11 @@ class WLTest:
         """Whether it is proved that components which both graphs have do not affect the verdict."""
         return self.level is not None
 
-    def separating_round(self, one: Graph, other: Graph) -> int | None:
-        """For graphs of one size, the first round that separates them; round 0 is the initial colours."""
+    def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
+        """For graphs of one size, the first round that separates them; round 0 is the initial colours.
+
+        Without `confirm`, None may rest on a hash collision, which is good enough to guide a search.
+        """
         raise NotImplementedError
 
     def node_hashes(self, graph: Graph) -> Array:

@@ -1,40 +1,55 @@
-"""Comparing two graphs at a level."""
+"""Comparing two graphs under a test."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.errors import whole_number
+from expgen.errors import OptionError, whole_number
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph, component_roots
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
 from expgen.wl import refinement
+from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
-from expgen.wl.registry import level_test
+from expgen.wl.registry import level_test, named_test, up_to_level
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`round` is the first round whose colour histograms differ (0: the initial colours), or None."""
+    """`round` is the first round whose colour histograms differ (0: the initial colours), or None.
 
-    level: int
+    `level` is None for a test between the levels.
+    """
+
+    level: int | None
     equivalent: bool
     round: int | None
+    test: str = field(default="", compare=False)
 
 
-def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None) -> bool:
-    """Whether the level cannot tell two graphs apart.
+def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> bool:
+    """Whether a level, or else the test of that name in `TESTS`, cannot tell two graphs apart.
 
     Initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node
     attribute `colour` or `color`; `node_attr` names another attribute. Edge attributes are ignored.
-    False is always exact. True is exact at level 1, and above it wrong with probability below 2**-64
-    per confirmation, for any input.
+    False is always exact. True is exact for 1-wl and spd-wl, and otherwise wrong with probability below
+    2**-64 per confirmation, for any input.
     """
-    return separating_level(g, h, whole_number("level", level, 1), node_attr=node_attr) is None
+    if (chosen := _chosen(level, test).level) is not None:
+        return separating_level(g, h, chosen, node_attr=node_attr) is None
+    return compare(g, h, node_attr=node_attr, test=test).equivalent
+
+
+def _chosen(level: int, test: str | None) -> WLTest:
+    if test is None:
+        return level_test(whole_number("level", level, 1))
+    if level != 1:
+        raise OptionError("give a level or a test, not both")
+    return named_test(test)
 
 
 def separating_level(g: Any, h: Any, max_level: int = 3, *, node_attr: str | None = None) -> int | None:
@@ -46,17 +61,29 @@ def separating_level(g: Any, h: Any, max_level: int = 3, *, node_attr: str | Non
     return level_above_one(one, other, max_level)
 
 
-def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None) -> Comparison:
-    """The verdict and the separating round. This refines the whole graphs, so `equivalent` can be cheaper."""
-    level = whole_number("level", level, 1)
+def separating_tests(g: Any, h: Any, max_level: int = 2, *, node_attr: str | None = None) -> list[str]:
+    """The pair's profile: the names of the tests up to `max_level` that separate it, weakest first."""
+    tests = up_to_level(whole_number("max_level", max_level, 1))
     one, other = as_graphs([g, h], node_attr)
+    level = separating_level(one, other, max_level)
+    if level is None:
+        return []
+    if level != 2:  # every test refines 1-WL, and 2-FWL refines all that are no level
+        return [test.name for test in tests if level == 1 or (test.level or 0) >= level]
+    return [test.name for test in tests if (test.level or 0) >= 2 or first_round(test, one, other) is not None]
+
+
+def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> Comparison:
+    """The verdict and the separating round. This refines the whole graphs, so `equivalent` can be cheaper."""
+    chosen = _chosen(level, test)
+    found = first_round(chosen, *as_graphs([g, h], node_attr))
+    return Comparison(chosen.level, found is None, found, chosen.name)
+
+
+def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
     if one.num_nodes != other.num_nodes:
-        found: int | None = 0
-    elif one == other:
-        found = None
-    else:
-        found = level_test(level).separating_round(one, other)
-    return Comparison(level, found is None, found)
+        return 0
+    return None if one == other else test.separating_round(one, other)
 
 
 def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None) -> Array:

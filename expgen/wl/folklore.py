@@ -6,22 +6,17 @@ so "separated" is always sound. "Equivalent" is confirmed with fresh random valu
 """
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations, count
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from expgen.arrays import Array, dense_ids, first_of_runs, hashed, scramble
+from expgen.arrays import Array, class_count, dense_ids, hashed, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.wl.base import WLTest
+from expgen.wl.exact import exact_bits, one_blas_thread, trials_needed
 
-CONFIDENCE_BITS = 64
-
-_BLAS_SETTING = threading.Lock()  # the thread limit is global to the process
 _KERNEL_WORK = 2_000_000  # below this many products NumPy beats loading the compiled kernels
 
 
@@ -36,13 +31,13 @@ class Folklore(WLTest):
     def bytes_needed(self, num_nodes: int) -> int:
         return (56 + 4 * self.level) * int(num_nodes ** min(self.level, 64))
 
-    def separating_round(self, one: Graph, other: Graph) -> int | None:
+    def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         self.require_memory(one.num_nodes)
         for salt in count():
             for number, colours in enumerate(_rounds([one, other], self.level, salt)):
                 if colours[0].sum() != colours[1].sum():
                     return number
-            if is_stable([one, other], colours):
+            if not confirm or is_stable([one, other], colours):
                 break
         return None
 
@@ -70,7 +65,7 @@ def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Arr
     classes = 0
     while True:
         yield colours
-        previous, classes = classes, int(np.count_nonzero(first_of_runs(np.sort(colours[0], axis=None))))
+        previous, classes = classes, class_count(colours[0])
         if classes <= previous:
             return
         for tuples in colours:
@@ -98,15 +93,10 @@ def _atomic_types(graph: Graph, level: int, salt: int) -> Array:
     return types if level == 2 else scramble(types)
 
 
-def _value_bits(size: int) -> int:
-    """The widest level-2 values whose matrix products stay exact in float64."""
-    return (53 - size.bit_length()) // 2
-
-
 def _hashed_signatures(colours: Array) -> Array:
     level = colours.ndim
     if level == 2:
-        mask = 2 ** _value_bits(len(colours)) - 1
+        mask = 2 ** exact_bits(len(colours)) - 1
         signed = colours.view(np.int64)
         return _signatures([signed & mask, signed >> 32 & mask], np.zeros(2, np.uint32))
     # One array serves every position; a mask for each tells the positions apart.
@@ -117,7 +107,8 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     """values[i] holds the factor for the tuple whose position i is replaced."""
     level, size = len(values), len(values[0])
     if level == 2:
-        product = _matrix_product(values[1].astype(np.float64), values[0].astype(np.float64))
+        with one_blas_thread(size):
+            product: Array = values[1].astype(np.float64) @ values[0].astype(np.float64)
         return product.astype(np.int64).view(np.uint64)
     sums = np.zeros(values[0].shape, np.uint32)
     if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
@@ -130,21 +121,8 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     return sums
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-def _matrix_product(left: Array, right: Array) -> Array:
-    """On a busy machine, waiting for BLAS's threads makes a middling product ten times slower."""
-    if not 64 <= len(left) <= 1000:
-        return np.asarray(left @ right)
-    with _BLAS_SETTING, _blas().limit(limits=1):
-        return np.asarray(left @ right)
-
-
 def _trials(size: int, level: int) -> int:
-    """How many independent trials miss an unstable colouring with probability below 2**-CONFIDENCE_BITS.
+    """How many independent trials miss an unstable colouring with probability below 2**-64.
 
     Two tuples that should split have signatures that differ by a non-zero multilinear polynomial. At level 2
     it is evaluated exactly, and vanishes with probability at most 2 / 2**bits (Schwartz-Zippel). Above, it is
@@ -152,11 +130,11 @@ def _trials(size: int, level: int) -> int:
     number of trailing zero bits, so the chance of reaching 32 is a binomial tail.
     """
     if level == 2:
-        miss = 2 / 2 ** _value_bits(size)
+        miss = 2 / 2 ** exact_bits(size)
     else:
         tosses = 32 - size.bit_length() + level
         miss = sum(math.comb(tosses, heads) for heads in range(level)) / 2**tosses
-    return math.ceil(CONFIDENCE_BITS / -math.log2(miss))
+    return trials_needed(miss)
 
 
 def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
@@ -185,7 +163,7 @@ def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
         if not follows_colour([_along(_relations(graph), axes, level) for graph in graphs]):
             return False
     entropy = np.random.default_rng()  # unseeded, so that no input can be built to defeat the bound
-    bound = 2 ** (_value_bits(size) if level == 2 else 32)
+    bound = 2 ** (exact_bits(size) if level == 2 else 32)
     for _ in range(_trials(size, level)):
         tables = entropy.integers(bound, size=(level, len(palette)), dtype=np.uint32)
         masks = np.zeros(level, np.uint32)

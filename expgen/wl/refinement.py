@@ -18,6 +18,7 @@ from expgen.arrays import (
     offsets,
     owners,
     ranges,
+    representatives,
     scramble,
     segment_sums,
 )
@@ -37,7 +38,7 @@ class ColourRefinement(WLTest):
     def level(self) -> int:
         return 1
 
-    def separating_round(self, one: Graph, other: Graph) -> int | None:
+    def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         return separating_round(one, other)
 
     def node_hashes(self, graph: Graph) -> Array:
@@ -164,7 +165,7 @@ def _stable_block(graphs: GraphSet, salt: int) -> Array:
 
 def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
     """Check, with no hashing, that the colouring is stable and that equal keys mean equal histograms."""
-    model_nodes, model_graphs = _models(colours), _models(keys)
+    model_nodes, model_graphs = representatives(colours), representatives(keys)
     union = graphs.union()
     one, other = union.edges.T
     rows = np.concatenate([one << 32 | model_nodes[other], other << 32 | model_nodes[one]])
@@ -173,15 +174,6 @@ def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
         and _rows_match(rows, np.bincount(union.edges.ravel(), minlength=union.num_nodes), model_nodes)
         and _rows_match(owners(graphs.num_nodes) << 32 | model_nodes, graphs.num_nodes, model_graphs)
     )
-
-
-def _models(values: Array) -> Array:
-    """For each element, the position of one chosen element with the same value."""
-    order = np.argsort(values)
-    starts = first_of_runs(values[order])
-    result = np.empty_like(order)
-    result[order] = order[starts][np.cumsum(starts) - 1]
-    return result
 
 
 def _rows_match(entries: Array, lengths: Array, models: Array) -> bool:

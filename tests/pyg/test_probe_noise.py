@@ -38,7 +38,7 @@ def test_the_legacy_class_is_relabelled_before_its_pre_transform(made):
 def test_wrappers_are_seen_through(made):
     dataset = ExpDataset(made(pairs=10), UniqueIds())
     for view in (Subset(dataset, range(8)), Subset(ConcatDataset([dataset[:2], dataset[4:]]), range(8))):
-        result = probe(Gin(3), view)
+        result = probe(Gin(3), view, alpha=1e-4)
         assert (result.pairs, result.separated) == ({2: 4}, {2: 0})
 
 

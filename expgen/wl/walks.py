@@ -1,0 +1,102 @@
+"""Random-walk probabilities, as fingerprints modulo a prime. They are rational, and rounding would blur them.
+
+With P the transition matrix, the fingerprint is F = (P + r0 P^2)(P^2 + r1 I)(P^4 + r2 I)..., in which every power of P
+from 1 to at least n has a monomial of its own in the r. More than n steps show nothing more: the first n fix the
+characteristic polynomial, and with it all the rest.
+"""
+
+import math
+import random
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.errors import TooLargeError
+from expgen.randomness import Stream
+
+
+def _prime_bound(size: int) -> int:
+    """Residues are kept within half a prime of zero, so products of matrices stay exact in float64."""
+    return math.isqrt(2**55 // (size + 4))
+
+
+def _factors(size: int) -> int:
+    return max(2, (size - 1).bit_length())
+
+
+def miss_probability(adjacency: Array) -> float:
+    """An upper bound on the chance that one random fingerprint confuses two different sequences of probabilities.
+
+    A difference has a numerator of at most lcm(degrees) ** steps, so few of the primes in range divide it; there are
+    more than 3x / (5 ln x) from x to 2x (Rosser and Schoenfeld). For the others, F differs by a non-zero polynomial.
+    """
+    size = adjacency.shape[-1]
+    least = _prime_bound(size) // 2
+    common = math.lcm(*np.unique(np.maximum(adjacency.sum(axis=-1), 1)).astype(int).tolist())
+    steps = 2 ** _factors(size)
+    miss = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + _factors(size) / least
+    if miss > 0.5:
+        raise TooLargeError("the graphs are too large, with too many different degrees, to compare walks exactly")
+    return miss
+
+
+def _is_prime(number: int) -> bool:
+    """Miller-Rabin with these bases is exact for odd numbers from 9 to 3 billion."""
+    twos = ((number - 1) & (1 - number)).bit_length() - 1
+    for base in (2, 3, 5, 7):
+        power = pow(base, (number - 1) >> twos, number)
+        if power != 1 and all(pow(power, 1 << step, number) != number - 1 for step in range(twos)):
+            return False
+    return True
+
+
+def _point(rng: random.Random, size: int) -> tuple[int, ...]:
+    """A prime, and the values of the r."""
+    least, prime = _prime_bound(size) // 2, 9
+    while not _is_prime(prime):
+        prime = least + int(rng.random() * (least - 1)) | 1
+    return prime, *(int(rng.random() * prime) - prime // 2 for _ in range(_factors(size)))
+
+
+@cache
+def fixed_point(size: int, salt: int) -> tuple[int, ...]:
+    return _point(Stream.at("walks", salt), size)
+
+
+def random_point(size: int) -> tuple[int, ...]:
+    return _point(random.Random(), size)  # unseeded, so that no input can be built to defeat the bound
+
+
+def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Array:
+    """F for a stack of graphs, or only its diagonal, with entries from 0 to the prime."""
+    prime, *weights = point
+
+    def reduced(values: Array) -> Array:
+        multiples = values * (1 / prime)
+        np.rint(multiples, out=multiples)
+        multiples *= prime
+        values -= multiples
+        return values
+
+    degrees = adjacency.sum(axis=2).astype(np.int64)
+    inverses = np.zeros(degrees.max(initial=0) + 1)
+    for degree in set(degrees.ravel().tolist()) - {0}:
+        inverses[degree] = pow(degree, -1, prime)
+    result = adjacency * reduced(inverses)[degrees][:, :, None]
+    power = reduced(result @ result)
+    result = reduced(result + weights[0] * power)
+    nodes = np.arange(adjacency.shape[1])
+    for number, weight in enumerate(weights[1:], 2):
+        factor = power.copy()
+        factor[:, nodes, nodes] = reduced(power[:, nodes, nodes] + weight)
+        if number == len(weights) and diagonal:
+            result = np.einsum("guv,gvu->gu", result, factor)
+        else:
+            result = reduced(result @ factor)
+        if number < len(weights):
+            power = reduced(power @ power)
+    # Each residue has one form: below 0 they move up. Only the diagonal is not reduced yet.
+    integers: Array = result.astype(np.int64)
+    return integers % prime if diagonal else integers + (integers >> 63 & prime)
