@@ -11,7 +11,7 @@ from expgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from expgen import wl
-    from expgen.api import make_exp, make_triangle
+    from expgen.api import make_exp, make_ladder, make_triangle
     from expgen.audit.findings import audit_dataset
     from expgen.graphs.graph import Graph
     from expgen.kinds.formula_pairs.certificate import certify
@@ -28,6 +28,7 @@ __all__ = [
     "decode",
     "encode",
     "make_exp",
+    "make_ladder",
     "make_triangle",
     "wl",
 ]
@@ -41,6 +42,7 @@ _HOMES = {
     "decode": "sat.encoding",
     "encode": "sat.encoding",
     "make_exp": "api",
+    "make_ladder": "api",
     "make_triangle": "api",
 }
 

@@ -42,8 +42,17 @@ def make_exp(
     level: Annotated[
         int | None, whole("tseitin: the level that first separates a pair.  [default: 3]", 1, metavar="2|3|4")
     ] = None,
+    equivalent_under: Annotated[
+        str | None,
+        Option("tseitin: a test that must fail on every pair, such as pswl.  [default: 1-wl]", metavar="TEST"),
+    ] = None,
+    separated_by: Annotated[
+        str | None, Option("tseitin: a test that must separate every pair.  [default: the next level]", metavar="TEST")
+    ] = None,
     width: Annotated[int | None, whole("searched: the widest clause.  [default: 2]", 2, 3, "2|3")] = None,
-    distinct_cores: Annotated[int | None, whole("searched: share N cores among the pairs, with padding.", 1)] = None,
+    distinct_cores: Annotated[
+        int | None, whole("searched, or between tests: share N cores among the pairs, with padding.", 1)
+    ] = None,
     planar: Annotated[bool | None, switch("searched: planar graphs only.")] = None,
     balance: Annotated[bool | None, switch("searched: do not balance the cheap statistics.", negated=True)] = None,
     padding: bool | None = None,
@@ -90,7 +99,31 @@ def make_triangle(
     return _make("node-task", checked(make_triangle, locals()))
 
 
-MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (make_exp, make_triangle)
+def make_ladder(
+    pairs: Annotated[int, whole("Pairs on each step.", 1, MAX_ITEMS)] = 20,
+    seed: Seed = 0,
+    out: Out = "data/LADDER",
+    *,
+    step: Annotated[
+        str | Sequence[str],
+        Option("A step to make.  [default: all, from rwse to 3-fwl]", metavar="TEST", repeatable=True),
+    ] = (),
+    min_nodes: Annotated[int | None, whole("Smallest graph.  [default: 16]", 1)] = None,
+    max_nodes: Annotated[int | None, whole("Largest graph.  [default: 64]", 1)] = None,
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make certified graph pairs for every step from 1-WL to 3-FWL.
+
+    Each step is a split, named as its test. Its pairs are separated by that test and those that refine it, and
+    by no other.
+    """
+    return _make("graph-pairs", checked(make_ladder, locals()))
+
+
+MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (make_exp, make_ladder, make_triangle)
 
 
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":

@@ -71,10 +71,18 @@ def class_count(values: Array) -> int:
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + min(1, len(ordered))
 
 
-def representatives(values: Array) -> Array:
-    """For each element, the position of one chosen element with the same value."""
-    order = np.argsort(values)
-    starts = first_of_runs(values[order])
-    result = np.empty_like(order)
+def representatives(values: Array, *, by_leading_bits: bool = False) -> Array:
+    """For each element, the position of one chosen element with the same value.
+
+    For hashes it is three times quicker to give up the last bits, which then carry the position through a sort.
+    """
+    if by_leading_bits:
+        low = np.uint64(2 ** len(values).bit_length() - 1)
+        packed = np.sort(values & ~low | np.arange(len(values), dtype=np.uint64))
+        order, starts = (packed & low).view(np.int64), first_of_runs(packed & ~low)
+    else:
+        order = np.argsort(values)
+        starts = first_of_runs(values[order])
+    result: Array = np.empty_like(order)
     result[order] = order[starts][np.cumsum(starts) - 1]
     return result

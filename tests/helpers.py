@@ -4,8 +4,11 @@ import sys
 from itertools import combinations
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
+from expgen import Graph
+from expgen.graphs.graph import relabelled
 from expgen.store import manifest as manifest_format
 from expgen.store import shard as shard_format
 from expgen.store.reader import Store
@@ -57,3 +60,38 @@ def pigeonhole(holes):
     clauses += [[-p[hole], -q[hole]] for p, q in combinations(clauses, 2) for hole in range(holes)]
     lines = "".join(" ".join(map(str, clause)) + " 0\n" for clause in clauses)
     return f"p cnf {holes * (holes + 1)} {len(clauses)}\n{lines}"
+
+
+def random_pair(rng, largest):
+    """Degree-preserving edits and regular graphs, so that many pairs are hard."""
+    size = rng.randint(4, largest)
+    if rng.random() < 0.5:
+        degree = rng.choice([2, 3]) if size % 2 == 0 else 2
+        pair = [nx.random_regular_graph(degree, size, rng.randrange(10**6)) for _ in range(2)]
+    else:
+        one = nx.gnm_random_graph(size, rng.randint(2, size + 2), rng.randrange(10**6))
+        other = one.copy()
+        (a, b), (c, d) = rng.sample(list(one.edges), 2)
+        if len({a, b, c, d}) == 4 and not one.has_edge(a, c) and not one.has_edge(b, d):
+            other.remove_edges_from([(a, b), (c, d)])
+            other.add_edges_from([(a, c), (b, d)])
+        pair = [one, other]
+    colour_values = rng.choice([1, 1, 2, 3])
+    colours = {node: rng.randrange(colour_values) for node in range(size)}
+    for graph in pair:
+        nx.set_node_attributes(graph, colours, "colour")
+    return [shuffled(Graph.from_networkx(graph), rng) for graph in pair]
+
+
+def shuffled(graph, rng):
+    return relabelled(graph, np.array(rng.sample(range(graph.num_nodes), graph.num_nodes)))
+
+
+def witnesses():
+    """For each step: the number of nodes, the profile and the base."""
+    lines = (Path(__file__).parent / "inputs" / "ladder-witnesses.tsv").read_text().splitlines()[1:]
+    rows = (line.split("\t") for line in lines)
+    return {
+        step: (int(nodes), profile.split(), nx.Graph(tuple(map(int, edge.split("-"))) for edge in edges.split()))
+        for step, nodes, profile, edges in rows
+    }

@@ -1,7 +1,8 @@
 """Slow, plain implementations that share no code with the product."""
 
 from collections import Counter
-from itertools import combinations, product
+from fractions import Fraction
+from itertools import combinations, count, groupby, product
 
 import networkx as nx
 
@@ -76,3 +77,66 @@ def naive_cfi(base):
 def shrikhande():
     steps = (0, 1), (1, 0), (1, 1)
     return nx.Graph((4 * i + j, (i + a) % 4 * 4 + (j + b) % 4) for i in range(4) for j in range(4) for a, b in steps)
+
+
+def walk_probabilities(graph):
+    """For each ordered pair, the exact chances after 1 to n steps."""
+    current, table = {(v, v): Fraction(1) for v in graph}, dict.fromkeys(product(graph, repeat=2), ())
+    for _ in graph:
+        following = Counter()
+        for (v, w), chance in current.items():
+            following.update({(v, x): chance / len(graph[w]) for x in graph[w]})
+        current = following
+        table = {pair: (*chances, current[pair]) for pair, chances in table.items()}
+    return table
+
+
+def naive_start(name, graph):
+    """The initial colours, and a function from the colours and a node or pair to what it sees in a round."""
+
+    def tag(v):
+        return graph.nodes[v].get("colour", 0)
+
+    def bag(items):
+        return frozenset(Counter(items).items())
+
+    if name == "rwse":
+        walks = walk_probabilities(graph)
+        return {(v,): (tag(v), walks[v, v]) for v in graph}, lambda c, v: bag(c[w,] for w in graph[v])
+    if name in ("spd-wl", "rrwp-wl"):
+        hops = {(v, w): d for v, row in nx.shortest_path_length(graph) for w, d in row.items()}
+        relation = hops if name == "spd-wl" else walk_probabilities(graph)
+        return {(v,): tag(v) for v in graph}, lambda c, v: bag((c[w,], relation.get((v, w))) for w in graph)
+
+    def local(c, u, v):
+        return bag(c[u, w] for w in graph[v])
+
+    sees = {
+        "swl": local,
+        "pswl": lambda c, u, v: (local(c, u, v), c[v, v]),
+        "gswl": lambda c, u, v: (local(c, u, v), bag(c[w, v] for w in graph)),
+        "sswl": lambda c, u, v: (local(c, u, v), bag(c[w, v] for w in graph[u])),
+        "lfwl": lambda c, u, v: bag((c[u, w], c[w, v]) for w in {v, *graph[v]}),
+        "slfwl": lambda c, u, v: bag((c[u, w], c[w, v]) for w in {u, v, *graph[u], *graph[v]}),
+    }[name]
+    more = name in ("sswl", "lfwl", "slfwl")
+    return {(u, v): (tag(v), u == v, more and (tag(u), graph.has_edge(u, v))) for u in graph for v in graph}, sees
+
+
+def naive_round(graphs, name):
+    """The first round in which the named test separates two networkx graphs, or None."""
+    if name.partition("-")[0].isdigit():
+        return naive_wl(graphs, int(name.partition("-")[0]))[0]
+    colours, rules = zip(*(naive_start(name, graph) for graph in graphs), strict=True)
+    classes = 0
+    for number in count():
+        names = {}
+        colours = [{key: names.setdefault(c, len(names)) for key, c in colour.items()} for colour in colours]
+        rows = [groupby(sorted((key[0], c) for key, c in colour.items()), lambda entry: entry[0]) for colour in colours]
+        pooled = [sorted([c for _, c in row] for _, row in by_first_node) for by_first_node in rows]
+        if pooled[0] != pooled[1]:
+            return number
+        if len(names) == classes:
+            return None
+        classes = len(names)
+        colours = [{key: (c[key], sees(c, *key)) for key in c} for c, sees in zip(colours, rules, strict=True)]

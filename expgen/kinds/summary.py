@@ -26,6 +26,25 @@ def size_and_label_counts(shards: Iterable[GraphSet]) -> Json:
     }
 
 
+def pair_counts(shards: Iterable[GraphSet]) -> tuple[Json, dict[str, Array]]:
+    """Also the graph arrays, with a row for each pair. Without their edges, even very many graphs fit in memory."""
+    parts = [
+        GraphSet(
+            shard.num_nodes,
+            shard.num_edges,
+            np.zeros((0, 2)),
+            np.zeros(0),
+            {},
+            {name: values.copy() for name, values in shard.graph_data.items()},
+        )
+        for shard in shards
+    ]
+    whole = GraphSet.joined(parts)
+    columns = {name: values[::2] for name, values in whole.graph_data.items()}
+    counts = {"pairs": len(whole) // 2, "pairs_by_level": histogram(columns["level"])}
+    return size_and_label_counts([whole]) | counts, columns
+
+
 def size_summary(sizes: Array) -> Json:
     return {"min": int(sizes.min()), "mean": round(int(sizes.sum()) / len(sizes), 2), "max": int(sizes.max())}
 

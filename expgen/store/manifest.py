@@ -13,7 +13,7 @@ from expgen.errors import ExpgenError
 Json = dict[str, Any]
 
 FILE_NAME = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest; a dataset is written in the oldest that can hold it
 SHARD_PATH = re.compile(r"shards/[0-9a-f]{20}\.npz")
 
 _MAX_BYTES = 2**28
@@ -76,7 +76,7 @@ def checksum(manifest: Json) -> str:
 
 
 def to_bytes(manifest: Json) -> bytes:
-    body = {"format": "expgen", "format_version": FORMAT_VERSION, **manifest}
+    body = {"format": "expgen", "format_version": 1, **manifest}
     return json.dumps(body | {"checksum": checksum(body)}, indent=1).encode() + b"\n"
 
 

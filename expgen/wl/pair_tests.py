@@ -93,14 +93,15 @@ class PairTest(WLTest):
         for number in count():
             yield colours
             if number % 2 == 0:  # counting costs as much as a round
-                previous, classes = classes, class_count(colours[0])
+                previous, classes = classes, class_count(colours[0].astype(np.uint32))
                 if classes <= previous:
                     return
             signed = colours.view(np.int64)
             for term in self.terms((signed & mask).astype(np.float64), (signed >> 32 & mask).astype(np.float64), edges):
                 colours *= _MIX
                 colours += term.astype(np.int64).view(np.uint64)
-            scramble(colours)
+            colours *= _MIX
+            colours ^= colours >> np.uint64(29)
 
     def _is_stable(self, graphs: Sequence[Graph], edges: Edges, colours: Array) -> bool:
         """Whether the colouring refines the initial one, pools alike in both graphs, and is stable.
@@ -108,7 +109,7 @@ class PairTest(WLTest):
         That proves equivalence, whatever collisions came before. Two pairs that should split differ in a term by
         a non-zero polynomial of degree at most 2, which a random point misses with probability at most 2 / 2**bits.
         """
-        models = representatives(colours.ravel()).reshape(colours.shape)
+        models = representatives(colours.ravel(), by_leading_bits=True).reshape(colours.shape)
 
         def follows_colour(values: Array) -> bool:
             whole = np.broadcast_to(values, colours.shape)

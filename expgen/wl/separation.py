@@ -1,46 +1,102 @@
-"""The claim made of a pair: equivalent under one test, and separated by another."""
+"""The claim made of a pair: equivalent under some tests, and separated by another."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
+from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.wl.base import WLTest
-from expgen.wl.checker import level_above_one
-from expgen.wl.registry import level_test
+from expgen.wl.checker import first_round, level_above_one
+from expgen.wl.registry import level_test, named_test, refines, strongest, up_to_level
+
+NEVER = -1
+"""The stored round of a test that does not separate a pair."""
+
+# A test's array in a stored profile. Stored datasets depend on this list, so a later test does not join it.
+PROFILE_ARRAYS = {
+    name: f"round_{name}"
+    for name in ("rwse", "spd-wl", "rrwp-wl", "swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl")
+}
+
+# A pair's claim and its profile ask for some of the same rounds.
+_round = lru_cache(maxsize=32)(first_round)
+_level_above_one = lru_cache(maxsize=4)(level_above_one)
 
 
 @dataclass(frozen=True)
 class Separation:
-    equivalent_under: WLTest | None  # None claims nothing
+    equivalent_under: tuple[WLTest, ...]
     separated_by: WLTest
 
     @classmethod
     def at_level(cls, level: int) -> "Separation":
-        return cls(level_test(level - 1) if level > 1 else None, level_test(level))
+        return cls((level_test(level - 1),) if level > 1 else (), level_test(level))
+
+    @classmethod
+    def on_step(cls, test: WLTest) -> "Separation":
+        """Separated by the test, and by no other but those that refine it."""
+        return cls(
+            tuple(strongest([other for other in up_to_level(test.level or 2) if not refines(other, test)])), test
+        )
+
+    @classmethod
+    def between(cls, equivalent_under: str | None, separated_by: str | None) -> "Separation":
+        """From the options. The first is 1-WL by default, and the second the next FWL level."""
+        below = named_test(equivalent_under or "1-wl", "--equivalent-under")
+        above = (
+            level_test((below.level or 1) + 1) if separated_by is None else named_test(separated_by, "--separated-by")
+        )
+        if refines(below, above):
+            raise OptionError(
+                f"no pair is equivalent under {below.name} and separated by {above.name}: "
+                f"{below.name} separates all that {above.name} does"
+            )
+        return cls((below,), above)
 
     @property
     def level(self) -> int:
-        """The FWL level that first separates such a pair."""
+        """An FWL level that separates such a pair."""
         return self.separated_by.level or 2
 
     @property
     def by_components(self) -> bool:
-        return all(test.by_components for test in (self.equivalent_under, self.separated_by) if test)
+        return all(test.by_components for test in (*self.equivalent_under, self.separated_by))
 
     def level_one_fault(self, equivalent: bool) -> str | None:
         """Given whether 1-WL finds the graphs equivalent, which callers compute for many pairs at once."""
-        if self.equivalent_under is None:
+        if not self.equivalent_under:
             return "not separated at level 1" if equivalent else None
         return None if equivalent else "separated at level 1"
 
     def fault(self, one: Graph, other: Graph, equivalent_at_level_one: bool) -> str | None:
         """What is true of the graphs instead, or None if the claim holds."""
-        if not equivalent_at_level_one or self.equivalent_under is None:
+        if not equivalent_at_level_one or not self.equivalent_under:
             return self.level_one_fault(equivalent_at_level_one)
-        level = level_above_one(one, other, self.level)
+        for test in self.equivalent_under:
+            if test.level is None and _round(test, one, other) is not None:
+                return f"separated by {test.name}"
+        if self.separated_by.level is None:
+            return (
+                f"not separated by {self.separated_by.name}" if _round(self.separated_by, one, other) is None else None
+            )
+        level = _level_above_one(one, other, self.level)
         if level is None:
             return f"not separated at level {self.level}"
-        return None if level == self.level else f"separated at level {level}"
+        return f"separated at level {level}" if any(level <= (t.level or 0) for t in self.equivalent_under) else None
+
+    def seems_to_hold(self, one: Graph, other: Graph) -> bool:
+        """A quick guide for searches, which leaves "equivalent" unconfirmed."""
+        if self.separated_by.separating_round(one, other, confirm=False) is None:
+            return False
+        return all(test.separating_round(one, other, confirm=False) is None for test in self.equivalent_under)
+
+    def profile(self, one: Graph, other: Graph) -> dict[str, int]:
+        """What is stored with a pair that has this separation: its true level, and the rounds that each test needs."""
+        tests = {"rounds": self.separated_by} | {array: named_test(name) for name, array in PROFILE_ARRAYS.items()}
+        rounds = {array: _round(test, one, other) for array, test in tests.items()}
+        level = 2 if rounds["round_2-fwl"] is not None else _level_above_one(one, other, self.level) or 0
+        return {"level": level} | {array: NEVER if found is None else found for array, found in rounds.items()}
 
     def __str__(self) -> str:
-        below = f"equivalent under {self.equivalent_under.label} and " if self.equivalent_under else ""
-        return f"{below}separated by {self.separated_by.label}"
+        below = " and ".join(test.label for test in self.equivalent_under)
+        return (f"equivalent under {below} and " if below else "") + f"separated by {self.separated_by.label}"

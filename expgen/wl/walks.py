@@ -36,7 +36,7 @@ def miss_probability(adjacency: Array) -> float:
     least = _prime_bound(size) // 2
     common = math.lcm(*np.unique(np.maximum(adjacency.sum(axis=-1), 1)).astype(int).tolist())
     steps = 2 ** _factors(size)
-    miss = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + _factors(size) / least
+    miss: float = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + _factors(size) / least
     if miss > 0.5:
         raise TooLargeError("the graphs are too large, with too many different degrees, to compare walks exactly")
     return miss
@@ -73,30 +73,26 @@ def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Arra
     """F for a stack of graphs, or only its diagonal, with entries from 0 to the prime."""
     prime, *weights = point
 
+    scratch = np.empty_like(adjacency)
+
     def reduced(values: Array) -> Array:
-        multiples = values * (1 / prime)
-        np.rint(multiples, out=multiples)
-        multiples *= prime
-        values -= multiples
+        np.multiply(values, 1 / prime, out=scratch)
+        np.rint(scratch, out=scratch)
+        values -= np.multiply(scratch, prime, out=scratch)
         return values
 
     degrees = adjacency.sum(axis=2).astype(np.int64)
     inverses = np.zeros(degrees.max(initial=0) + 1)
     for degree in set(degrees.ravel().tolist()) - {0}:
         inverses[degree] = pow(degree, -1, prime)
-    result = adjacency * reduced(inverses)[degrees][:, :, None]
+    result = reduced(adjacency * inverses[degrees][:, :, None])
     power = reduced(result @ result)
     result = reduced(result + weights[0] * power)
-    nodes = np.arange(adjacency.shape[1])
     for number, weight in enumerate(weights[1:], 2):
-        factor = power.copy()
-        factor[:, nodes, nodes] = reduced(power[:, nodes, nodes] + weight)
-        if number == len(weights) and diagonal:
-            result = np.einsum("guv,gvu->gu", result, factor)
-        else:
-            result = reduced(result @ factor)
-        if number < len(weights):
-            power = reduced(power @ power)
+        last = number == len(weights)
+        factor, power = power, power if last else reduced(power @ power)
+        factor.reshape(len(factor), -1)[:, :: factor.shape[1] + 1] += weight
+        result = np.einsum("guv,gvu->gu", result, factor) if last and diagonal else reduced(result @ factor)
     # Each residue has one form: below 0 they move up. Only the diagonal is not reduced yet.
     integers: Array = result.astype(np.int64)
     return integers % prime if diagonal else integers + (integers >> 63 & prime)

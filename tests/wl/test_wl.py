@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import pairs_of
+from helpers import pairs_of, random_pair, shuffled
 from oracles import naive_cfi, naive_wl, shrikhande
 from torch_geometric.data import Data
 
@@ -19,31 +19,6 @@ from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.kinds.loading import read_graphs
 from expgen.wl import folklore, refinement
 from expgen.wl.partition import refine_partition
-
-
-def random_pair(rng, largest):
-    """Degree-preserving edits and regular graphs, so that many pairs are hard."""
-    size = rng.randint(4, largest)
-    if rng.random() < 0.5:
-        degree = rng.choice([2, 3]) if size % 2 == 0 else 2
-        pair = [nx.random_regular_graph(degree, size, rng.randrange(10**6)) for _ in range(2)]
-    else:
-        one = nx.gnm_random_graph(size, rng.randint(2, size + 2), rng.randrange(10**6))
-        other = one.copy()
-        (a, b), (c, d) = rng.sample(list(one.edges), 2)
-        if len({a, b, c, d}) == 4 and not one.has_edge(a, c) and not one.has_edge(b, d):
-            other.remove_edges_from([(a, b), (c, d)])
-            other.add_edges_from([(a, c), (b, d)])
-        pair = [one, other]
-    colour_values = rng.choice([1, 1, 2, 3])
-    colours = {node: rng.randrange(colour_values) for node in range(size)}
-    for graph in pair:
-        nx.set_node_attributes(graph, colours, "colour")
-    return [shuffled(Graph.from_networkx(graph), rng) for graph in pair]
-
-
-def shuffled(graph, rng):
-    return relabelled(graph, np.array(rng.sample(range(graph.num_nodes), graph.num_nodes)))
 
 
 def partition(colours):

@@ -1,7 +1,8 @@
 """The certifier for pairs. It takes nothing from a family on trust.
 
 Labels and level 1 are computed on the final, shuffled graphs. Higher levels and planarity go by components,
-so they are computed on the cores and on the padding apart, and once for a core that recurs.
+so they are computed on the cores and on the padding apart, and once for a core that recurs. The tests between
+the levels are not known to go by components, so they are run on the whole graphs.
 """
 
 import hashlib
@@ -18,6 +19,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key, core_masks
 from expgen.graphs.planarity import is_planar, is_plane_embedding
 from expgen.graphs.statistics import cheap_statistics
+from expgen.kinds import profiles
 from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.families.base import Family, Proposal
 from expgen.randomness import Stream
@@ -55,18 +57,23 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     classes = class_keys(graphs).reshape(-1, 2)
     decoded = decode_all(graphs)
 
+    claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
     outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
         equivalent = bool(classes[row, 0] == classes[row, 1])
         fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
+        if family.stores_profile and not fault:
+            pair = graphs[2 * row], graphs[2 * row + 1]
+            if not (fault := family.separation.fault(*pair, equivalent)):
+                claims[row] |= family.separation.profile(*pair)
         earlier = outcomes[candidate]
         if isinstance(earlier, str):
             outcomes[candidate] = fault or [row]
         elif not fault:
             earlier.append(row)
 
-    claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
-    columns = {name: np.array([claim[name] for claim in claims], np.int64) for name in family.claims(False, False)}
+    names = [*family.claims(False, False), *(profiles.ARRAYS if family.stores_profile else ())]
+    columns = {name: np.array([claim.get(name, 0) for claim in claims], np.int64) for name in names}
     labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(values, 2) for name, values in columns.items()}
     notes = {
         "classes": classes,
@@ -116,7 +123,9 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
             cores.append(_Core("not connected"))
         elif family.claims_planar and not (_planar(one) and _planar(other)):
             cores.append(_Core("not planar"))
-        elif fault := _separation_fault(family.separation, one, other, key == other_key):
+        elif not family.stores_profile and (
+            fault := _separation_fault(family.separation, one, other, key == other_key)
+        ):
             cores.append(_Core(fault))
         elif family.one_core_per_class:
             cores.append(_Core(None, _key(one.edges.tobytes() + other.edges.tobytes()), other_key))

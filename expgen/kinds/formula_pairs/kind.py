@@ -9,21 +9,18 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
 from expgen.kinds.formula_pairs.verify import PairVerifier
-from expgen.kinds.summary import histogram, size_and_label_counts
+from expgen.kinds.profiles import profile_counts, rounds_range
+from expgen.kinds.summary import pair_counts
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
 from expgen.wl.separation import Separation
 
 
 def _counts(shards: Iterable[GraphSet]) -> Json:
-    # Without their edges, the graphs of even a very large split fit in memory.
-    whole = GraphSet.joined(
-        [GraphSet(s.num_nodes, s.num_edges, s.edges[:0], s.colours[:0], {}, s.graph_data) for s in shards]
-    )
-    columns = {name: values[::2] for name, values in whole.graph_data.items()}
-    return size_and_label_counts([whole]) | {
-        "pairs": len(whole) // 2,
-        "pairs_by_level": histogram(columns["level"]),
+    counts, columns = pair_counts(shards)
+    if "rounds" in columns:
+        counts |= profile_counts(columns)
+    return counts | {
         "distinct_cores": len(np.unique(columns["core_id"])),
         **{flag: int(np.count_nonzero(columns[flag])) for flag in ("corrupted", "planar", "connected")},
     }
@@ -43,9 +40,13 @@ def _describe(manifest: Json) -> Iterator[str]:
         levels.update({int(level): count for level, count in summary["pairs_by_level"].items()})
     yield "Certified:"
     yield f"    {pairs:,}/{pairs:,} pairs of opposite satisfiability, with no graph repeated"
-    for level, count in sorted(levels.items(), reverse=True):
-        corrupted = "corrupted, and " if level == 1 and total["corrupted"] else ""
-        yield f"    {count:,}/{pairs:,} {corrupted}{Separation.at_level(level)}"
+    options = manifest["options"]
+    if "separated_by" in options:
+        yield f"    {pairs:,}/{pairs:,} {Separation.between(options['equivalent_under'], options['separated_by'])}"
+    else:
+        for level, count in sorted(levels.items(), reverse=True):
+            corrupted = "corrupted, and " if level == 1 and total["corrupted"] else ""
+            yield f"    {count:,}/{pairs:,} {corrupted}{Separation.at_level(level)}"
     yield from (f"    {total[claim]:,}/{pairs:,} {claim}" for claim in ("planar", "connected") if total[claim])
     if cores == pairs:
         yield f"Cores: {cores:,} distinct cores, one per pair, so none is in two splits."
@@ -53,6 +54,10 @@ def _describe(manifest: Json) -> Iterator[str]:
         cause = "the size range ran out of them, so " if manifest["recipe"]["name"] == "tseitin" else ""
         yield f"Cores: {cores:,} distinct cores; {cause}they are reused with distinct padding, and recur across splits."
     for name, summary in splits.items():
+        if profiles := summary.get("pairs_by_profile"):
+            weakest = ", ".join(f"{profile}: {count:,}" for profile, count in profiles.items())
+            yield f"Weakest tests that separate the pairs of {name}: {weakest}."
+            yield f"Rounds that {options['separated_by']} needs in {name}: {rounds_range(summary)}."
         if bias := summary.get("bias"):
             worst = f"{bias['worst_share']:.1%} of pairs one way ({bias['worst_statistic']})"
             yield f"Bias left in {name}: no cheap statistic orders more than {worst}."

@@ -15,18 +15,21 @@ from expgen.engine.search import Search
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.graphs.graph import subgraph
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds import profiles
 from expgen.kinds.formula_pairs.balance import Balancer
 from expgen.kinds.formula_pairs.certify import certified_pairs
-from expgen.kinds.formula_pairs.families import FAMILIES
-from expgen.kinds.formula_pairs.families.base import Cores, Family, Sizes
+from expgen.kinds.formula_pairs.families import BETWEEN_TESTS, FAMILIES
+from expgen.kinds.formula_pairs.families.base import Cores, Family
 from expgen.kinds.formula_pairs.families.custom import Custom
 from expgen.kinds.formula_pairs.select import PairSelector, Seen
+from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import MAX_ITEMS, command_line, flag
 from expgen.sat.encoding import decode_all
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
 from expgen.store.splits import MAIN
 from expgen.wl.refinement import class_hashes
+from expgen.wl.separation import Separation
 
 GRAPH_ARRAYS = ("y", "level", "corrupted", "planar", "connected", "core_id")
 
@@ -71,12 +74,16 @@ class PairPlan(Plan):
         paths = {"exclude": [os.fspath(store.path) for store in self.excluded]}
         command = command_line("make-exp", options | paths, defaults)
         return {
+            "format_version": 2 if family.stores_profile else 1,
             "kind": "pairs",
             "name": f"expgen-{self._label}-{pairs}-s{family.seed}",
-            "recipe": {"name": family.name, "version": family.recipe_version},
+            "recipe": {"name": family.recipe or family.name, "version": family.recipe_version},
             "options": options,
             "command": None if isinstance(family, Custom) else command,
-            "arrays": {"node": ["core_mask"], "graph": list(GRAPH_ARRAYS)},
+            "arrays": {
+                "node": ["core_mask"],
+                "graph": [*GRAPH_ARRAYS, *(profiles.ARRAYS if family.stores_profile else ())],
+            },
         }
 
     def split_table(self) -> list[tuple[str, int, str]]:
@@ -107,10 +114,18 @@ def plan_pairs(options: Json) -> PairPlan:
     family, pairs = options["family"], options["pairs"]
     kind = Custom if callable(family) else FAMILIES[one_of("--family", family, FAMILIES)]
     given = {name: value for name, value in options.items() if name not in _SHARED_OPTIONS and value is not None}
+    if given.keys() & {"equivalent_under", "separated_by"}:
+        if kind.name not in BETWEEN_TESTS:
+            raise OptionError("--equivalent-under and --separated-by go with --family tseitin, or a family of your own")
+        if "level" in given:
+            raise OptionError("give --level, or --equivalent-under and --separated-by, not both")
+        separation = Separation.between(given.get("equivalent_under"), given.get("separated_by"))
+        given |= {"equivalent_under": separation.equivalent_under[0].name, "separated_by": separation.separated_by.name}
+        kind = BETWEEN_TESTS[kind.name]
     for name in given:
         if name not in kind.option_names():
             raise OptionError(f"{flag(name, negated=name == 'balance')} does not apply to the {kind.name} family")
-    main = kind(options["seed"], MAIN, **given, **({"function": family} if kind is Custom else {}))
+    main = kind(options["seed"], MAIN, **given, **({"function": family} if callable(family) else {}))
     if given.get("distinct_cores", 0) > pairs:
         raise OptionError(f"--distinct-cores cannot exceed --pairs ({pairs:,})")
     main = replace(main, sizes=_sizes(main, options["min_nodes"], options["max_nodes"]))
@@ -136,19 +151,7 @@ def stored_plan(options: Json) -> PairPlan:
 
 
 def _sizes(family: Family, least: int | None, most: int | None) -> Sizes:
-    """If only one bound is given, the other's default adjusts to fit."""
-    default, limits = family.default_sizes, family.size_limits
-    if least is not None:
-        least = whole_number("--min-nodes", least, 1, limits.most)
-    if most is not None:
-        most = whole_number(f"--max-nodes for this {family.name} family", most, limits.least, limits.most)
-    if most is None:
-        most = min(limits.most, default.most if least is None or least < default.most else least * 5 // 4)
-    if least is None:
-        least = default.least if most >= default.most else min(default.least, most * 2 // 3)
-    if least > most:
-        raise OptionError(f"--min-nodes {least} is above --max-nodes {most}")
-    return Sizes(max(least, limits.least), most)
+    return chosen_sizes(least, most, family.default_sizes, family.size_limits, f"this {family.name} family")
 
 
 def _extrapolation(entry: Any, main: Family, default_pairs: int) -> tuple[Sizes, int]:

@@ -19,6 +19,7 @@ from expgen.kinds.claims import checked, opposite_labels_fault, plan_faults
 from expgen.kinds.formula_pairs.core_claims import are_cores, is_corrupted_copy
 from expgen.kinds.formula_pairs.families.base import Family
 from expgen.kinds.formula_pairs.plan import stored_plan
+from expgen.kinds.profiles import stored_value_faults
 from expgen.sat.encoding import decode
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
@@ -68,9 +69,10 @@ class PairVerifier:
         for wl_class in set(classes):
             if self._owner_of_class.setdefault(wl_class, where) != where:
                 yield "no repeats", f"a graph is 1-WL-equivalent to one of {self._owner_of_class[wl_class]}"
-        for name, value in family.claims(corrupted, padded=not masks[1].all()).items():
-            if stored[name] != [value] * 2:
-                yield name, f"it is stored as {stored[name]}, and the options call for {int(value)}"
+        expected = family.claims(corrupted, padded=not masks[1].all())
+        if family.stores_profile:
+            expected |= family.separation.profile(graphs[0], graphs[1])
+        yield from stored_value_faults(stored, expected)
 
         cores = [subgraph(graph, mask == 1) for graph, mask in zip(graphs, masks, strict=True)]
         keys = [canonical_key(core) for core in cores]
@@ -89,7 +91,7 @@ class PairVerifier:
 
         separation, alike = family.separation_of(corrupted), classes[0] == classes[1]
         by_cores = true_cores and not corrupted
-        if by_cores and separation.by_components:
+        if by_cores and separation.by_components and not family.stores_profile:
             fault = self._once((separation, alike, *keys), lambda: separation.fault(cores[0], cores[1], alike))
         else:
             fault = separation.fault(graphs[0], graphs[1], alike)

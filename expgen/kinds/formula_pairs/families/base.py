@@ -6,16 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from expgen.engine.schedule import Schedule
 from expgen.graphs.planarity import Rotation
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, graph_size
 from expgen.wl.separation import Separation
-
-
-class Sizes(NamedTuple):
-    """A range of node counts, both ends included."""
-
-    least: int
-    most: int
 
 
 class Padding(NamedTuple):
@@ -46,10 +40,8 @@ class Family:
     """A recipe with its options, for one split. Instances travel to workers, so they must pickle."""
 
     name: ClassVar[str]
+    recipe: ClassVar[str | None] = None  # if it differs from the name
     recipe_version: ClassVar[int] = 1
-    # True when no two cores share a 1-WL class, which spares the isomorphism test. The selector checks it.
-    one_core_per_class: ClassVar[bool] = False
-    reports_bias: ClassVar[bool] = False
 
     seed: int = 0
     split: str = ""
@@ -74,6 +66,20 @@ class Family:
     @property
     def separation(self) -> Separation:
         return Separation.at_level(2)
+
+    @property
+    def one_core_per_class(self) -> bool:
+        """Whether no two cores share a 1-WL class, which spares the isomorphism test. The selector checks it."""
+        return False
+
+    @property
+    def reports_bias(self) -> bool:
+        return False
+
+    @property
+    def stores_profile(self) -> bool:
+        """Whether pairs are certified on their whole graphs under every test, which needs format 2."""
+        return False
 
     @property
     def claims_planar(self) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from expgen.engine.schedule import Schedule
-from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, option
 from expgen.kinds.formula_pairs.families.corrupt import corrupted_at, made_satisfiable
 from expgen.kinds.formula_pairs.families.padding import SMALLEST, published_padding, sized_padding
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, beside
 

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from expgen.engine.schedule import Schedule
 from expgen.errors import ExpgenError
-from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
-from expgen.kinds.formula_pairs.families.shared_cores import padded
+from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.shared_cores import padded, sharing_cores
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, as_formula
 from expgen.sat.solver import is_satisfiable
@@ -26,7 +27,7 @@ class Custom(Family):
     padding: bool = option(False)
 
     def __post_init__(self) -> None:
-        self.__dict__.update(padding=bool(self.padding))
+        self.__dict__["padding"] = bool(self.padding)
 
     @property
     def default_sizes(self) -> Sizes:
@@ -38,7 +39,7 @@ class Custom(Family):
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(seconds=1.0, chunk=16 if self.level < 4 else 1, shard=256, patience=1000)
+        return Schedule(seconds=1.0, chunk=16 if self.separation.level < 4 else 1, shard=256, patience=1000)
 
     @property
     def separation(self) -> Separation:
@@ -66,3 +67,28 @@ class Custom(Family):
             return as_formula(one), as_formula(other)
         except (TypeError, ValueError) as error:
             raise ExpgenError(f"the family must return two formulas, or None to skip: {error}") from None
+
+
+@dataclass(frozen=True)
+class CustomBetween(Custom):
+    """The same, certified between two tests."""
+
+    recipe = "custom-between"
+
+    level: int = 0  # no longer an option
+    equivalent_under: str | None = option(None)
+    separated_by: str | None = option(None)
+    distinct_cores: int | None = option(None)
+
+    @property
+    def separation(self) -> Separation:
+        return Separation.between(self.equivalent_under, self.separated_by)
+
+    @property
+    def stores_profile(self) -> bool:
+        return True
+
+    def prepared(self, pairs: int, find_cores: FindCores) -> Family:
+        if self.distinct_cores is None:
+            return self
+        return sharing_cores(replace(self, padding=False), min(self.distinct_cores, pairs), find_cores)

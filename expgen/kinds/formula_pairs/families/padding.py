@@ -6,7 +6,8 @@ A plane bipartite graph is kept as a rotation system throughout: each node's nei
 import math
 
 from expgen.graphs.planarity import is_connected
-from expgen.kinds.formula_pairs.families.base import Padding, Sizes
+from expgen.kinds.formula_pairs.families.base import Padding
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import graph_size, unchecked_formula
 from expgen.sat.solver import is_satisfiable

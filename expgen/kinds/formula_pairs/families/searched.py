@@ -6,9 +6,10 @@ from itertools import islice
 
 from expgen.engine.schedule import Exhaustion, Schedule
 from expgen.errors import ExpgenError, OptionError
-from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
 from expgen.kinds.formula_pairs.families.lifts import flips, unsatisfiable_base
-from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, SharedCores
+from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode_all
 from expgen.sat.formula import Formula
@@ -80,12 +81,7 @@ class Searched(Family):
         if self.distinct_cores is None:
             self._require_enough_bases(pairs)
             return self
-        # Every core must leave room for enough different paddings.
-        sizes = Sizes(max(0, self.sizes.least - PADDING_SIZES.least), self.sizes.most - PADDING_SIZES.least)
-        search = replace(self, distinct_cores=None, split=f"{self.split}-cores", sizes=sizes)
-        wanted = min(self.distinct_cores, pairs)
-        cores = find_cores(search.prepared(wanted, find_cores), wanted)
-        return SharedCores(self.seed, self.split, self.sizes, tuple(cores), self.planar)
+        return sharing_cores(self, min(self.distinct_cores, pairs), find_cores)
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         # All alternatives have one size, or balancing would favour large graphs, whose statistics differ less.

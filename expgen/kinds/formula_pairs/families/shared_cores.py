@@ -1,13 +1,16 @@
 """A fixed stock of cores, shared evenly among the pairs and told apart by their padding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from expgen.engine.schedule import Schedule
-from expgen.kinds.formula_pairs.families.base import Cores, Family, Proposal, Sizes
+from expgen.kinds.formula_pairs.families.base import Cores, Family, FindCores, Proposal
 from expgen.kinds.formula_pairs.families.padding import sized_padding
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream, shuffled_cycle
 from expgen.sat.formula import Formula, graph_size
+from expgen.wl.separation import Separation
 
 PADDING_SIZES = Sizes(16, 24)
 
@@ -20,21 +23,45 @@ def padded(rng: Stream, cores: tuple[Formula, Formula], sizes: Sizes) -> Sequenc
     return [Proposal(*cores, padding)] if padding else []
 
 
+def sharing_cores(family: Family, count: int, find_cores: FindCores) -> "SharedCores":
+    """Search a family that has the option `distinct_cores` for that many."""
+    # Every core must leave room for enough different paddings.
+    sizes = Sizes(max(0, family.sizes.least - PADDING_SIZES.least), family.sizes.most - PADDING_SIZES.least)
+    changes: dict[str, Any] = {"distinct_cores": None, "split": f"{family.split}-cores", "sizes": sizes}
+    cores = find_cores(replace(family, **changes).prepared(count, find_cores), count)
+    return SharedCores(family.seed, family.split, family.sizes, family, tuple(cores))
+
+
 @dataclass(frozen=True)
 class SharedCores(Family):
-    one_core_per_class = True
-    reports_bias = True
-
+    source: Family = field(default_factory=Family)
     cores: Cores = ()
-    planar: bool = False
 
     @property
     def schedule(self) -> Schedule:
+        if self.stores_profile:
+            return replace(self.source.schedule, seconds=0.06, chunk=4)
         return Schedule(seconds=0.002 * max(1, self.sizes.most // 64) ** 2, chunk=64)
 
     @property
+    def separation(self) -> Separation:
+        return self.source.separation
+
+    @property
+    def one_core_per_class(self) -> bool:
+        return self.source.one_core_per_class
+
+    @property
+    def reports_bias(self) -> bool:
+        return self.source.reports_bias
+
+    @property
+    def stores_profile(self) -> bool:
+        return self.source.stores_profile
+
+    @property
     def claims_planar(self) -> bool:
-        return self.planar
+        return self.source.claims_planar
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         return padded(rng, self.cores[shuffled_cycle(len(self.cores), index, self.seed, self.split)], self.sizes)

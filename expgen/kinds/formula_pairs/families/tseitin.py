@@ -8,10 +8,11 @@ from itertools import product
 from expgen.engine.schedule import Schedule
 from expgen.errors import one_of
 from expgen.graphs.graph import Graph, neighbour_lists
-from expgen.kinds.formula_pairs.families.base import Family, Proposal, Sizes, option
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, option
 from expgen.kinds.formula_pairs.families.padding import SMALLEST
 from expgen.kinds.formula_pairs.families.shared_cores import padded
 from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, complete_graph, formula_size
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, unchecked_formula
 from expgen.wl.separation import Separation

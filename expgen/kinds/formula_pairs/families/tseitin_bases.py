@@ -6,7 +6,7 @@ from itertools import combinations
 
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.formula_pairs.families.base import Sizes
+from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.wl.refinement import class_hashes
 
@@ -40,7 +40,7 @@ class Catalogue:
         """The list, long enough to hold `index` unless it has run out."""
         with self._lock:
             while len(self._bases) <= index and self._dry_blocks < _DRY_BLOCKS:
-                drawn = (_random_base(self._rng, self._treewidth, self._sizes) for _ in range(_DRAWS_PER_BLOCK))
+                drawn = (base_of_treewidth(self._rng, self._treewidth, self._sizes) for _ in range(_DRAWS_PER_BLOCK))
                 bases = [base for base in drawn if base]
                 self._dry_blocks += 1
                 for base, key in zip(bases, class_hashes(GraphSet.of(bases)).tolist(), strict=True):
@@ -56,7 +56,7 @@ def catalogue(seed: int, split: str, treewidth: int, sizes: Sizes) -> Catalogue:
     return Catalogue(Stream.at(seed, split, "bases"), treewidth, sizes)
 
 
-def _random_base(rng: Stream, treewidth: int, sizes: Sizes) -> Graph | None:
+def base_of_treewidth(rng: Stream, treewidth: int, sizes: Sizes) -> Graph | None:
     """Grow from a complete graph, which stays a minor and so bounds the treewidth from below."""
     neighbours = complete_graph(treewidth + 1)
     target = max(rng.between(*sizes), rng.between(*sizes))  # larger sizes hold more bases

@@ -1,0 +1,108 @@
+"""Tseitin formulas that are equivalent under one test and separated by another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from expgen.engine.schedule import Schedule
+from expgen.errors import OptionError
+from expgen.graphs.cfi import cfi_size
+from expgen.graphs.graph import Graph
+from expgen.kinds.bases import Construction, known_bases, random_base
+from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
+from expgen.kinds.formula_pairs.families.tseitin import Tseitin, tseitin_pair
+from expgen.kinds.formula_pairs.families.tseitin_bases import base_of_treewidth
+from expgen.kinds.sizes import Sizes
+from expgen.randomness import Stream
+from expgen.sat.encoding import encode_all
+from expgen.wl.registry import level_test
+from expgen.wl.separation import Separation
+
+_MOST_NODES = 400
+_DEFAULT_ROOM = 44  # above the smallest known pair; it holds thousands of cores
+
+
+def _graphs(base: Graph) -> tuple[Graph, Graph]:
+    graphs = encode_all(tseitin_pair(base))
+    return graphs[0], graphs[1]
+
+
+_TSEITIN = Construction(_graphs, lambda base: cfi_size(base) + 2 * base.num_edges)
+
+
+@dataclass(frozen=True)
+class TseitinBetween(Family):
+    name = "tseitin"
+    recipe = "tseitin-between"
+    reports_bias = True
+
+    equivalent_under: str | None = option(None)
+    separated_by: str | None = option(None)
+    distinct_cores: int | None = option(None)
+
+    @property
+    def separation(self) -> Separation:
+        return Separation.between(self.equivalent_under, self.separated_by)
+
+    @property
+    def stores_profile(self) -> bool:
+        return True
+
+    @property
+    def _treewidth(self) -> int | None:
+        """From 2-FWL up, the level follows from the base's treewidth, and bases need no search."""
+        level = self.separation.equivalent_under[0].level or 1
+        return level + 1 if level > 1 else None
+
+    @property
+    def _searched(self) -> Separation:
+        """Below that, what 2-FWL separates will do for any higher level."""
+        wanted = self.separation
+        return wanted if wanted.level == 2 else replace(wanted, separated_by=level_test(2))
+
+    @property
+    def _core_sizes(self) -> Sizes:
+        if self._treewidth and self._treewidth > 4:
+            raise OptionError("the tseitin family reaches 4-fwl: lower --equivalent-under")
+        if self._treewidth:
+            return Tseitin(level=self._treewidth).default_sizes
+        bases = known_bases(_TSEITIN, self._searched)
+        if not bases:
+            raise OptionError(
+                f"the tseitin family knows no pair that is equivalent under {self.equivalent_under} and separated by "
+                f"{self.separated_by}: choose a stronger --separated-by, or use make-ladder, which has every step"
+            )
+        least = min(map(_TSEITIN.size, bases))
+        return Sizes(least, least + _DEFAULT_ROOM)
+
+    @property
+    def default_sizes(self) -> Sizes:
+        padding = PADDING_SIZES.least if self.distinct_cores else 0
+        return Sizes(self._core_sizes.least + padding, self._core_sizes.most + padding)
+
+    @property
+    def size_limits(self) -> Sizes:
+        return Sizes(self.default_sizes.least, _MOST_NODES)
+
+    @property
+    def schedule(self) -> Schedule:
+        memory = self.separation.separated_by.bytes_needed(self.sizes.most)
+        return Schedule(seconds=0.15, chunk=2 if self.sizes.most < 128 else 1, shard=64, patience=150, memory=memory)
+
+    @property
+    def claims_connected(self) -> bool:
+        return True
+
+    @property
+    def excludes_cores(self) -> bool:
+        return True
+
+    def prepared(self, pairs: int, find_cores: FindCores) -> Family:
+        return self if self.distinct_cores is None else sharing_cores(self, min(self.distinct_cores, pairs), find_cores)
+
+    def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        if self._treewidth:
+            base = base_of_treewidth(rng, self._treewidth, self.sizes)
+        else:
+            base = random_base(rng, _TSEITIN, self._searched, self.sizes)
+        return [Proposal(*tseitin_pair(base))] if base else []

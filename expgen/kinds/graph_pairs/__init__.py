@@ -1,0 +1,1 @@
+"""Pairs of plain graphs that one test separates and weaker ones do not."""

@@ -1,0 +1,43 @@
+"""Stored profiles: which tests separate each pair, and in which round."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from expgen.arrays import Array
+from expgen.kinds.base import Faults
+from expgen.store.manifest import Json
+from expgen.wl.registry import named_test, weakest
+from expgen.wl.separation import NEVER, PROFILE_ARRAYS
+
+ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
+
+
+def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
+    """The tests that separate a pair, with their rounds. Above level 2, the first level that does."""
+    rounds = {name: int(columns[array][row]) for name, array in PROFILE_ARRAYS.items() if columns[array][row] != NEVER}
+    return rounds or {f"{columns['level'][row]}-fwl": int(columns["rounds"][row])}
+
+
+def profile_name(separating: Iterable[str]) -> str:
+    """A profile is known by its weakest tests, since all that refine them follow."""
+    return " + ".join(test.name for test in weakest(list(map(named_test, separating)))) or "none"
+
+
+def profile_counts(columns: Mapping[str, Array]) -> Json:
+    """`columns` has a row for each pair."""
+    names = Counter(profile_name(stored_profile(columns, row)) for row in range(len(columns["rounds"])))
+    rounds = {"min": int(columns["rounds"].min()), "max": int(columns["rounds"].max())}
+    return {"pairs_by_profile": dict(names.most_common()), "rounds": rounds}
+
+
+def rounds_range(summary: Json) -> str:
+    least, most = summary["rounds"]["min"], summary["rounds"]["max"]
+    return str(least) if least == most else f"{least} to {most}"
+
+
+def stored_value_faults(stored: Mapping[str, list[Any]], expected: Mapping[str, int]) -> Faults:
+    """`stored` holds the values of both graphs of a pair."""
+    for name, value in expected.items():
+        if stored[name] != [value] * 2:
+            yield name, f"it is stored as {stored[name]}, and should be {int(value)}"
