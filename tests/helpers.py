@@ -95,3 +95,16 @@ def witnesses():
         step: (int(nodes), profile.split(), nx.Graph(tuple(map(int, edge.split("-"))) for edge in edges.split()))
         for step, nodes, profile, edges in rows
     }
+
+
+def assign(name, rows, value):
+    return lambda arrays: arrays[name].__setitem__(rows, value(arrays[name][rows]))
+
+
+def repeat_first_item(arrays, per_item=2):
+    """Overwrite the shard with copies of its first item."""
+    copies = len(arrays["num_nodes"]) // per_item
+    lengths = {len(arrays["node_type"]): arrays["num_nodes"][:per_item].sum(), len(arrays["num_nodes"]): per_item}
+    edges = arrays["edges"][: arrays["num_edges"][:per_item].sum()]
+    for name, values in arrays.items():
+        arrays[name] = np.concatenate([edges if name == "edges" else values[: lengths[len(values)]]] * copies)

@@ -1,5 +1,7 @@
 """Everything that `expgen compare` says about two graphs or formulas."""
 
+from contextlib import suppress
+
 from expgen.errors import ExpgenError, TooLargeError, whole_number
 from expgen.files import PathLike
 from expgen.graphs.graph import Graph
@@ -9,7 +11,11 @@ from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
 from expgen.wl import compare, separating_level
-from expgen.wl.registry import level_test
+from expgen.wl.base import WLTest
+from expgen.wl.checker import first_round
+from expgen.wl.registry import level_test, up_to_level
+
+_ROUND_NODES = 1000  # above this, running every test on the whole graphs takes minutes
 
 
 def two_graphs(
@@ -51,6 +57,8 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
         result["round"] = compare(one, other, level).round if level else None
     except TooLargeError:  # the components fit in memory, and the whole graphs do not
         result["round"] = None
+    result["tests"] = [_test_entry(test, one, other, level) for test in up_to_level(max_level)]
+    result["profile"] = [entry["test"] for entry in result["tests"] if entry["separated"]]
     try:
         formulas = decode(one), decode(other)
     except ExpgenError:
@@ -58,3 +66,17 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
     if any(formula.num_variables for formula in formulas):
         result["satisfiable"] = [solve_within(formula.clauses, time_limit) for formula in formulas]
     return result
+
+
+def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None) -> Json:
+    """`level` is the first that separates the pair. None in `separated` means that the test did not fit."""
+    separated: bool | None = level is not None and level <= (test.level or 1)
+    found = None
+    if level is not None and level <= (test.level or 2) and (test.level or 2) <= max(2, level):
+        separated = separated or None
+        if test.level == 1 or one.num_nodes <= _ROUND_NODES:
+            with suppress(TooLargeError):
+                found = first_round(test, one, other)
+                separated = found is not None
+    ceiling = {True: 1.0, False: 0.5, None: None}[separated]
+    return {"test": test.name, "bounds": test.bounds, "separated": separated, "round": found, "best_accuracy": ceiling}

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from expgen.arrays import Array, dense_ids
 from expgen.audit import shortcuts
 from expgen.audit.inputs import as_collection
-from expgen.audit.separation import partition_findings, partitions
+from expgen.audit.separation import separation_findings
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection
@@ -25,7 +25,6 @@ from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
 from expgen.wl import refinement
-from expgen.wl.registry import level_test
 
 PAIRINGS = ("auto", "neighbours", "all")
 MAX_NODES = 20_000
@@ -33,7 +32,6 @@ MAX_NODES = 20_000
 _SOLVER_SECONDS = 10
 _PROBE_NODES = 1000
 _PROBE_GRAPHS = 20_000
-_ROUND_CELLS = 20_000_000
 
 
 def audit_dataset(
@@ -73,10 +71,7 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
         }
         result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
         report("audit", 1, 4)
-        found = list(partitions(graphs, forms, max_level))
-        result["levels"] = [partition_findings(partition, graphs, pairing) for partition in found]
-        if pairing == "neighbours" and max_level > 1:
-            result["levels"][2] |= _rounds(graphs, found[0].classes, found[2].classes)
+        result |= separation_findings(graphs, forms, max_level, pairing)
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs)
         report("audit", 3, 4)
@@ -136,20 +131,6 @@ def _repeats(splits: dict[str, Array], forms: Array, cores: Array | None) -> Ite
             yield {"split": second, "also_in": first, "graphs": graphs, "cores": shared}
 
 
-def _rounds(graphs: GraphSet, below: Array | None, above: Array | None) -> Json:
-    """In which round level 2 separates the pairs that need it."""
-    if below is None or above is None:
-        return {}
-    firsts = 2 * np.flatnonzero((below[::2] == below[1::2]) & (above[::2] != above[1::2]))
-    if (graphs.num_nodes[firsts] ** 2).sum() > _ROUND_CELLS:
-        return {}
-    return {
-        "rounds": histogram(
-            np.array([level_test(2).separating_round(graphs[i], graphs[i + 1]) for i in firsts.tolist()])
-        )
-    }
-
-
 def _formula_findings(graphs: GraphSet) -> Json | None:
     try:
         formulas = decode_all(graphs)
@@ -191,6 +172,8 @@ def _shortcuts(data: Collection) -> Json:
         if len(result) == 1:
             held_out = shortcuts.held_out_statistics(graphs.take(rows))
             result[name]["held_out"] = probe(held_out, classes, shortcuts.HELD_OUT_NAMES)
+            walks = shortcuts.return_probabilities(graphs.take(rows))
+            result[name]["random_walks"] = probe(walks, classes, shortcuts.WALK_NAMES, whiten=True)
     return result
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
-from expgen.audit.tables import Table, tables
+from expgen.audit.tables import Table, probe_groups, tables
 from expgen.drawing import pictures
 from expgen.formats.collection import Collection
 from expgen.store.manifest import Json
@@ -61,27 +61,30 @@ def _image(description: str, figure: Any) -> str:
 
 
 def _plots(found: Json) -> Iterator[tuple[str, Any]]:
-    figure = pictures.new_figure(10, 3)
+    figure = pictures.new_figure(10, 3.6)
     sizes, ladder = figure.subplots(1, 2)
     sizes.bar(list(map(int, found["sizes"])), list(found["sizes"].values()), color=pictures.BLUE)
     sizes.set(title="Graph sizes", xlabel="nodes", ylabel="graphs")
     for axis in (sizes.xaxis, sizes.yaxis):
         axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-    tests = [test for test in reversed(found["levels"]) if test.get("pairs")]
+    tests = [test for test in reversed(found["tests"]) if test.get("pairs")]
     shares = [100 * test["separated"] / test["pairs"] for test in tests]
-    ladder.bar_label(ladder.barh([test["name"] for test in tests], shares, color=pictures.BLUE), fmt="%.1f", padding=3)
+    ladder.bar_label(ladder.barh([test["test"] for test in tests], shares, color=pictures.BLUE), fmt="%.1f", padding=3)
     ladder.set(title="Pairs separated", xlabel="%", xlim=(0, 118), xticks=range(0, 101, 25))
     yield "Graph sizes, and the share of pairs that each test separates", figure
 
     if found["shortcuts"]:
         probe = next(iter(found["shortcuts"].values()))
-        figure = pictures.new_figure(10, 3.6)
-        panels = zip(figure.subplots(1, 2), ("Cheap", "Held-out"), (probe, probe["held_out"]), strict=True)
-        for axes, title, result in panels:
+        figure = pictures.new_figure(10, 6.4)
+        panels = figure.subplots(2, 2).ravel()
+        panels[-1].axis("off")
+        for axes, (title, result) in zip(panels, probe_groups(probe).items(), strict=False):
             names = list(result["statistics"])[:10][::-1]
             colours = [pictures.RED if name in result["leaking"] else pictures.GREY for name in names]
             axes.barh(names, [100 * result["statistics"][name] - 50 for name in names], left=50, color=colours)
-            axes.set(title=f"{title} statistics (red: leaks)", xlabel="% ordered the same way", xlim=(50, 100))
+            axes.set(
+                title=f"{title.capitalize()} statistics (red: leaks)", xlabel="% ordered the same way", xlim=(50, 100)
+            )
         yield "The statistics that best order the two classes", figure
 
 

@@ -1,75 +1,101 @@
-"""How far up the WL ladder a model has to be to tell a dataset's graphs apart, and to get its labels right."""
+"""Which tests tell a dataset's graphs apart, and how many labels a model that one of them bounds can get right."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from functools import cache
 
 import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.errors import TooLargeError
-from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds.profiles import profile_name
+from expgen.kinds.summary import histogram
 from expgen.store.manifest import Json
-from expgen.wl import classes, refinement
-from expgen.wl.registry import level_test
+from expgen.wl import refinement
+from expgen.wl.base import WLTest
+from expgen.wl.classes import refined
+from expgen.wl.pair_tests import SWL
+from expgen.wl.registry import level_test, refines, up_to_level
 
-MARKED = "marked"
-
-_MARKED_NODES = 2000
-
-
-@dataclass(frozen=True)
-class Partition:
-    level: int | str
-    classes: Array | None  # a class number per graph; None if it could not be computed
-    skipped: str = ""
-
-    @property
-    def name(self) -> str:
-        return level_test(self.level).label if isinstance(self.level, int) else "1-WL with one node marked"
+_BETWEEN_NODES = 1000  # for the tests between the levels, which cannot go component by component
+_SWL_NODES = 2000
+_NODE_LABEL_NODES = 1000
+_ROUND_CELLS = 20_000_000
 
 
-def partitions(graphs: GraphSet, forms: Array, max_level: int) -> Iterator[Partition]:
-    """`forms` numbers the isomorphism classes. Each partition refines the one below, so only ties go on."""
-    models = np.unique(forms, return_index=True)[1]
-    distinct = graphs.take(models)
-    groups = classes.grouped(range(len(distinct)), refinement.class_keys(distinct).tolist())
-    levels: list[int | str] = [1, MARKED, *range(2, max_level + 1)]
-    for level in levels:
+def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing: str) -> Json:
+    """`forms` numbers the isomorphism classes. Only graphs that all weaker tests leave together face a test."""
+    distinct = graphs.take(np.unique(forms, return_index=True)[1])
+    classes: dict[WLTest, Array] = {}
+    entries: dict[WLTest, Json] = {}
+    for test in up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]:
+        weaker = [other for other in classes if refines(test, other)]
+        node_hashes = cache(test.node_hashes)  # a node task asks twice
+        entry: Json = {"test": test.name, "name": test.label, "bounds": test.bounds}
+        entries[test] = entry
         try:
-            if level == MARKED:
-                if any(distinct.num_nodes[group[0]] > _MARKED_NODES for group in groups):
-                    raise TooLargeError(f"it is limited to graphs of {_MARKED_NODES:,} nodes")
-                groups = classes.split_by_marking(distinct, groups)
-            elif isinstance(level, int) and level > 1:
-                groups = classes.split_at_level(distinct, groups, level)
+            if test.level == 1:
+                classes[test] = dense_ids(refinement.class_keys(distinct))
+            else:
+                start = np.unique([classes[other] for other in weaker], axis=1, return_inverse=True)[1].ravel()
+                _require_small(test, distinct.num_nodes[np.bincount(start)[start] > 1])
+                by_nodes = "label" in graphs.node_data and test.level is None
+                classes[test] = refined(distinct, start, test, node_hashes if by_nodes else None)
         except TooLargeError as error:
-            yield Partition(level, None, str(error))
+            entry["skipped"] = str(error)
             continue
-        numbers = np.arange(len(distinct))
-        for group in groups:
-            numbers[group] = group[0]
-        yield Partition(level, numbers[forms])
-
-
-def partition_findings(partition: Partition, graphs: GraphSet, pairing: str) -> Json:
-    entry: Json = {"level": partition.level, "name": partition.name}
-    if partition.classes is None:
-        return entry | {"skipped": partition.skipped}
-    sizes = np.unique(partition.classes, return_counts=True)[1].tolist()
-    if pairing == "neighbours":
-        total, separated = len(graphs) // 2, int(np.count_nonzero(partition.classes[::2] != partition.classes[1::2]))
-    else:
-        total = math.comb(len(graphs), 2)
-        separated = total - sum(math.comb(size, 2) for size in sizes)
-    entry |= {"pairs": total, "separated": separated, "classes": len(sizes)}
-    if "label" in graphs.node_data:
-        if (colours := _node_classes(graphs, partition.level)) is not None:
+        entry |= _counts(classes[test][forms], pairing)
+        if "y" in graphs.graph_data:
+            entry["best_accuracy"] = best_accuracy(classes[test][forms], graphs.graph_data["y"])
+        elif "label" not in graphs.node_data or (test.level or 2) > 2:
+            continue
+        elif test.level == 1:
+            entry["best_accuracy"] = best_accuracy(refinement.node_hashes(graphs), graphs.node_data["label"])
+        elif any(entries[other].get("best_accuracy") == 1 for other in weaker):
+            entry["best_accuracy"] = 1.0
+        elif graphs.num_nodes.max() <= _NODE_LABEL_NODES:
+            colours = np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes])
             entry["best_accuracy"] = best_accuracy(colours, graphs.node_data["label"])
-    elif "y" in graphs.graph_data:
-        entry["best_accuracy"] = best_accuracy(partition.classes, graphs.graph_data["y"])
-    return entry
+
+    result: Json = {"tests": list(entries.values()), "profiles": None}
+    if pairing == "neighbours":
+        separated = {test: np.not_equal(*numbers[forms].reshape(-1, 2).T) for test, numbers in classes.items()}
+        profiles = Counter(zip(*(flags.tolist() for flags in separated.values()), strict=True))
+        result["profiles"] = {
+            profile_name(test.name for test, flag in zip(separated, flags, strict=True) if flag): count
+            for flags, count in profiles.most_common()
+        }
+        if (second := level_test(2)) in separated:
+            entries[second] |= _rounds(graphs, 2 * np.flatnonzero(separated[second] & ~separated[level_test(1)]))
+    result["levels"] = [
+        {"level": test.level or "marked"} | entries[test] for test in entries if test.level or test == SWL
+    ]
+    return result
+
+
+def _require_small(test: WLTest, sizes: Array) -> None:
+    limit = _SWL_NODES if test == SWL else _BETWEEN_NODES
+    if test.level is None and sizes.max(initial=0) > limit:
+        raise TooLargeError(f"the audit limits it to graphs of {limit:,} nodes")
+
+
+def _counts(classes: Array, pairing: str) -> Json:
+    sizes = np.unique(classes, return_counts=True)[1].tolist()
+    if pairing == "neighbours":
+        total, separated = len(classes) // 2, int(np.count_nonzero(classes[::2] != classes[1::2]))
+    else:
+        total = math.comb(len(classes), 2)
+        separated = total - sum(math.comb(size, 2) for size in sizes)
+    return {"pairs": total, "separated": separated, "classes": len(sizes)}
+
+
+def _rounds(graphs: GraphSet, firsts: Array) -> Json:
+    """In which round level 2 separates the pairs that need it."""
+    if (graphs.num_nodes[firsts] ** 2).sum() > _ROUND_CELLS:
+        return {}
+    rounds = [level_test(2).separating_round(graphs[row], graphs[row + 1]) for row in firsts.tolist()]
+    return {"rounds": histogram(np.array(rounds))}
 
 
 def best_accuracy(class_of: Array, labels: Array) -> float:
@@ -77,19 +103,5 @@ def best_accuracy(class_of: Array, labels: Array) -> float:
     labels = dense_ids(labels)
     cells, counts = np.unique(dense_ids(class_of) * (labels.max() + 1) + labels, return_counts=True)
     starts = np.unique(cells // (labels.max() + 1), return_index=True)[1]
-    return round(float(np.maximum.reduceat(counts, starts).sum() / len(labels)), 4)
-
-
-def _node_classes(graphs: GraphSet, level: int | str) -> Array | None:
-    """Hashed node colours that compare across graphs. Node-level models are not covered above level 2."""
-    if level == 1:
-        return refinement.node_hashes(graphs)
-    if level not in (MARKED, 2) or graphs.num_nodes.max() > _MARKED_NODES // 2:
-        return None
-    return np.concatenate([_node_hashes(graph, level) for graph in graphs])
-
-
-def _node_hashes(graph: Graph, level: int | str) -> Array:
-    if level == MARKED:
-        return classes.marked_node_hashes(graph)
-    return level_test(2).node_hashes(graph)
+    right = int(np.maximum.reduceat(counts, starts).sum())
+    return min(round(right / len(labels), 4), 1.0 if right == len(labels) else 0.9999)

@@ -29,6 +29,32 @@ HELD_OUT_NAMES = (
     "log spanning forests",
     "third Laplacian eigenvalue",
 )
+WALK_NAMES = tuple(f"{steps}-step return probability (mean)" for steps in range(1, 21))
+
+_WALK_DIGITS = 10
+
+
+def return_probabilities(graphs: GraphSet) -> Array:
+    """What a network with random-walk encodings gets from mean pooling alone."""
+    table = np.zeros((len(graphs), len(WALK_NAMES)))
+    for rows, adjacency in statistics.adjacency_stacks(graphs):
+        scale = np.maximum(adjacency.sum(axis=2), 1) ** -0.5
+        spectrum = np.linalg.eigvalsh(adjacency * scale[:, :, None] * scale[:, None, :])  # the transition matrix's
+        table[rows] = (spectrum[..., None] ** np.arange(1, len(WALK_NAMES) + 1)).mean(axis=1)
+    return statistics.rounded(table, _WALK_DIGITS)
+
+
+def _whitened(table: Array) -> Array:
+    """The columns are nearly collinear, and what leaks lies in their faint directions. Rounding lies below those."""
+    centred = table - table.mean(axis=0)
+    _, strengths, directions = np.linalg.svd(centred, full_matrices=False)
+    spreads = strengths / len(table) ** 0.5
+    kept = spreads > 10.0 ** (1 - _WALK_DIGITS)
+    if not kept.any():
+        return np.zeros((len(table), 1))
+    # Equal rows must stay equal, and a matrix product may round each differently.
+    distinct, picks = np.unique(centred, axis=0, return_inverse=True)
+    return np.asarray((distinct @ directions[kept].T / spreads[kept])[picks.ravel()])
 
 
 def held_out_statistics(graphs: GraphSet) -> Array:
@@ -83,23 +109,24 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
     return scores | {"best": max(scores.values())}
 
 
-def probe_pairs(table: Array, labels: Array, names: Sequence[str]) -> Json:
+def probe_pairs(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
     """Rows 2i and 2i + 1 are a pair with unequal labels."""
     higher_first = np.where(labels[::2] > labels[1::2], 1, -1)[:, None]
     differences = (table[::2] - table[1::2]) * higher_first
     pairs = np.arange(len(differences))
     # Each pair is shown both ways round, so the classifier has to tell which way it is looking at.
-    features = np.hstack([differences, np.sign(differences)])
-    both_ways = np.vstack([features, -features]), np.repeat([1, 0], len(pairs)), np.tile(pairs, 2)
+    features = np.vstack([differences, -differences])
+    features = np.hstack([_whitened(features) if whiten else features, np.sign(features)])
+    both_ways = features, np.repeat([1, 0], len(pairs)), np.tile(pairs, 2)
     shares = 0.5 + np.abs(np.sign(differences).mean(axis=0)) / 2  # ties count half
     return {
-        "single_graph": classifier_scores(table, labels, np.repeat(pairs, 2)),
+        "single_graph": classifier_scores(_whitened(table) if whiten else table, labels, np.repeat(pairs, 2)),
         "in_pair_differences": classifier_scores(*both_ways),
         **_ranked(names, shares, len(pairs)),
     }
 
 
-def probe_graphs(table: Array, labels: Array, names: Sequence[str]) -> Json:
+def probe_graphs(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
     """Without pairs, a statistic's share is its ROC-AUC for the commonest class against the rest."""
     from sklearn.metrics import roc_auc_score
 
@@ -107,7 +134,7 @@ def probe_graphs(table: Array, labels: Array, names: Sequence[str]) -> Json:
     commonest = labels == classes[np.argmax(counts)]
     shares = 0.5 + np.abs(np.array([roc_auc_score(commonest, column) for column in table.T]) - 0.5)
     return {
-        "single_graph": classifier_scores(table, labels, np.arange(len(labels))),
+        "single_graph": classifier_scores(_whitened(table) if whiten else table, labels, np.arange(len(labels))),
         **_ranked(names, shares, int(min(commonest.sum(), (~commonest).sum()))),
     }
 

@@ -22,7 +22,7 @@ def tables(found: Json) -> Iterator[Table]:
     yield Table("Dataset", [], [[name, value] for name, value in _facts(found) if value])
     if len(found["splits"]) > 1:
         yield _splits(found)
-    yield _ladder(found)
+    yield _tests(found)
     if found["shortcuts"]:
         yield _shortcuts(found["shortcuts"])
 
@@ -77,34 +77,38 @@ def _splits(found: Json) -> Table:
     return Table("Splits", ["split", "graphs", "distinct", "cores", "nodes", "labels"], rows, note)
 
 
-def _ladder(found: Json) -> Table:
+def _tests(found: Json) -> Table:
     rows, notes = [], []
-    for entry in found["levels"]:
+    for entry in found["tests"]:
         if "skipped" in entry:
-            rows.append([entry["name"], "not computed", "-", "-"])
-            notes.append(f"{entry['name']} was not computed: {entry['skipped']}.")
+            rows.append([entry["test"], "not computed", "-", "-", entry["bounds"]])
+            notes.append(f"{entry['test']} was not computed: {entry['skipped']}.")
             continue
-        separated = f"{entry['separated']:,}/{entry['pairs']:,}"
-        rows.append([entry["name"], separated, f"{entry['classes']:,}", percent(entry.get("best_accuracy"))])
+        separated, ceiling = f"{entry['separated']:,}/{entry['pairs']:,}", percent(entry.get("best_accuracy"))
+        rows.append([entry["test"], separated, f"{entry['classes']:,}", ceiling, entry["bounds"]])
         if entry.get("rounds"):
-            notes.append(
-                "Level 2 separates " + shortened([f"{n:,} in round {r}" for r, n in entry["rounds"].items()]) + "."
-            )
+            notes.append(f"2-fwl separates {shortened([f'{n:,} in round {r}' for r, n in entry['rounds'].items()])}.")
+    if found["profiles"]:
+        weakest = shortened([f"{profile}: {count:,}" for profile, count in found["profiles"].items()], 12)
+        notes.append(f"Pairs by the weakest tests that separate them: {weakest}.")
     pairing = "Graphs 2i and 2i + 1 are a pair." if found["pairing"] == "neighbours" else "All against all."
     if found["labels_on"]:
         notes.append("Best accuracy is a ceiling on these very graphs, memorising included.")
-    return Table(
-        "WL ladder",
-        ["test", "pairs separated", "classes", "best accuracy"],
-        rows,
-        " ".join([pairing, *notes]),
-    )
+    notes.append("k-fwl equals oblivious (k + 1)-WL.")
+    header = ["test", "pairs separated", "classes", "best accuracy", "models that it bounds"]
+    return Table("Tests", header, rows, " ".join([pairing, *notes]))
+
+
+def probe_groups(probe: Json) -> dict[str, Json]:
+    """The results for each group of statistics that was tried."""
+    others = {"held-out": "held_out", "random-walk": "random_walks"}
+    return {"cheap": probe} | {name: probe[key] for name, key in others.items() if key in probe}
 
 
 def _shortcuts(probes: Json) -> Table:
     rows = []
     for split, probe in probes.items():
-        for name, result in [("cheap", probe)] + ([("held-out", probe["held_out"])] if "held_out" in probe else []):
+        for name, result in probe_groups(probe).items():
             worst, share = next(iter(result["statistics"].items()))
             differences = result.get("in_pair_differences", {}).get("best")
             rows.append(
@@ -117,12 +121,13 @@ def _shortcuts(probes: Json) -> Table:
                 ]
             )
     whole = next(iter(probes.values()))
-    shares = whole["statistics"] | whole["held_out"]["statistics"]
-    leaks = sorted(whole["leaking"] + whole["held_out"]["leaking"], key=lambda name: -shares[name])
+    shares = {name: group["statistics"][name] for group in probe_groups(whole).values() for name in group["leaking"]}
+    leaks = sorted(shares, key=lambda name: -shares[name])
     note = (
         f"Statistics that leak: {shortened([f'{name} {shares[name]:.0%}' for name in leaks], 6) or 'none'}. "
         f"Scores are the better of logistic regression and gradient boosting, under 5-fold cross-validation; "
-        f"always guessing one class scores {whole['majority']:.1%}. Balancing never sees the held-out statistics."
+        f"always guessing one class scores {whole['majority']:.1%}. "
+        "Balancing never sees the held-out or the random-walk statistics."
     )
     return Table(
         "Shortcut probe",

@@ -77,6 +77,7 @@ def compare(
 ) -> None:
     """Compare two graphs or formulas, from two files or from one."""
     from expgen.audit.comparison import comparison, two_graphs
+    from expgen.audit.tables import percent
     from expgen.wl.registry import level_test
 
     if b is not None and pair is not None:
@@ -95,6 +96,19 @@ def compare(
         words = {True: "satisfiable", False: "unsatisfiable", None: "not solved in time"}
         rows.append(["formulas", " and ".join(words[answer] for answer in result["satisfiable"])])
     say_table([], rows)
+    if result["level"]:
+        verdicts = {True: "yes", False: "no", None: "not computed"}
+        rows = [
+            [
+                entry["test"],
+                verdicts[entry["separated"]] + ("" if entry["round"] is None else f", in round {entry['round']}"),
+                percent(entry["best_accuracy"]),
+                entry["bounds"],
+            ]
+            for entry in result["tests"]
+        ]
+        say("")
+        say_table(["test", "separates", "best accuracy on the pair", "models that it bounds"], rows)
 
 
 @click.command(cls=Command)

@@ -48,9 +48,9 @@ def cheap_statistics(graphs: GraphSet) -> Array:
     return rounded(table)
 
 
-def rounded(table: Array) -> Array:
+def rounded(table: Array, digits: int = 6) -> Array:
     # The offset keeps short decimals, which exact values often are, away from the rounding boundary.
-    result: Array = np.floor(table * 1e6 + 0.4142135) / 1e6
+    result: Array = np.floor(table * 10.0**digits + 0.4142135) / 10.0**digits
     return result
 
 

@@ -1,7 +1,9 @@
 """PyTorch Geometric datasets, transforms and evaluation."""
 
 from expgen.pyg.evaluator import Evaluator
+from expgen.pyg.graph_pairs import GraphPairDataset
 from expgen.pyg.legacy import PlanarSATPairsDataset
+from expgen.pyg.loading import load
 from expgen.pyg.model_probe import probe
 from expgen.pyg.pairs import ExpDataset
 from expgen.pyg.transforms import RandomNodeInit, UniqueIds
@@ -10,9 +12,11 @@ from expgen.pyg.triangle import TriangleDataset
 __all__ = [
     "Evaluator",
     "ExpDataset",
+    "GraphPairDataset",
     "PlanarSATPairsDataset",
     "RandomNodeInit",
     "TriangleDataset",
     "UniqueIds",
+    "load",
     "probe",
 ]

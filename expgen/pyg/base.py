@@ -46,7 +46,7 @@ class InMemorySplit:
 def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any], digest: str | None) -> Store:
     """With options, generate the dataset if it is absent, and insist on them if it is not."""
     if "out" in options or "force" in options:
-        raise TypeError("out and force are not dataset options: call expgen.make_exp or expgen.make_triangle")
+        raise TypeError("out and force are not dataset options: call the make_ function")
     if options.keys() - _RUN_SETTINGS or (options and not (Path(root).expanduser() / FILE_NAME).exists()):
         make(out=root, **options)
     store = open_dataset(root)
@@ -58,6 +58,15 @@ def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any]
 def edge_index(graphs: GraphSet, position: int) -> torch.Tensor:
     edges = graphs.edges[graphs.edge_bounds[position] : graphs.edge_bounds[position + 1]]
     return torch.from_numpy(sorted_arcs(edges))
+
+
+def graph_values(graphs: GraphSet, position: int, *names: str) -> dict[str, torch.Tensor]:
+    """Those of the named values that are stored, each as a long tensor of shape [1]."""
+    return {
+        name: torch.from_numpy(graphs.graph_data[name][position : position + 1].astype(np.int64))
+        for name in names
+        if name in graphs.graph_data
+    }
 
 
 def with_padded_core_mask(item: Any) -> Any:

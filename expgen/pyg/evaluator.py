@@ -10,8 +10,9 @@ import torch
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
-from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.kinds import GRAPHS, KINDS, NODE_TASK, PAIRS
 from expgen.kinds.loading import open_dataset
+from expgen.pyg.graph_level import GraphLevelDataset
 from expgen.pyg.pairs import ExpDataset
 from expgen.pyg.triangle import TriangleDataset
 
@@ -36,15 +37,16 @@ class Evaluator:
     """
 
     def __init__(self, source: Any = PAIRS) -> None:
-        self._dataset = source if isinstance(source, ExpDataset | TriangleDataset) else None
-        if isinstance(source, ExpDataset):
+        self._dataset = source if isinstance(source, GraphLevelDataset | TriangleDataset) else None
+        if isinstance(source, GraphLevelDataset):
             self.kind = PAIRS if source.graphs_per_item == 2 else GRAPHS
         elif isinstance(source, TriangleDataset):
             self.kind = NODE_TASK
         elif isinstance(source, str) and source in _INPUTS:
             self.kind = source
         elif isinstance(source, str | Path) or hasattr(source, "__fspath__"):
-            self.kind = open_dataset(source).kind
+            kind = open_dataset(source).kind
+            self.kind = PAIRS if KINDS[kind].graphs_per_item == 2 else kind
         else:
             raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_INPUTS)}")
         self.metric = "rocauc" if self.kind == NODE_TASK else "accuracy"
@@ -127,8 +129,10 @@ class Evaluator:
             with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
                 labels = [_labels_of(item, per_node=self.kind == NODE_TASK) for item in dataset]
         stored = {"y_true": np.concatenate([np.zeros(0), *labels])}
-        if isinstance(dataset, ExpDataset) and self.kind == PAIRS:
-            stored |= {"pair_id": dataset._view_positions() // 2, "corrupted": dataset._column("corrupted")}
+        if self.kind == PAIRS:
+            stored["pair_id"] = dataset._view_positions() // 2
+        if self.kind == PAIRS and isinstance(dataset, ExpDataset):
+            stored["corrupted"] = dataset._column("corrupted")
         return stored
 
     def _scores(self, known: dict[str, Array], guess: Array) -> dict[str, float]:

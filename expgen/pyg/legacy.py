@@ -8,9 +8,9 @@ from torch_geometric.data import Data, InMemoryDataset
 
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
-from expgen.kinds import NODE_TASK
 from expgen.kinds.loading import open_dataset
 from expgen.pyg.base import Transform, edge_index, logged
+from expgen.pyg.pairs import require_formula_graphs
 from expgen.pyg.published import read_published_exp
 from expgen.store.reader import holds_dataset
 from expgen.store.splits import MAIN
@@ -37,8 +37,7 @@ class PlanarSATPairsDataset(InMemoryDataset):
         self.root = str(root)
         if holds_dataset(Path(root).expanduser()):
             store = open_dataset(root)
-            if store.kind == NODE_TASK:
-                raise ExpgenError(f"{root} holds a node task: open it with TriangleDataset")
+            require_formula_graphs(store)
             graphs = store.splits[MAIN].whole()
         else:
             graphs = read_published_exp(root)

@@ -17,7 +17,7 @@ from expgen.pyg.legacy import PlanarSATPairsDataset
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.
-_NO_FEATURES = {"edge_index", "num_nodes", "y", "pair_id", "core_id", "level", "corrupted", "core_mask"}
+_NO_FEATURES = {"edge_index", "num_nodes", "y", "pair_id", "core_id", "level", "rounds", "corrupted", "core_mask"}
 
 
 class Source(NamedTuple):

@@ -37,7 +37,7 @@ class TriangleDataset(StoredDataset):
     ) -> None:
         store = open_store(root, make_triangle, options, digest)
         if store.kind != NODE_TASK:
-            raise ExpgenError(f"{store.path} holds no node task: open it with ExpDataset")
+            raise ExpgenError(f"{store.path} holds no node task: open it with expgen.pyg.load or ExpDataset")
         self.name, self.digest = store.name, store.manifest["digest"]
         self.split = one_of("split", split, store.splits)
         self._classes = int(store.manifest.get("classes", 2))

@@ -3,26 +3,29 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import pairs_of, stored
-from oracles import naive_wl, shrikhande
+from helpers import pairs_of, stored, witnesses
+from oracles import naive_cfi, naive_round
+from torch_geometric.transforms import AddRandomWalkPE
+from torch_geometric.utils import from_networkx
 
 import expgen
 from expgen import Graph
 from expgen.audit.separation import best_accuracy
+from expgen.audit.shortcuts import return_probabilities
+from expgen.audit.tables import probe_groups
 from expgen.drawing.alignment import aligned
-from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import core_masks, isomorphic
 from expgen.pyg import ExpDataset
-from expgen.wl.classes import split_by_marking
 
 
 def ladder(found, field="separated"):
-    return [rung[field] for rung in found["levels"]]
+    return [entry[field] for entry in found["levels"]]
 
 
 def test_the_published_pickle(reference):
@@ -78,25 +81,57 @@ def test_the_ladder_of_our_own_datasets(made):
     assert best_accuracy(np.array([7, 7, 7, 2, 2]), np.array([0, 1, 1, 2, 0])) == 0.6
 
 
-def test_marking_agrees_with_the_oracle():
-    def marked(graph, node):
-        copy = graph.copy()
-        copy.nodes[node]["colour"] = 1
-        return copy
+def test_every_test_gets_a_count_and_a_ceiling(cli):
+    pairs = [naive_cfi(base) for _, _, base in witnesses().values()]
+    items = [
+        from_networkx(graph).update({"y": torch.tensor([1 - side])})
+        for pair in pairs
+        for side, graph in enumerate(pair)
+    ]
+    found = expgen.audit_dataset(items)
+    for entry in found["tests"]:
+        count = sum(entry["test"] in profile for _, profile, _ in witnesses().values())
+        assert (entry["separated"], entry["pairs"]) == (count, 11)
+        assert entry["best_accuracy"] == round((11 + count) / 22, 4)
+    assert found["profiles"] == dict.fromkeys([*list(witnesses())[:-1], "none"], 1)
+    assert [(entry["level"], entry["test"]) for entry in found["levels"]] == [
+        (1, "1-wl"),
+        ("marked", "swl"),
+        (2, "2-fwl"),
+    ]
 
-    def naive(one, other):
-        rest = [marked(other, node) for node in other]
-        for node in one:
-            match = next((g for g in rest if naive_wl([marked(one, node), g], 1)[0] is None), None)
-            if match is None:
-                return False
-            rest.remove(match)
-        return True
 
-    rook = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4)))
-    sources = [rook, shrikhande(), nx.random_regular_graph(6, 16, seed=0)]
-    assert [naive(rook, other) for other in sources[1:]] == [True, False]
-    assert split_by_marking(GraphSet.of([Graph.from_networkx(g) for g in sources]), [[0, 1, 2]]) == [[0, 1]]
+def test_all_against_all_agrees_with_the_oracle():
+    sources = [nx.random_regular_graph(3, 8, seed) for seed in range(8)] + list(naive_cfi(witnesses()["swl"][2]))
+    for entry in expgen.audit_dataset(list(map(Graph.from_networkx, sources)), pairs="all")["tests"]:
+        assert entry["separated"] == sum(
+            naive_round(pair, entry["test"]) is not None for pair in combinations(sources, 2)
+        )
+
+
+def test_compare_gives_the_profile(cli, tmp_path):
+    _, profile, base = witnesses()["lfwl"]
+    (tmp_path / "a.g6").write_bytes(b"".join(map(nx.to_graph6_bytes, naive_cfi(base))))
+    found = cli("compare --json a.g6").json
+    assert found["profile"] == [*profile, "3-fwl"]
+    assert [entry["best_accuracy"] for entry in found["tests"]] == [0.5] * 8 + [1] * 4
+    assert re.search(r"lfwl +yes, in round 2 +100", cli("compare a.g6").out)
+
+
+def test_whitened_walks_leak_on_searched_pairs_and_nothing_does_from_pswl_up(made):
+    searched = expgen.audit_dataset(made(family="searched", pairs=150, balance=False), max_level=1)["shortcuts"]["all"]
+    assert searched["random_walks"]["single_graph"]["logistic_regression"] > 0.7
+    hidden = expgen.audit_dataset(made(family="tseitin", pairs=12, equivalent_under="pswl"), max_level=1)
+    for group in probe_groups(hidden["shortcuts"]["all"]).values():
+        assert {group["single_graph"]["best"], group["in_pair_differences"]["best"], *group["statistics"].values()} == {
+            0.5
+        }
+
+
+def test_return_probabilities_agree_with_pyg(made):
+    dataset = ExpDataset(made(pairs=10), AddRandomWalkPE(20))
+    expected = torch.stack([item.random_walk_pe.mean(0) for item in dataset]).numpy()
+    assert return_probabilities(stored(made(pairs=10))) == pytest.approx(expected, abs=1e-6)
 
 
 def test_any_pyg_dataset_with_planted_faults(made):

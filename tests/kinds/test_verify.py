@@ -3,7 +3,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import copy_of, forge, reseal, stored
+from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 
 import expgen
 from expgen.graphs.graph import subgraph
@@ -20,19 +20,6 @@ def move_an_edge(arrays):
     row = next(row for row, (u, v) in enumerate(own) if types[u] == 0 and types[v] == 1)
     taken = own[(own == own[row, 0]).any(axis=1)]
     own[row, 1] = next(v for v in np.flatnonzero(types == 1)[::-1] if v not in taken)
-
-
-def assign(name, rows, value):
-    return lambda arrays: arrays[name].__setitem__(rows, value(arrays[name][rows]))
-
-
-def repeat_first_item(arrays, per_item=2):
-    """Overwrite the shard with copies of its first item."""
-    copies = len(arrays["num_nodes"]) // per_item
-    lengths = {len(arrays["node_type"]): arrays["num_nodes"][:per_item].sum(), len(arrays["num_nodes"]): per_item}
-    edges = arrays["edges"][: arrays["num_edges"][:per_item].sum()]
-    for name, values in arrays.items():
-        arrays[name] = np.concatenate([edges if name == "edges" else values[: lengths[len(values)]]] * copies)
 
 
 SEARCHED = {"family": "searched", "pairs": 150, "balance": False}
@@ -124,6 +111,7 @@ def leaves(value, path=()):
         {"pairs": 4, "corrupt": 0.5, "extrapolate": ("70:72x1",)},
         {"family": "searched", "pairs": 2, "balance": False},
         {"kind": "triangle", "graphs": 2, "task": "lcc", "extrapolate": (22,)},
+        {"kind": "ladder", "pairs": 2, "step": "rwse", "max_nodes": 30},
     ],
 )
 def test_no_field_of_a_manifest_can_be_changed_unnoticed(cli, made, tmp_path, options):

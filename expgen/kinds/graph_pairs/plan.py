@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
@@ -57,6 +58,7 @@ class LadderPlan(Plan):
             smallest = min(map(CFI.size, known_bases(CFI, source.separation)))
             if smallest > source.sizes.most:
                 raise OptionError(f"the step {source.split} needs --max-nodes {smallest} or more")
+        import_module("igraph")  # slow, so it is done once, before each step's workers are forked
         selector = DistinctPairs()
         for source in self.sources:
             memory = source.separation.separated_by.bytes_needed(source.sizes.most)
