@@ -59,7 +59,7 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
         )
     report = progress or (lambda *_: None)
     with threadpool_limits(1):
-        pairing = _pairing(data, one_of("--pairs", pairing, PAIRINGS))
+        pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
         numbers: dict[bytes, int] = {}
         forms = np.array([numbers.setdefault(canonical_key(graph), len(numbers)) for graph in graphs])
         cores, core_sizes = _cores(graphs) if pairing == "neighbours" else (None, None)
@@ -80,7 +80,7 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
     return result
 
 
-def _pairing(data: Collection, requested: str) -> str:
+def chosen_pairing(data: Collection, requested: str) -> str:
     even = len(data.graphs) % 2 == 0
     if requested == "neighbours" and not even:
         raise OptionError(f"--pairs neighbours needs an even number of graphs, and {data.name} has {len(data.graphs)}")

@@ -7,19 +7,23 @@ from torch import nn
 
 from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
-from expgen.baselines.task import Task
+from expgen.baselines.reference import NETWORKS, PairNetwork
 from expgen.errors import OptionError
 from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.pyg.task import Task
 from expgen.pyg.transforms import RandomNodeInit
 
+MESSAGE_PASSING = ("gcn", "gin")
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
+MODELS = (*MESSAGE_PASSING, *HIGHER_ORDER, *NETWORKS)
 
-_MAX_NODES = {"3gnn": 160, "ppgn": 600}
+_MAX_NODES = {"3gnn": 160, "ppgn": 600} | dict.fromkeys(NETWORKS, 300)
 _TUNABLE = ("distribution", "epochs", "width", "layers", "batch_size", "learning_rate")
-# By model, or for GCN and GIN by the kind of task.
+# By model, or for GCN, GIN and a user's model by the kind of task.
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "ppgn": ("normal", 10, 16, 6, 8, 2e-3),
     "3gnn": ("normal", 16, 16, 3, 16, 2e-3),
+    **{name: ("normal", 30, 16 if kind is PairNetwork else 32, 8, 8, 2e-3) for name, kind in NETWORKS.items()},
     PAIRS: ("normal", 100, 64, 8, 20, 1e-3),
     GRAPHS: ("uniform", 100, 64, 4, 32, 5e-3),
     NODE_TASK: ("uniform", 375, 64, 4, 32, 1e-2),
@@ -42,11 +46,11 @@ class Settings:
 
     @property
     def label(self) -> str:
-        name = {"3gnn": "3-GNN"}.get(self.model, self.model.upper())
+        name = {"3gnn": "3-GNN"}.get(self.model, self.model.upper() if self.model in MODELS else self.model)
         return name + (f", {100 * self.rni:.3g}% random" if self.rni else ", unique ids" if self.ids else "")
 
     def completed(self, task: Task) -> "Settings":
-        if self.model in HIGHER_ORDER:
+        if self.model in _MAX_NODES:
             if task.kind == NODE_TASK:
                 raise OptionError(f"--model {self.model} classifies graphs, and {task.data.name} is a node task")
             if task.largest > _MAX_NODES[self.model]:
@@ -56,10 +60,16 @@ class Settings:
         defaults = zip(_TUNABLE, _DEFAULTS.get(self.model) or _DEFAULTS[task.kind], strict=True)
         return replace(self, **{name: getattr(self, name) or default for name, default in defaults})
 
+    @property
+    def ranking_loss(self) -> bool:
+        return self.model in _MAX_NODES
+
     def build(self, task: Task) -> nn.Module:
         features, classes = len(task.node_types), len(task.labels)
         if self.model in HIGHER_ORDER:
             return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)
+        if self.model in NETWORKS:
+            return NETWORKS[self.model](self.model, features, classes, width=self.width, layers=self.layers)
         return MessagePassing(
             self.model,
             features,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from expgen.api import MAKERS
-from expgen.cli import baseline, datasets, files, make
+from expgen.cli import baseline, datasets, files, make, place
 from expgen.cli.console import LogHandler, plain
 from expgen.errors import ExpgenError, OptionError
 from expgen.version import VERSION
@@ -32,6 +32,7 @@ for _command in (
     files.compare,
     files.draw,
     files.encode,
+    place.place,
     baseline.baseline,
 ):
     expgen.add_command(_command)

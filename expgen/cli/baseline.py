@@ -1,13 +1,26 @@
 """baseline."""
 
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from expgen.cli.command import Command, file_path, input_format_option, json_option, tags_option
+from expgen.cli.command import (
+    Command,
+    file_path,
+    follow_batch_option,
+    input_format_option,
+    json_option,
+    tags_option,
+    transform_option,
+)
 from expgen.cli.console import progress_bars, say, say_json, say_table
 from expgen.errors import OptionError, share
+from expgen.files import save
 
 _positive = click.IntRange(1)
 _above_zero = click.FloatRange(0, min_open=True)
@@ -20,8 +33,8 @@ _above_zero = click.FloatRange(0, min_open=True)
     "models",
     multiple=True,
     default=["gcn"],
-    type=click.Choice(["gcn", "gin", "3gnn", "ppgn"]),
-    help="Repeatable.",
+    metavar="NAME|FILE.py:FUNCTION",
+    help="gcn, gin, 3gnn, ppgn, a test from rwse to 2-fwl, or a function that builds your own. Repeatable.",
 )
 @click.option(
     "--rni",
@@ -41,6 +54,12 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--time-budget", type=_above_zero, metavar="SECONDS", help="Training time for each model.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--seed", default=0, type=click.IntRange(0))
+@click.option("--seeds", default=1, type=_positive, help="Train with this many seeds, counted from --seed.")
+@transform_option
+@follow_batch_option
+@click.option(
+    "--table", type=file_path, multiple=True, help="Write the scores to a .md, .tex, .csv or .json file. Repeatable."
+)
 @click.option("--device", default="cpu")
 @click.option(
     "--plot",
@@ -56,13 +75,21 @@ def baseline(
     rni: tuple[float, ...],
     ids: bool,
     test_on: str | None,
+    folds: int | None,
+    time_budget: float | None,
+    seed: int,
+    seeds: int,
+    transform: str | None,
+    follow_batch: tuple[str, ...],
+    table: tuple[Path, ...],
+    device: str,
     plot: Path | None,
     tags: str,
     input_format: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Train reference models, select on validation, and report on test."""
+    """Train reference models or your own, select on validation, and report on test."""
     from expgen.drawing import pictures
 
     if plot:
@@ -74,50 +101,59 @@ def baseline(
         variants.append({"ids": True})
 
     from expgen.baselines.reporting import plot_curves
-    from expgen.baselines.settings import HIGHER_ORDER, Settings
-    from expgen.baselines.task import load_task
-    from expgen.baselines.training import run_baseline
+    from expgen.baselines.settings import MESSAGE_PASSING, MODELS, Settings
+    from expgen.cli.user_code import named_object, named_transform
+    from expgen.pyg import scores
+    from expgen.pyg.cross_validation import checked_recipe, scored
+    from expgen.pyg.task import load_task
 
-    run_options = {name: options.pop(name) for name in ("seed", "folds", "time_budget", "device")}
-    task = load_task(dataset, test_on, tags, input_format)
-    plans = [
-        Settings(model, **variant, **options).completed(task)
-        for model in models
-        for variant in ([{}] if model in HIGHER_ORDER else variants or [{}])
-    ]
-    with progress_bars() as progress:
-        results = [run_baseline(task, settings, progress=progress, **run_options) for settings in plans]
+    writers = {path: scores.table_writer(path) for path in table}
+    own = [model for model in models if model not in MODELS]
+    if unknown := [model for model in own if ":" not in model]:
+        raise OptionError(f"--model must be one of {', '.join(MODELS)}, or FILE.py:FUNCTION, not {unknown[0]!r}")
+    if (transform or follow_batch) and not own:
+        raise OptionError("--transform and --follow-batch apply to your own model only")
+    if (options["width"] or options["layers"]) and len(own) == len(models):
+        raise OptionError("--width and --layers do not apply to your own model")
+    results = []
+    with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever a model prints is no result
+        builders = {model: named_object(model) for model in own}
+        task = own_task = load_task(dataset, test_on, None, tags, input_format)
+        if transform:
+            own_task = load_task(dataset, test_on, named_transform(transform), tags, input_format)
+        plans = [
+            Settings(model, **variant, **options).completed(task)
+            for model in models
+            for variant in (variants if variants and model in MESSAGE_PASSING else [{}])
+        ]
+        for plan in plans:
+            recipe = checked_recipe(
+                plan.epochs, plan.batch_size, plan.learning_rate, plan.ranking_loss, device, time_budget
+            )
+            build = builders.get(plan.model, partial(plan.build, task))
+            chosen = replace(own_task, follow_batch=follow_batch) if plan.model in own else task
+            result = scored(chosen, build, recipe, folds, list(range(seed, seed + seeds)), plan.label, progress)
+            results.append(result if plan.model in own else replace(result, settings=result.settings | asdict(plan)))
+
     if as_json:
-        say_json({"dataset": task.data.name, "digest": task.data.digest, "results": results})
+        say_json(scores.results_json(results))
     else:
-        folds = run_options["folds"]
-        say(
-            f"{task.data.name}, seed {run_options['seed']}, "
-            + (f"{folds} folds (mean ± sd)" if folds else "one split"),
-            "",
-        )
-        _say_results(results)
+        header, *rows = scores.table_rows(results)
+        costs = [
+            [
+                ", ".join(str(run["best_epoch"]) for run in result.runs),
+                f"{sum(run['seconds'] for run in result.runs):.0f}",
+            ]
+            for result in results
+            for _ in result.test
+        ]
+        say(scores.caption(results[0]), "")
+        say_table([*header, "best epoch", "seconds"], [row + cost for row, cost in zip(rows, costs, strict=True)])
+    for path, writer in writers.items():
+        save(path, writer(results).encode())
     if plot:
         figure = pictures.new_figure(8, 4)
-        plot_curves(figure.subplots(), results, task.data.name)
+        plot_curves(figure.subplots(), list(map(asdict, results)), task.data.name)
         pictures.save_figure(figure, plot)
-        if not as_json:
-            say("", f"Wrote {plot}")
-
-
-def _say_results(results: list[dict[str, Any]]) -> None:
-    from expgen.baselines.reporting import METRIC_NAMES, score_text
-
-    metrics = [name for name in METRIC_NAMES if any(name in scores for r in results for scores in r["test"].values())]
-    rows = [
-        [
-            result["model"],
-            split,
-            *(score_text(name, scores.get(name)) for name in metrics),
-            ", ".join(str(run["best_epoch"]) for run in result["runs"]),
-            f"{sum(run['seconds'] for run in result['runs']):.0f}",
-        ]
-        for result in results
-        for split, scores in result["test"].items()
-    ]
-    say_table(["model", "tested on", *(METRIC_NAMES[name] for name in metrics), "best epoch", "seconds"], rows)
+    if not as_json and (written := [*table, plot] if plot else table):
+        say("", f"Wrote {', '.join(map(str, written))}")

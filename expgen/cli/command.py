@@ -18,6 +18,10 @@ input_format_option = click.option(
 time_limit_option = click.option(
     "--time-limit", default=60.0, type=click.FloatRange(0, min_open=True), help="Seconds to solve each formula."
 )
+transform_option = click.option("--transform", metavar="FILE.py:NAME", help="A PyG transform for your own model.")
+follow_batch_option = click.option(
+    "--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."
+)
 file_path = click.Path(path_type=Path, dir_okay=False)
 
 

@@ -32,6 +32,11 @@ def new_figure(width: float, height: float) -> Any:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def set_title(figure: Any, title: str | None) -> None:
+    if title:
+        figure.suptitle("".join(char if char.isprintable() else "?" for char in title), parse_math=False)
+
+
 def picture_format(path: Path) -> str:
     if (kind := path.suffix.lower()[1:]) not in FORMATS:
         raise OptionError(f"cannot draw {path}: the name must end in .png, .svg or .pdf")
@@ -39,8 +44,11 @@ def picture_format(path: Path) -> str:
 
 
 def rendered(figure: Any, kind: str) -> bytes:
+    from matplotlib import rc_context
+
     file = io.BytesIO()
-    with warnings.catch_warnings():
+    # Publishers reject the Type 3 fonts that matplotlib embeds by default.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph")  # a file name in a script that the font lacks
         figure.savefig(file, format=kind, dpi=130)
     return file.getvalue()
@@ -148,5 +156,5 @@ def _finished(figure: Any, title: str, styles: dict[int, tuple[str, str, str]], 
     ]
     handles = handles[: len(_PALETTE)] + [Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines]
     figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
-    figure.suptitle("".join(char if char.isprintable() else "?" for char in title), parse_math=False)
+    set_title(figure, title)
     return figure

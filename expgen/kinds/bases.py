@@ -54,11 +54,15 @@ class Construction:
         return connected and separation.seems_to_hold(one, other)
 
 
+def parsed(text: str) -> Graph:
+    """From edges written as "0-1 1-2"."""
+    edges = [tuple(map(int, edge.split("-"))) for edge in text.split()]
+    return Graph(max(map(max, edges)) + 1, edges)
+
+
 @cache
 def known_bases(construction: Construction, separation: Separation) -> tuple[Graph, ...]:
-    edge_lists = ([tuple(map(int, edge.split("-"))) for edge in text.split()] for text in _KNOWN)
-    bases = (Graph(max(map(max, edges)) + 1, edges) for edges in edge_lists)
-    return tuple(base for base in bases if construction.gives(base, separation))
+    return tuple(base for base in map(parsed, _KNOWN) if construction.gives(base, separation))
 
 
 def random_base(rng: Stream, construction: Construction, separation: Separation, sizes: Sizes) -> Graph | None:

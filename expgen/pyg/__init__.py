@@ -1,11 +1,13 @@
 """PyTorch Geometric datasets, transforms and evaluation."""
 
+from expgen.pyg.cross_validation import cross_validate
 from expgen.pyg.evaluator import Evaluator
 from expgen.pyg.graph_pairs import GraphPairDataset
 from expgen.pyg.legacy import PlanarSATPairsDataset
 from expgen.pyg.loading import load
 from expgen.pyg.model_probe import probe
 from expgen.pyg.pairs import ExpDataset
+from expgen.pyg.placing import place
 from expgen.pyg.transforms import RandomNodeInit, UniqueIds
 from expgen.pyg.triangle import TriangleDataset
 
@@ -17,6 +19,8 @@ __all__ = [
     "RandomNodeInit",
     "TriangleDataset",
     "UniqueIds",
+    "cross_validate",
     "load",
+    "place",
     "probe",
 ]

@@ -87,6 +87,9 @@ def logged(log: bool) -> Iterator[None]:
 
 
 class StoredDataset(Dataset):
+    name: str
+    digest: str
+    split: str
     graphs_per_item = 1
 
     def _open(
@@ -143,6 +146,10 @@ class StoredDataset(Dataset):
 
     def _position(self, index: int) -> int:
         return int(self._positions[self.indices()[index]])
+
+    def _graphs(self) -> GraphSet:
+        """The stored graphs of this dataset or subset."""
+        return GraphSet.joined(list(self._source.shards())).take(self._view_positions())
 
     def _untransformed(self, index: int) -> Data:
         return self._raw(self._position(index))

@@ -127,7 +127,7 @@ class Evaluator:
             labels = [dataset.y.numpy()]
         else:
             with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
-                labels = [_labels_of(item, per_node=self.kind == NODE_TASK) for item in dataset]
+                labels = [labels_of(item, per_node=self.kind == NODE_TASK) for item in dataset]
         stored = {"y_true": np.concatenate([np.zeros(0), *labels])}
         if self.kind == PAIRS:
             stored["pair_id"] = dataset._view_positions() // 2
@@ -154,7 +154,7 @@ class Evaluator:
         return scores
 
 
-def _labels_of(item: Any, per_node: bool) -> Array:
+def labels_of(item: Any, per_node: bool) -> Array:
     if getattr(item, "y", None) is None:
         raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
     labels = torch.as_tensor(item.y).detach().cpu().double()

@@ -15,9 +15,6 @@ from expgen.store.splits import standard_split
 
 
 class GraphLevelDataset(StoredDataset):
-    name: str
-    split: str
-
     @property
     def num_classes(self) -> int:
         return 2

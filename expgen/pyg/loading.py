@@ -1,13 +1,16 @@
 """Opening a dataset of any kind."""
 
+from pathlib import Path
 from typing import Any
 
 from expgen.files import PathLike
 from expgen.kinds.loading import open_dataset
 from expgen.pyg.base import StoredDataset
+from expgen.pyg.files import FileDataset
 from expgen.pyg.graph_pairs import GraphPairDataset
 from expgen.pyg.pairs import ExpDataset
 from expgen.pyg.triangle import TriangleDataset
+from expgen.store.reader import holds_dataset
 
 _CLASSES: dict[str, type[StoredDataset]] = {
     "pairs": ExpDataset,
@@ -18,7 +21,12 @@ _CLASSES: dict[str, type[StoredDataset]] = {
 
 
 def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
-    """Open a dataset with the class that fits its kind. Keywords such as `transform` go to that class."""
+    """Open one of our datasets with the class that fits its kind, or any file or folder that `audit` reads.
+
+    Keywords such as `transform` go to that class.
+    """
     if split is not None:
         options["split"] = split
+    if not holds_dataset(Path(path).expanduser()):
+        return FileDataset(path, **options)
     return _CLASSES[open_dataset(path).kind](path, **options)

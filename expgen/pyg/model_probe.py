@@ -1,10 +1,12 @@
-"""Placing a model on the WL ladder, without training it."""
+"""Counting the pairs of a dataset that a model tells apart, without training it."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,30 +14,49 @@ import torch
 from torch_geometric.data import Batch
 
 from expgen.arrays import Array
-from expgen.errors import ExpgenError, OptionError, share, whole_number
+from expgen.audit.findings import PAIRINGS, chosen_pairing
+from expgen.errors import ExpgenError, OptionError, one_of, share, whole_number
+from expgen.formats.collection import Collection
+from expgen.kinds.profiles import profile_name
 from expgen.pyg.base import Transform
+from expgen.pyg.loading import load
 from expgen.pyg.relabelling import Source, require_no_fixed_features, source_of
+from expgen.pyg.running import checked_rows, float_tensors, precision_of, private_randomness
 from expgen.pyg.two_sample import holm, p_value, tail_probabilities
-from expgen.wl import separating_level
-from expgen.wl.registry import level_test
+from expgen.wl import separating_tests
+from expgen.wl.registry import named_test, up_to_level
+
+MAX_COMPARISONS = 50_000
+
+Run = Callable[[list[Any]], tuple[Array, float]]
+"""From graphs to a row of outputs for each, and their relative rounding error."""
 
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """Counts by the pair's level. The key None stands for pairs that no level up to 3 separates."""
+    """`pairs` and `separated` count by the pair's level. The key None stands for pairs that no level up to 3 separates.
+
+    `profiles` gives (told apart, pairs) by the weakest tests that separate a pair, such as "rwse + swl".
+    """
 
     pairs: dict[int | None, int]
     separated: dict[int | None, int]
     told_apart: Array  # for each pair
     p_values: Array
     alpha: float
+    profiles: dict[str, tuple[int, int]]
+    not_bounded_by: list[str]  # the tests that fail on a pair that the model told apart
+    compared: Array  # the two graphs of each pair
 
     def __str__(self) -> str:
-        return "\n".join(
-            f"{level_test(level).label if level else 'isomorphic, or above 3-FWL'}: "
-            f"{self.separated[level]} of {total} pairs told apart"
-            for level, total in self.pairs.items()
-        )
+        lines = [
+            ("isomorphic, or beyond 3-fwl" if name == "none" else f"first separated by {name}")
+            + f": {found} of {total} pairs told apart"
+            for name, (found, total) in self.profiles.items()
+        ]
+        if self.not_bounded_by:
+            lines.append(f"So the model is not bounded by: {', '.join(self.not_bounded_by)}.")
+        return "\n".join([*lines, "This does not show that it reaches any test. expgen.pyg.place measures that."])
 
 
 def probe(
@@ -45,59 +66,110 @@ def probe(
     copies: int = 32,
     alpha: float = 0.01,
     seed: int = 0,
+    pairs: str = "auto",
     transform: Transform = None,
     trust_features: bool = False,
 ) -> ProbeResult:
-    """Count the pairs (graphs 2i and 2i + 1) that `model(batch)` tells apart.
+    """Count the pairs that `model(batch)` tells apart, in a PyG dataset, a list of graphs, or any path that `audit` reads.
 
-    Each graph is relabelled at random `copies` times, before the dataset's transforms. A quarter of the
-    outputs choose a direction; along it the rest take an exact one-sided Mann-Whitney test, and Holm's method
-    keeps the chance of any false positive below `alpha`. Differences of the size of rounding error count as
-    none. Ties are broken at random, so outputs with no variance are tested like any others.
+    `pairs` is "neighbours" (graphs 2i and 2i + 1) or "all". With "auto", a path is paired as `audit` pairs it,
+    and anything else by neighbours.
 
-    `transform` is applied after the dataset's own. Features that the graphs come with cannot be computed again
-    after relabelling, so they are refused unless they are node types or `trust_features` vouches for them.
+    Each graph is relabelled at random `copies` times, before the dataset's transforms and then `transform`. A
+    quarter of the outputs choose a direction; along it the rest take an exact one-sided Mann-Whitney test, and
+    Holm's method keeps the chance of any false positive below `alpha`. Differences of the size of rounding error
+    count as none. Ties are broken at random, so outputs with no variance are tested like any others.
+
+    Features that the graphs come with cannot be computed again after relabelling, so they are refused unless
+    they are node types or `trust_features` vouches for them.
     """
     copies, alpha = whole_number("copies", copies, 4), share("alpha", alpha)
-    if len(dataset) % 2 or not len(dataset):
-        raise ExpgenError(f"probe needs pairs, and the dataset has {len(dataset)} graphs")
-    total, trial = len(dataset) // 2, max(2, copies // 4)
-    if tail_probabilities(copies - trial)[-1] > alpha / total:
-        raise OptionError(f"{copies} copies cannot reach alpha={alpha} over {total} pairs: raise copies or alpha")
-    rng = np.random.default_rng(seed)
-    levels, p_values = [], np.ones(total)
-    with _evaluating(model, seed) as run:
-        for number in range(total):
-            pair = [source_of(dataset, index) for index in (2 * number, 2 * number + 1)]
+    if isinstance(dataset, str | os.PathLike):
+        dataset = load(dataset)
+        pairs = chosen_pairing(Collection(dataset.name, "PyG", dataset._graphs()), one_of("pairs", pairs, PAIRINGS))
+    compared, trial = _compared(len(dataset), one_of("pairs", pairs, PAIRINGS)), max(2, copies // 4)
+    if tail_probabilities(copies - trial)[-1] > alpha / len(compared):
+        raise OptionError(
+            f"{copies} copies cannot reach alpha={alpha} over {len(compared)} pairs: raise copies or alpha"
+        )
+    rng, profiles, p_values = np.random.default_rng(seed), [], np.ones(len(compared))
+    known: dict[int, tuple[Array, float]] = {}  # when all face all, each graph is run once
+
+    with private_randomness(seed), torch.no_grad(), _evaluating(model) as run:
+        for number, indices in enumerate(compared):
+            pair = [source_of(dataset, index) for index in indices]
             pair = [source._replace(transforms=(*source.transforms, transform)) for source in pair]
-            levels.append(_checked_level(pair, f"graphs {2 * number} and {2 * number + 1}", trust_features))
-            order = rng.permutation(2 * copies)  # so that a place in the batch favours neither graph
-            graphs = [pair[place // copies].relabelled_copy() for place in order]
-            outputs, precision = run(graphs)
-            one, other = outputs[np.argsort(order)].reshape(2, copies, -1)
+            profiles.append(_checked_profile(pair, "graphs {} and {}".format(*indices), pairs != "all", trust_features))
+            if pairs == "all":
+                for index, source in zip(indices, pair, strict=True):
+                    known[index] = known.get(index) or run([source.relabelled_copy() for _ in range(copies)])
+                (one, other), precisions = zip(*(known[index] for index in indices), strict=True)
+                precision = max(precisions)
+            else:
+                order = rng.permutation(2 * copies)  # so that a place in the batch favours neither graph
+                outputs, precision = run([pair[place // copies].relabelled_copy() for place in order])
+                one, other = outputs[np.argsort(order)].reshape(2, copies, -1)
             p_values[number] = p_value(one, other, trial, precision, rng)
-
-    told_apart = holm(p_values, alpha)
-    pairs = dict(sorted(Counter(levels).items(), key=lambda entry: entry[0] or math.inf))
-    found = Counter(level for level, told in zip(levels, told_apart, strict=True) if told)
-    return ProbeResult(pairs, {level: found[level] for level in pairs}, told_apart, p_values, alpha)
+    return _result(profiles, p_values, alpha, compared)
 
 
-def _checked_level(pair: list[Source], name: str, trusted: bool) -> int | None:
+def _compared(graphs: int, pairing: str) -> list[tuple[int, int]]:
+    if graphs < 2 or (graphs % 2 and pairing != "all"):
+        raise ExpgenError(f'probe needs pairs, and the dataset has {graphs} graphs: pairs="all" compares all with all')
+    if pairing != "all":
+        return [(first, first + 1) for first in range(0, graphs, 2)]
+    if math.comb(graphs, 2) > MAX_COMPARISONS:
+        raise ExpgenError(f"{graphs:,} graphs form more than {MAX_COMPARISONS:,} pairs: probe a subset")
+    return list(combinations(range(graphs), 2))
+
+
+def _checked_profile(pair: list[Source], name: str, partners: bool, trusted: bool) -> list[str]:
+    """The tests that separate the pair, up to its level."""
     one, other = (source.graph for source in pair)
-    if "pair_id" in one and "pair_id" in other and int(one.pair_id) != int(other.pair_id):
+    same_pair = "pair_id" in one and "pair_id" in other and int(one.pair_id) == int(other.pair_id)
+    if partners and "pair_id" in one and not same_pair:
         raise ExpgenError(f"{name} are not a pair: do not shuffle")
-    stated = int(one.level) if "level" in one else 0
-    if not trusted and not all(source.raw for source in pair):
+    stated = int(one.level) if same_pair and "level" in one else 0
+    raw = all(source.raw for source in pair)
+    if not raw and not trusted:
         require_no_fixed_features(one, other, name)
-    elif stated:
-        return stated
-    return separating_level(one, other, max(3, stated))
+    if raw and stated > 2:
+        return [f"{stated}-fwl"]
+    return separating_tests(one, other) or separating_tests(one, other, max(3, stated))
+
+
+def _result(profiles: list[list[str]], p_values: Array, alpha: float, compared: list[tuple[int, int]]) -> ProbeResult:
+    told_apart = holm(p_values, alpha)
+    told = [profile for profile, found in zip(profiles, told_apart, strict=True) if found]
+
+    def level(profile: list[str]) -> int | None:
+        return named_test(profile[0]).level or 2 if profile else None
+
+    def weakest_first(profile: list[str]) -> tuple[float, int]:
+        return level(profile) or math.inf, -len(profile)
+
+    ordered = sorted(profiles, key=weakest_first)
+    levels, found_levels = Counter(map(level, ordered)), Counter(map(level, told))
+    names, found_names = Counter(map(profile_name, ordered)), Counter(map(profile_name, told))
+    return ProbeResult(
+        dict(levels),
+        {key: found_levels[key] for key in levels},
+        told_apart,
+        p_values,
+        alpha,
+        {name: (found_names[name], total) for name, total in names.items()},
+        [
+            test.name
+            for test in up_to_level(3)
+            if any(test.name not in profile and (test.level or 2) <= (level(profile) or 0) for profile in told)
+        ],
+        np.array(compared),
+    )
 
 
 @contextmanager
-def _evaluating(model: Any, seed: int) -> Iterator[Callable[[list[Any]], tuple[Array, float]]]:
-    """Eval mode and a private random state, both undone afterwards."""
+def _evaluating(model: Any) -> Iterator[Run]:
+    """Eval mode, undone afterwards."""
     modules = list(model.modules()) if isinstance(model, torch.nn.Module) else []
     modes = [module.training for module in modules]
     weight = next(model.parameters(), None) if modules else None
@@ -105,35 +177,21 @@ def _evaluating(model: Any, seed: int) -> Iterator[Callable[[list[Any]], tuple[A
     def run(graphs: list[Any]) -> tuple[Array, float]:
         batch = Batch.from_data_list(graphs)
         # Rounding in float32 features stays in them, whatever precision the model then works in.
-        floats = {name: value for name, value in batch if isinstance(value, torch.Tensor) and value.is_floating_point()}
-        precisions = [_precision(value) for value in floats.values()]
+        precisions = list(map(precision_of, float_tensors(batch).values()))
         if weight is not None:
-            batch.update({name: value.to(weight.dtype) for name, value in floats.items()})
+            batch.update({name: values.to(weight.dtype) for name, values in float_tensors(batch).items()})
             batch = batch.to(weight.device)
             precisions.append(torch.finfo(weight.dtype).eps)
-        output = model(batch)
-        if not isinstance(output, torch.Tensor) or output.shape[:1] != (len(graphs),):
-            found = tuple(output.shape) if isinstance(output, torch.Tensor) else type(output).__name__
-            raise ExpgenError(f"model(batch) must give one row for each of the {len(graphs)} graphs, not {found}")
+        output = checked_rows(model(batch), len(graphs))
         if not output.isfinite().all():
             raise ExpgenError("model(batch) gave NaN or infinity")
         precisions.append(torch.finfo(output.dtype).eps if output.is_floating_point() else 0.0)
         return output.cpu().double().numpy(), max(precisions)
 
     try:
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count())), torch.no_grad():
-            torch.manual_seed(seed)
-            if modules:
-                model.eval()
-            yield run
+        if modules:
+            model.eval()
+        yield run
     finally:
         for module, mode in zip(modules, modes, strict=True):
             module.training = mode
-
-
-def _precision(features: torch.Tensor) -> float:
-    values = features.coalesce().values() if features.is_sparse else features.to_dense()
-    if torch.equal(values, values.round()):
-        return 0.0
-    cast_up = values.dtype == torch.float64 and torch.equal(values.float().double(), values)
-    return torch.finfo(torch.float32 if cast_up else values.dtype).eps

@@ -1,0 +1,102 @@
+"""Calling a user's model: on our terms, and without a trace in their objects or in global state."""
+
+import random
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from expgen.errors import ExpgenError
+
+
+@contextmanager
+def private_randomness(seed: int) -> Iterator[None]:
+    """Seed the generators of torch, NumPy and Python, and put them back afterwards."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+            torch.manual_seed(seed % 2**63)
+            np.random.seed(seed % 2**32)
+            random.seed(seed)
+            yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+class _Float64(TorchFunctionMode):
+    """Code that asks for float32, or holds a float32 constant, gets float64."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(func, "__name__", "")
+        # An attribute's getter, or a method that works in place, needs the very tensor.
+        kept = 1 if name.endswith("_") and "matmul" not in name else 0
+        arguments = [*args[:kept], *map(_widened, args[kept:])]
+        keywords = {key: value if key == "out" else _widened(value) for key, value in (kwargs or {}).items()}
+        return (Tensor.double if func is Tensor.float else func)(*arguments, **keywords)
+
+
+def _widened(value: Any) -> Any:
+    if value is torch.float32:
+        return torch.float64
+    return value.double() if isinstance(value, Tensor) and value.dtype == torch.float32 else value
+
+
+@contextmanager
+def working_in(dtype: torch.dtype) -> Iterator[None]:
+    """In float64, also the tensors that a model or transform makes for itself."""
+    previous = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        if dtype == torch.float64:
+            with _Float64():
+                yield
+        else:
+            yield
+    finally:
+        torch.set_default_dtype(previous)
+
+
+def float_tensors(batch: Any) -> dict[str, Tensor]:
+    return {name: value for name, value in batch if isinstance(value, Tensor) and value.is_floating_point()}
+
+
+def precision_of(features: Tensor) -> float:
+    """The relative rounding error that the values may carry, also if they were cast up afterwards."""
+    values = features.to_dense().double()
+    if torch.equal(values, values.round()):
+        return 0.0
+    mantissas = torch.frexp(values).mantissa * 2**24
+    single = torch.equal(mantissas, mantissas.round())
+    return max(torch.finfo(features.dtype).eps, 2**-23 if single else 0)
+
+
+def checked_rows(output: Any, rows: int, noun: str = "graphs") -> Tensor:
+    if not isinstance(output, Tensor) or output.shape[:1] != (rows,):
+        found = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
+        raise ExpgenError(f"model(batch) must give one row for each of the {rows} {noun}, not {found}")
+    return output.reshape(rows, -1)
+
+
+def require_builder(make_model: Any) -> None:
+    if isinstance(make_model, torch.nn.Module) or not callable(make_model):
+        raise ExpgenError("give a function that builds a fresh model, such as lambda: MyModel(), not the model itself")
+
+
+def called(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """An error in the user's code becomes one line that says where it arose. Its traceback stays as the cause."""
+    try:
+        return function(*arguments)
+    except (ExpgenError, MemoryError):
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        own = [frame for frame in frames if "site-packages" not in frame.filename and frame.filename != __file__]
+        where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
+        first_line = str(error).strip().partition("\n")[0]
+        raise ExpgenError(f"{what} raised {type(error).__name__}{where}: {first_line}") from error
