@@ -63,9 +63,9 @@ def interval(mean: float, by_seed: Sequence[Sequence[dict[int, float]]]) -> list
         rows.append([np.mean(scores[unit]) for unit in sorted(scores)])
     table = np.array(rows)
     seeds, units = table.shape
-    if mean in (0, 1):  # resampling a perfect score shows no doubt, so this is the exact binomial bound
+    if round(mean, 12) in (0, 1):  # resampling a perfect score shows no doubt, so this is the exact binomial bound
         bound = _TAIL ** (1 / units)
-        return [bound, 1.0] if mean else [0.0, 1 - bound]
+        return [bound, 1.0] if mean > 0.5 else [0.0, 1 - bound]
     rng = np.random.default_rng(0)
     means = [
         table[rng.integers(seeds, size=seeds)].mean(axis=0)[rng.integers(units, size=units)].mean()

@@ -70,7 +70,7 @@ def probe(
     transform: Transform = None,
     trust_features: bool = False,
 ) -> ProbeResult:
-    """Count the pairs that `model(batch)` tells apart, in a PyG dataset, a list of graphs, or any path that `audit` reads.
+    """Count the pairs that `model(batch)` tells apart in a PyG dataset, a list, or a path that `audit` reads.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1) or "all". With "auto", a path is paired as `audit` pairs it,
     and anything else by neighbours.

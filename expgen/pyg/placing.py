@@ -73,7 +73,7 @@ def place(
         raise OptionError("alpha must be above 0")
     pairs = quick_pairs()
     steps = list(dict.fromkeys(pair.step for pair in pairs))
-    controls = [pair.graphs[0] for pair in pairs[::-11]]
+    controls = [_with_reversed_copy(pair.graphs[0]) for pair in pairs[::-11]]
     # Under noise alone, every order of the copies is equally likely, and just one of them counts as a find.
     tries = _ATTEMPTS * (len(pairs) + len(controls))
     copies = next(number for number in count(4) if tries / math.comb(2 * number, number) <= alpha)
@@ -82,7 +82,7 @@ def place(
         trial = _working_trial(make_model, transform, list(follow_batch), copies)
         noisy, depth = trial.inspect(pairs[0].graphs[0])
         outcomes = []
-        for number, graphs in enumerate([*(pair.graphs for pair in pairs), *((graph, graph) for graph in controls)]):
+        for number, graphs in enumerate([*(pair.graphs for pair in pairs), *controls]):
             outcomes.append(trial.compare(*graphs))
             if progress:
                 progress("pairs", number + 1, len(pairs) + len(controls))
@@ -98,6 +98,10 @@ def place(
         notes.insert(0, _CONSTANT_NOTE)
     counts = {step: (sum(outcome.told_apart for _, outcome in rows), len(rows)) for step, rows in results.items()}
     return Placement(counts, (0, len(controls)), alpha, tuple(notes))
+
+
+def _with_reversed_copy(graph: Graph) -> tuple[Graph, Graph]:
+    return graph, Graph(graph.num_nodes, graph.num_nodes - 1 - graph.edges)
 
 
 _NOISE_NOTE = (

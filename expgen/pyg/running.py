@@ -71,8 +71,9 @@ def precision_of(features: Tensor) -> float:
     values = features.to_dense().double()
     if torch.equal(values, values.round()):
         return 0.0
-    mantissas = torch.frexp(values).mantissa * 2**24
-    single = torch.equal(mantissas, mantissas.round())
+    # Values that fit in 16 bits, such as 1/4, are more likely exact than rounded.
+    fits = [bool((torch.frexp(values).mantissa * 2**bits % 1 == 0).all()) for bits in (16, 24)]
+    single = fits == [False, True]
     return max(torch.finfo(features.dtype).eps, 2**-23 if single else 0)
 
 

@@ -34,7 +34,10 @@ VARIANTS = {
     "searched-dealt": ({"distinct_cores": 3}, "a9f310920e2e144b0d6a7ca48ff6308061c45b3625548cf4955af67be545ae5a"),
     "tseitin": ({}, "71c1258245514c4039733be3fcc34abe282b06b7d0337cecbcb6d3632b0d2475"),
     "tseitin-2": ({"level": 2}, "5e396ea3fb3dd406bae7a657e55dd24d6fdafbfe5ac9aca9ec2bc0b13e8b7f7c"),
-    "tseitin-between": ({"equivalent_under": "swl", "max_nodes": 52}, "PIN_BETWEEN"),
+    "tseitin-between": (
+        {"equivalent_under": "swl", "max_nodes": 52},
+        "22ca7d686d02a6337674b3adf3038846b1a28dc254693538d359c556710904b1",
+    ),
     "tseitin-reused": ({"max_nodes": 38}, "6a990f92cdd33bbfe5eb5c744d1e2b16b8fc5b111c69d5cf7a5a92e85b7a57ba"),
 }
 variants = pytest.mark.parametrize("name", VARIANTS)

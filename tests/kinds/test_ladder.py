@@ -17,7 +17,7 @@ LADDER = {"kind": "ladder", "pairs": 3, "max_nodes": 48}
 
 def test_the_digest_is_pinned_and_every_claim_holds(made, cli):
     dataset = made(**LADDER)
-    assert dataset.digest[:32] == "PIN_LADDER"
+    assert dataset.digest[:32] == "f6426cc230aea431c87325c95bf9fff9"
     assert [split["name"] for split in dataset.manifest["splits"]] == STEPS and dataset.manifest["format_version"] == 2
     assert cli("verify --json", dataset).json["failures"] == []
 

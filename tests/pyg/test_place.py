@@ -1,0 +1,142 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+from models import CANNOT_SEPARATE, DsGnn, PlainPPGN, Stock, float32_walks, node_marking
+from torch_geometric import transforms as T
+from torch_geometric.utils import to_dense_adj
+
+from expgen import ExpgenError
+from expgen.baselines.reference import NETWORKS
+from expgen.kinds.graph_pairs.quick import quick_pairs
+from expgen.pyg import UniqueIds, place, placing
+from expgen.pyg.placement import Placement
+from expgen.wl.registry import named_test, refines
+
+
+@pytest.fixture
+def one_pair_a_step(monkeypatch):
+    """A quarter of the work. The benchmark runs all the pairs."""
+    monkeypatch.setattr(placing, "quick_pairs", lambda: quick_pairs()[::4])
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step):
+    result = place(lambda: NETWORKS[name](name, 1, 4, width=8, layers=6))
+    assert result.matches == [name] and not result.beyond(name)
+    assert result.steps == {step: (int(refines(named_test(name), named_test(step))), 1) for step in result.steps}
+
+
+@pytest.mark.parametrize(
+    ("build", "transform", "matches"),
+    [
+        (lambda: Stock(9, norm="batch_norm", dropout=0.5), T.AddRandomWalkPE(8, "pe"), "rwse"),
+        (lambda: Stock(-1), float32_walks, "rwse"),
+        (DsGnn, node_marking, "swl"),
+        (PlainPPGN, None, "2-fwl"),
+    ],
+)
+def test_models_as_people_write_them(build, transform, matches, one_pair_a_step):
+    result = place(build, transform)
+    assert result.matches == [matches] and not result.beyond(matches) and result.beyond("1-wl")
+    assert any("float32" in note for note in result.notes) == (transform is float32_walks)
+
+
+@pytest.mark.parametrize("name", CANNOT_SEPARATE)
+def test_noise_and_rounding_place_no_model(name, one_pair_a_step):
+    result = place(*CANNOT_SEPARATE[name])
+    assert (result.matches, result.not_bounded_by, result.controls[0]) == (["1-wl"], [], 0)
+    assert any("noise" in note for note in result.notes) == ("random" in name or "ids" in name)
+
+
+def test_eigenvector_signs_are_noise(one_pair_a_step):
+    result = place(lambda: Stock(5), T.AddLaplacianEigenvectorPE(4, "pe", is_undirected=True))
+    assert not result.beyond("pswl") and "noise" in result.notes[0]
+
+
+def test_rounding_that_relabelling_does_not_change_is_no_find(one_pair_a_step):
+    class Magnifier(torch.nn.Module):
+        """Its first layer makes an error in the last digit that depends on the graph, and the second blows it up."""
+
+        def __init__(self):
+            super().__init__()
+            self.first = torch.nn.PReLU()
+
+        def forward(self, batch):
+            walks = (
+                torch.linalg.matrix_power(to_dense_adj(batch.edge_index, batch.batch), 6).square().square().sum((1, 2))
+            )
+            return (self.first(1 + (walks % 5) * 2.0**-52)[:, None] - 1) * 1e12
+
+    assert place(Magnifier).not_bounded_by == []
+
+
+def test_the_control_catches_a_fault_in_relabelling(one_pair_a_step, monkeypatch):
+    pairs = quick_pairs()[:1]
+    monkeypatch.setattr(placing, "quick_pairs", lambda: pairs)
+    monkeypatch.setattr(placing, "relabelled", lambda data: data)
+    with pytest.raises(ExpgenError, match="relabelled copies"):
+        place(lambda: Stock(2), UniqueIds())
+
+
+def test_a_miss_is_explained(one_pair_a_step):
+    assert any("swl need up to 3 rounds, and 2 layers" in note for note in place(lambda: DsGnn(2), node_marking).notes)
+    assert "path from a star" in place(lambda: lambda batch: torch.ones(batch.num_graphs)).notes[0]
+
+    class Single(Stock):
+        def forward(self, batch):
+            assert self.head.weight.element_size() == 4
+            return super().forward(batch)
+
+    result = place(lambda: Single(9), T.AddRandomWalkPE(8, "pe"))
+    assert result.matches == ["rwse"] and "does not run in float64" in result.notes[-1]
+
+
+def test_it_leaves_everything_as_it_was(one_pair_a_step):
+    def state():
+        generators = torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
+        return generators, torch.get_default_dtype(), torch.is_grad_enabled(), model.training, repr(model.state_dict())
+
+    model = Stock(9, norm="batch_norm")
+    before = state()
+    first = place(lambda: model, T.AddRandomWalkPE(8, "pe"))
+    with pytest.raises(ExpgenError, match=r"RuntimeError at .*models.py, line"):
+        place(lambda: model)
+    assert state() == before and first == place(lambda: model, T.AddRandomWalkPE(8, "pe"))
+
+
+def test_a_step_counts_only_with_those_below_it():
+    steps = {pair.step: (0, 4) for pair in quick_pairs()} | {
+        "rwse": (4, 4),
+        "swl": (4, 4),
+        "lfwl": (4, 4),
+        "sswl": (1, 4),
+    }
+    result = Placement(steps, (0, 4), 0.001, ())
+    assert (
+        result.matches == ["rwse", "swl"]
+        and result.not_bounded_by[-2:] == ["sswl", "lfwl"]
+        and not result.beyond("slfwl")
+    )
+
+
+def test_the_command(cli, tmp_path):
+    (tmp_path / "model.py").write_text(
+        "from models import Stock, T\nprint('loading')\nwalks = T.AddRandomWalkPE(8, 'pe')\nbuild = lambda: Stock(9)\n"
+    )
+    found = cli("place model.py:build --transform model.py:walks --plot place.pdf --json").json
+    assert found["matches"] == ["rwse"] and found["steps"]["rwse"] == {"told_apart": 4, "pairs": 4}
+    assert b"/Type3" not in (tmp_path / "place.pdf").read_bytes()
+    (tmp_path / "bad.py").write_text("import absent_module\n")
+    for arguments, words in [
+        ("model.py:build", "[N, 1]"),
+        ("model.py:other", "defines no"),
+        ("model.py", "FILE.py:NAME"),
+        ("absent.py:build", "no such file"),
+        ("bad.py:build", "bad.py, line 1"),
+        ("model.py:build --plot a.bmp", ".svg"),
+    ]:
+        assert cli(f"place {arguments}").refused(words)
+    with pytest.raises(ExpgenError, match="not the model itself"):
+        place(Stock())
