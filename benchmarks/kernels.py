@@ -14,8 +14,8 @@ import peers
 
 from expgen import Graph, wl
 from expgen.formats.dimacs import read_formula
+from expgen.graphs.regular import random_regular
 from expgen.kinds.loading import read_graphs
-from expgen.kinds.node_tasks.regular import random_regular
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode
 from expgen.wl import refinement

@@ -11,7 +11,7 @@ from expgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from expgen import wl
-    from expgen.api import make_exp, make_ladder, make_triangle
+    from expgen.api import make_count, make_csl, make_exp, make_ladder, make_pairs, make_triangle
     from expgen.audit.findings import audit_dataset
     from expgen.graphs.graph import Graph
     from expgen.kinds.formula_pairs.certificate import certify
@@ -27,8 +27,11 @@ __all__ = [
     "certify",
     "decode",
     "encode",
+    "make_count",
+    "make_csl",
     "make_exp",
     "make_ladder",
+    "make_pairs",
     "make_triangle",
     "wl",
 ]
@@ -41,9 +44,7 @@ _HOMES = {
     "certify": "kinds.formula_pairs.certificate",
     "decode": "sat.encoding",
     "encode": "sat.encoding",
-    "make_exp": "api",
-    "make_ladder": "api",
-    "make_triangle": "api",
+    **{name: "api" for name in __all__ if name.startswith("make_")},
 }
 
 

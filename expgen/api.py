@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 Seed = Annotated[int, whole("Up to 128 bits.", 0, 2**128 - 1)]
 Out = Annotated[PathLike, Option("The dataset's folder.", metavar="DIR")]
 Force = Annotated[bool, switch("Replace the dataset in --out, once the new one is whole.")]
+Graphs = Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)]
+Nodes = Annotated[int, whole("Nodes in train, valid and test graphs.", 1)]
+OtherSizes = Annotated[
+    int | str | Sequence[int | str | tuple[int, int]] | None,
+    Option("A test split of another size, or 'none'.  [default: 100]", metavar="NODES[xGRAPHS]", repeatable=True),
+]
+MinNodes = Annotated[int | None, whole("Smallest graph.  [default: by family]", 1)]
+MaxNodes = Annotated[int | None, whole("Largest graph.  [default: by family]", 1)]
 Jobs = Annotated[int, whole("Worker processes; the content is the same for any number.", 1)]
 
 
@@ -26,8 +34,8 @@ def make_exp(
     ] = None,
     *,
     family: Annotated[str | Callable[[Any], Any], Option("", metavar="classic|searched|tseitin")] = "classic",
-    min_nodes: Annotated[int | None, whole("Smallest graph.  [default: by family]", 1)] = None,
-    max_nodes: Annotated[int | None, whole("Largest graph.  [default: by family]", 1)] = None,
+    min_nodes: MinNodes = None,
+    max_nodes: MaxNodes = None,
     extrapolate: Annotated[
         str | Sequence[str | tuple[int, ...]],
         Option("Add a test split of larger graphs.", metavar="MIN:MAX[xPAIRS]", repeatable=True),
@@ -72,15 +80,12 @@ def make_exp(
 
 
 def make_triangle(
-    graphs: Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)] = 1000,
+    graphs: Graphs = 1000,
     seed: Seed = 0,
     out: Out = "data/TRIANGLE",
     *,
-    nodes: Annotated[int, whole("Nodes in train, valid and test graphs.", 1)] = 20,
-    extrapolate: Annotated[
-        int | str | Sequence[int | str | tuple[int, int]] | None,
-        Option("A test split of another size, or 'none'.  [default: 100]", metavar="NODES[xGRAPHS]", repeatable=True),
-    ] = None,
+    nodes: Nodes = 20,
+    extrapolate: OtherSizes = None,
     task: Annotated[str, Option("", metavar="triangle|lcc|mds")] = "triangle",
     degree: Annotated[int, whole("Neighbours of every node.", 2)] = 3,
     positive_rate: Annotated[
@@ -123,7 +128,96 @@ def make_ladder(
     return _make("graph-pairs", checked(make_ladder, locals()))
 
 
-MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (make_exp, make_ladder, make_triangle)
+def make_pairs(
+    pairs: Annotated[int, whole("Pairs to make.", 1, MAX_ITEMS)] = 100,
+    seed: Seed = 0,
+    out: Annotated[
+        PathLike | None, Option("[default: data/CFI, data/REGULAR or data/STRONGLY-REGULAR]", metavar="DIR")
+    ] = None,
+    *,
+    family: Annotated[str, Option("", metavar="cfi|regular|strongly-regular")] = "cfi",
+    equivalent_under: Annotated[
+        str | None,
+        Option("A test that must fail on every pair.  [default: 1-wl; strongly-regular: 2-fwl]", metavar="TEST"),
+    ] = None,
+    separated_by: Annotated[
+        str | None, Option("A test that must separate every pair.  [default: the next level]", metavar="TEST")
+    ] = None,
+    min_nodes: MinNodes = None,
+    max_nodes: MaxNodes = None,
+    degree: Annotated[int | None, whole("regular: neighbours of every node.  [default: 3]", 3)] = None,
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make certified pairs of CFI, regular or strongly regular graphs.
+
+    Each pair carries its profile, and no graph is repeated. Only CFI pairs have labels.
+    """
+    return _make("graph-pairs", checked(make_pairs, locals()))
+
+
+def make_csl(
+    copies: Annotated[int, whole("Relabelled copies of each class.", 1, 1_000_000)] = 15,
+    seed: Seed = 0,
+    out: Out = "data/CSL",
+    *,
+    nodes: Annotated[int, whole("Nodes in each graph.", 7, 300)] = 41,
+    skip: Annotated[
+        int | Sequence[int], Option("A class's skip length.  [default: the published ten]", int, repeatable=True)
+    ] = (),
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make the circular-skip-link classification task; by default, the published graphs.
+
+    Every test graph is a relabelled copy of a training graph. Skips that give isomorphic graphs are refused.
+    """
+    return _make("csl", checked(make_csl, locals()))
+
+
+def make_count(
+    graphs: Graphs = 1000,
+    seed: Seed = 0,
+    out: Out = "data/COUNT",
+    *,
+    pattern: Annotated[
+        str | Sequence[str],
+        Option(
+            "Such as cycle-5, path-3, star-3, tailed-triangle, chordal-cycle or clique-4.  [default: cycle-3 to cycle-6]",
+            metavar="NAME",
+            repeatable=True,
+        ),
+    ] = (),
+    per: Annotated[str, Option("What gets a count.", metavar="node|graph")] = "node",
+    induced: Annotated[bool, switch("Count only copies with no further edge among their nodes.")] = False,
+    source: Annotated[str, Option("The graphs.", metavar="regular|random")] = "regular",
+    nodes: Nodes = 20,
+    degree: Annotated[int, whole("Neighbours of every node, or for random graphs their mean.", 2)] = 3,
+    extrapolate: OtherSizes = None,
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make a substructure-counting dataset, with no two graphs isomorphic.
+
+    The splits are as for `make_triangle`. A node's count is of the copies in which it has one fixed place.
+    """
+    return _make("counts", checked(make_count, locals()))
+
+
+MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
+    make_exp,
+    make_ladder,
+    make_pairs,
+    make_csl,
+    make_triangle,
+    make_count,
+)
 
 
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from expgen.arrays import Array
 from expgen.engine.schedule import Schedule
@@ -23,18 +22,22 @@ class Candidates:
     outcomes: list[list[int] | str]
 
 
-class Selector(Protocol):
+class Selector:
     """Its state must follow from the notes that it has kept, so that a run can resume."""
 
     def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
         """The best of one candidate's alternatives, or why none will do."""
+        raise NotImplementedError
 
-    def keep(self, notes: Notes, row: int) -> None: ...
+    def keep(self, notes: Notes, row: int) -> None:
+        pass
 
     def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
         """Kept items, with any arrays that depend on the selection."""
+        return graphs
 
-    def summary(self) -> Json: ...
+    def summary(self) -> Json:
+        return {}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, per_split, rank_warnings, read_file_named
+from expgen.formats.base import Export, Format, count_files, per_split, rank_warnings, read_file_named
 from expgen.formats.collection import Collection
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
@@ -125,9 +125,14 @@ def _leaders_first(order: Array, values: list[list[int]]) -> Array:
 
 
 def write(data: Collection, name: str, out: Path) -> Export:
-    result = Export({}, "Each split is a file of adjacency text.", rank_warnings(data))
+    result = Export(count_files(data, name), "Each split is a file of adjacency text.", rank_warnings(data))
+    labelled = "y" in data.graphs.graph_data or "label" in data.graphs.node_data
+    if not labelled:
+        result.warnings.append(
+            "the format needs a class for each graph, so all are written as 0; any counts are in .counts"
+        )
     for split, graphs in per_split(data).items():
-        ordered, natural = meeting_labels_in_order(graphs)
+        ordered, natural = meeting_labels_in_order(graphs) if labelled else (graphs, True)
         result.files[f"{name}_{split}.txt"] = to_bytes(ordered)
         if not natural:
             result.warnings.append(f"{split} cannot meet its labels as 0, 1, 2..., so Sato's code will renumber them")

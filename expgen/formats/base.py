@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from expgen.arrays import Array
-from expgen.formats.collection import Collection
+from expgen.formats.collection import Collection, stored_counts
 from expgen.formats.source import naming, plain_name, read_bytes
 from expgen.graphs.graphset import GraphSet
 
@@ -63,3 +63,16 @@ def rank_warnings(data: Collection) -> list[str]:
     if "rank" in data.graphs.node_data:
         return ["the node ranks, on which the mds labels depend, are lost: --format tu keeps them"]
     return []
+
+
+def count_lines(graphs: GraphSet) -> bytes:
+    """A line for each node or graph, and a column for each pattern."""
+    return "".join(", ".join(map(str, row)) + "\n" for row in stored_counts(graphs)[1].tolist()).encode()
+
+
+def count_files(data: Collection, name: str) -> dict[str, bytes]:
+    """For formats that cannot hold counts themselves."""
+    if not (patterns := stored_counts(data.graphs)[0]):
+        return {}
+    header = ", ".join(patterns).encode() + b"\n"
+    return {f"{name}_{split}.counts": header + count_lines(graphs) for split, graphs in per_split(data).items()}

@@ -7,6 +7,20 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.graphs.graphset import GraphSet
 
+COUNT_PREFIX = "count_"
+
+
+def stored_counts(graphs: GraphSet) -> tuple[list[str], Array]:
+    """The patterns that are counted, if any, and a column for each. The rows are nodes or graphs."""
+    columns = {
+        name: values for name, values in (graphs.node_data | graphs.graph_data).items() if name.startswith(COUNT_PREFIX)
+    }
+    return [name.removeprefix(COUNT_PREFIX) for name in columns], np.array(list(columns.values()), np.int64).T
+
+
+def has_node_labels(graphs: GraphSet) -> bool:
+    return any(name == "label" or name.startswith(COUNT_PREFIX) for name in graphs.node_data)
+
 
 @dataclass(frozen=True)
 class Collection:
@@ -17,6 +31,7 @@ class Collection:
     graphs: GraphSet
     splits: dict[str, Array] = field(default_factory=dict)  # the positions of each split's graphs
     digest: str | None = None
+    paired: bool = False  # whether graphs 2i and 2i + 1 are known to be a pair
 
     def __post_init__(self) -> None:
         if not self.splits:

@@ -12,7 +12,7 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, lines_of, per_split, rank_warnings
+from expgen.formats.base import Export, Format, count_files, lines_of, per_split, rank_warnings
 from expgen.formats.collection import Collection
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
@@ -129,7 +129,7 @@ def _line(graph: Graph) -> bytes:
 
 
 def write(data: Collection, name: str, out: Path) -> Export:
-    files = {}
+    files = count_files(data, name)
     for split, graphs in per_split(data).items():
         files[f"{name}_{split}.g6"] = to_bytes(graphs)
         if "label" in graphs.node_data:
@@ -140,7 +140,7 @@ def write(data: Collection, name: str, out: Path) -> Export:
     warnings = rank_warnings(data)
     if data.graphs.colours.any():
         warnings.append("node types are lost in graph6, so the certified levels need not hold")
-    return Export(files, "Each split is a .g6 file; a .labels file beside it has a line for each graph.", warnings)
+    return Export(files, "Each split is a .g6 file; any labels are in a .labels or .counts file beside it.", warnings)
 
 
 FORMAT = Format("graph6", "graph6", (".g6", ".s6", ".graph6", ".sparse6"), parse, looks_like, write=write)

@@ -9,8 +9,8 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import SPLITS_FILE, Export, Format, lines_of, splits_file
-from expgen.formats.collection import Collection
+from expgen.formats.base import SPLITS_FILE, Export, Format, count_lines, lines_of, splits_file
+from expgen.formats.collection import Collection, has_node_labels, stored_counts
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, distinct_edges, relabelled, sorted_arcs
@@ -108,6 +108,14 @@ def write(data: Collection, name: str, out: Path) -> Export:
     if "rank" in graphs.node_data:
         files[f"{name}/raw/{name}_node_attributes.txt"] = lines_of(graphs.scaled_ranks())
         arguments += ", use_node_attr=True"
+    if "y" not in graphs.graph_data and "label" not in graphs.node_data:
+        del files[f"{name}/raw/{name}_graph_labels.txt"]
+    if stored_counts(graphs)[0] and has_node_labels(graphs):
+        files[f"{name}/raw/{name}_node_attributes.txt"] = count_lines(graphs)
+        arguments += ", use_node_attr=True"
+        warnings.append("TUDataset puts the counts in the first columns of x: move them to y before training")
+    elif stored_counts(graphs)[0]:
+        files[f"{name}/raw/{name}_graph_attributes.txt"] = count_lines(graphs)
     if "label" in graphs.node_data:
         warnings.append("TUDataset puts the node labels in x: move them to y before training, or they leak")
     if not graphs.num_edges[-1]:

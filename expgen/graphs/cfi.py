@@ -1,15 +1,16 @@
 """The graphs of Cai, Fürer and Immerman, in Fürer's form, which has no nodes for the base's edges."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graphs.graph import Graph, degrees, edge_codes, edges_of_codes, neighbour_lists, unchecked_graph
+from expgen.graphs.graph import Graph, edge_codes, edges_of_codes, neighbour_lists, unchecked_graph
 
 
-def cfi_size(base: Graph) -> int:
-    return int((1 << np.maximum(degrees(base) - 1, 0)).sum())
+def cfi_size(degrees: Sequence[int]) -> int:
+    return sum(1 << max(degree - 1, 0) for degree in degrees)
 
 
 def cfi_pair(base: Graph) -> tuple[Graph, Graph, Array]:

@@ -27,6 +27,11 @@ def canonical_key(graph: Graph) -> bytes:
     return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + form.edges.tobytes()).digest()
 
 
+def canonical_number(graph: Graph) -> int:
+    """64 bits of the canonical key."""
+    return int.from_bytes(canonical_key(graph)[:8], "little")
+
+
 def isomorphic(one: Graph, other: Graph) -> bool:
     if (one.num_nodes, one.num_edges) != (other.num_nodes, other.num_edges):
         return False

@@ -1,11 +1,13 @@
 """Kinds of dataset. A new one is a folder here and an entry below."""
 
 from expgen.kinds.base import Kind
+from expgen.kinds.counts.kind import COUNTS
 from expgen.kinds.formula_pairs.kind import FORMULA_PAIRS
 from expgen.kinds.formulas.kind import FORMULAS
 from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
+from expgen.kinds.graph_tasks.kind import CSL
 from expgen.kinds.node_tasks.kind import NODE_TASKS
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, FORMULAS)}
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS)}
 
 PAIRS, NODE_TASK, GRAPHS = FORMULA_PAIRS.name, NODE_TASKS.name, FORMULAS.name

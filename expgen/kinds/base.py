@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from expgen.arrays import Array
 from expgen.engine.build import MadeDataset, Plan, build
 from expgen.engine.run import Runner
 from expgen.files import PathLike
@@ -11,6 +12,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.summary import class_balance, size_and_label_counts
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
+from expgen.store.splits import standard_split
 
 Faults = Iterator[tuple[str, str]]
 """(claim, what was found instead)"""
@@ -39,10 +41,17 @@ class Kind:
     column: tuple[str, Callable[[Json], str]] = ("class balance", lambda summary: class_balance(summary["labels"]))
     counts: Callable[[Iterable[GraphSet]], Json] = size_and_label_counts  # of one split
     totals: Callable[[Store], Json] = lambda store: {}
+    own_split: Callable[[Json, Array], dict[str, Array]] | None = None  # in place of the usual rule
 
     @property
     def noun(self) -> str:
         return "pair" if self.graphs_per_item == 2 else "graph"
+
+    def standard_split(self, manifest: Json, positions: Array) -> dict[str, Array]:
+        """Which of these graphs of the main split are for train, valid and test."""
+        return (
+            self.own_split(manifest, positions) if self.own_split else standard_split(positions // self.graphs_per_item)
+        )
 
     def summaries(self, store: Store) -> tuple[Json, dict[str, Json]]:
         """The counts that a manifest reports, for the whole dataset and for each split, from the stored graphs."""

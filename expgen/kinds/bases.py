@@ -1,13 +1,15 @@
 """Searching for base graphs whose pair, built by some construction, has a wanted separation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from expgen.graphs.graph import Graph, component_roots
+from expgen.graphs.graph import Graph, component_roots, degrees
 from expgen.graphs.mutation import GROWING, NOT_GROWING, mutated
 from expgen.kinds.sizes import Sizes
+from expgen.kinds.treewidth_bases import Size, base_of_treewidth
 from expgen.randomness import Stream
+from expgen.wl.registry import level_test
 from expgen.wl.separation import Separation
 
 # Between them, their CFI graphs lie on every step, and their Tseitin formulas on each that has been found.
@@ -46,12 +48,37 @@ _LEAST_CHANGES = 6
 @dataclass(frozen=True)
 class Construction:
     pair: Callable[[Graph], tuple[Graph, Graph]]
-    size: Callable[[Graph], int]  # of either graph of the pair
+    size_of: Size
+
+    def size(self, base: Graph) -> int:
+        return self.size_of(degrees(base).tolist())
+
+    def smallest(self, separation: Separation) -> int | None:
+        """The size of the smallest known pair, or None if there is none."""
+        if treewidth := _treewidth(separation):
+            return self.size_of([treewidth] * (treewidth + 1)) if treewidth <= _MAX_DEGREE else None
+        return min(map(self.size, _known_bases(self, _searched(separation))), default=None)
+
+    def random_base(self, rng: Stream, separation: Separation, sizes: Sizes) -> Graph | None:
+        if treewidth := _treewidth(separation):
+            return base_of_treewidth(rng, treewidth, sizes, self.size_of)
+        return _mutated_base(rng, self, _searched(separation), sizes)
 
     def gives(self, base: Graph, separation: Separation) -> bool:
         one, other = self.pair(base)
         connected = not component_roots(one).any() and not component_roots(other).any()
         return connected and separation.seems_to_hold(one, other)
+
+
+def _treewidth(separation: Separation) -> int | None:
+    """From 2-FWL up, the level follows from the base's treewidth, and bases need no search."""
+    level = max(test.level or 1 for test in separation.equivalent_under)
+    return level + 1 if level > 1 else None
+
+
+def _searched(separation: Separation) -> Separation:
+    """Below that, what 2-FWL separates will do for any higher level."""
+    return separation if separation.level == 2 else replace(separation, separated_by=level_test(2))
 
 
 def parsed(text: str) -> Graph:
@@ -61,13 +88,13 @@ def parsed(text: str) -> Graph:
 
 
 @cache
-def known_bases(construction: Construction, separation: Separation) -> tuple[Graph, ...]:
+def _known_bases(construction: Construction, separation: Separation) -> tuple[Graph, ...]:
     return tuple(base for base in map(parsed, _KNOWN) if construction.gives(base, separation))
 
 
-def random_base(rng: Stream, construction: Construction, separation: Separation, sizes: Sizes) -> Graph | None:
+def _mutated_base(rng: Stream, construction: Construction, separation: Separation, sizes: Sizes) -> Graph | None:
     """Mutate a known base towards a random size, and keep each change after which the separation still holds."""
-    starts = [base for base in known_bases(construction, separation) if construction.size(base) <= sizes.most]
+    starts = [base for base in _known_bases(construction, separation) if construction.size(base) <= sizes.most]
     if not starts:
         return None
     base, changes = rng.pick(starts), 0

@@ -1,14 +1,28 @@
 """Claims that several kinds make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from expgen.engine.build import Plan
+from expgen.engine.search import Notes, Selector
 from expgen.graphs.graph import Graph
 from expgen.kinds.base import Faults
 from expgen.sat.formula import Clauses
 from expgen.store.manifest import Json, public_name
 
 Solver = Callable[[Clauses], bool | None]
+
+
+class DistinctForms(Selector):
+    """Keeps an item unless one of its graphs has the `forms` note of an earlier one."""
+
+    def __init__(self) -> None:
+        self._forms: set[int] = set()
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        return rows[0] if self._forms.isdisjoint(notes["forms"][rows[0]].tolist()) else "isomorphic repeat"
+
+    def keep(self, notes: Notes, row: int) -> None:
+        self._forms.update(notes["forms"][row].tolist())
 
 
 def checked(graph: Graph) -> Graph:

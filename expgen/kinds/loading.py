@@ -13,7 +13,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.store.manifest import FILE_NAME
 from expgen.store.reader import Store, holds_dataset
-from expgen.store.splits import MAIN, standard_split
+from expgen.store.splits import MAIN
 
 
 def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
@@ -37,11 +37,11 @@ def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None 
         return read_files(location, tags, input_format)
     store = open_dataset(location)
     splits: dict[str, Array] = {}
-    start = 0
+    kind, start = KINDS[store.kind], 0
     for name, split in store.splits.items():
         rows = np.arange(len(split))
-        parts = standard_split(rows // KINDS[store.kind].graphs_per_item) if name == MAIN else {name: rows}
+        parts = kind.standard_split(store.manifest, rows) if name == MAIN else {name: rows}
         splits |= {part: start + picks for part, picks in parts.items() if len(picks)}
         start += len(split)
     graphs = GraphSet.joined([shard for split in store.splits.values() for shard in split.shards()])
-    return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"])
+    return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"], paired=kind.graphs_per_item == 2)

@@ -31,6 +31,10 @@ def profile_counts(columns: Mapping[str, Array]) -> Json:
     return {"pairs_by_profile": dict(names.most_common()), "rounds": rounds}
 
 
+def profile_text(summary: Json) -> str:
+    return ", ".join(f"{profile}: {count:,}" for profile, count in summary["pairs_by_profile"].items())
+
+
 def rounds_range(summary: Json) -> str:
     least, most = summary["rounds"]["min"], summary["rounds"]["max"]
     return str(least) if least == most else f"{least} to {most}"

@@ -1,6 +1,8 @@
 """PyTorch Geometric datasets, transforms and evaluation."""
 
+from expgen.pyg.counts import CountDataset
 from expgen.pyg.cross_validation import cross_validate
+from expgen.pyg.csl import CslDataset
 from expgen.pyg.evaluator import Evaluator
 from expgen.pyg.graph_pairs import GraphPairDataset
 from expgen.pyg.legacy import PlanarSATPairsDataset
@@ -12,6 +14,8 @@ from expgen.pyg.transforms import RandomNodeInit, UniqueIds
 from expgen.pyg.triangle import TriangleDataset
 
 __all__ = [
+    "CountDataset",
+    "CslDataset",
     "Evaluator",
     "ExpDataset",
     "GraphPairDataset",

@@ -5,22 +5,24 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch_geometric.data import Data, Dataset
 
 from expgen.arrays import Array
-from expgen.errors import ExpgenError
+from expgen.errors import ExpgenError, one_of
 from expgen.files import PathLike
 from expgen.graphs.graph import sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds import KINDS
 from expgen.kinds.loading import open_dataset
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
-from expgen.store.manifest import FILE_NAME
+from expgen.store.manifest import FILE_NAME, Json
 from expgen.store.reader import Split, Store
+from expgen.store.splits import MAIN, STANDARD
 
 Transform = Callable[[Any], Any] | None
 
@@ -43,16 +45,16 @@ class InMemorySplit:
         yield self._graphs
 
 
-def open_store(root: PathLike, make: Callable[..., Any], options: dict[str, Any], digest: str | None) -> Store:
-    """With options, generate the dataset if it is absent, and insist on them if it is not."""
-    if "out" in options or "force" in options:
-        raise TypeError("out and force are not dataset options: call the make_ function")
-    if options.keys() - _RUN_SETTINGS or (options and not (Path(root).expanduser() / FILE_NAME).exists()):
-        make(out=root, **options)
-    store = open_dataset(root)
-    if digest is not None and (actual := store.computed_digest()) != digest:
-        raise ExpgenError(f"{store.path} has the digest {actual}, not the required {digest}")
-    return store
+Selection = tuple[str, Split | InMemorySplit, Array | None]
+"""A split's name, where its graphs are, and which of those are its own, if not all."""
+
+
+def require_kind(store: Store, kinds: Sequence[str]) -> None:
+    if store.kind not in kinds:
+        loader = KINDS[store.kind].loader.partition("(")[0]
+        raise ExpgenError(
+            f"{store.path} holds another kind of dataset ({store.kind}): open it with expgen.pyg.{loader}"
+        )
 
 
 def edge_index(graphs: GraphSet, position: int) -> torch.Tensor:
@@ -91,6 +93,48 @@ class StoredDataset(Dataset):
     digest: str
     split: str
     graphs_per_item = 1
+
+    _make: ClassVar[Callable[..., Any]]
+    _kinds: ClassVar[tuple[str, ...]]
+    _manifest: Json
+
+    def __init__(
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        split: str | None = None,
+        digest: str | None = None,
+        cache_key: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> None:
+        if "out" in options or "force" in options:
+            raise TypeError("out and force are not dataset options: call the make_ function")
+        # With options, generate the dataset if it is absent, and insist on them if it is not.
+        if options.keys() - _RUN_SETTINGS or (options and not (Path(root).expanduser() / FILE_NAME).exists()):
+            type(self)._make(out=root, **options)
+        store = open_dataset(root)
+        require_kind(store, self._kinds)
+        if digest is not None and (actual := store.computed_digest()) != digest:
+            raise ExpgenError(f"{store.path} has the digest {actual}, not the required {digest}")
+        self.name, self.digest, self._manifest = store.name, store.manifest["digest"], store.manifest
+        self.graphs_per_item = KINDS[store.kind].graphs_per_item
+        self.split, source, selection = self._select(store, split)
+        cache = store.path, f"{self.digest} {self.split}"
+        self._open(source, selection, (transform, pre_transform, pre_filter), cache, cache_key, force_reload, log)
+
+    def _select(self, store: Store, split: str | None) -> Selection:
+        """Train, valid and test are stored, or else parts of the main split."""
+        names = [*store.splits, *STANDARD] if MAIN in store.splits else list(store.splits)
+        split = one_of("split", split or names[0], names)
+        if split in store.splits:
+            return split, store.splits[split], None
+        main = store.splits[MAIN]
+        return split, main, KINDS[store.kind].standard_split(store.manifest, np.arange(len(main)))[split]
 
     def _open(
         self,
@@ -157,7 +201,10 @@ class StoredDataset(Dataset):
     @property
     def y(self) -> torch.Tensor:
         """The labels of this dataset or subset. As in PyG, `pre_transform` has been applied and `transform` not."""
-        labels = [torch.atleast_1d(torch.as_tensor(self.get(index).y)) for index in self.indices()]
+        labels = [self.get(index).y for index in self.indices()]
+        if any(label is None for label in labels):
+            raise ExpgenError(f"{self.name} has no labels")
+        labels = [torch.atleast_1d(torch.as_tensor(label)) for label in labels]
         return torch.cat(labels) if labels else torch.zeros(0, dtype=torch.long)
 
     def len(self) -> int:
@@ -169,3 +216,6 @@ class StoredDataset(Dataset):
 
     def __getitem__(self, idx: Any) -> Any:
         return with_padded_core_mask(super().__getitem__(idx))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

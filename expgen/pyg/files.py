@@ -44,6 +44,3 @@ class FileDataset(StoredDataset):
             values["y"] = torch.from_numpy(graphs.node_data["label"][nodes].astype(np.int64))
         x = torch.tensor(graphs.colours[nodes, None] == self._node_types, dtype=torch.float32)
         return Data(x, edge_index(graphs, place), **values)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self)}, name={self.name!r})"

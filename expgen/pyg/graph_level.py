@@ -8,10 +8,10 @@ import torch
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError, one_of
+from expgen.kinds import KINDS
 from expgen.kinds.profiles import stored_profile
 from expgen.pyg.base import StoredDataset
 from expgen.pyg.folds import Fold, contiguous_folds
-from expgen.store.splits import standard_split
 
 
 class GraphLevelDataset(StoredDataset):
@@ -27,7 +27,7 @@ class GraphLevelDataset(StoredDataset):
         """A stored value for each graph of this dataset or subset."""
         shards = list(self._source.shards())
         if name not in shards[0].graph_data:
-            raise ExpgenError(f"{self.name} does not store {name} for its graphs")
+            raise ExpgenError(f"{self.name} has no {'labels' if name == 'y' else name}")
         return np.concatenate([shard.graph_data[name] for shard in shards])[self._view_positions()]
 
     def _pair_position(self, i: int) -> int:
@@ -51,21 +51,22 @@ class GraphLevelDataset(StoredDataset):
             raise ExpgenError(f"{self.name} stores no profiles: use expgen.wl.separating_tests(*dataset.pair({i}))")
         return stored_profile(graphs.graph_data, place)
 
-    def _item_numbers(self) -> Array:
-        """For each graph, the number of its pair, or its own."""
-        return self._view_positions() // self.graphs_per_item
+    def _split_positions(self) -> Array:
+        """The numbers by which graphs go to splits and folds."""
+        return self._view_positions()
 
     def get_idx_split(self) -> dict[str, torch.Tensor]:
         """Indices into this dataset or subset. Pair i goes by (i // 2) mod 10: 0-7 train, 8 valid, 9 test."""
         if self.split.startswith("extrapolation"):
             raise ExpgenError(f"{self.split} is for testing only: the main split holds train, valid and test")
-        return {name: torch.from_numpy(indices) for name, indices in standard_split(self._item_numbers()).items()}
+        parts = KINDS[self._manifest["kind"]].standard_split(self._manifest, self._split_positions())
+        return {name: torch.from_numpy(indices) for name, indices in parts.items()}
 
     def folds(self, k: int = 10, group: str = "pair") -> Iterator[Fold]:
         """(train, valid, test) indices with contiguous test blocks. `group="core"` also keeps cores apart."""
         if one_of("group", group, ("pair", "core")) == "core":
             return contiguous_folds(self._column("core_id"), k, "cores")
-        return contiguous_folds(self._item_numbers(), k, "pairs")
+        return contiguous_folds(self._split_positions() // self.graphs_per_item, k, "pairs")
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self)}, name={self.name!r})"

@@ -6,51 +6,35 @@ from torch_geometric.data import Data
 
 from expgen.api import make_ladder
 from expgen.arrays import Array
-from expgen.errors import ExpgenError, one_of
-from expgen.files import PathLike
+from expgen.errors import one_of
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
-from expgen.pyg.base import InMemorySplit, Transform, edge_index, graph_values, open_store
+from expgen.pyg.base import InMemorySplit, Selection, edge_index, graph_values
 from expgen.pyg.graph_level import GraphLevelDataset
+from expgen.store.reader import Store
+from expgen.store.splits import MAIN
 
 
 class GraphPairDataset(GraphLevelDataset):
-    """The ladder: graphs 2i and 2i + 1 are pair i, plain (y = 1) and then twisted.
+    """What `make_ladder` and `make_pairs` make: graphs 2i and 2i + 1 are pair i.
 
-    Items have `x` (ones), `edge_index`, `y`, `pair_id`, `level`, and the `rounds` that the step's test needs.
-    `split` is a step; by default all follow each other. The other arguments are as for `ExpDataset`, with
-    `make_ladder`'s keywords.
+    Items have `x` (ones), `edge_index`, `pair_id`, `level`, and the `rounds` that the separating test needs. CFI pairs
+    also have `y`: 1 for the plain graph and 0 for the twisted one. For the ladder, `split` is a step; by default all
+    follow each other. The other arguments are as for `ExpDataset`, with `make_ladder`'s keywords.
     """
 
-    graphs_per_item = 2
+    _make, _kinds = staticmethod(make_ladder), (GRAPH_PAIRS.name,)
 
-    def __init__(
-        self,
-        root: PathLike,
-        transform: Transform = None,
-        pre_transform: Transform = None,
-        pre_filter: Transform = None,
-        force_reload: bool = False,
-        *,
-        split: str | None = None,
-        digest: str | None = None,
-        cache_key: str | None = None,
-        log: bool = False,
-        **options: object,
-    ) -> None:
-        store = open_store(root, make_ladder, options, digest)
-        if store.kind != GRAPH_PAIRS.name:
-            raise ExpgenError(f"{store.path} holds no graph pairs: open it with expgen.pyg.load")
-        self.name, self.digest = store.name, store.manifest["digest"]
-        self.split = one_of("split", split or "all", [*store.splits, "all"])
-        parts = [part.whole() for name, part in store.splits.items() if self.split in (name, "all")]
-        self._pairs_per_step = len(parts[0]) // 2
-        transforms, cache = (transform, pre_transform, pre_filter), (store.path, f"{self.digest} {self.split}")
-        self._open(InMemorySplit(GraphSet.joined(parts)), None, transforms, cache, cache_key, force_reload, log)
+    def _select(self, store: Store, split: str | None) -> Selection:
+        if MAIN in store.splits:
+            return super()._select(store, split)
+        split = one_of("split", split or "all", [*store.splits, "all"])
+        parts = [part.whole() for name, part in store.splits.items() if split in (name, "all")]
+        return split, InMemorySplit(GraphSet.joined(parts)), None
 
-    def _item_numbers(self) -> Array:
+    def _split_positions(self) -> Array:
         """Counted within each step, so that every split and fold has all the steps."""
-        return np.asarray(super()._item_numbers() % self._pairs_per_step)
+        return np.asarray(self._view_positions() % self._manifest["splits"][0]["graphs"])
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)

@@ -8,9 +8,9 @@ from torch_geometric.data import Data, InMemoryDataset
 
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
+from expgen.kinds import GRAPHS, PAIRS
 from expgen.kinds.loading import open_dataset
-from expgen.pyg.base import Transform, edge_index, logged
-from expgen.pyg.pairs import require_formula_graphs
+from expgen.pyg.base import Transform, edge_index, logged, require_kind
 from expgen.pyg.published import read_published_exp
 from expgen.store.reader import holds_dataset
 from expgen.store.splits import MAIN
@@ -37,7 +37,7 @@ class PlanarSATPairsDataset(InMemoryDataset):
         self.root = str(root)
         if holds_dataset(Path(root).expanduser()):
             store = open_dataset(root)
-            require_formula_graphs(store)
+            require_kind(store, (PAIRS, GRAPHS))
             graphs = store.splits[MAIN].whole()
         else:
             graphs = read_published_exp(root)

@@ -6,6 +6,8 @@ from typing import Any
 from expgen.files import PathLike
 from expgen.kinds.loading import open_dataset
 from expgen.pyg.base import StoredDataset
+from expgen.pyg.counts import CountDataset
+from expgen.pyg.csl import CslDataset
 from expgen.pyg.files import FileDataset
 from expgen.pyg.graph_pairs import GraphPairDataset
 from expgen.pyg.pairs import ExpDataset
@@ -13,10 +15,9 @@ from expgen.pyg.triangle import TriangleDataset
 from expgen.store.reader import holds_dataset
 
 _CLASSES: dict[str, type[StoredDataset]] = {
-    "pairs": ExpDataset,
-    "graphs": ExpDataset,
-    "graph-pairs": GraphPairDataset,
-    "node-task": TriangleDataset,
+    kind: loader
+    for loader in (ExpDataset, GraphPairDataset, CslDataset, TriangleDataset, CountDataset)
+    for kind in loader._kinds
 }
 
 

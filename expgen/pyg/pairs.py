@@ -1,30 +1,20 @@
 """Pair datasets in PyG."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch_geometric.data import Data
 
 from expgen.api import make_exp
-from expgen.errors import ExpgenError, one_of
 from expgen.files import PathLike
-from expgen.kinds import GRAPHS, KINDS, PAIRS
-from expgen.pyg.base import InMemorySplit, Transform, edge_index, graph_values, open_store
+from expgen.kinds import GRAPHS, PAIRS
+from expgen.pyg.base import InMemorySplit, Transform, edge_index, graph_values
 from expgen.pyg.graph_level import GraphLevelDataset
 from expgen.pyg.published import published_pairs
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
-from expgen.store.reader import Store
-from expgen.store.splits import MAIN, STANDARD, standard_split
+from expgen.store.splits import MAIN
 
 _ONE_HOT = np.eye(2, dtype=np.float32)
-
-
-def require_formula_graphs(store: Store) -> None:
-    if store.kind not in (PAIRS, GRAPHS):
-        loader = KINDS[store.kind].loader.partition("(")[0]
-        raise ExpgenError(f"{store.path} holds no formula graphs: open it with expgen.pyg.{loader}")
 
 
 class ExpDataset(GraphLevelDataset):
@@ -41,30 +31,7 @@ class ExpDataset(GraphLevelDataset):
     it; `force_reload` computes them again.
     """
 
-    def __init__(
-        self,
-        root: PathLike,
-        transform: Transform = None,
-        pre_transform: Transform = None,
-        pre_filter: Transform = None,
-        force_reload: bool = False,
-        *,
-        split: str | None = None,
-        digest: str | None = None,
-        cache_key: str | None = None,
-        log: bool = False,
-        **options: Any,
-    ) -> None:
-        store = open_store(root, make_exp, options, digest)
-        require_formula_graphs(store)
-        self.name, self.digest = store.name, store.manifest["digest"]
-        self.split = one_of("split", split or MAIN, [*store.splits, *STANDARD])
-        self.graphs_per_item = KINDS[store.kind].graphs_per_item
-        source, selection = store.splits[MAIN if self.split in STANDARD else self.split], None
-        if self.split in STANDARD:
-            selection = standard_split(np.arange(len(source)) // self.graphs_per_item)[self.split]
-        cache = store.path, f"{self.digest} {self.split}"
-        self._open(source, selection, (transform, pre_transform, pre_filter), cache, cache_key, force_reload, log)
+    _make, _kinds = staticmethod(make_exp), (PAIRS, GRAPHS)
 
     @classmethod
     def from_published(
@@ -83,7 +50,7 @@ class ExpDataset(GraphLevelDataset):
         """
         dataset = cls.__new__(cls)
         graphs, dataset.name, dataset.digest = published_pairs(path)
-        dataset.split, dataset.graphs_per_item = MAIN, 2
+        dataset.split, dataset.graphs_per_item, dataset._manifest = MAIN, 2, {"kind": PAIRS}
         dataset._open(
             InMemorySplit(graphs), None, (transform, pre_transform, pre_filter), None, None, force_reload, log
         )

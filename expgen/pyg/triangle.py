@@ -7,10 +7,9 @@ import torch
 from torch_geometric.data import Data
 
 from expgen.api import make_triangle
-from expgen.errors import ExpgenError, one_of
 from expgen.files import PathLike
 from expgen.kinds import NODE_TASK
-from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index, open_store
+from expgen.pyg.base import InMemorySplit, StoredDataset, Transform, edge_index
 from expgen.pyg.published import published_node_task
 
 
@@ -20,6 +19,8 @@ class TriangleDataset(StoredDataset):
     Items have `x` (ones; for the mds task, (rank + 1) / N), `edge_index`, and a label per node in `y`.
     The other arguments are as for `ExpDataset`, with `make_triangle`'s keywords.
     """
+
+    _make, _kinds = staticmethod(make_triangle), (NODE_TASK,)
 
     def __init__(
         self,
@@ -35,15 +36,9 @@ class TriangleDataset(StoredDataset):
         log: bool = False,
         **options: Any,
     ) -> None:
-        store = open_store(root, make_triangle, options, digest)
-        if store.kind != NODE_TASK:
-            raise ExpgenError(f"{store.path} holds no node task: open it with expgen.pyg.load or ExpDataset")
-        self.name, self.digest = store.name, store.manifest["digest"]
-        self.split = one_of("split", split, store.splits)
-        self._classes = int(store.manifest.get("classes", 2))
-        cache = store.path, f"{self.digest} {split}"
-        self._open(
-            store.splits[split], None, (transform, pre_transform, pre_filter), cache, cache_key, force_reload, log
+        transforms = transform, pre_transform, pre_filter
+        super().__init__(
+            root, *transforms, force_reload, split=split, digest=digest, cache_key=cache_key, log=log, **options
         )
 
     @classmethod
@@ -61,7 +56,7 @@ class TriangleDataset(StoredDataset):
         dataset = cls.__new__(cls)
         graphs, dataset.name, dataset.digest = published_node_task(path)
         dataset.split = dataset.name
-        dataset._classes = max(2, int(graphs.node_data["label"].max(initial=0)) + 1)
+        dataset._manifest = {"classes": max(2, int(graphs.node_data["label"].max(initial=0)) + 1)}
         dataset._open(
             InMemorySplit(graphs), None, (transform, pre_transform, pre_filter), None, None, force_reload, log
         )
@@ -69,7 +64,7 @@ class TriangleDataset(StoredDataset):
 
     @property
     def num_classes(self) -> int:
-        return self._classes
+        return int(self._manifest["classes"])
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)
@@ -80,6 +75,3 @@ class TriangleDataset(StoredDataset):
             edge_index(graphs, place),
             y=torch.from_numpy(labels),
         )
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

@@ -12,8 +12,8 @@ import expgen
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
+from expgen.graphs.regular import random_regular
 from expgen.kinds.node_tasks.identity import identity_keys
-from expgen.kinds.node_tasks.regular import random_regular
 from expgen.kinds.verify import verify
 from expgen.pyg import TriangleDataset
 from expgen.randomness import Stream

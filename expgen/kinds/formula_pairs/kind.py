@@ -9,7 +9,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
 from expgen.kinds.formula_pairs.verify import PairVerifier
-from expgen.kinds.profiles import profile_counts, rounds_range
+from expgen.kinds.profiles import profile_counts, profile_text, rounds_range
 from expgen.kinds.summary import pair_counts
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
@@ -54,9 +54,8 @@ def _describe(manifest: Json) -> Iterator[str]:
         cause = "the size range ran out of them, so " if manifest["recipe"]["name"] == "tseitin" else ""
         yield f"Cores: {cores:,} distinct cores; {cause}they are reused with distinct padding, and recur across splits."
     for name, summary in splits.items():
-        if profiles := summary.get("pairs_by_profile"):
-            weakest = ", ".join(f"{profile}: {count:,}" for profile, count in profiles.items())
-            yield f"Weakest tests that separate the pairs of {name}: {weakest}."
+        if "pairs_by_profile" in summary:
+            yield f"Weakest tests that separate the pairs of {name}: {profile_text(summary)}."
             yield f"Rounds that {options['separated_by']} needs in {name}: {rounds_range(summary)}."
         if bias := summary.get("bias"):
             worst = f"{bias['worst_share']:.1%} of pairs one way ({bias['worst_statistic']})"

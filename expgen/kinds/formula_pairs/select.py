@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from expgen.engine.search import Notes
+from expgen.engine.search import Notes, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import NAMES, bias_report
 from expgen.kinds.formula_pairs.balance import Balancer
@@ -23,7 +23,7 @@ class Seen:
     core_of_class: dict[int, int] = field(default_factory=dict)
 
 
-class PairSelector:
+class PairSelector(Selector):
     def __init__(self, family: Family, seen: Seen, balancer: Balancer | None) -> None:
         self._family, self._seen, self._balancer = family, seen, balancer
         self._kept = 0

@@ -8,16 +8,18 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.kinds.base import Faults, Kind
 from expgen.kinds.claims import checked, plan_faults
 from expgen.kinds.graph_pairs.certify import PairSource
-from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, plan_ladder
-from expgen.kinds.profiles import profile_counts, rounds_range, stored_value_faults
+from expgen.kinds.graph_pairs.families import FAMILIES
+from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, plan_graph_pairs
+from expgen.kinds.profiles import profile_counts, profile_text, rounds_range, stored_value_faults
 from expgen.kinds.summary import pair_counts
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
+from expgen.wl.separation import Separation
 
 
 class GraphPairVerifier:
     def __init__(self, manifest: Json) -> None:
-        self._manifest, self._plan = manifest, plan_ladder(manifest["options"])
+        self._manifest, self._plan = manifest, plan_graph_pairs(manifest["options"])
         self._sources = {source.split: source for source in self._plan.sources}
         self._owner_of_form: dict[bytes, str] = {}
 
@@ -30,9 +32,7 @@ class GraphPairVerifier:
         one, other = map(checked, pair)
         yield from source.faults(pair, second_opinion)
         stored = {name: values.tolist() for name, values in pair.graph_data.items()}
-        if stored["y"] != [1, 0]:
-            yield "label", f"the labels are {stored['y']}, not [1, 0]"
-        yield from stored_value_faults(stored, source.separation.profile(one, other))
+        yield from stored_value_faults(stored, source.family.separation.profile(one, other))
         for graph in (one, other):
             if (owner := self._owner_of_form.setdefault(canonical_key(graph), where)) != where:
                 yield "no repeats", f"a graph is isomorphic to one of {owner}"
@@ -47,11 +47,20 @@ def _counts(shards: Iterable[GraphSet]) -> Json:
 
 
 def _describe(manifest: Json) -> Iterator[str]:
-    pairs = manifest["summary"]["pairs"]
+    options, pairs = manifest["options"], manifest["summary"]["pairs"]
+    family = FAMILIES[options.get("family", "cfi")]
+    separation = "separated by their split's test, and otherwise only by tests that refine it"
+    if "step" not in options:
+        separation = str(Separation.between(options["equivalent_under"], options["separated_by"]))
     yield "Certified:"
-    yield f"    {pairs:,}/{pairs:,} pairs separated by their split's test, and otherwise only by tests that refine it"
-    yield f"    {pairs:,}/{pairs:,} connected, with no graph repeated"
-    yield "Labels: 1 is the plain CFI graph and 0 the twisted one, as a solver confirms."
+    yield from (
+        f"    {pairs:,}/{pairs:,} {claim}"
+        for claim in (f"pairs {separation}", "connected, with no graph repeated", family.claim)
+    )
+    if "step" not in options:
+        yield f"Weakest tests that separate the pairs: {profile_text(manifest['splits'][0]['summary'])}."
+    if not family.labelled:
+        yield "The pairs have no labels: they are for telling apart, with expgen.pyg.probe, and not for training."
     yield "A model that imitates a test needs a layer for each round."
 
 
@@ -59,9 +68,14 @@ GRAPH_PAIRS = Kind(
     name="graph-pairs",
     graphs_per_item=2,
     arrays=frozenset(GRAPH_ARRAYS),
-    plan=plan_ladder,
+    plan=plan_graph_pairs,
     verifier=GraphPairVerifier,
-    claims=("labels (second solver)", "steps, profiles and rounds", "connectedness", "no isomorphic repeats"),
+    claims=(
+        "any labels (second solver)",
+        "separation, profiles and rounds",
+        "shape and connectedness",
+        "no isomorphic repeats",
+    ),
     describe=_describe,
     loader="load({path})",
     column=("rounds", rounds_range),

@@ -1,4 +1,4 @@
-"""From `make_ladder`'s options to a manifest header and a search for each step."""
+"""From the options of `make_ladder` and `make_pairs` to a manifest header and a search for each split."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,67 +10,96 @@ from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of
 from expgen.kinds import profiles
-from expgen.kinds.bases import known_bases
-from expgen.kinds.graph_pairs.certify import DistinctPairs, PairSource
-from expgen.kinds.graph_pairs.cfi import CFI
+from expgen.kinds.claims import DistinctForms
+from expgen.kinds.graph_pairs.certify import PairSource
+from expgen.kinds.graph_pairs.families import FAMILIES, Cfi, PairFamily, Regular
 from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import command_line
 from expgen.store.manifest import Json
+from expgen.store.splits import MAIN
 from expgen.wl.registry import named_test
 from expgen.wl.separation import PROFILE_ARRAYS, Separation
 
 STEPS = (*PROFILE_ARRAYS, "3-fwl")
-GRAPH_ARRAYS = ("y", "level", *profiles.ARRAYS)
+GRAPH_ARRAYS = ("level", *profiles.ARRAYS)
 
-_DEFAULT_SIZES = Sizes(16, 64)
-_SIZE_LIMITS = Sizes(16, 400)
+_LADDER_SIZES = Sizes(16, 64)
+_SIZE_LIMITS = Sizes(4, 400)
 
 
 @dataclass(frozen=True)
-class LadderPlan(Plan):
+class GraphPairPlan(Plan):
+    recipe: str
+    command: str
+    options: Json  # but for the sizes
+    unprinted: Json
+    default_sizes: Sizes
     sources: list[PairSource]
-    pairs: int  # on each step
+
+    @property
+    def default_folder(self) -> str:
+        return f"data/{self.recipe.upper()}"
 
     def header(self) -> Json:
-        seed, sizes = self.sources[0].seed, self.sources[0].sizes
-        steps = [source.split for source in self.sources]
-        options = {"pairs": self.pairs, "seed": seed, "step": steps, "min_nodes": sizes.least, "max_nodes": sizes.most}
-        unprinted: Json = {"step": list(STEPS)}
-        if sizes == _DEFAULT_SIZES:
-            unprinted |= {"min_nodes": sizes.least, "max_nodes": sizes.most}
+        sizes, labelled = self.sources[0].sizes, self.sources[0].family.labelled
+        bounds = {"min_nodes": sizes.least, "max_nodes": sizes.most}
+        unprinted = self.unprinted | (bounds if sizes == self.default_sizes else {})
         return {
             "format_version": 2,
             "kind": "graph-pairs",
-            "name": f"expgen-ladder-{self.pairs}-s{seed}",
-            "recipe": {"name": "ladder", "version": 1},
-            "options": options,
-            "command": command_line("make-ladder", options, unprinted),
-            "arrays": {"node": ["base_vertex"], "graph": list(GRAPH_ARRAYS)},
+            "name": f"expgen-{self.recipe}-{self.options['pairs']}-s{self.options['seed']}",
+            "recipe": {"name": self.recipe, "version": 1},
+            "options": self.options | bounds,
+            "command": command_line(self.command, self.options | bounds, unprinted),
+            "arrays": {"node": ["base_vertex"], "graph": ["y", *GRAPH_ARRAYS]}
+            if labelled
+            else {"node": [], "graph": list(GRAPH_ARRAYS)},
         }
 
     def split_table(self) -> list[tuple[str, int, str]]:
-        return [(source.split, 2 * self.pairs, source.split) for source in self.sources]
+        return [(source.split, 2 * self.options["pairs"], source.split) for source in self.sources]
 
     def searches(self, runner: Runner) -> Iterator[Search]:
-        advice = "raise --max-nodes, or lower --pairs"
         for source in self.sources:
-            source.separation.separated_by.require_memory(source.sizes.most, "lower --max-nodes")
-            smallest = min(map(CFI.size, known_bases(CFI, source.separation)))
-            if smallest > source.sizes.most:
-                raise OptionError(f"the step {source.split} needs --max-nodes {smallest} or more")
-        import_module("igraph")  # slow, so it is done once, before each step's workers are forked
-        selector = DistinctPairs()
+            source.family.require_possible(source.sizes)
+            source.family.separation.separated_by.require_memory(source.sizes.most, "lower --max-nodes")
+        import_module("igraph")  # slow, so it is done once, before each split's workers are forked
+        selector, advice = DistinctForms(), "widen --min-nodes to --max-nodes, or lower --pairs"
         for source in self.sources:
-            memory = source.separation.separated_by.bytes_needed(source.sizes.most)
-            schedule = Schedule(seconds=0.1, chunk=1, shard=128, patience=200, memory=memory)
-            yield Search(source.split, (source.split,), self.pairs, 2, source, selector, schedule, advice)
+            separation = source.family.separation
+            memory, slow = separation.separated_by.bytes_needed(source.sizes.most), separation.level > 3
+            schedule = Schedule(3 if slow else 0.1, 1, shard=4 if slow else 128, patience=200, memory=memory)
+            yield Search(source.split, (source.split,), self.options["pairs"], 2, source, selector, schedule, advice)
 
 
-def plan_ladder(options: Json) -> LadderPlan:
+def plan_graph_pairs(options: Json) -> GraphPairPlan:
+    return _plan_ladder(options) if "step" in options else _plan_family(options)
+
+
+def _plan_ladder(options: Json) -> GraphPairPlan:
     wanted = {one_of("--step", str(name).lower(), STEPS) for name in options["step"]} or set(STEPS)
-    sizes = chosen_sizes(options["min_nodes"], options["max_nodes"], _DEFAULT_SIZES, _SIZE_LIMITS, "the ladder")
-    steps = (step for step in STEPS if step in wanted)
-    return LadderPlan(
-        [PairSource(options["seed"], step, sizes, Separation.on_step(named_test(step))) for step in steps],
-        options["pairs"],
+    steps = [step for step in STEPS if step in wanted]
+    sizes = chosen_sizes(
+        options["min_nodes"], options["max_nodes"], _LADDER_SIZES, Sizes(16, _SIZE_LIMITS.most), "the ladder"
     )
+    sources = [PairSource(options["seed"], step, sizes, Cfi(Separation.on_step(named_test(step)))) for step in steps]
+    stored = {"pairs": options["pairs"], "seed": options["seed"], "step": steps}
+    return GraphPairPlan("ladder", "make-ladder", stored, {"step": list(STEPS)}, _LADDER_SIZES, sources)
+
+
+def _plan_family(options: Json) -> GraphPairPlan:
+    kind = FAMILIES[one_of("--family", options["family"], FAMILIES)]
+    separation = Separation.between(options["equivalent_under"] or kind.default_test, options["separated_by"])
+    if separation.level > 4:
+        raise OptionError("make-pairs goes up to 4-fwl")
+    stored = {name: options[name] for name in ("family", "pairs", "seed")}
+    stored |= {"equivalent_under": separation.equivalent_under[0].name, "separated_by": separation.separated_by.name}
+    family: PairFamily = kind(separation)
+    if kind is Regular:
+        family = Regular(separation, options["degree"] or Regular.degree)
+        stored["degree"] = family.degree
+    elif options.get("degree") is not None:
+        raise OptionError(f"--degree does not apply to the {kind.name} family")
+    sizes = chosen_sizes(options["min_nodes"], options["max_nodes"], family.default_sizes, _SIZE_LIMITS, "make-pairs")
+    source = PairSource(options["seed"], MAIN, sizes, family)
+    return GraphPairPlan(kind.name, "make-pairs", stored, {}, family.default_sizes, [source])

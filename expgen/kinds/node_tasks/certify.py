@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expgen.engine.search import Candidates, Notes
+from expgen.engine.search import Candidates, Notes, Selector
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.regular import random_regular
 from expgen.kinds.node_tasks.identity import identity_keys
 from expgen.kinds.node_tasks.labels import TASKS
 from expgen.kinds.node_tasks.planting import positive_target, steered
-from expgen.kinds.node_tasks.regular import random_regular
 from expgen.randomness import Stream, counter_keys
-from expgen.store.manifest import Json
 
 RATE_TOLERANCE = 0.01
 
@@ -54,7 +53,7 @@ class RegularSource:
         return Candidates(graphs.with_data(nodes={"label": labels}), notes, [[row] for row in range(len(graphs))])
 
 
-class NodeTaskSelector:
+class NodeTaskSelector(Selector):
     """Drops isomorphic repeats, and holds each split's share of positive nodes at the rate, if one is set."""
 
     def __init__(self, source: RegularSource, splits: int) -> None:
@@ -80,9 +79,3 @@ class NodeTaskSelector:
     def keep(self, notes: Notes, row: int) -> None:
         self._positives[len(self._keys) % len(self._positives)] += int(notes["positives"][row])
         self._keys.add(int(notes["key"][row]))
-
-    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
-        return graphs
-
-    def summary(self) -> Json:
-        return {}

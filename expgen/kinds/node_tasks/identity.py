@@ -7,7 +7,7 @@ import numpy as np
 from expgen.arrays import Array, hashed, segment_sums
 from expgen.graphs.graph import Graph, adjacency_lists, component_roots, unchecked_graph
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key
+from expgen.graphs.isomorphism import canonical_number
 from expgen.wl.refinement import hashed_rounds
 
 # Up to this size a key is the canonical form. Above it BLISS grows quadratic and an invariant takes over;
@@ -21,7 +21,7 @@ def identity_keys(graphs: GraphSet, degree: int) -> Array:
     """For regular graphs of one size. Graphs with different keys are never isomorphic."""
     nodes = int(graphs.num_nodes[0])
     if nodes <= EXACT_NODES:
-        return np.array([int.from_bytes(canonical_key(graph)[:8], "little") for graph in graphs], np.uint64)
+        return np.array([canonical_number(graph) for graph in graphs], np.uint64)
     if 2 * degree > nodes - 1:
         return np.array([_dense_key(graph, degree) for graph in graphs], np.uint64)
     union = graphs.union()

@@ -9,9 +9,9 @@ from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of, whole_number
+from expgen.graphs.regular import expected_attempts, known_count, require_feasible
 from expgen.kinds.node_tasks.certify import NodeTaskSelector, RegularSource
 from expgen.kinds.node_tasks.labels import TASKS
-from expgen.kinds.node_tasks.regular import expected_attempts, known_count, require_feasible
 from expgen.options import MAX_ITEMS, command_line
 from expgen.store.manifest import Json
 from expgen.store.splits import STANDARD
@@ -21,20 +21,29 @@ RECIPE_VERSION = 1
 _DEFAULT_EXTRAPOLATION = 100
 
 
-class Part(NamedTuple):
-    """The graphs of one size."""
+class SizeClass(NamedTuple):
+    """The splits whose graphs have one size, and so come from one search."""
 
-    source: RegularSource
+    nodes: int
     splits: tuple[str, ...]
     graphs: int  # in each split
+
+    @property
+    def stream(self) -> str:
+        return f"nodes-{self.nodes}"
+
+    @property
+    def option(self) -> str:
+        return "--nodes" if self.splits == STANDARD else "--extrapolate"
 
 
 @dataclass(frozen=True)
 class NodeTaskPlan(Plan):
-    parts: list[Part]
+    source: RegularSource
+    sizes: list[SizeClass]
 
     def header(self) -> Json:
-        source, _, graphs = self.parts[0]
+        source, graphs = self.source, self.sizes[0].graphs
         task = TASKS[source.task]
         options = {
             "graphs": graphs,
@@ -43,7 +52,7 @@ class NodeTaskPlan(Plan):
             "task": source.task,
             "degree": source.degree,
             "positive_rate": source.positive_rate,
-            "extrapolate": [f"{part.source.nodes}x{part.graphs}" for part in self.parts[1:]],
+            "extrapolate": [f"{part.nodes}x{part.graphs}" for part in self.sizes[1:]],
         }
         printed = options | {"extrapolate": options["extrapolate"] or "none"}
         return {
@@ -59,29 +68,40 @@ class NodeTaskPlan(Plan):
         }
 
     def split_table(self) -> list[tuple[str, int, str]]:
-        return [(split, part.graphs, _search(part).name) for part in self.parts for split in part.splits]
+        return [(split, part.graphs, part.stream) for part in self.sizes for split in part.splits]
 
     def searches(self, runner: Runner) -> list[Search]:
-        return [_search(part) for part in self.parts]
+        return [_search(replace(self.source, nodes=part.nodes), part) for part in self.sizes]
 
 
 def plan_node_task(options: Json) -> NodeTaskPlan:
-    task, rate, extrapolate = one_of("--task", options["task"], TASKS), options["positive_rate"], options["extrapolate"]
+    task, rate = one_of("--task", options["task"], TASKS), options["positive_rate"]
     if rate is not None and task != "triangle":
         raise OptionError(f"--positive-rate applies to the triangle task, not to {task}")
     if rate in (0, 1):
         raise OptionError("--positive-rate must lie strictly between 0 and 1, or only one class would occur")
     source = RegularSource(options["seed"], options["nodes"], options["degree"], task, rate)
+    sizes = size_classes(options)
+    for part in sizes:
+        require_enough_regular(part, source.degree)
+        if rate is not None and 2 * source.degree > part.nodes:
+            raise OptionError(
+                f"--positive-rate is unreachable: at degree {source.degree}, all {part.nodes} nodes lie in triangles"
+            )
+    return NodeTaskPlan(source, sizes)
+
+
+def size_classes(options: Json) -> list[SizeClass]:
+    """From the options `graphs`, `nodes` and `extrapolate`."""
+    graphs, nodes, extrapolate = options["graphs"], options["nodes"], options["extrapolate"]
     if extrapolate is None:
-        extrapolate = [] if source.nodes == _DEFAULT_EXTRAPOLATION else [_DEFAULT_EXTRAPOLATION]
-    parts = [Part(source, STANDARD, options["graphs"])]
-    for size, count in (_extrapolation(entry, options["graphs"]) for entry in extrapolate if entry != "none"):
-        if any(part.source.nodes == size for part in parts):
+        extrapolate = [] if nodes == _DEFAULT_EXTRAPOLATION else [_DEFAULT_EXTRAPOLATION]
+    sizes = [SizeClass(nodes, STANDARD, graphs)]
+    for size, count in (_extrapolation(entry, graphs) for entry in extrapolate if entry != "none"):
+        if any(part.nodes == size for part in sizes):
             raise OptionError(f"--extrapolate {size} repeats a size that the dataset has already")
-        parts.append(Part(replace(source, nodes=size), (f"extrapolation-{size}",), count))
-    for part in parts:
-        _require_possible(part)
-    return NodeTaskPlan(parts)
+        sizes.append(SizeClass(size, (f"extrapolation-{size}",), count))
+    return sizes
 
 
 def _extrapolation(entry: Any, default_count: int) -> tuple[int, int]:
@@ -92,32 +112,27 @@ def _extrapolation(entry: Any, default_count: int) -> tuple[int, int]:
     return int(match[1]), whole_number("--extrapolate's GRAPHS", int(match[2] or default_count), 1, MAX_ITEMS)
 
 
-def _size_option(part: Part) -> str:
-    return "--nodes" if part.splits == STANDARD else "--extrapolate"
-
-
-def _require_possible(part: Part) -> None:
-    source, splits, count = part
-    nodes, degree, option = source.nodes, source.degree, _size_option(part)
-    require_feasible(nodes, degree, option)
-    existing, wanted = known_count(nodes, degree), count * len(splits)
+def require_enough_regular(part: SizeClass, degree: int) -> None:
+    require_feasible(part.nodes, degree, part.option)
+    existing, wanted = known_count(part.nodes, degree), part.graphs * len(part.splits)
     if existing is not None and wanted > existing:
         raise OptionError(
-            f"only {existing:,} different {degree}-regular graphs on {nodes} nodes exist, and "
-            f"{', '.join(splits)} would need {wanted:,}: lower --graphs, or raise {option}"
+            f"only {existing:,} different {degree}-regular graphs on {part.nodes} nodes exist, and "
+            f"{', '.join(part.splits)} would need {wanted:,}: lower --graphs, or raise {part.option}"
         )
-    if source.positive_rate is not None and 2 * degree > nodes:
-        raise OptionError(f"--positive-rate is unreachable: at degree {degree}, all {nodes} nodes lie in triangles")
 
 
-def _search(part: Part) -> Search:
-    source, splits, count = part
-    nodes, degree, steering = source.nodes, source.degree, source.positive_rate is not None
-    existing = known_count(nodes, degree)
+def regular_patience(nodes: int, degree: int) -> int:
+    """The last few of a small, known supply are highly symmetric, and so rarely drawn."""
+    return 200_000 if (known_count(nodes, degree) or 100) < 100 else 5000
+
+
+def _search(source: RegularSource, part: SizeClass) -> Search:
+    nodes, splits, count = part
+    degree, steering = source.degree, source.positive_rate is not None
     seconds = 4e-4 + nodes * degree * (3e-8 * expected_attempts(nodes, degree) + (6e-6 if steering else 3e-7))
     chunk = max(1, min(256, int(0.1 / seconds)))
-    # The last few of a small, known supply are highly symmetric, and so rarely drawn.
-    patience = 400 if steering else 200_000 if existing is not None and existing < 100 else 5000
-    advice = f"lower --graphs, or raise {_size_option(part)}" + (", or change --positive-rate" if steering else "")
+    patience = 400 if steering else regular_patience(nodes, degree)
+    advice = f"lower --graphs, or raise {part.option}" + (", or change --positive-rate" if steering else "")
     schedule = Schedule(seconds, chunk, max(1, min(12_288, 2_000_000 // (nodes * degree))), patience)
-    return Search(f"nodes-{nodes}", splits, count, 1, source, NodeTaskSelector(source, len(splits)), schedule, advice)
+    return Search(part.stream, splits, count, 1, source, NodeTaskSelector(source, len(splits)), schedule, advice)

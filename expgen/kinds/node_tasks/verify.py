@@ -1,6 +1,7 @@
 """The claims about a stored node task."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,7 +23,9 @@ _BLISS_NODES = 2000
 class NodeTaskVerifier:
     def __init__(self, manifest: Json) -> None:
         self._manifest, self._plan = manifest, plan_node_task(manifest["options"])
-        self._sources = {split: part.source for part in self._plan.parts for split in part.splits}
+        self._sources = {
+            split: replace(self._plan.source, nodes=part.nodes) for part in self._plan.sizes for split in part.splits
+        }
         self._owner_of_form: dict[bytes | int, tuple[str, Graph | None]] = {}
 
     def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:

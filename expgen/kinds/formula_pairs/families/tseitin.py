@@ -7,11 +7,11 @@ from itertools import product
 
 from expgen.engine.schedule import Schedule
 from expgen.errors import one_of
-from expgen.graphs.graph import Graph, neighbour_lists
+from expgen.graphs.graph import Graph, degrees
 from expgen.kinds.formula_pairs.families.base import Family, Proposal, option
 from expgen.kinds.formula_pairs.families.padding import SMALLEST
 from expgen.kinds.formula_pairs.families.shared_cores import padded
-from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, complete_graph, formula_size
+from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, formula_size
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, unchecked_formula
@@ -41,7 +41,7 @@ def tseitin_pair(base: Graph) -> tuple[Formula, Formula]:
 
 @lru_cache(maxsize=4096)
 def _core_size(base: Graph) -> int:
-    return formula_size(list(map(set, neighbour_lists(base))))
+    return formula_size(degrees(base).tolist())
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Tseitin(Family):
 
     @property
     def size_limits(self) -> Sizes:
-        return Sizes(formula_size(complete_graph(self.level + 1)), 1000)
+        return Sizes(formula_size([self.level] * (self.level + 1)), 1000)
 
     @property
     def schedule(self) -> Schedule:

@@ -1,21 +1,19 @@
 """Tseitin formulas that are equivalent under one test and separated by another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from expgen.engine.schedule import Schedule
 from expgen.errors import OptionError
-from expgen.graphs.cfi import cfi_size
 from expgen.graphs.graph import Graph
-from expgen.kinds.bases import Construction, known_bases, random_base
+from expgen.kinds.bases import Construction
 from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
-from expgen.kinds.formula_pairs.families.tseitin import Tseitin, tseitin_pair
-from expgen.kinds.formula_pairs.families.tseitin_bases import base_of_treewidth
+from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
+from expgen.kinds.formula_pairs.families.tseitin_bases import formula_size
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode_all
-from expgen.wl.registry import level_test
 from expgen.wl.separation import Separation
 
 _MOST_NODES = 400
@@ -27,7 +25,7 @@ def _graphs(base: Graph) -> tuple[Graph, Graph]:
     return graphs[0], graphs[1]
 
 
-_TSEITIN = Construction(_graphs, lambda base: cfi_size(base) + 2 * base.num_edges)
+_TSEITIN = Construction(_graphs, formula_size)
 
 
 @dataclass(frozen=True)
@@ -49,31 +47,15 @@ class TseitinBetween(Family):
         return True
 
     @property
-    def _treewidth(self) -> int | None:
-        """From 2-FWL up, the level follows from the base's treewidth, and bases need no search."""
-        level = self.separation.equivalent_under[0].level or 1
-        return level + 1 if level > 1 else None
-
-    @property
-    def _searched(self) -> Separation:
-        """Below that, what 2-FWL separates will do for any higher level."""
-        wanted = self.separation
-        return wanted if wanted.level == 2 else replace(wanted, separated_by=level_test(2))
-
-    @property
     def _core_sizes(self) -> Sizes:
-        if self._treewidth and self._treewidth > 4:
-            raise OptionError("the tseitin family reaches 4-fwl: lower --equivalent-under")
-        if self._treewidth:
-            return Tseitin(level=self._treewidth).default_sizes
-        bases = known_bases(_TSEITIN, self._searched)
-        if not bases:
+        least = _TSEITIN.smallest(self.separation)
+        if least is None:
             raise OptionError(
                 f"the tseitin family knows no pair that is equivalent under {self.equivalent_under} and separated by "
-                f"{self.separated_by}: choose a stronger --separated-by, or use make-ladder, which has every step"
+                f"{self.separated_by}: choose tests further apart, or use make-ladder, which has every step"
             )
-        least = min(map(_TSEITIN.size, bases))
-        return Sizes(least, least + _DEFAULT_ROOM)
+        # The levels above 2 cost too much on large graphs.
+        return Sizes(least, least + _DEFAULT_ROOM if self.separation.level == 2 else max(64, least + 12))
 
     @property
     def default_sizes(self) -> Sizes:
@@ -101,8 +83,5 @@ class TseitinBetween(Family):
         return self if self.distinct_cores is None else sharing_cores(self, min(self.distinct_cores, pairs), find_cores)
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
-        if self._treewidth:
-            base = base_of_treewidth(rng, self._treewidth, self.sizes)
-        else:
-            base = random_base(rng, _TSEITIN, self._searched, self.sizes)
+        base = _TSEITIN.random_base(rng, self.separation, self.sizes)
         return [Proposal(*tseitin_pair(base))] if base else []

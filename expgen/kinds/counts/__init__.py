@@ -1,0 +1,1 @@
+"""Counting small patterns, at each node or in each graph."""

@@ -1,0 +1,63 @@
+"""Two ways to count the copies of a pattern. A copy is a set of edges, however many ways it can be matched."""
+
+import numpy as np
+
+from expgen.arrays import Array, owners, ranges
+from expgen.graphs.graph import Graph, adjacency_lists, degrees
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counts.patterns import Pattern
+
+_BLOCK_ROWS = 100_000
+
+
+def counts(graphs: GraphSet, pattern: Pattern, induced: bool, per_node: bool) -> Array:
+    """For each node, the copies in which it has the pattern's place. Or for each graph, all its copies."""
+    matches = _matches_from_each_node(graphs.union(), pattern, induced)
+    if per_node:
+        return matches // sum(image[0] == 0 for image in pattern.automorphisms)
+    return np.asarray(np.add.reduceat(matches, graphs.node_bounds[:-1]) // len(pattern.automorphisms))
+
+
+def _matches_from_each_node(graph: Graph, pattern: Pattern, induced: bool) -> Array:
+    """Partial matches are rows, which grow by one vertex at a time."""
+    (bounds, neighbours), degree = adjacency_lists(graph), degrees(graph)
+    codes = np.append(owners(degree) << 32 | neighbours, np.iinfo(np.int64).max)  # ascending
+    joined = {(min(edge), max(edge)) for edge in pattern.edges}
+    totals = np.zeros(graph.num_nodes, np.int64)
+    pending = [np.arange(graph.num_nodes)[None]]
+    while pending:
+        matched = pending.pop()
+        vertex = len(matched)
+        if vertex == pattern.size:
+            totals += np.bincount(matched[0], minlength=graph.num_nodes)
+        elif matched.shape[1] > _BLOCK_ROWS:
+            pending += np.array_split(matched, 2, axis=1)
+        else:
+            anchor = max(earlier for earlier in range(vertex) if (earlier, vertex) in joined)
+            new = neighbours[ranges(bounds[matched[anchor]], degree[matched[anchor]])]
+            matched = np.repeat(matched, degree[matched[anchor]], axis=1)
+            fits = (matched != new).all(axis=0)
+            for earlier in range(vertex):
+                if earlier != anchor and (induced or (earlier, vertex) in joined):
+                    wanted = matched[earlier] << 32 | new
+                    fits &= (codes[np.searchsorted(codes, wanted)] == wanted) == ((earlier, vertex) in joined)
+            pending.append(np.vstack([matched, new]).compress(fits, axis=1))
+    return totals
+
+
+def second_counts(graph: Graph, pattern: Pattern, induced: bool, per_node: bool) -> Array:
+    """The same from igraph's VF2. It tells copies apart by their edges, so it divides by nothing."""
+    import igraph
+
+    host = igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist())
+    matches = np.array(host.get_subisomorphisms_vf2(igraph.Graph(edges=pattern.edges)), np.int64).reshape(
+        -1, pattern.size
+    )
+    if induced:
+        matches = matches[[len(host.es.select(_within=nodes)) == len(pattern.edges) for nodes in matches.tolist()]]
+    ends = np.sort(matches[:, np.array(pattern.edges)], axis=2)
+    edge_sets = np.sort(ends[..., 0] << 32 | ends[..., 1], axis=1)
+    copies = set(zip(matches[:, 0].tolist(), map(bytes, edge_sets), strict=True))
+    if per_node:
+        return np.bincount(np.array([node for node, _ in copies], np.int64), minlength=graph.num_nodes)
+    return np.array([len({edges for _, edges in copies})])

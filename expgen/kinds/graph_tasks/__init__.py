@@ -1,0 +1,1 @@
+"""Graph classification: the circular skip links (CSL) of Murphy et al. (2019)."""
