@@ -187,7 +187,7 @@ def make_count(
     pattern: Annotated[
         str | Sequence[str],
         Option(
-            "Such as cycle-5, path-3, star-3, tailed-triangle, chordal-cycle or clique-4.  [default: cycle-3 to cycle-6]",
+            "cycle-K, path-K, star-K, tailed-triangle, chordal-cycle or clique-4.  [default: cycle-3 to cycle-6]",
             metavar="NAME",
             repeatable=True,
         ),

@@ -13,7 +13,7 @@ from expgen.audit.inputs import as_collection
 from expgen.audit.separation import separation_findings
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
-from expgen.formats.collection import Collection
+from expgen.formats.collection import Collection, has_node_labels, stored_counts
 from expgen.graphs import statistics
 from expgen.graphs.cores import pair_cores
 from expgen.graphs.graph import degrees
@@ -86,9 +86,9 @@ def chosen_pairing(data: Collection, requested: str) -> str:
         raise OptionError(f"--pairs neighbours needs an even number of graphs, and {data.name} has {len(data.graphs)}")
     if requested != "auto":
         return requested
-    if data.has_opposite_pairs:
+    if data.paired or data.has_opposite_pairs:
         return "neighbours"
-    if not even or "label" in data.graphs.node_data:
+    if not even or has_node_labels(data.graphs) or stored_counts(data.graphs)[0]:
         return "all"
     keys = refinement.class_hashes(data.graphs)
     in_twos = (keys[::2] == keys[1::2]).all() and (len(keys) == 2 or len(np.unique(keys)) > 1)

@@ -48,4 +48,5 @@ def _from_pyg(dataset: Any) -> Collection:
         splits = {name: np.asarray(rows, np.int64) for name, rows in dataset.get_idx_split().items() if len(rows)}
     if sum(map(len, splits.values())) != len(graphs):  # a subset that kept its parent's table, or node splits
         splits = {}
-    return Collection(str(getattr(dataset, "name", type(dataset).__name__)), "PyG", graphs, splits)
+    paired = getattr(dataset, "graphs_per_item", 1) == 2 and getattr(dataset, "_indices", None) is None
+    return Collection(str(getattr(dataset, "name", type(dataset).__name__)), "PyG", graphs, splits, paired=paired)

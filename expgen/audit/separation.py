@@ -8,6 +8,7 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.errors import TooLargeError
+from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.profiles import profile_name
 from expgen.kinds.summary import histogram
@@ -22,6 +23,7 @@ _BETWEEN_NODES = 1000  # for the tests between the levels, which cannot go compo
 _SWL_NODES = 2000
 _NODE_LABEL_NODES = 1000
 _ROUND_CELLS = 20_000_000
+_PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 
 
 def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing: str) -> Json:
@@ -40,23 +42,23 @@ def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing:
             else:
                 start = np.unique([classes[other] for other in weaker], axis=1, return_inverse=True)[1].ravel()
                 _require_small(test, distinct.num_nodes[np.bincount(start)[start] > 1])
-                by_nodes = "label" in graphs.node_data and test.level is None
+                by_nodes = has_node_labels(graphs) and test.level is None
                 classes[test] = refined(distinct, start, test, node_hashes if by_nodes else None)
         except TooLargeError as error:
             entry["skipped"] = str(error)
             continue
         entry |= _counts(classes[test][forms], pairing)
-        if "y" in graphs.graph_data:
-            entry["best_accuracy"] = best_accuracy(classes[test][forms], graphs.graph_data["y"])
-        elif "label" not in graphs.node_data or (test.level or 2) > 2:
-            continue
+        perfect = [
+            {key: best} for key, best in _PERFECT.items() if any(entries[other].get(key) == best for other in weaker)
+        ]
+        if not has_node_labels(graphs):
+            entry |= _ceiling(classes[test][forms], graphs)
+        elif perfect:
+            entry |= perfect[0]
         elif test.level == 1:
-            entry["best_accuracy"] = best_accuracy(refinement.node_hashes(graphs), graphs.node_data["label"])
-        elif any(entries[other].get("best_accuracy") == 1 for other in weaker):
-            entry["best_accuracy"] = 1.0
-        elif graphs.num_nodes.max() <= _NODE_LABEL_NODES:
-            colours = np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes])
-            entry["best_accuracy"] = best_accuracy(colours, graphs.node_data["label"])
+            entry |= _ceiling(refinement.node_hashes(graphs), graphs)
+        elif (test.level or 2) == 2 and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
+            entry |= _ceiling(np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes]), graphs)
 
     result: Json = {"tests": list(entries.values()), "profiles": None}
     if pairing == "neighbours":
@@ -96,6 +98,22 @@ def _rounds(graphs: GraphSet, firsts: Array) -> Json:
         return {}
     rounds = [level_test(2).separating_round(graphs[row], graphs[row + 1]) for row in firsts.tolist()]
     return {"rounds": histogram(np.array(rounds))}
+
+
+def _ceiling(class_of: Array, graphs: GraphSet) -> Json:
+    """`class_of` has an entry for each labelled node or graph."""
+    patterns, counts = stored_counts(graphs)
+    if patterns:
+        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in counts.T]))}
+    labels = graphs.node_data.get("label", graphs.graph_data.get("y"))
+    return {} if labels is None else {"best_accuracy": best_accuracy(class_of, labels)}
+
+
+def lowest_mae(class_of: Array, values: Array) -> float:
+    """A model gives one answer per class, and does best by giving each its median."""
+    order = np.lexsort((values, class_of))
+    _, starts, sizes = np.unique(class_of[order], return_index=True, return_counts=True)
+    return float(np.abs(values[order] - np.repeat(values[order][starts + sizes // 2], sizes)).mean())
 
 
 def best_accuracy(class_of: Array, labels: Array) -> float:

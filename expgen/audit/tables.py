@@ -85,6 +85,8 @@ def _tests(found: Json) -> Table:
             notes.append(f"{entry['test']} was not computed: {entry['skipped']}.")
             continue
         separated, ceiling = f"{entry['separated']:,}/{entry['pairs']:,}", percent(entry.get("best_accuracy"))
+        if "lowest_mae" in entry:
+            ceiling = f"{entry['lowest_mae']:.3f}"
         rows.append([entry["test"], separated, f"{entry['classes']:,}", ceiling, entry["bounds"]])
         if entry.get("rounds"):
             notes.append(f"2-fwl separates {shortened([f'{n:,} in round {r}' for r, n in entry['rounds'].items()])}.")
@@ -92,10 +94,11 @@ def _tests(found: Json) -> Table:
         weakest = shortened([f"{profile}: {count:,}" for profile, count in found["profiles"].items()], 12)
         notes.append(f"Pairs by the weakest tests that separate them: {weakest}.")
     pairing = "Graphs 2i and 2i + 1 are a pair." if found["pairing"] == "neighbours" else "All against all."
-    if found["labels_on"]:
-        notes.append("Best accuracy is a ceiling on these very graphs, memorising included.")
+    heading = "lowest MAE" if "lowest_mae" in found["tests"][0] else "best accuracy"
+    if found["labels_on"] or heading == "lowest MAE":
+        notes.append(f"The {heading} is a bound on these very graphs, memorising included.")
     notes.append("k-fwl equals oblivious (k + 1)-WL.")
-    header = ["test", "pairs separated", "classes", "best accuracy", "models that it bounds"]
+    header = ["test", "pairs separated", "classes", heading, "models that it bounds"]
     return Table("Tests", header, rows, " ".join([pairing, *notes]))
 
 

@@ -44,6 +44,15 @@ def _pooled(values: Tensor, real: Tensor) -> Tensor:
     return torch.cat([_mean(values, real, (-2,)).squeeze(-2), highest], dim=-1)
 
 
+class _Head(nn.Module):
+    def __init__(self, width: int, classes: int, node_level: bool) -> None:
+        super().__init__()
+        self.node_level, self.mlp = node_level, _mlp(width if node_level else 2 * width, width, classes)
+
+    def forward(self, nodes: Tensor, real: Tensor) -> Any:
+        return self.mlp(nodes[real[..., 0] > 0] if self.node_level else _pooled(nodes, real))
+
+
 def _walks(adjacency: Tensor) -> Tensor:
     """[graph, v, w, step]: the chances of walking from v to w."""
     powers = [adjacency / adjacency.sum(2, keepdim=True).clamp(min=1)]
@@ -66,14 +75,16 @@ def _distances(adjacency: Tensor) -> Tensor:
 class NodeNetwork(nn.Module):
     """For rwse, GIN on return probabilities. Otherwise each node hears all others, weighted by its relation to them."""
 
-    def __init__(self, test: str, features: int, classes: int, *, width: int = 32, layers: int = 6) -> None:
+    def __init__(
+        self, test: str, features: int, classes: int, *, width: int = 32, layers: int = 6, node_level: bool = False
+    ) -> None:
         super().__init__()
         self.test = test
         self.start = _mlp(features + (WALK_STEPS if test == "rwse" else 0), width)
         relations = {"rwse": 0, "spd-wl": _FARTHEST + 1, "rrwp-wl": WALK_STEPS + 1}[test]
         self.weights = nn.ModuleList(_mlp(relations, width) for _ in range(layers if relations else 0))
         self.updates = nn.ModuleList(_mlp(2 * width, width) for _ in range(layers))
-        self.head = _mlp(2 * width, width, classes)
+        self.head = _Head(width, classes, node_level)
 
     def forward(self, batch: Any) -> Any:
         x, adjacency, real = _dense(batch)
@@ -91,7 +102,7 @@ class NodeNetwork(nn.Module):
             else:
                 heard = torch.einsum("gvwc,gwc->gvc", self.weights[number](relations), nodes * real)
             nodes = nodes + update(torch.cat([nodes, _normalised(heard, real)], dim=-1))
-        return self.head(_pooled(nodes, real))
+        return self.head(nodes, real)
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
@@ -125,14 +136,16 @@ RULES: dict[str, Callable[[Tensor, Tensor, Tensor], list[Tensor]]] = {
 class PairNetwork(nn.Module):
     """A feature vector for each ordered pair of nodes, updated by the rule of the named test."""
 
-    def __init__(self, test: str, features: int, classes: int, *, width: int = 16, layers: int = 8) -> None:
+    def __init__(
+        self, test: str, features: int, classes: int, *, width: int = 16, layers: int = 8, node_level: bool = False
+    ) -> None:
         super().__init__()
         self.rule, self.sees_marked_node = RULES[test], test not in ("swl", "pswl", "gswl")
         self.start = nn.Linear(2 * features + 2 if self.sees_marked_node else features + 1, width)
         self.messages = nn.ModuleList(nn.Linear(width, 2 * width) for _ in range(layers))
         self.updates = nn.ModuleList(_mlp(3 * width, 2 * width, width) for _ in range(layers))
         self.subgraph = _mlp(2 * width, 2 * width)
-        self.head = _mlp(4 * width, 2 * width, classes)
+        self.head = _Head(2 * width, classes, node_level)
 
     def forward(self, batch: Any) -> Any:
         x, adjacency, real_nodes = _dense(batch)
@@ -145,7 +158,7 @@ class PairNetwork(nn.Module):
             first, second = (nn.functional.silu(message(cells)) * real).chunk(2, dim=-1)
             heard = _normalised(torch.cat(self.rule(first, second, adjacency), dim=-1), real)
             cells = cells + update(torch.cat([cells, heard], dim=-1))
-        return self.head(_pooled(self.subgraph(_pooled(cells, real)), real_nodes))
+        return self.head(self.subgraph(_pooled(cells, real)), real_nodes)
 
 
 NETWORKS: dict[str, type[NodeNetwork] | type[PairNetwork]] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.pyg.scores import METRIC_NAMES
+from expgen.metrics import NAMES as METRIC_NAMES
 from expgen.store.manifest import Json
 
 
@@ -30,7 +30,9 @@ def plot_curves(axes: Any, results: Sequence[Json], title: str | None, models: S
             label=result["model"],
         )
     metric = METRIC_NAMES[results[0]["metric"]]
-    axes.set(xlabel="epoch", ylabel=f"validation {metric}", ylim=(min(0.45, axes.get_ylim()[0]), 1.02))
+    axes.set(xlabel="epoch", ylabel=f"validation {metric}")
+    if "mae" not in results[0]["metric"]:
+        axes.set_ylim(min(0.45, axes.get_ylim()[0]), 1.02)
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set_title(title or "", parse_math=False)
     axes.grid(alpha=0.3)

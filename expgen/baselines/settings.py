@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from torch import nn
+from torch_geometric.utils import scatter
 
 from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.baselines.reference import NETWORKS, PairNetwork
 from expgen.errors import OptionError
 from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.kinds.counts.kind import COUNTS
 from expgen.pyg.task import Task
 from expgen.pyg.transforms import RandomNodeInit
 
@@ -26,6 +28,7 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     **{name: ("normal", 30, 16 if kind is PairNetwork else 32, 8, 8, 2e-3) for name, kind in NETWORKS.items()},
     PAIRS: ("normal", 100, 64, 8, 20, 1e-3),
     GRAPHS: ("uniform", 100, 64, 4, 32, 5e-3),
+    COUNTS.name: ("uniform", 100, 64, 4, 32, 5e-3),
     NODE_TASK: ("uniform", 375, 64, 4, 32, 1e-2),
 }
 
@@ -51,7 +54,7 @@ class Settings:
 
     def completed(self, task: Task) -> "Settings":
         if self.model in _MAX_NODES:
-            if task.kind == NODE_TASK:
+            if task.per_node and self.model in HIGHER_ORDER:
                 raise OptionError(f"--model {self.model} classifies graphs, and {task.data.name} is a node task")
             if task.largest > _MAX_NODES[self.model]:
                 raise OptionError(
@@ -68,16 +71,28 @@ class Settings:
         features, classes = len(task.node_types), len(task.labels)
         if self.model in HIGHER_ORDER:
             return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)
+        # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
+        summed = task.is_regression and not task.per_node
+        shape: dict[str, Any] = {"width": self.width, "layers": self.layers, "node_level": task.per_node or summed}
         if self.model in NETWORKS:
-            return NETWORKS[self.model](self.model, features, classes, width=self.width, layers=self.layers)
-        return MessagePassing(
-            self.model,
-            features,
-            classes,
-            width=self.width,
-            layers=self.layers,
-            random_dims=RandomNodeInit(share=self.rni, width=self.width).dim,
-            distribution=self.distribution,
-            id_width=task.largest if self.ids else 0,
-            node_level=task.kind == NODE_TASK,
-        )
+            model: nn.Module = NETWORKS[self.model](self.model, features, classes, **shape)
+        else:
+            model = MessagePassing(
+                self.model,
+                features,
+                classes,
+                random_dims=RandomNodeInit(share=self.rni, width=self.width).dim,
+                distribution=self.distribution,
+                id_width=task.largest if self.ids else 0,
+                **shape,
+            )
+        return _SumOverNodes(model, classes) if summed else model
+
+
+class _SumOverNodes(nn.Module):
+    def __init__(self, model: nn.Module, outputs: int) -> None:
+        super().__init__()
+        self.model, self.scale = model, nn.Linear(outputs, outputs)
+
+    def forward(self, batch: Any) -> Any:
+        return self.scale(scatter(self.model(batch), batch.batch, 0, len(batch.ptr) - 1) / 10)

@@ -132,7 +132,7 @@ def draw(
     data = read_graphs(path, tags=tags, input_format=input_format)
     graphs = data.graphs if split is None else data.graphs.take(data.splits[one_of("--split", split, data.splits)])
     title = data.name + (f", {split}" if split else "")
-    paired = data.has_opposite_pairs or not (graphs.graph_data or graphs.node_data)
+    paired = data.paired or data.has_opposite_pairs or not (graphs.graph_data or graphs.node_data)
     if len(graphs) > 1 and (pair is not None or (graph is None and paired)):
         pair = whole_number("--pair", pair or 0, 0, len(graphs) // 2 - 1)
         figure = pictures.draw_pair(graphs, (2 * pair, 2 * pair + 1), f"{title}, pair {pair}")

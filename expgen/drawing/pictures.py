@@ -13,6 +13,7 @@ from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import node_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
+from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import core_masks
@@ -90,11 +91,21 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
 
 def draw_graph(graphs: GraphSet, row: int, title: str) -> Any:
     graph = _drawable(graphs[row])
-    labelled = "label" in graphs.node_data
-    values = graphs.node_data["label"][graphs.nodes_of(row)] if labelled else graph.colours
-    styles = _styles(values, not labelled and _is_formula(graph), "label" if labelled else "type")
-    adjacency = adjacency_matrix(graph)
-    in_triangle = ((adjacency @ adjacency)[tuple(graph.edges.T)] > 0) & (labelled and "rank" not in graphs.node_data)
+    patterns, counts = stored_counts(graphs.take([row]))
+    values, noun = graph.colours, "type"
+    if "label" in graphs.node_data:
+        values, noun = graphs.node_data["label"][graphs.nodes_of(row)], "label"
+    elif has_node_labels(graphs):
+        values, noun = counts[:, 0], f"{patterns[0]} count"
+    elif title and patterns:
+        title += " (" + ", ".join(f"{name}: {count}" for name, count in zip(patterns, counts[0], strict=True)) + ")"
+    elif title and "y" in graphs.graph_data:
+        title += f", y = {graphs.graph_data['y'][row]}"
+    styles = _styles(values, noun == "type" and _is_formula(graph), noun)
+    in_triangle = np.zeros(graph.num_edges, bool)
+    if noun in ("label", "cycle-3 count") and "rank" not in graphs.node_data:
+        adjacency = adjacency_matrix(graph)
+        in_triangle = (adjacency @ adjacency)[tuple(graph.edges.T)] > 0
     figure = new_figure(6.5, 6.5)
     _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
     return _finished(figure, title, styles, [("edge of a triangle", RED)] if in_triangle.any() else [])
@@ -118,7 +129,15 @@ def _styles(values: Array, formulas: bool, noun: str) -> dict[int, tuple[str, st
     present = np.unique(values).tolist()
     if formulas:
         return {value: ("clause", "s", ORANGE) if value == CLAUSE else ("literal", "o", BLUE) for value in present}
-    return {value: (f"{noun} {value}", "o", _PALETTE[value % len(_PALETTE)]) for value in present}
+    if len(present) > len(_PALETTE):  # too many to name each, so they go by a scale
+        from matplotlib import colormaps, colors
+
+        scale = colormaps["viridis"](np.linspace(0, 1, len(present)))
+        return {
+            value: (f"{noun} {value}", "o", colors.to_hex(rgba)) for value, rgba in zip(present, scale, strict=True)
+        }
+    places = present if set(present) <= set(range(len(_PALETTE))) else range(len(present))
+    return {value: (f"{noun} {value}", "o", _PALETTE[place]) for value, place in zip(present, places, strict=True)}
 
 
 def _draw(
@@ -154,7 +173,9 @@ def _finished(figure: Any, title: str, styles: dict[int, tuple[str, str, str]], 
     handles = [
         Line2D([], [], ls="", marker=marker, color=colour, label=name) for name, marker, colour in styles.values()
     ]
-    handles = handles[: len(_PALETTE)] + [Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines]
+    handles = handles[:: -(-len(handles) // len(_PALETTE))] + [
+        Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines
+    ]
     figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
     set_title(figure, title)
     return figure

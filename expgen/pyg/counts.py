@@ -4,6 +4,7 @@ import torch
 from torch_geometric.data import Data
 
 from expgen.api import make_count
+from expgen.arrays import Array
 from expgen.formats.collection import stored_counts
 from expgen.kinds.counts.kind import COUNTS
 from expgen.pyg.base import StoredDataset, edge_index
@@ -36,6 +37,9 @@ class CountDataset(StoredDataset):
         return torch.tensor(
             [self._manifest["splits"][0]["summary"]["counts"][name][statistic] for name in self.patterns]
         )
+
+    def _stored_counts(self) -> Array:
+        return stored_counts(self._graphs())[1]
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)

@@ -10,10 +10,9 @@ import torch
 
 from expgen.engine.run import Progress
 from expgen.errors import OptionError, whole_number
+from expgen.metrics import Shares, interval
 from expgen.options import listed
 from expgen.pyg.base import Transform
-from expgen.pyg.evaluator import Evaluator
-from expgen.pyg.intervals import UnitScores, interval
 from expgen.pyg.running import private_randomness, require_builder
 from expgen.pyg.scores import Scores
 from expgen.pyg.task import Task, load_task
@@ -42,7 +41,8 @@ def cross_validate(
     """Train a fresh `make_model()` on each fold with each seed, and score the epoch that was best on validation.
 
     `dataset` is a path, or one of our PyG datasets with its transforms. `model(batch)` gives class scores, or one
-    logit for two classes: a row for each graph, or in a node task for each node. `folds=None` uses the dataset's
+    logit for two classes: a row for each graph, or in a node task for each node. For counts it gives a
+    value for each pattern, in deviations from the training mean. `folds=None` uses the dataset's
     own split. `seeds` is a number of seeds, counted from 0, or a list of them. Every run is also tested on the
     extrapolation splits, and on all of `test_on`. `ranking_loss` adds a loss on the order within each pair, and
     `time_budget` limits the seconds of training for each seed.
@@ -85,21 +85,25 @@ def scored(
     divisions = list(task.parts(folds, seeds[0]))
     per_fold = replace(recipe, seconds=recipe.seconds / len(divisions))
     runs: list[Json] = []
-    units: list[list[dict[str, UnitScores]]] = [[] for _ in seeds]
+    units: list[list[dict[str, list[Shares]]]] = [[] for _ in seeds]
     for seed, by_fold in zip(seeds, units, strict=True):
         for fold, parts in enumerate(divisions):
             stage = label + (f", seed {seed}" if len(seeds) > 1 else "") + (f", fold {fold + 1}" if folds else "")
             with private_randomness(seed + 1_000_003 * fold):
-                record, scores = Trainer(task, make_model, per_fold, parts).run(stage, progress)
+                trainer = Trainer(task, make_model, per_fold, parts)
+                record, scores = trainer.run(stage, progress)
             runs.append({"seed": seed, "fold": fold, **record})
             by_fold.append(scores)
 
     test: Json = {}
     for split, metric in dict.fromkeys((s, m) for run in runs for s, found in run["test"].items() for m in found):
         values = [run["test"][split][metric] for run in runs if metric in run["test"].get(split, {})]
-        by_seed = [[scores.get(split, {}).get(metric, {}) for scores in by_fold] for by_fold in units]
+        by_seed = [[draw.get(metric, {}) for scores in by_fold for draw in scores.get(split, ())] for by_fold in units]
         mean, deviation = float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
-        test.setdefault(split, {})[metric] = {"mean": mean, "std": deviation, "interval": interval(mean, by_seed)}
+        test.setdefault(split, {})[metric] = {
+            "mean": mean,
+            "std": deviation,
+            "interval": interval(metric, mean, by_seed),
+        }
     settings = {name: getattr(recipe, name) for name in ("epochs", "batch_size", "learning_rate", "ranking_loss")}
-    metric = Evaluator(task.kind).metric
-    return Scores(label, task.data.name, task.data.digest, metric, folds, seeds, settings, test, runs)
+    return Scores(label, task.data.name, task.data.digest, trainer.metric, folds, seeds, settings, test, runs)

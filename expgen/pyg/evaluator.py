@@ -8,48 +8,59 @@ from typing import Any
 import numpy as np
 import torch
 
+from expgen import metrics
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.kinds import GRAPHS, KINDS, NODE_TASK, PAIRS
+from expgen.kinds.counts.kind import COUNTS
 from expgen.kinds.loading import open_dataset
+from expgen.pyg.counts import CountDataset
 from expgen.pyg.graph_level import GraphLevelDataset
 from expgen.pyg.pairs import ExpDataset
 from expgen.pyg.triangle import TriangleDataset
+from expgen.store.manifest import Json
 
 _INPUTS = {
     PAIRS: "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph. Optional: pair_id "
     "(by default rows 2i and 2i + 1 are a pair) and corrupted.",
     GRAPHS: "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph.",
     NODE_TASK: "y_true: a class per node; y_pred: the score of class 1, or a row of class scores, per node.",
+    COUNTS.name: "y_true and y_pred: counts, not normalised, with a row per node or graph and a column per pattern.",
 }
 _OUTPUTS = {
     PAIRS: "accuracy; pair_accuracy (both graphs right); for CEXP also accuracy_exp and accuracy_corrupted.",
     GRAPHS: "accuracy.",
     NODE_TASK: "rocauc: with several classes, the macro one-vs-rest mean over those present.",
+    COUNTS.name: "mae and normalised_mae; the same after constant_, for the best constant; each also as NAME/PATTERN.",
 }
 
 
 class Evaluator:
     """`source` is a dataset or subset, a dataset's folder, or a kind: "pairs", "graphs" or "node-task".
 
+    Counts need a dataset or a folder, for the training split's deviation.
+
     Given a dataset, whatever the input leaves out (`y_true`, `pair_id`, `corrupted`) is taken from it,
     as its transforms leave it, so predictions must then be in its order.
     """
 
     def __init__(self, source: Any = PAIRS) -> None:
-        self._dataset = source if isinstance(source, GraphLevelDataset | TriangleDataset) else None
-        if isinstance(source, GraphLevelDataset):
-            self.kind = PAIRS if source.graphs_per_item == 2 else GRAPHS
-        elif isinstance(source, TriangleDataset):
-            self.kind = NODE_TASK
-        elif isinstance(source, str) and source in _INPUTS:
-            self.kind = source
+        self._dataset = source if isinstance(source, GraphLevelDataset | TriangleDataset | CountDataset) else None
+        self._manifest: Json = {}
+        if self._dataset is not None:
+            self._manifest = self._dataset._manifest
+        elif isinstance(source, str) and source in (PAIRS, GRAPHS, NODE_TASK):
+            self._manifest = {"kind": source}
         elif isinstance(source, str | Path) or hasattr(source, "__fspath__"):
-            kind = open_dataset(source).kind
-            self.kind = PAIRS if KINDS[kind].graphs_per_item == 2 else kind
+            self._manifest = open_dataset(source).manifest
         else:
-            raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_INPUTS)}")
-        self.metric = "rocauc" if self.kind == NODE_TASK else "accuracy"
+            raise ExpgenError(
+                f"Evaluator takes an expgen dataset, its folder, or one of {PAIRS}, {GRAPHS}, {NODE_TASK}"
+            )
+        self.kind: str = self._manifest["kind"]
+        if self.kind not in _INPUTS:
+            self.kind = PAIRS if KINDS[self.kind].graphs_per_item == 2 else GRAPHS
+        self.metric = {NODE_TASK: "rocauc", COUNTS.name: "normalised_mae"}.get(self.kind, "accuracy")
 
     @property
     def expected_input_format(self) -> str:
@@ -57,7 +68,7 @@ class Evaluator:
 
     @property
     def expected_output_format(self) -> str:
-        return f"A dict of numbers from 0 to 1: {_OUTPUTS[self.kind]}"
+        return f"A dict of numbers: {_OUTPUTS[self.kind]}"
 
     def eval(self, input_dict: Mapping[str, Any]) -> dict[str, float]:
         return self._scores(*self._arrays(input_dict))
@@ -81,7 +92,8 @@ class Evaluator:
             "mean": {name: float(np.mean([score[name] for score in scores])) for name in scores[0]},
             "std": {name: float(np.std([score[name] for score in scores], ddof=1)) for name in scores[0]},
         }
-        if self.kind != NODE_TASK or checked[0][1].ndim == 2:  # a lone score names no class
+        # A lone score names no class.
+        if self.kind in (PAIRS, GRAPHS) or (self.kind == NODE_TASK and checked[0][1].ndim == 2):
             result["share_right"] = np.mean([_classes(guess) == known["y_true"] for known, guess in checked], axis=0)
         return result
 
@@ -94,6 +106,11 @@ class Evaluator:
         stored = self._stored
         if "y_true" not in known or np.array_equal(known["y_true"], stored.get("y_true", ())):
             known = stored | known
+        if self.kind == COUNTS.name:
+            shape = len(known["y_true"]), len(self._manifest["options"]["pattern"])
+            if not shape[0] or any(a.reshape(len(a), -1).shape != shape for a in (guess, known["y_true"])):
+                raise ExpgenError(f"y_true and y_pred must both have the shape {shape}, not {guess.shape}")
+            return {"y_true": known["y_true"].reshape(shape)}, guess.reshape(shape)
         for name, values in known.items():
             if values.shape != (len(guess),) or not len(guess):
                 raise ExpgenError(f"{name} has the shape {values.shape}, but y_pred has {len(guess)} rows")
@@ -109,8 +126,8 @@ class Evaluator:
         named = guess if guess.ndim == 1 and self.kind != NODE_TASK else np.zeros(1)
         if self._dataset is not None:
             classes = max(self._dataset.num_classes, int(self._stored["y_true"].max()) + 1)
-        elif self.kind == PAIRS:
-            classes = 2
+        elif self.kind == PAIRS or (self.kind == GRAPHS and "classes" in self._manifest):
+            classes = self._manifest.get("classes", 2)
         elif truth.min() == 0 and len(set(truth)) > 1 and set(named) == set(truth + 1):
             classes = int(truth.max()) + 1
         else:
@@ -124,11 +141,17 @@ class Evaluator:
         if dataset is None:
             return {}
         if dataset.transform is None and dataset.pre_transform is None:
-            labels = [dataset.y.numpy()]
+            labels = [dataset.y.numpy().ravel()]
         else:
             with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
                 labels = [labels_of(item, per_node=self.kind == NODE_TASK) for item in dataset]
         stored = {"y_true": np.concatenate([np.zeros(0), *labels])}
+        if isinstance(dataset, CountDataset):
+            if not np.array_equal(stored["y_true"], dataset._stored_counts().ravel()):
+                raise ExpgenError(
+                    "a transform changes the counts: give Evaluator the folder, and raw y_true and y_pred"
+                )
+            stored["y_true"] = stored["y_true"].reshape(-1, len(dataset.patterns))
         if self.kind == PAIRS:
             stored["pair_id"] = dataset._view_positions() // 2
         if self.kind == PAIRS and isinstance(dataset, ExpDataset):
@@ -137,21 +160,28 @@ class Evaluator:
 
     def _scores(self, known: dict[str, Array], guess: Array) -> dict[str, float]:
         truth = known["y_true"]
+        rows = np.arange(len(truth))
+        if self.kind == COUNTS.name:
+            train = self._manifest["splits"][0]["summary"]["counts"]
+            deviations = np.array([entry["std"] for entry in train.values()])
+            return metrics.means(metrics.error_shares(truth, guess, np.zeros_like(rows), list(train), deviations))
         if self.kind == NODE_TASK:
-            return {"rocauc": _roc_auc(truth, guess)}
-        right = _classes(guess) == truth
-        scores = {"accuracy": float(right.mean())}
+            if len(np.unique(truth)) < 2:
+                raise ExpgenError("ROC-AUC is undefined: y_true holds only one class")
+            if guess.ndim == 1 and truth.max() > 1:
+                raise ExpgenError("with more than two classes, y_pred needs a column for each")
+            return metrics.means(metrics.roc_auc_shares(truth, guess, np.zeros_like(rows)))
+        right, units = _classes(guess) == truth, known.get("pair_id", rows // 2) if self.kind == PAIRS else rows
         if self.kind == PAIRS:
-            order = np.argsort(known["pair_id"], kind="stable") if "pair_id" in known else np.arange(len(truth))
-            ids = known.get("pair_id", order // 2)[order]
-            if len(order) % 2 or (ids[::2] != ids[1::2]).any() or (truth[order][::2] == truth[order][1::2]).any():
+            order = np.argsort(units, kind="stable")
+            if (
+                len(order) % 2
+                or (units[order][::2] != units[order][1::2]).any()
+                or (truth[order][::2] == truth[order][1::2]).any()
+            ):
                 raise ExpgenError("the rows do not form whole pairs: keep the dataset's order, or pass pair_id")
-            scores["pair_accuracy"] = float(right[order].reshape(-1, 2).all(axis=1).mean())
-            corrupted = known.get("corrupted", np.zeros(len(truth))).astype(bool)
-            if corrupted.any():
-                halves = {"accuracy_exp": ~corrupted, "accuracy_corrupted": corrupted}
-                scores |= {name: float(right[half].mean()) for name, half in halves.items() if half.any()}
-        return scores
+            units = np.argsort(order) // 2
+        return metrics.means(metrics.accuracy_shares(right, units, self.kind == PAIRS, known.get("corrupted")))
 
 
 def labels_of(item: Any, per_node: bool) -> Array:
@@ -190,18 +220,3 @@ def _classes(guess: Array) -> Array:
     if (guess != guess.round()).any() or guess.min() < 0:
         raise ExpgenError("one y_pred value per graph must be a class: threshold it, or pass a score for each class")
     return guess
-
-
-def _roc_auc(truth: Array, scores: Array) -> float:
-    from sklearn.metrics import roc_auc_score
-
-    present = np.unique(truth).astype(int)
-    if len(present) < 2:
-        raise ExpgenError("ROC-AUC is undefined: y_true holds only one class")
-    if scores.ndim == 1 and present.max() > 1:
-        raise ExpgenError("with more than two classes, y_pred needs a column for each")
-    if scores.ndim == 1 or scores.shape[1] == 2:
-        return float(roc_auc_score(truth, scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]))
-    if not (scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)):  # logits do not compare across rows
-        scores = torch.from_numpy(scores).softmax(dim=1).numpy()
-    return float(np.mean([roc_auc_score(truth == label, scores[:, label]) for label in present]))

@@ -86,7 +86,10 @@ def probe(
     copies, alpha = whole_number("copies", copies, 4), share("alpha", alpha)
     if isinstance(dataset, str | os.PathLike):
         dataset = load(dataset)
-        pairs = chosen_pairing(Collection(dataset.name, "PyG", dataset._graphs()), one_of("pairs", pairs, PAIRINGS))
+        pairs = chosen_pairing(
+            Collection(dataset.name, "PyG", dataset._graphs(), paired=dataset.graphs_per_item == 2),
+            one_of("pairs", pairs, PAIRINGS),
+        )
     compared, trial = _compared(len(dataset), one_of("pairs", pairs, PAIRINGS)), max(2, copies // 4)
     if tail_probabilities(copies - trial)[-1] > alpha / len(compared):
         raise OptionError(

@@ -10,15 +10,10 @@ from pathlib import Path
 
 from expgen.errors import OptionError
 from expgen.files import PathLike, save
+from expgen.metrics import NAMES as METRIC_NAMES
+from expgen.metrics import score_text
 from expgen.store.manifest import Json
 
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "pair_accuracy": "both of a pair",
-    "accuracy_exp": "EXP half",
-    "accuracy_corrupted": "corrupted half",
-    "rocauc": "ROC-AUC",
-}
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {"[": "{[}", "*": "{*}"}  # which would join the line break before them
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {char: "\\" + char for char in "&%$#_{}"}
@@ -63,11 +58,10 @@ class Scores:
         return f"Scores(model={self.model!r}, dataset={self.dataset!r}, runs={len(self.runs)})"
 
 
-def score_text(metric: str, score: Json | None) -> str:
+def _cell(metric: str, score: Json | None) -> str:
     if score is None:
         return "-"
-    style = ".3f" if metric == "rocauc" else ".1%"
-    return format(score["mean"], style) + ("" if score["std"] is None else f" ± {score['std']:{style}}")
+    return " ± ".join(score_text(metric, score[key]) for key in ("mean", "std") if score[key] is not None)
 
 
 def table_rows(results: Sequence[Scores]) -> list[list[str]]:
@@ -77,8 +71,8 @@ def table_rows(results: Sequence[Scores]) -> list[list[str]]:
     rows = [["model", "tested on", METRIC_NAMES[first], "95% interval", *(METRIC_NAMES[name] for name in others)]]
     for result in results:
         for split, found in result.test.items():
-            ends = (score_text(first, {"mean": end, "std": None}) for end in found[first]["interval"])
-            cells = [score_text(name, found.get(name)) for name in (first, *others)]
+            ends = (score_text(first, end) for end in found[first]["interval"])
+            cells = [_cell(name, found.get(name)) for name in (first, *others)]
             rows.append([result.model, split, cells[0], " to ".join(ends), *cells[1:]])
     return rows
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from torch_geometric.data import Batch, Data
 
 from expgen.arrays import Array, offsets, owners, ranges
 from expgen.errors import ExpgenError
-from expgen.formats.collection import Collection
+from expgen.formats.collection import Collection, has_node_labels, stored_counts
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
+from expgen.kinds.counts.kind import COUNTS
 from expgen.kinds.loading import open_dataset, read_graphs
 from expgen.pyg.base import StoredDataset, Transform, edge_index
 from expgen.pyg.evaluator import labels_of
@@ -38,7 +40,7 @@ class Task:
     graphs: GraphSet
     kind: str
     node_types: Array
-    labels: Array  # the label that each class number stands for
+    labels: Array  # the label that each class number stands for, or the patterns that are counted
     fetch: Callable[[int], Any] | None = None  # a graph as the user's transforms leave it
     follow_batch: tuple[str, ...] = ()
 
@@ -49,6 +51,18 @@ class Task:
     @property
     def graphs_per_item(self) -> int:
         return 2 if self.kind == PAIRS else 1
+
+    @property
+    def per_node(self) -> bool:
+        return has_node_labels(self.graphs)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.kind == COUNTS.name
+
+    def units(self, rows: Array) -> Array:
+        """For each target, the number of its pair, or else of its graph."""
+        return np.repeat(rows, self.graphs.num_nodes[rows]) if self.per_node else rows // self.graphs_per_item
 
     def parts(self, folds: int | None, seed: int) -> Iterator[Parts]:
         splits = self.data.splits
@@ -97,9 +111,15 @@ class Task:
         return [[part.numpy() for part in fold] for fold in contiguous_folds(groups, folds, "items")]
 
     def targets(self, rows: Array) -> Array:
-        if self.kind == NODE_TASK:
-            rows = ranges(self.graphs.node_bounds[rows], self.graphs.num_nodes[rows])
-        return np.searchsorted(self.labels, _labels(self.graphs, self.kind)[rows])
+        """Class numbers, or a row of counts."""
+        return self._targets[
+            ranges(self.graphs.node_bounds[rows], self.graphs.num_nodes[rows]) if self.per_node else rows
+        ]
+
+    @cached_property
+    def _targets(self) -> Array:
+        labels = _labels(self.graphs, self.kind)
+        return labels if self.is_regression else np.searchsorted(self.labels, labels)
 
     def features(self, graphs: GraphSet) -> Array:
         return (
@@ -134,7 +154,8 @@ def load_task(
     given = [source] if test_source is None else [source, test_source]
     loaded = [_collection(entry, tags, input_format) for entry in given]
     collections, kinds = [data for data, _ in loaded], [_kind(data) for data, _ in loaded]
-    if (kinds[-1] == NODE_TASK) != (kinds[0] == NODE_TASK) or (kinds[0] == PAIRS and kinds[-1] != PAIRS):
+    shapes = {(has_node_labels(data.graphs), *stored_counts(data.graphs)[0]) for data in collections}
+    if len(shapes) > 1 or (kinds[0] == PAIRS and kinds[-1] != PAIRS):
         raise ExpgenError(
             f"--test-on {collections[-1].name} holds {kinds[-1]}, and {collections[0].name} holds {kinds[0]}"
         )
@@ -145,6 +166,8 @@ def load_task(
     task = Task(collections[0], other, graphs, kinds[0], np.unique(graphs.colours), np.zeros(0))
     if transform is not None or any(items is not None for _, items in loaded):
         task = _with_transforms(task, [items or _PlainItems(task, data) for data, items in loaded], transform)
+    if task.is_regression:
+        return replace(task, labels=np.array(stored_counts(graphs)[0]))
     labels = np.unique(_labels(task.graphs, task.kind))
     if len(labels) < 2:
         raise ExpgenError(f"{task.data.name} has only one class, so there is nothing to learn")
@@ -152,12 +175,16 @@ def load_task(
 
 
 def _labels(graphs: GraphSet, kind: str) -> Array:
+    if kind == COUNTS.name:
+        return stored_counts(graphs)[1]
     return graphs.node_data["label"] if kind == NODE_TASK else graphs.graph_data["y"]
 
 
 def _kind(data: Collection) -> str:
     if not data.graphs.num_nodes.all():
         raise ExpgenError(f"{data.name} holds a graph with no nodes, which no model can take")
+    if stored_counts(data.graphs)[0]:
+        return COUNTS.name
     if "label" in data.graphs.node_data:
         return NODE_TASK
     if "y" not in data.graphs.graph_data:
@@ -167,6 +194,8 @@ def _kind(data: Collection) -> str:
 
 def _for_training(graphs: GraphSet, kind: str) -> GraphSet:
     """With the same arrays, whichever dataset it is from."""
+    if kind == COUNTS.name:
+        return graphs
     if kind == NODE_TASK:
         return replace(graphs, graph_data={})
     corrupted = graphs.graph_data.get("corrupted", np.zeros(len(graphs), bool))
@@ -218,8 +247,12 @@ def _with_transforms(task: Task, sources: list[Any], transform: Transform) -> Ta
     def fetch(row: int) -> Any:
         return items[row] if transform is None else transform(items[row])
 
-    per_node = task.kind == NODE_TASK
+    per_node = task.per_node
     labels = np.concatenate([labels_of(called("the transform", fetch, row), per_node) for row in range(len(items))])
+    if task.is_regression:
+        if not np.array_equal(labels, _labels(task.graphs, task.kind).ravel()):
+            raise ExpgenError("the transform must leave the counts in y as they are: they are normalised in training")
+        return replace(task, fetch=fetch)
     if labels.shape != _labels(task.graphs, task.kind).shape or (labels != labels.round()).any():
         raise ExpgenError(
             f"after the transform, y must still hold one class for each {'node' if per_node else 'graph'}"

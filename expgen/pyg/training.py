@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
+from expgen import metrics
 from expgen.arrays import Array
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError
 from expgen.kinds import NODE_TASK, PAIRS
-from expgen.pyg.evaluator import Evaluator
-from expgen.pyg.intervals import UnitScores, unit_scores
+from expgen.metrics import Shares
 from expgen.pyg.running import called, checked_rows, private_randomness, working_in
 from expgen.pyg.task import Parts, Task
 from expgen.store.manifest import Json
@@ -45,7 +45,11 @@ class Trainer:
             raise ExpgenError("the function must return a torch.nn.Module that has parameters to train")
         # If the function hands out one object again and again, no fold may start from another's weights.
         self.model: nn.Module = called("copying the model", copy.deepcopy, built).to(recipe.device)
-        self.evaluator = Evaluator(task.kind)
+        self.metric = {NODE_TASK: "rocauc"}.get(task.kind, "accuracy")
+        if task.is_regression:
+            known = task.targets(parts["train"])
+            self.centre, self.deviations = known.mean(axis=0), known.std(axis=0)
+            self.metric = "normalised_mae" if self.deviations.any() else "mae"
         self.class_weights = None
         if task.kind == NODE_TASK:
             counts = np.bincount(task.targets(parts["train"]), minlength=len(task.labels))
@@ -68,7 +72,7 @@ class Trainer:
             return torch.float32
         return torch.float64
 
-    def run(self, stage: str, progress: Progress | None) -> tuple[Json, dict[str, UnitScores]]:
+    def run(self, stage: str, progress: Progress | None) -> tuple[Json, dict[str, list[Shares]]]:
         """The run's record, and for each test set the scores of its pairs or graphs."""
         recipe, train, valid, per_item = (
             self.recipe,
@@ -93,39 +97,55 @@ class Trainer:
                 losses.append(self._step(optimiser, rows))
             self._refresh_batch_norm(train)
             logits = self._predict(self.model, valid)
-            score = self._scores(logits, valid)[self.evaluator.metric]
-            loss = float(functional.cross_entropy(logits, torch.from_numpy(self.task.targets(valid))))
+            score, loss = metrics.means(self._shares(logits, valid))[self.metric], float(self._loss(logits, valid))
+            merit = -score if self.task.is_regression else score, -loss
             curve.append({"epoch": epoch, "train_loss": round(float(np.mean(losses)), 5), "valid": round(score, 5)})
-            if best is None or (score, -loss) > best[0]:
-                best = (score, -loss), epoch, copy.deepcopy(self.model)
+            if best is None or merit > best[0]:
+                best = merit, epoch, copy.deepcopy(self.model)
             if progress:
                 progress(stage, epoch, recipe.epochs)
             if time.monotonic() - started >= recipe.seconds:
                 break
         assert best is not None
         tests = {name: self._test(best[2], rows) for name, rows in list(self.parts.items())[2:] if len(rows)}
-        record = {"best_epoch": best[1], "valid": best[0][0], "test": {name: test[0] for name, test in tests.items()}}
+        record = {
+            "best_epoch": best[1],
+            "valid": abs(best[0][0]),
+            "test": {name: test[0] for name, test in tests.items()},
+        }
         record |= {"seconds": round(time.monotonic() - started, 1), "curve": curve}
         return record, {name: test[1] for name, test in tests.items()}
 
     def _logits(self, model: nn.Module, rows: Array, dtype: torch.dtype) -> Tensor:
         output = called("the model", model, self.task.batch(rows, self.recipe.device, dtype))
-        noun, classes = "nodes" if self.task.kind == NODE_TASK else "graphs", len(self.task.labels)
+        noun, classes = "nodes" if self.task.per_node else "graphs", len(self.task.labels)
         logits = checked_rows(output, len(self.task.targets(rows)), noun)
-        if logits.size(1) == 1 and classes == 2:
+        if logits.size(1) == 1 and classes == 2 and not self.task.is_regression:
             return torch.cat([torch.zeros_like(logits), logits], dim=1)
         if logits.size(1) != classes:
-            raise ExpgenError(f"model(batch) must give a score for each of the {classes} classes, not {logits.size(1)}")
+            wanted = (
+                f"value for each of the {classes} patterns"
+                if self.task.is_regression
+                else f"score for each of the {classes} classes"
+            )
+            raise ExpgenError(f"model(batch) must give a {wanted}, not {logits.size(1)}")
         return logits
+
+    def _loss(self, outputs: Tensor, rows: Array, class_weights: Tensor | None = None) -> Tensor:
+        """For counts, the model gives each as so many deviations from the training mean."""
+        targets = self.task.targets(rows)
+        if self.task.is_regression:
+            standard = (targets - self.centre) / np.where(self.deviations > 0, self.deviations, 1)
+            return functional.l1_loss(outputs, torch.from_numpy(standard).to(outputs))
+        return functional.cross_entropy(outputs, torch.from_numpy(targets).to(outputs.device), class_weights)
 
     def _step(self, optimiser: torch.optim.Optimizer, rows: Array) -> float:
         logits = self._logits(self.model, rows, torch.float32)
-        targets = torch.from_numpy(self.task.targets(rows)).to(self.recipe.device)
-        loss = functional.cross_entropy(logits, targets, self.class_weights)
+        loss = self._loss(logits, rows, self.class_weights)
         if self.task.kind == PAIRS and self.recipe.ranking_loss:
             # Ranking a pair's two graphs cancels all that they share, which is nearly everything.
-            margins = (logits[:, 1] - logits[:, 0]) * (2 * targets - 1)
-            loss = loss + functional.softplus(-margins.view(-1, 2).sum(1)).mean()
+            signs = torch.from_numpy(2 * self.task.targets(rows) - 1).to(logits)
+            loss = loss + functional.softplus(-((logits[:, 1] - logits[:, 0]) * signs).view(-1, 2).sum(1)).mean()
         if not loss.isfinite():
             raise ExpgenError("training diverged: lower --learning-rate")
         optimiser.zero_grad()
@@ -150,15 +170,25 @@ class Trainer:
         logits = torch.cat(parts).cpu()
         return logits.round(decimals=6) if self.dtype == torch.float64 else logits
 
-    def _scores(self, logits: Tensor, rows: Array) -> dict[str, float]:
-        flags = {name: values[rows] for name, values in self.task.graphs.graph_data.items() if name == "corrupted"}
-        return self.evaluator.eval({"y_true": self.task.targets(rows), "y_pred": logits, **flags})
+    def _shares(self, logits: Tensor, rows: Array) -> Shares:
+        task, outputs = self.task, logits.double().numpy()
+        truth, units = task.targets(rows), task.units(rows)
+        if np.isnan(outputs).any():
+            raise ExpgenError("model(batch) gave NaN")
+        if task.is_regression:
+            counts = outputs * self.deviations + self.centre
+            return metrics.error_shares(truth, counts, units, task.labels.tolist(), self.deviations)
+        if task.kind != NODE_TASK:
+            corrupted = task.graphs.graph_data["corrupted"][rows]
+            return metrics.accuracy_shares(outputs.argmax(axis=1) == truth, units, task.kind == PAIRS, corrupted)
+        if len(np.unique(truth)) < 2:
+            raise ExpgenError("ROC-AUC is undefined: the validation set holds only one class")
+        return metrics.roc_auc_shares(truth, outputs, units)
 
-    def _test(self, model: nn.Module, rows: Array) -> tuple[dict[str, float], UnitScores]:
+    def _test(self, model: nn.Module, rows: Array) -> tuple[dict[str, float], list[Shares]]:
         """A randomised model's score is the mean of single draws, never a vote among them."""
         if self.task.kind == NODE_TASK and len(np.unique(self.task.targets(rows))) < 2:
-            return {}, {}
-        draws = [self._predict(model, rows) for _ in range(TEST_DRAWS if self.randomised else 1)]
-        scores = [self._scores(logits, rows) for logits in draws]
-        means = {name: float(np.mean([score[name] for score in scores])) for name in scores[0]}
-        return means, unit_scores(self.task, rows, draws)
+            return {}, []
+        draws = [self._shares(self._predict(model, rows), rows) for _ in range(TEST_DRAWS if self.randomised else 1)]
+        scores = list(map(metrics.means, draws))
+        return {name: float(np.mean([score[name] for score in scores])) for name in scores[0]}, draws

@@ -56,7 +56,7 @@ class TriangleDataset(StoredDataset):
         dataset = cls.__new__(cls)
         graphs, dataset.name, dataset.digest = published_node_task(path)
         dataset.split = dataset.name
-        dataset._manifest = {"classes": max(2, int(graphs.node_data["label"].max(initial=0)) + 1)}
+        dataset._manifest = {"kind": NODE_TASK, "classes": max(2, int(graphs.node_data["label"].max(initial=0)) + 1)}
         dataset._open(
             InMemorySplit(graphs), None, (transform, pre_transform, pre_filter), None, None, force_reload, log
         )

@@ -14,8 +14,8 @@ from torch_geometric.nn import GIN
 from torch_geometric.utils import to_networkx
 
 from expgen import ExpgenError
+from expgen.metrics import interval, roc_auc_shares
 from expgen.pyg import ExpDataset, TriangleDataset, cross_validate, load, probe
-from expgen.pyg.intervals import _roc_auc_shares, interval
 from expgen.pyg.task import load_task
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
@@ -76,20 +76,20 @@ def test_folds_keep_pairs_whole_and_test_each_once(made):
 
 def test_the_interval_covers_the_truth_where_one_over_graphs_would_not():
     rng, covered = np.random.default_rng(0), []
-    for _ in range(60):
+    for _ in range(200):
         pairs = (rng.random(80) < 0.7).astype(float)  # both graphs of a pair are right, or neither is
-        low, high = interval(pairs.mean(), [[dict(enumerate(pairs))]])
+        low, high = interval("accuracy", pairs.mean(), [[dict(enumerate(pairs))]])
         covered.append((low <= 0.7 <= high, high - low))
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 2 * 1.96 * (0.21 / 80) ** 0.5], rel=0.08)
-    assert interval(1.0, [[dict.fromkeys(range(60), 1.0)]]) == pytest.approx([0.9404, 1], abs=1e-4)
-    assert interval(0.75, [[dict.fromkeys(range(9), score)] for score in (0.5, 1)]) == [0.5, 1]
+    assert np.mean(covered, axis=0) == pytest.approx([0.95, 2 * 1.96 * (0.21 / 80) ** 0.5], rel=0.05)
+    assert interval("accuracy", 1.0, [[dict.fromkeys(range(60), 1.0)]]) == pytest.approx([0.9404, 1], abs=1e-4)
+    assert interval("accuracy", 0.75, [[dict.fromkeys(range(9), score)] for score in (0.5, 1)]) == [0.5, 1]
 
 
 def test_graphs_shares_of_roc_auc_match_the_jackknife():
     rng = np.random.default_rng(0)
     truth, graph_of = rng.integers(2, size=600), np.repeat(range(60), 10)
     scores = np.round(truth + rng.normal(size=600), 1)
-    shares = _roc_auc_shares(truth, torch.tensor(np.stack([0 * scores, scores], 1)), graph_of)
+    shares = np.array(list(roc_auc_shares(truth, scores, graph_of)["rocauc"].values()))
     left_out = np.array([roc_auc_score(truth[graph_of != graph], scores[graph_of != graph]) for graph in range(60)])
     assert shares.mean() == pytest.approx(roc_auc_score(truth, scores))
     assert shares == pytest.approx(60 * shares.mean() - 59 * left_out, abs=0.02)

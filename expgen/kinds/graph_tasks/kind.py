@@ -48,9 +48,11 @@ def _classes_by_test(store: Store) -> Json:
 
 def _describe(manifest: Json) -> Iterator[str]:
     classes, counts = manifest["classes"], manifest["summary"]["classes_by_test"]
-    yield f"Classes: the skips {', '.join(map(str, manifest['options']['skip']))}, in that order; no two are isomorphic."
+    skips = ", ".join(map(str, manifest["options"]["skip"]))
+    yield f"Classes: the skips {skips}, in that order; no two are isomorphic."
     yield "Every test graph is a relabelled copy of a training graph. CSL tests separation, not generalisation."
-    yield f"Tests that tell all {classes} classes apart: {', '.join(n for n in counts if counts[n] == classes) or 'none up to 2-fwl'}."
+    enough = ", ".join(name for name, found in counts.items() if found == classes)
+    yield f"Tests that tell all {classes} classes apart: {enough or 'none up to 2-fwl'}."
     yield f"Classes that the others find: {', '.join(f'{name}: {n}' for name, n in counts.items() if n < classes)}."
 
 
