@@ -1,6 +1,7 @@
 """What is audited: a path, or any PyG dataset."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -44,7 +45,7 @@ def _from_pyg(dataset: Any) -> Collection:
             elif np.array_equal(lengths, graphs.num_nodes):
                 graphs = graphs.with_data(nodes={"label": flat.astype(np.int64)})
     splits = {}
-    if hasattr(dataset, "get_idx_split") and not str(getattr(dataset, "split", "")).startswith("extrapolation"):
+    with suppress(AttributeError, ExpgenError):  # it has no such splits
         splits = {name: np.asarray(rows, np.int64) for name, rows in dataset.get_idx_split().items() if len(rows)}
     if sum(map(len, splits.values())) != len(graphs):  # a subset that kept its parent's table, or node splits
         splits = {}

@@ -22,9 +22,9 @@ def tables(found: Json) -> Iterator[Table]:
     yield Table("Dataset", [], [[name, value] for name, value in _facts(found) if value])
     if len(found["splits"]) > 1:
         yield _splits(found)
-    yield _tests(found)
+    yield tests_table(found)
     if found["shortcuts"]:
-        yield _shortcuts(found["shortcuts"])
+        yield shortcuts_table(found["shortcuts"])
 
 
 def _facts(found: Json) -> Iterator[tuple[str, str]]:
@@ -77,7 +77,7 @@ def _splits(found: Json) -> Table:
     return Table("Splits", ["split", "graphs", "distinct", "cores", "nodes", "labels"], rows, note)
 
 
-def _tests(found: Json) -> Table:
+def tests_table(found: Json) -> Table:
     rows, notes = [], []
     for entry in found["tests"]:
         if "skipped" in entry:
@@ -108,7 +108,7 @@ def probe_groups(probe: Json) -> dict[str, Json]:
     return {"cheap": probe} | {name: probe[key] for name, key in others.items() if key in probe}
 
 
-def _shortcuts(probes: Json) -> Table:
+def shortcuts_table(probes: Json) -> Table:
     rows = []
     for split, probe in probes.items():
         for name, result in probe_groups(probe).items():

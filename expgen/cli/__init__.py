@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from expgen.api import MAKERS
-from expgen.cli import baseline, datasets, files, make, place
+from expgen.cli import baseline, datasets, files, make, place, publish
 from expgen.cli.console import LogHandler, plain
 from expgen.errors import ExpgenError, OptionError
 from expgen.version import VERSION
@@ -34,6 +34,8 @@ for _command in (
     files.encode,
     place.place,
     baseline.baseline,
+    publish.publish,
+    publish.score,
 ):
     expgen.add_command(_command)
 

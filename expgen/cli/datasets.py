@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from expgen.cli.command import Command, input_format_option, json_option, tags_option
-from expgen.cli.console import progress_bars, say, say_json, warn
+from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 
 _LISTED_FAILURES = 20
 
@@ -17,6 +17,7 @@ def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, with its digest and the command that makes it again."""
     from expgen.cli.describe import describe
     from expgen.kinds.loading import open_dataset
+    from expgen.store.published import PublishedStore
 
     store = open_dataset(dataset)
     for split in store.splits.values():
@@ -25,6 +26,12 @@ def info(dataset: str, as_json: bool) -> None:
         return say_json({"path": str(store.path), **store.manifest})
     recipe = store.manifest["recipe"]
     say(f"{store.name} in {store.path} (recipe {recipe['name']} {recipe['version']})")
+    if isinstance(store, PublishedStore) and store.blind:
+        rows = [
+            [name, f"{table.graphs:,}", "hidden" if table.blind else "shown"]
+            for name, (table, *_) in store.tables.items()
+        ]
+        return say_table(["split", "graphs", "labels"], rows)
     describe(store.path, store.manifest)
 
 
@@ -48,6 +55,8 @@ def verify(dataset: str, as_json: bool) -> int:
         ((noun, count),) = result["checked"].items()
         say(f"OK: every claim holds for all {count:,} {noun} of {result['name']}")
         say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
+        if result["blind"]:
+            say(f"Blind, so checked only for damage: {', '.join(result['blind'])}. The digest is of the other splits.")
     return 1 if failures else 0
 
 

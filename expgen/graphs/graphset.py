@@ -92,6 +92,10 @@ class GraphSet:
         result: Array = (self.node_data["rank"] + 1.0) / np.repeat(self.num_nodes, self.num_nodes)
         return result
 
+    def features(self, node_types: Array) -> Array:
+        """A model's input: the scaled ranks where there are any, and otherwise each node's type, one-hot."""
+        return self.scaled_ranks()[:, None] if "rank" in self.node_data else self.colours[:, None] == node_types
+
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
 

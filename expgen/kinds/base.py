@@ -37,6 +37,8 @@ class Kind:
     verifier: Callable[[Json], Verifier]  # from the manifest
     claims: tuple[str, ...]
     describe: Callable[[Json], Iterable[str]]  # from the manifest
+    task: str  # in a sentence or two, for a dataset card
+    credit: Callable[[Json], list[str]]  # the works that a dataset rests on
     loader: str  # the call that opens it in PyG
     column: tuple[str, Callable[[Json], str]] = ("class balance", lambda summary: class_balance(summary["labels"]))
     counts: Callable[[Iterable[GraphSet]], Json] = size_and_label_counts  # of one split

@@ -1,5 +1,6 @@
 """Opening a stored dataset of any kind, or anyone's graph files."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,14 @@ from expgen.formats.reading import read_files
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.store.manifest import FILE_NAME
+from expgen.store.published import PublishedStore, open_store
 from expgen.store.reader import Store, holds_dataset
 from expgen.store.splits import MAIN
 
 
 def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
     """A store of a known kind, with the arrays and the whole items that the kind needs."""
-    store = Store(root, check_checksum=check_checksum)
+    store = open_store(root, check_checksum=check_checksum)
     kind, arrays, path = KINDS.get(store.kind), store.manifest["arrays"], store.path / FILE_NAME
     if kind is None:
         raise ExpgenError(f"{path} has the unknown kind {store.kind!r}: upgrade expgen")
@@ -36,6 +38,10 @@ def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None 
     if not holds_dataset(location):
         return read_files(location, tags, input_format)
     store = open_dataset(location)
+    if isinstance(store, PublishedStore) and store.blind:
+        if not store.splits:
+            raise ExpgenError(f"every split of {location} is blind: open one with expgen.pyg.load")
+        logging.getLogger("expgen").warning("skipped in %s, as blind: %s", location, ", ".join(store.blind))
     splits: dict[str, Array] = {}
     kind, start = KINDS[store.kind], 0
     for name, split in store.splits.items():

@@ -10,6 +10,7 @@ from expgen.store.manifest import Json
 from expgen.wl.registry import named_test, weakest
 from expgen.wl.separation import NEVER, PROFILE_ARRAYS
 
+LADDER_CREDIT = "Zhang et al. (2023 and 2024), for the tests between 1-WL and 2-FWL and their order"
 ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
 
 

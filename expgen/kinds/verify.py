@@ -1,16 +1,22 @@
 """Recomputing a stored dataset's claims from its graphs alone, by a second method wherever one exists."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
 
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
+from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.kinds.base import Faults, Kind
 from expgen.kinds.loading import open_dataset
 from expgen.store.manifest import FILE_NAME, Json, checksum
-from expgen.store.reader import Store
+from expgen.store.published import PublishedStore, origin
+from expgen.store.reader import PUBLISHED_INDEX, Split, Store
+from expgen.store.splits import MAIN
 
 # What reading a field of the wrong shape raises. Our own errors are ValueErrors.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
@@ -18,9 +24,12 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 def verify(root: PathLike, progress: Progress | None = None) -> Json:
     store = open_dataset(root, check_checksum=False)
-    kind = KINDS[store.kind]
+    kind, blind = KINDS[store.kind], store.blind if isinstance(store, PublishedStore) else []
     try:
-        verifier = kind.verifier(store.manifest)
+        # A blind upload has no seed, and no check of an item needs one.
+        verifier = kind.verifier(
+            store.manifest | {"options": {"seed": 0} | store.manifest["options"]} if blind else store.manifest
+        )
     except _MALFORMED as error:
         raise ExpgenError(f"{store.path / FILE_NAME} is damaged: its options are not valid ({error})") from None
     failures: list[Json] = []
@@ -34,42 +43,82 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
 
     readable, items = True, 0
     for split in store.splits.values():
-        prefix, first = f"{split.name} " if len(store.splits) > 1 else "", 0
-        for number, entry in enumerate(split.entry["shards"]):
-            count = entry["graphs"] // kind.graphs_per_item
+        prefix, done = f"{split.name} " if len(store.splits) > 1 else "", 0
+        for file, source, first, count, read in _runs(store, split, kind.graphs_per_item):
             try:
-                check = verifier.shard_checks(split.name, split.read_shard(number), first)
+                check = verifier.shard_checks(source, read(), first)
             except ExpgenError as error:
-                failures.append({"where": entry["file"], "claim": "shard", "detail": str(error)})
+                failures.append({"where": file, "claim": "shard", "detail": str(error)})
                 readable = False
             else:
                 for item in range(count):
-                    where = f"{prefix}{kind.noun} {first + item}"
+                    where = f"{prefix}{kind.noun} {done + item}"
                     record(where, check, item, where)
                     items += 1
                     if progress:
-                        progress(split.name, first + item + 1, len(split) // kind.graphs_per_item)
-            first += count
+                        progress(split.name, done + item + 1, len(split) // kind.graphs_per_item)
+            done += count
     if readable:
-        record(FILE_NAME, _manifest_faults, store, kind)
+        record(FILE_NAME, _manifest_faults, store, kind, bool(blind))
+    if readable and not blind:
         record(FILE_NAME, verifier.manifest_faults)
+    if isinstance(store, PublishedStore):
+        record(PUBLISHED_INDEX, _table_faults, store, kind)
     return {
         "ok": not failures,
         "name": store.name,
         "digest": store.manifest["digest"],
         "checked": {f"{kind.noun}s": items},
         "claims": [*kind.claims, "checksums, counts and digest"],
+        "blind": blind,
         "failures": failures,
     }
 
 
-def _manifest_faults(store: Store, kind: Kind) -> Faults:
+def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str, int, int, Callable[[], GraphSet]]]:
+    """Runs of items that were made in a row: the file, the split they were made for, the first's number there,
+    how many they are, and how to read them."""
+    if isinstance(store, PublishedStore) and store.blind:
+        table, _, ids = store.tables[split.name]
+        (source, positions), graphs = origin(ids), split.whole()
+        for rows in np.split(np.arange(len(ids)), np.flatnonzero(np.diff(positions) != 1) + 1):
+            yield (
+                table.file,
+                source,
+                int(positions[rows[0]]) // per_item,
+                len(rows) // per_item,
+                partial(graphs.take, rows),
+            )
+        return
+    first = 0
+    for number, entry in enumerate(split.entry["shards"]):
+        yield entry["file"], split.name, first, entry["graphs"] // per_item, partial(split.read_shard, number)
+        first += entry["graphs"] // per_item
+
+
+def _table_faults(store: PublishedStore, kind: Kind) -> Faults:
+    for table, graphs, ids in store.tables.values():
+        if table.blind:
+            if graphs.graph_data or graphs.node_data.keys() - {"rank"}:
+                yield "blind", f"{table.file} holds more than a model's input"
+            continue
+        source, positions = origin(ids)
+        rule = kind.standard_split(store.manifest, positions) if source == MAIN else {source: positions}
+        if len(rule.get(table.split, ())) != len(ids):
+            yield "splits", f"{table.file} holds graphs of another split"
+        if kind.graphs_per_item == 2 and not np.array_equal(graphs.graph_data["pair_id"], positions // 2):
+            yield "pair_id", f"in {table.file} it is not half the graph's position"
+
+
+def _manifest_faults(store: Store, kind: Kind, blind: bool) -> Faults:
     manifest = store.manifest
     if manifest["checksum"] != checksum(manifest):
         yield "checksum", "the manifest was changed after it was written"
     if (digest := store.computed_digest()) != manifest["digest"]:
         yield "digest", f"the graphs have the digest {digest}"
-    whole, by_split = kind.summaries(store)
+    whole, by_split = (
+        ({}, {n: kind.counts(s.shards()) for n, s in store.splits.items()}) if blind else kind.summaries(store)
+    )
     reports = [("the dataset", whole, manifest["summary"])]
     reports += [(name, counts, store.splits[name].entry["summary"]) for name, counts in by_split.items()]
     for owner, counts, reported in reports:

@@ -12,6 +12,7 @@ from expgen.kinds import KINDS
 from expgen.kinds.profiles import stored_profile
 from expgen.pyg.base import StoredDataset
 from expgen.pyg.folds import Fold, contiguous_folds
+from expgen.store.splits import MAIN, STANDARD
 
 
 class GraphLevelDataset(StoredDataset):
@@ -57,6 +58,8 @@ class GraphLevelDataset(StoredDataset):
 
     def get_idx_split(self) -> dict[str, torch.Tensor]:
         """Indices into this dataset or subset. Pair i goes by (i // 2) mod 10: 0-7 train, 8 valid, 9 test."""
+        if self.split in STANDARD and all(entry["name"] != MAIN for entry in self._manifest.get("splits", ())):
+            raise ExpgenError(f"{self.name} was published split by split: open each with split=")
         if self.split.startswith("extrapolation"):
             raise ExpgenError(f"{self.split} is for testing only: the main split holds train, valid and test")
         parts = KINDS[self._manifest["kind"]].standard_split(self._manifest, self._split_positions())

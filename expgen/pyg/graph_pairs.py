@@ -12,7 +12,6 @@ from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
 from expgen.pyg.base import InMemorySplit, Selection, edge_index, graph_values
 from expgen.pyg.graph_level import GraphLevelDataset
 from expgen.store.reader import Store
-from expgen.store.splits import MAIN
 
 
 class GraphPairDataset(GraphLevelDataset):
@@ -26,7 +25,7 @@ class GraphPairDataset(GraphLevelDataset):
     _make, _kinds = staticmethod(make_ladder), (GRAPH_PAIRS.name,)
 
     def _select(self, store: Store, split: str | None) -> Selection:
-        if MAIN in store.splits:
+        if "step" not in store.manifest["options"]:
             return super()._select(store, split)
         split = one_of("split", split or "all", [*store.splits, "all"])
         parts = [part.whole() for name, part in store.splits.items() if split in (name, "all")]
@@ -34,7 +33,7 @@ class GraphPairDataset(GraphLevelDataset):
 
     def _split_positions(self) -> Array:
         """Counted within each step, so that every split and fold has all the steps."""
-        return np.asarray(self._view_positions() % self._manifest["splits"][0]["graphs"])
+        return np.asarray(self._view_positions() % (2 * self._manifest["options"]["pairs"]))
 
     def _raw(self, position: int) -> Data:
         graphs, place = self._source.locate(position)

@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from expgen import markdown
 from expgen.errors import OptionError
 from expgen.files import PathLike, save
 from expgen.metrics import NAMES as METRIC_NAMES
@@ -84,22 +84,14 @@ def caption(result: Scores) -> str:
     return f"{result.dataset}{digest}, {seeds}, {folds}" + (" (mean ± sd)" if len(result.runs) > 1 else "")
 
 
-def _one_line(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
 def _markdown(results: Sequence[Scores]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\|*_`<>\[\]&$#~])", r"\\\1", _one_line(text))
-
-    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in table_rows(results))
-    rule = "|" + " --- |" * len(table_rows(results)[0])
-    return "\n".join([escaped(caption(results[0])), "", header, rule, *rows, ""])
+    header, *rows = table_rows(results)
+    return f"{markdown.escaped(caption(results[0]))}\n\n{markdown.table(header, rows)}\n"
 
 
 def _latex(results: Sequence[Scores]) -> str:
     def escaped(text: str) -> str:
-        return "".join(_LATEX.get(char, char) for char in _one_line(text))
+        return "".join(_LATEX.get(char, char) for char in markdown.one_line(text))
 
     table = table_rows(results)
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table)

@@ -121,11 +121,6 @@ class Task:
         labels = _labels(self.graphs, self.kind)
         return labels if self.is_regression else np.searchsorted(self.labels, labels)
 
-    def features(self, graphs: GraphSet) -> Array:
-        return (
-            graphs.scaled_ranks()[:, None] if "rank" in graphs.node_data else graphs.colours[:, None] == self.node_types
-        )
-
     def batch(self, rows: Array, device: torch.device, dtype: torch.dtype) -> Any:
         """It holds nothing that gives the labels away."""
         if self.fetch is not None:
@@ -135,7 +130,7 @@ class Task:
         graphs = self.graphs.take(rows)
         edges = graphs.union().edges.T
         batch = Batch(
-            x=torch.tensor(self.features(graphs), dtype=dtype),
+            x=torch.tensor(graphs.features(self.node_types), dtype=dtype),
             edge_index=torch.from_numpy(np.concatenate([edges, edges[::-1]], axis=1)),
             batch=torch.from_numpy(owners(graphs.num_nodes)),
             ptr=torch.from_numpy(graphs.node_bounds),
@@ -236,7 +231,7 @@ class _PlainItems:
 
     def __getitem__(self, row: int) -> Data:
         graph = self.data.graphs.take([row])
-        x = torch.tensor(self.task.features(graph), dtype=torch.get_default_dtype())
+        x = torch.tensor(graph.features(self.task.node_types), dtype=torch.get_default_dtype())
         return Data(x, edge_index(graph, 0), y=torch.tensor(_labels(graph, self.task.kind).astype(np.int64)))
 
 

@@ -94,6 +94,10 @@ def read_manifest(root: Path, *, check_checksum: bool = True) -> Json:
         raise ExpgenError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError):
         raise ExpgenError(f"{path} is damaged: it is not valid JSON") from None
+    return checked_manifest(manifest, path, check_checksum)
+
+
+def checked_manifest(manifest: Any, path: Path, check_checksum: bool) -> Json:
     if not isinstance(manifest, dict) or manifest.get("format") != "expgen":
         raise ExpgenError(f"{path} is not an expgen manifest")
     version = manifest.get("format_version")

@@ -18,6 +18,8 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest
 
+PUBLISHED_INDEX = "expgen.json"
+
 # A larger split is mapped from disk a shard at a time, so that it need not fit in memory.
 IN_MEMORY_BYTES = 2**28
 _OPEN_SHARDS = 128
@@ -114,4 +116,4 @@ class Store:
 
 
 def holds_dataset(path: Path) -> bool:
-    return path.name == FILE_NAME or (path / FILE_NAME).exists() or (path / ".partial").is_dir()
+    return path.name == FILE_NAME or any((path / name).exists() for name in (FILE_NAME, PUBLISHED_INDEX, ".partial"))

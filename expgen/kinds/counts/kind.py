@@ -97,6 +97,8 @@ COUNTS = Kind(
     verifier=CountVerifier,
     claims=("sizes and degrees", "counts (second method)", "no isomorphic repeats"),
     describe=_describe,
+    task="Count small patterns, at each node or in each graph. The metric is the mean absolute error.",
+    credit=lambda manifest: ["Chen, Chen, Villar and Bruna (2020), for counting as a test of expressiveness"],
     loader='load({path}, split="train")',
     column=(
         "mean counts",

@@ -9,7 +9,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
 from expgen.kinds.formula_pairs.verify import PairVerifier
-from expgen.kinds.profiles import profile_counts, profile_text, rounds_range
+from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
 from expgen.kinds.summary import pair_counts
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
@@ -66,6 +66,13 @@ def _describe(manifest: Json) -> Iterator[str]:
         yield "This is a fresh draw from the EXP construction, not the published dataset."
 
 
+def _credit(manifest: Json) -> list[str]:
+    works = ["Abboud, Ceylan, Grohe and Lukasiewicz (2021), for EXP and its encoding of formulas"]
+    if manifest["options"]["family"] == "tseitin":
+        works.append("Tseitin's parity formulas, and the graphs of Cai, Fürer and Immerman")
+    return [*works, LADDER_CREDIT] if "rounds" in manifest["arrays"]["graph"] else works
+
+
 FORMULA_PAIRS = Kind(
     name="pairs",
     graphs_per_item=2,
@@ -74,6 +81,9 @@ FORMULA_PAIRS = Kind(
     verifier=PairVerifier,
     claims=("labels (second solver)", "WL levels", "planarity and connectedness where claimed", "cores", "no repeats"),
     describe=_describe,
+    task="Decide whether the graph of a propositional formula is satisfiable (y = 1). The graphs come in pairs of "
+    "opposite labels that a weak test cannot tell apart. The metric is accuracy.",
+    credit=_credit,
     loader="ExpDataset({path})",
     column=("distinct cores", lambda summary: f"{summary['distinct_cores']:,}"),
     counts=_counts,

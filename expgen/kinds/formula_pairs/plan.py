@@ -26,6 +26,7 @@ from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import MAX_ITEMS, command_line, flag
 from expgen.sat.encoding import decode_all
 from expgen.store.manifest import Json
+from expgen.store.published import open_store
 from expgen.store.reader import Store
 from expgen.store.splits import MAIN
 from expgen.wl.refinement import class_hashes
@@ -137,7 +138,7 @@ def plan_pairs(options: Json) -> PairPlan:
             raise OptionError(f"--extrapolate {sizes.least}:{sizes.most} is given twice")
         splits.append((replace(main, split=f"extrapolation-{sizes.least}-{sizes.most}", sizes=sizes), count))
 
-    excluded = [Store(path) for path in options["exclude"]]
+    excluded = [open_store(path) for path in options["exclude"]]
     for store in excluded:
         if store.kind != "pairs":
             raise ExpgenError(f"--exclude takes a pair dataset, and {store.path} is not one")

@@ -46,5 +46,7 @@ FORMULAS = Kind(
     describe=lambda manifest: [
         "Labels: 1 is satisfiable, by a checked assignment; 0 is unsatisfiable, by the solver's refutation."
     ],
+    task="Decide whether the graph of a propositional formula is satisfiable (y = 1). The metric is accuracy.",
+    credit=lambda manifest: ["the authors of the formulas"],
     loader="ExpDataset({path})",
 )

@@ -27,6 +27,7 @@ class PairFamily:
     labelled: ClassVar[bool] = False
     default_test: ClassVar[str] = "1-wl"  # for --equivalent-under
     claim: ClassVar[str]
+    credit: ClassVar[str] = "Wang and Zhang's BREC, which such pairs follow"
 
     separation: Separation
 
@@ -48,6 +49,7 @@ class PairFamily:
 class Cfi(PairFamily):
     name = "cfi"
     labelled = True
+    credit = "Cai, Fürer and Immerman, for the construction of the pairs"
     claim = "labelled 1 for the plain CFI graph and 0 for the twisted one, as a solver confirms"
 
     @property

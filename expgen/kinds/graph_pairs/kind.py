@@ -10,7 +10,7 @@ from expgen.kinds.claims import checked, plan_faults
 from expgen.kinds.graph_pairs.certify import PairSource
 from expgen.kinds.graph_pairs.families import FAMILIES
 from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, plan_graph_pairs
-from expgen.kinds.profiles import profile_counts, profile_text, rounds_range, stored_value_faults
+from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
 from expgen.kinds.summary import pair_counts
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
@@ -77,6 +77,9 @@ GRAPH_PAIRS = Kind(
         "no isomorphic repeats",
     ),
     describe=_describe,
+    task="Tell apart the two graphs of each pair, which a weak test cannot. Where there are labels, y = 1 is the plain "
+    "CFI graph and y = 0 the twisted one, and the metric is accuracy.",
+    credit=lambda manifest: [FAMILIES[manifest["options"].get("family", "cfi")].credit, LADDER_CREDIT],
     loader="load({path})",
     column=("rounds", rounds_range),
     counts=_counts,

@@ -25,5 +25,7 @@ NODE_TASKS = Kind(
     verifier=NodeTaskVerifier,
     claims=("regularity", "labels", "no isomorphic repeats"),
     describe=_describe,
+    task="Classify each node of a random regular graph, on which 1-WL sees nothing. The metric is ROC-AUC.",
+    credit=lambda manifest: ["Sato, Yamada and Kashima (2021), for the tasks"],
     loader='TriangleDataset({path}, split="train")',
 )

@@ -1,0 +1,62 @@
+"""publish and score."""
+
+from pathlib import Path
+
+import click
+
+from expgen.cli.command import Command, file_path, json_option
+from expgen.cli.console import progress_bars, say, say_json, say_table
+
+
+@click.command(cls=Command)
+@click.argument("dataset")
+@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+@click.option("--license", "--licence", "licence", metavar="ID", help="The data's licence, such as cc-by-4.0.")
+@click.option("--blind", multiple=True, metavar="SPLIT", help="Hide this split's labels. Repeatable.")
+@click.option("--key", type=file_path, help="Where the hidden labels go, outside --out.")
+@click.option("--force", is_flag=True, help="Replace what was published in --out.")
+def publish(
+    dataset: str, out: Path, licence: str | None, blind: tuple[str, ...], key: Path | None, force: bool
+) -> None:
+    """Write a folder to upload: Parquet files, a dataset card and Croissant metadata. Nothing is uploaded."""
+    from expgen.publish import folder
+
+    key = key and key.expanduser()
+    with progress_bars() as progress:
+        result = folder.publish(
+            dataset, out.expanduser(), blind=blind, key=key, licence=licence, force=force, progress=progress
+        )
+    say(f"Wrote {result.name} to {out}, with README.md and croissant.json", "")
+    rows = [
+        [table.split, f"{table.graphs:,}", table.file, "hidden" if table.blind else "shown"] for table in result.tables
+    ]
+    say_table(["split", "graphs", "file", "labels"], rows)
+    if key:
+        say("", f"Keep {key} private: it holds the labels and the seed. Nothing else can score this upload.")
+
+
+@click.command(cls=Command)
+@click.argument("key", type=file_path)
+@click.argument("predictions", type=file_path)
+@json_option
+def score(key: Path, predictions: Path, as_json: bool) -> None:
+    """Score a CSV file of ids and predictions against the key of a blind split."""
+    from expgen.metrics import NAMES, score_text
+    from expgen.publish import scoring
+
+    result = scoring.score(key.expanduser(), predictions.expanduser())
+    if as_json:
+        return say_json(result)
+    rows = [
+        [
+            split,
+            NAMES[name],
+            score_text(name, found["mean"]),
+            " to ".join(score_text(name, end) for end in found["interval"]),
+        ]
+        for split, scores in result["splits"].items()
+        for name, found in scores.items()
+        if name in NAMES
+    ]
+    say(f"{predictions} on {result['dataset']} (digest {result['digest'][:12]})", "")
+    say_table(["split", "metric", "score", "95% interval"], rows)

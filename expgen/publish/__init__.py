@@ -1,0 +1,1 @@
+"""Handing a dataset out as a benchmark, and scoring the entries."""

@@ -1,0 +1,176 @@
+"""The dataset card. Everything in it is computed from the dataset."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from expgen.audit.tables import shortcuts_table, tests_table
+from expgen.formats.collection import COUNT_PREFIX
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds import KINDS
+from expgen.kinds.summary import size_range, size_summary
+from expgen.markdown import escaped, table
+from expgen.store.manifest import Json
+from expgen.store.published import Table
+from expgen.version import VERSION
+
+PICTURE_FILE = "example.png"
+
+_COLUMNS = {
+    "id": "The graph's identifier.",
+    "num_nodes": "The number of nodes.",
+    "edge_index": "The sources and the targets of the edges, each edge in both directions, as in PyTorch Geometric.",
+    "node_type": "Each node's input: 0 for a clause and 1 for a literal, or 0 throughout in a plain graph.",
+    "rank": "Each node's place in a random ranking. It is part of the input.",
+    "y": "The graph's label.",
+    "label": "Each node's label.",
+    "pair_id": "The two graphs of a pair share it.",
+    "level": "The lowest k for which k-FWL separates the pair.",
+    "rounds": "The rounds that the separating test needs.",
+    "core_mask": "1 for the nodes of the components in which the pair differs.",
+    "core_id": "Pairs with isomorphic cores share it.",
+    "corrupted": "1 if the satisfiable graph is a corrupted copy of the other, which 1-WL separates.",
+    "planar": "1 if the pair is certified planar.",
+    "connected": "1 if the pair is certified connected.",
+    "base_vertex": "Each node's vertex in the base graph of the CFI construction.",
+}
+
+
+@dataclass(frozen=True)
+class Publication:
+    manifest: Json  # the original, with its secrets
+    name: str
+    licence: str | None
+    tables: list[Table]
+    parts: dict[str, GraphSet]
+    audit: Json | None
+    has_picture: bool
+
+    @property
+    def blind(self) -> list[str]:
+        return [entry.split for entry in self.tables if entry.blind]
+
+    @property
+    def task(self) -> str:
+        return KINDS[self.manifest["kind"]].task
+
+    @property
+    def credits(self) -> list[str]:
+        return [*KINDS[self.manifest["kind"]].credit(self.manifest), f"expgen {VERSION}, which generated the data"]
+
+
+def columns(entry: Table) -> dict[str, str]:
+    """Each column of a table, with its meaning."""
+
+    def meaning(name: str) -> str:
+        if name.startswith(COUNT_PREFIX):
+            return f"The count of {name.removeprefix(COUNT_PREFIX)}, which is a label."
+        return _COLUMNS.get(name) or f"The round in which {name.removeprefix('round_')} separates the pair, or -1."
+
+    return {
+        name: meaning(name)
+        for name in ("id", "num_nodes", "edge_index", "node_type", *entry.arrays["node"], *entry.arrays["graph"])
+    }
+
+
+def hub_name(split: str) -> str:
+    return split.replace("-", "_")
+
+
+def card(publication: Publication) -> str:
+    front = [
+        "---",
+        f"pretty_name: {json.dumps(publication.name)}",
+        f"license: {json.dumps((publication.licence or 'unknown').lower())}",
+    ]
+    front += ["task_categories: [graph-ml]", "tags: [graph, synthetic, expressiveness]", "configs:"]
+    # All splits of one configuration must have the same columns.
+    for config, blind in (("default", False), ("blind", True)):
+        if entries := [entry for entry in publication.tables if entry.blind == blind]:
+            front += [f"- config_name: {config}", "  data_files:"]
+            front += [f'  - {{split: "{hub_name(entry.split)}", path: {entry.file}}}' for entry in entries]
+    return "\n\n".join(["\n".join([*front, "---"]), *_sections(publication)]) + "\n"
+
+
+def _sections(publication: Publication) -> Iterator[str]:
+    manifest, blind = publication.manifest, publication.blind
+    yield f"# {escaped(publication.name)}"
+    yield publication.task
+    if publication.has_picture:
+        yield f"![An example]({PICTURE_FILE})"
+    yield "## Splits"
+    rows = [
+        [
+            hub_name(name),
+            f"{len(part):,}",
+            size_range(size_summary(part.num_nodes)),
+            "hidden" if name in blind else "as below",
+        ]
+        for name, part in publication.parts.items()
+    ]
+    yield table(["split", "graphs", "nodes", "labels"], rows)
+    yield "Load it with `datasets.load_dataset(FOLDER)`, or for PyG with `expgen.pyg.load(FOLDER, split)`."
+    meanings = {name: text for entry in publication.tables for name, text in columns(entry).items()}
+    yield table(["column", "meaning"], [[name, text] for name, text in meanings.items()])
+    yield (
+        "Give a model only `edge_index`, `node_type` and any `rank`. Other columns, and the order of the rows in a "
+        "split that is not blind, can give the label away."
+    )
+    if blind:
+        yield from _blind_section(publication)
+    yield "## What is certified"
+    yield "`expgen verify` recomputed these claims from the graphs before they were published."
+    lines = (line.strip() for line in KINDS[manifest["kind"]].describe(manifest) if line != "Certified:")
+    yield "\n".join(f"- {escaped(line)}" for line in lines if not line.startswith("Rejected"))
+    if publication.audit:
+        found = tests_table(publication.audit)
+        yield from ("## What each test can reach", table(found.header, found.rows), escaped(found.note))
+    yield "## Shortcuts"
+    if publication.audit and publication.audit["shortcuts"]:
+        found = shortcuts_table(publication.audit["shortcuts"])
+        yield from (
+            "Can a classifier guess the label from simple statistics?",
+            table(found.header, found.rows),
+            escaped(found.note),
+        )
+    else:
+        yield "The probe was not run. It needs 20 or more graphs, each with a class and at most 1,000 nodes."
+    yield "## Identity"
+    yield f"The content digest of the whole dataset is `{manifest['digest']}`."
+    if manifest.get("command") and not blind:
+        yield "This command makes it again:\n\n    " + "".join(
+            char if char.isprintable() else "?" for char in manifest["command"]
+        )
+    yield from ("## Whom to cite", "\n".join(f"- {escaped(work)}" for work in publication.credits))
+    yield from ("## Licence", escaped(publication.licence or "The author has named none."))
+
+
+def _blind_section(publication: Publication) -> Iterator[str]:
+    sample = next(entry for entry in publication.tables if entry.blind)
+    arrays = publication.manifest["arrays"]
+    patterns = [
+        name.removeprefix(COUNT_PREFIX) for name in (*arrays["node"], *arrays["graph"]) if name.startswith(COUNT_PREFIX)
+    ]
+    per_node, classes = "y" not in arrays["graph"] and bool(arrays["node"]), publication.manifest.get("classes", 2)
+    values = patterns or (
+        [f"score_{label}" for label in range(classes)] if per_node and classes > 2 else ["prediction"]
+    )
+    meaning = (
+        "the counts, not normalised"
+        if patterns
+        else "a score, higher for a likelier class"
+        if per_node
+        else "the class"
+    )
+    yield "## Entering"
+    splits, shown = ", ".join(map(hub_name, publication.blind)), ", ".join(columns(sample))
+    yield (
+        f"The labels of {escaped(splits)} are hidden. These graphs are in the configuration `blind`, in random order, "
+        f"with opaque ids and only the columns {escaped(shown)}. Send the author a CSV file with a row for each "
+        f"{'node, counted from 0' if per_node else 'graph'}, which gives {meaning}, under this header:"
+    )
+    yield "    " + ",".join(["id", *(["node"] if per_node else []), *values])
+    yield (
+        "Hiding prevents accidents, not cheating. The label is a property of the graph, so an exact method can still "
+        "recover it: a SAT solver for formula and CFI graphs, and a direct count or an isomorphism test for the others."
+    )
