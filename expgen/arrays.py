@@ -9,14 +9,18 @@ Array = npt.NDArray[Any]
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
+# Arrays with no dimensions enter an operation twice as fast as NumPy's scalars.
+_SHIFTS = [np.array(shift, np.uint64) for shift in (30, 27, 31)]
+_FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
+
 
 def scramble(values: Array) -> Array:
     """Apply the SplitMix64 finaliser, a bijection, in place. Released recipes depend on these constants."""
-    values ^= values >> np.uint64(30)
-    values *= np.uint64(0xBF58476D1CE4E5B9)
-    values ^= values >> np.uint64(27)
-    values *= np.uint64(0x94D049BB133111EB)
-    values ^= values >> np.uint64(31)
+    values ^= values >> _SHIFTS[0]
+    values *= _FACTORS[0]
+    values ^= values >> _SHIFTS[1]
+    values *= _FACTORS[1]
+    values ^= values >> _SHIFTS[2]
     return values
 
 

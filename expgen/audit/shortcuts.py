@@ -32,6 +32,8 @@ HELD_OUT_NAMES = (
 WALK_NAMES = tuple(f"{steps}-step return probability (mean)" for steps in range(1, 21))
 
 _WALK_DIGITS = 10
+# Boosting stops once the loss on the training rows no longer falls. No rows are held out for that.
+_UNTIL_CONVERGED = {"early_stopping": True, "validation_fraction": None, "n_iter_no_change": 5, "tol": 2e-3}
 
 
 def return_probabilities(graphs: GraphSet) -> Array:
@@ -94,7 +96,7 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
     squashed = np.arcsinh(features)  # walk counts span many orders of magnitude
     models = {
         "logistic_regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)),
-        "gradient_boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),
+        "gradient_boosting": HistGradientBoostingClassifier(**_UNTIL_CONVERGED, random_state=0),
     }
     scores = {}
     with warnings.catch_warnings(), threadpool_limits(1):

@@ -62,14 +62,16 @@ def _walks(adjacency: Tensor) -> Tensor:
 
 
 def _distances(adjacency: Tensor) -> Tensor:
-    """[graph, v, w, distance], one-hot."""
+    """[graph, v, distance, w], one-hot. The last distance stands for all that lies further, or out of reach."""
     reached = torch.eye(adjacency.size(1)).to(adjacency).expand_as(adjacency)
     planes = [reached]
     for _ in range(_FARTHEST - 1):
         wider = (reached + reached @ adjacency).clamp(max=1)
+        if torch.equal(wider, reached):
+            break
         planes.append(wider - reached)
         reached = wider
-    return torch.stack([*planes, 1 - reached], dim=-1)
+    return torch.stack([*planes, 1 - reached], dim=2)
 
 
 class NodeNetwork(nn.Module):
@@ -92,6 +94,7 @@ class NodeNetwork(nn.Module):
             x = torch.cat([x, _normalised(10 * _walks(adjacency).diagonal(dim1=1, dim2=2).transpose(1, 2), real)], -1)
         elif self.test == "spd-wl":
             relations = _distances(adjacency)
+            codes = torch.eye(_FARTHEST + 1).to(x)[[*range(relations.size(2) - 1), _FARTHEST]]
         else:
             itself = torch.eye(adjacency.size(1)).to(x).expand_as(adjacency)
             relations = torch.cat([itself[..., None], 4 * _walks(adjacency).sqrt()], dim=-1)
@@ -99,6 +102,9 @@ class NodeNetwork(nn.Module):
         for number, update in enumerate(self.updates):
             if self.test == "rwse":
                 heard = adjacency @ nodes
+            elif self.test == "spd-wl":
+                by_distance = (relations.flatten(1, 2) @ (nodes * real)).unflatten(1, relations.shape[1:3])
+                heard = (by_distance * self.weights[number](3 * codes)).sum(2)
             else:
                 heard = torch.einsum("gvwc,gwc->gvc", self.weights[number](relations), nodes * real)
             nodes = nodes + update(torch.cat([nodes, _normalised(heard, real)], dim=-1))

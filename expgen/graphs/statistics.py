@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array, owners
-from expgen.graphs.graph import Graph, neighbour_lists
 from expgen.graphs.graphset import GraphSet
 
 WALK_LENGTHS = range(3, 11)
@@ -28,14 +27,16 @@ _STACK_CELLS = 200_000
 
 def cheap_statistics(graphs: GraphSet) -> Array:
     """A row per graph and a column per name. Rounded, so that machines and node orders agree."""
-    table = np.zeros((len(graphs), len(NAMES)))
+    from expgen.graphs.connectivity import connectivity_counts  # the default command does not load Numba
+
+    table, connectivity = np.zeros((len(graphs), len(NAMES))), connectivity_counts(graphs)
     for rows, adjacency in adjacency_stacks(graphs):
         size = adjacency.shape[1]
         walks = closed_walks(adjacency, WALK_LENGTHS)
         columns = [summary for counts in walks for summary in (counts.sum(1) / size, counts.max(1), counts.min(1))]
         hops = distances(adjacency).astype(np.int64)
         columns += [hops.max((1, 2)), hops.sum((1, 2)) / np.maximum(np.count_nonzero(hops, axis=(1, 2)), 1)]
-        columns += list(np.array([_weak_points(graphs[row]) for row in rows]).T)
+        columns += list(connectivity[rows].T)
         spectrum, laplacian_spectrum = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(laplacian(adjacency))
         second = min(1, size - 1)
         columns += [
@@ -46,6 +47,13 @@ def cheap_statistics(graphs: GraphSet) -> Array:
         ]
         table[rows] = np.stack(columns, axis=1)
     return rounded(table)
+
+
+def walks_differ(one: Array, other: Array) -> Array:
+    """From rows of cheap statistics: whether the counts of closed walks, which 2-FWL sees, prove a difference."""
+    columns = slice(0, 3 * len(WALK_LENGTHS))
+    exact = np.maximum(one[..., columns], other[..., columns]) < 2**32  # far below where sums are rounded
+    return np.asarray(((one[..., columns] != other[..., columns]) & exact).any(axis=-1))
 
 
 def rounded(table: Array, digits: int = 6) -> Array:
@@ -106,34 +114,3 @@ def distances(adjacency: Array) -> Array:
     for power in reversed(powers):
         hops = 2 * hops - (hops @ power < hops * power.sum(axis=-2, keepdims=True))
     return hops
-
-
-def _weak_points(graph: Graph) -> tuple[int, int, int]:
-    """The numbers of components, bridges and cut nodes, by one depth-first search."""
-    neighbours = neighbour_lists(graph)
-    depth, lowest = [-1] * graph.num_nodes, [0] * graph.num_nodes
-    cut_off = [0] * graph.num_nodes  # subtrees that removing the node would detach
-    components = bridges = 0
-    for root in range(graph.num_nodes):
-        if depth[root] >= 0:
-            continue
-        components += 1
-        depth[root], cut_off[root] = 0, -1
-        path = [(root, iter(neighbours[root]))]
-        while path:
-            node, pending = path[-1]
-            for other in pending:
-                if depth[other] < 0:
-                    depth[other] = lowest[other] = len(path)
-                    path.append((other, iter(neighbours[other])))
-                    break
-                if depth[other] < lowest[node] and depth[other] != depth[node] - 1:
-                    lowest[node] = depth[other]
-            else:
-                path.pop()
-                if path:
-                    parent = path[-1][0]
-                    lowest[parent] = min(lowest[parent], lowest[node])
-                    bridges += lowest[node] > depth[parent]
-                    cut_off[parent] += lowest[node] >= depth[parent]
-    return components, bridges, sum(count > 0 for count in cut_off)

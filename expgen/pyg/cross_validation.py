@@ -89,7 +89,7 @@ def scored(
     for seed, by_fold in zip(seeds, units, strict=True):
         for fold, parts in enumerate(divisions):
             stage = label + (f", seed {seed}" if len(seeds) > 1 else "") + (f", fold {fold + 1}" if folds else "")
-            with private_randomness(seed + 1_000_003 * fold):
+            with private_randomness(seed + fold):
                 trainer = Trainer(task, make_model, per_fold, parts)
                 record, scores = trainer.run(stage, progress)
             runs.append({"seed": seed, "fold": fold, **record})

@@ -1,7 +1,9 @@
 """Satisfiability, through PySAT."""
 
 import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any
 
 from pysat.solvers import Cadical195, Glucose4, Minisat22
@@ -25,11 +27,40 @@ def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> b
     return _solve(Glucose4 if second else Minisat22, clauses, seconds)
 
 
+@contextmanager
+def incremental_solver(variables: int) -> Iterator[Callable[[Sequence[tuple[int, ...]]], bool]]:
+    """For a search among formulas that share most of their clauses. Its answers are not checked."""
+    switches: dict[tuple[int, ...], int] = {}  # a clause counts only while its switch is assumed
+
+    def satisfiable(clauses: Sequence[tuple[int, ...]]) -> bool:
+        for clause in clauses:
+            if clause not in switches:
+                switches[clause] = variables + len(switches) + 1
+                solver.add_clause((*clause, -switches[clause]))
+        return bool(solver.solve(list(map(switches.__getitem__, clauses))))
+
+    with _running(Minisat22) as solver:
+        yield satisfiable
+
+
+@contextmanager
+def _running(kind: type) -> Iterator[Any]:
+    solver = kind()
+    try:
+        yield solver
+    except Exception as error:
+        # PySAT catches Ctrl-C itself while it solves, and reports it as an error of its own.
+        if "keyboard interrupt" in str(error).lower():
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        solver.delete()
+
+
 def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
     if not all(clauses):
         return False
-    solver = kind()
-    try:
+    with _running(kind) as solver:
         for clause in clauses:
             solver.add_clause(clause)
         if seconds is None:
@@ -39,13 +70,6 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
         if answer is None or (answer and any(map(set(solver.get_model() or ()).isdisjoint, clauses))):
             raise ExpgenError(f"the solver {kind.__name__} gave no answer that can be checked")
         return bool(answer)
-    except Exception as error:
-        # PySAT catches Ctrl-C itself while it solves, and reports it as an error of its own.
-        if "keyboard interrupt" in str(error).lower():
-            raise KeyboardInterrupt from None
-        raise
-    finally:
-        solver.delete()
 
 
 def _interruptible(solver: Any, seconds: float) -> Any:

@@ -9,13 +9,17 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.errors import OptionError, whole_number
 from expgen.graphs.convert import as_graphs
-from expgen.graphs.graph import Graph, component_roots
+from expgen.graphs.graph import Graph, component_roots, degrees, unchecked_graph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
 from expgen.wl.registry import level_test, named_test, up_to_level
+
+_MARKING_NODES = 24  # below this the level itself is as quick
+_MARKED_CLASS = 40
+_MARKING_TRIES = 8
 
 
 @dataclass(frozen=True)
@@ -134,9 +138,41 @@ def _unmatched(ours: list[Graph], theirs: list[Graph], level: int | None) -> tup
     left, rivals = [], list(theirs)
     for part in ours:
         for index, rival in enumerate(rivals):
-            if isomorphic(part, rival) if level is None else compare(part, rival, level).equivalent:
+            if isomorphic(part, rival) if level is None else not _separated(part, rival, level):
                 del rivals[index]
                 break
         else:
             left.append(part)
     return left, rivals
+
+
+def _separated(one: Graph, other: Graph, level: int) -> bool:
+    """For 1-WL-equivalent graphs."""
+    shortcut = level > 2 and one.num_nodes >= _MARKING_NODES and _separated_by_marking(one, other, level - 1)
+    return shortcut or first_round(level_test(level), one, other) is not None
+
+
+def _separated_by_marking(one: Graph, other: Graph, level: int) -> bool:
+    """A cheap proof that the next level separates the graphs. False proves nothing.
+
+    If the next level finds them equivalent, then for any marked node of one graph the other has a node of the
+    same colour which, when marked, leaves them equivalent at this level.
+    """
+    ours, theirs = refinement.node_hashes(GraphSet.of([one, other])).view(np.int64).reshape(2, -1)
+    _, firsts, sizes = np.unique(ours, return_index=True, return_counts=True)
+    test, degree = level_test(level), degrees(one)
+
+    def marked(graph: Graph, colours: Array, node: int) -> Graph:
+        return unchecked_graph(graph.edges, colours + (np.arange(graph.num_nodes) == node))
+
+    # Large classes, and nodes of high degree, tend to lie where a mark tells most.
+    tried = sorted(
+        firsts[sizes <= _MARKED_CLASS].tolist(), key=lambda v: (-np.count_nonzero(ours == ours[v]), -degree[v])
+    )
+    return any(
+        all(
+            test.separating_round(marked(one, ours, node), marked(other, theirs, rival), confirm=False) is not None
+            for rival in np.flatnonzero(theirs == ours[node]).tolist()
+        )
+        for node in tried[:_MARKING_TRIES]
+    )

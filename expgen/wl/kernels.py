@@ -6,7 +6,7 @@ The innermost loop runs along the last axis, so that it vectorises.
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.wl.compiled import compiled
+from expgen.compiled import compiled
 
 
 @compiled

@@ -18,7 +18,7 @@ from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key, core_masks
 from expgen.graphs.planarity import is_planar, is_plane_embedding
-from expgen.graphs.statistics import cheap_statistics
+from expgen.graphs.statistics import cheap_statistics, walks_differ
 from expgen.kinds import profiles
 from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.families.base import Family, Proposal
@@ -33,6 +33,8 @@ from expgen.wl.separation import Separation
 @dataclass(frozen=True)
 class _Core:
     fault: str | None
+    graphs: tuple[Graph, Graph] | None = None
+    equivalent: bool = False  # at level 1
     key: int = 0  # equal for isomorphic cores, or for cores that are written alike
     wl_class: int = 0
     masks: tuple[Array, Array] | None = None  # None: every node of both graphs
@@ -57,6 +59,12 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     classes = class_keys(graphs).reshape(-1, 2)
     decoded = decode_all(graphs)
 
+    statistics = cheap_statistics(graphs).reshape(len(proposals), 2, -1) if family.reports_bias and proposals else None
+    # Most of a balanced family's alternatives are never kept, and for them this spares the rounds of 2-FWL.
+    by_walks = np.zeros(len(proposals), bool)
+    if statistics is not None and family.separation == Separation.at_level(2):
+        by_walks = walks_differ(statistics[:, 0], statistics[:, 1])
+
     claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
     outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
@@ -66,6 +74,8 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
             pair = graphs[2 * row], graphs[2 * row + 1]
             if not (fault := family.separation.fault(*pair, equivalent)):
                 claims[row] |= family.separation.profile(*pair)
+        elif core.graphs and not fault and not by_walks[row]:
+            fault = _separation_fault(family.separation, *core.graphs, core.equivalent)
         earlier = outcomes[candidate]
         if isinstance(earlier, str):
             outcomes[candidate] = fault or [row]
@@ -81,8 +91,8 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
         "core_class": np.array([core.wl_class for core in cores], np.uint64),
         "corrupted": columns["corrupted"],
     }
-    if family.reports_bias and proposals:
-        notes["statistics"] = cheap_statistics(graphs).reshape(len(proposals), 2, -1)
+    if statistics is not None:
+        notes["statistics"] = statistics
     return Candidates(graphs.with_data(graphs=labels), notes, outcomes)
 
 
@@ -123,16 +133,16 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
             cores.append(_Core("not connected"))
         elif family.claims_planar and not (_planar(one) and _planar(other)):
             cores.append(_Core("not planar"))
-        elif not family.stores_profile and (
-            fault := _separation_fault(family.separation, one, other, key == other_key)
-        ):
-            cores.append(_Core(fault))
         elif family.one_core_per_class:
-            cores.append(_Core(None, _key(one.edges.tobytes() + other.edges.tobytes()), other_key))
+            cores.append(
+                _Core(
+                    None, (one, other), key == other_key, _key(one.edges.tobytes() + other.edges.tobytes()), other_key
+                )
+            )
         else:
             masks = core_masks(one, other)
             forms = canonical_key(subgraph(one, masks[0])) + canonical_key(subgraph(other, masks[1]))
-            cores.append(_Core(None, _key(forms), masks=masks))
+            cores.append(_Core(None, (one, other), key == other_key, _key(forms), masks=masks))
     return [cores[pick] for pick in picks]
 
 

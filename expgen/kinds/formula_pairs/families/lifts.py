@@ -6,7 +6,7 @@ from expgen.graphs.planarity import is_planar
 from expgen.randomness import Stream
 from expgen.sat.encoding import edge_list
 from expgen.sat.formula import Formula, unchecked_formula
-from expgen.sat.solver import is_satisfiable
+from expgen.sat.solver import incremental_solver, is_satisfiable
 
 _SEEDS_PER_WIDTH = 512
 _seeds: dict[tuple[int, int], Formula] = {}
@@ -67,36 +67,39 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
     Both graphs of a yielded step are connected.
     """
     variables = base.num_variables
-    copies = [
-        [[literal + (copy if literal > 0 else -copy) * variables for literal in clause] for copy in range(fold)]
+    lifted = [
+        tuple([literal + (copy if literal > 0 else -copy) * variables for literal in clause])
         for clause in base.clauses
+        for copy in range(fold)
     ]
-    lifted = [clause for group in copies for clause in group]
 
-    def step() -> None:
-        group, copy = rng.pick(copies), rng.below(fold)
-        one, other = group[copy], group[(copy + rng.between(1, fold - 1)) % fold]
+    def stepped(clauses: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        first, copy = fold * rng.below(len(base.clauses)), rng.below(fold)
+        i, j = first + copy, first + (copy + rng.between(1, fold - 1)) % fold
+        result, one, other = clauses.copy(), list(clauses[i]), list(clauses[j])
         place = rng.below(len(one))
         one[place], other[place] = other[place], one[place]
+        result[i], result[j] = tuple(one), tuple(other)
+        return result
 
     def usable(formula: Formula) -> bool:
         return _is_connected(formula) and (not planar or is_planar(edge_list(formula)))
 
     # Start near the disjoint copies, which are unsatisfiable: far from them nearly every lift is satisfiable.
     for _ in range(rng.between(0, 2 * fold)):
-        step()
-    current, answer = unchecked_formula(lifted, fold * variables), is_satisfiable(lifted)
-    for _ in range(steps):
-        step()
-        following, next_answer = unchecked_formula(lifted, fold * variables), is_satisfiable(lifted)
-        if answer != next_answer and usable(current) and usable(following):
-            yield (current, following) if answer else (following, current)
-        if next_answer and not answer and rng.below(8):
-            # Usually step back, to stay among the rarer unsatisfiable lifts.
-            for clause, earlier in zip(lifted, current.clauses, strict=True):
-                clause[:] = earlier
-        else:
-            current, answer = following, next_answer
+        lifted = stepped(lifted)
+    with incremental_solver(fold * variables) as satisfiable:
+        answer = satisfiable(lifted)
+        for _ in range(steps):
+            following = stepped(lifted)
+            next_answer = satisfiable(following)
+            if answer != next_answer:
+                before, after = (unchecked_formula(clauses, fold * variables) for clauses in (lifted, following))
+                if usable(before) and usable(after):
+                    yield (before, after) if answer else (after, before)
+            # Usually step back from a satisfiable lift, to stay among the rarer unsatisfiable ones.
+            if answer or not next_answer or not rng.below(8):
+                lifted, answer = following, next_answer
 
 
 def _is_connected(formula: Formula) -> bool:
