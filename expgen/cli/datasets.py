@@ -73,10 +73,10 @@ def export(
 ) -> None:
     """Write a dataset, with its splits, in another tool's format."""
     from expgen.formats import export as exports
-    from expgen.kinds.loading import read_graphs
+    from expgen.kinds.loading import read_chunks
 
-    data = read_graphs(dataset, tags=tags, input_format=input_format)
+    data = read_chunks(dataset, tags=tags, input_format=input_format)
     result = exports.export(data, format_name, out.expanduser(), name or exports.default_name(Path(dataset)), force)
-    say(f"Wrote {len(data.graphs):,} graphs to {out}", result.advice)
+    say(f"Wrote {sum(data.split_sizes.values()):,} graphs to {out}", result.advice)
     for warning in result.warnings:
         warn(warning)

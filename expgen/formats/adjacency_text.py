@@ -1,16 +1,16 @@
 """Adjacency text: the number of graphs; per graph `nodes label`; per node `tag degree neighbours...`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, count_files, per_split, rank_warnings, read_file_named
-from expgen.formats.collection import Collection
+from expgen.formats.base import Export, Format, Pieces, count_file, per_split, read_file_named, warn_of_lost_ranks
+from expgen.formats.collection import Chunks
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
@@ -71,11 +71,11 @@ def parse(data: bytes) -> GraphSet:
     return GraphSet.of(graphs).with_data(graphs={"y": np.array(labels, np.int64)})
 
 
-def to_bytes(graphs: GraphSet) -> bytes:
-    """Node labels, where there are any, are written as the tags."""
+def to_bytes(graphs: GraphSet, total: int | None = None) -> bytes:
+    """Node labels, where there are any, are written as the tags. A `total` of 0 continues a file."""
     tags = graphs.node_data.get("label", graphs.colours)
     labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
-    lines = [str(len(graphs))]
+    lines = [] if total == 0 else [str(total or len(graphs))]
     for index, graph in enumerate(graphs):
         lines.append(f"{graph.num_nodes} {labels[index]}")
         for tag, around in zip(tags[graphs.nodes_of(index)].tolist(), neighbour_lists(graph), strict=True):
@@ -83,10 +83,10 @@ def to_bytes(graphs: GraphSet) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def meeting_labels_in_order(graphs: GraphSet) -> tuple[GraphSet, bool]:
+def meeting_labels_in_order(graphs: GraphSet) -> GraphSet:
     """Reorder so that a reader that numbers labels and tags by first appearance numbers them rightly.
 
-    Also says whether that succeeded: it cannot if a value is absent, or only ever occurs beside a higher one.
+    That cannot succeed if a value is absent, or only ever occurs beside a higher one.
     """
     labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
     order = np.arange(len(graphs))
@@ -104,10 +104,7 @@ def meeting_labels_in_order(graphs: GraphSet) -> tuple[GraphSet, bool]:
     values, firsts = np.unique(tags, return_index=True)
     priority = np.full(len(tags), len(values))
     priority[firsts] = np.arange(len(values))
-    graphs = graphs.reordered(np.lexsort((priority, owners(graphs.num_nodes))))
-    columns = graphs.node_data.get("label", graphs.colours), labels[order]
-    met = [list(dict.fromkeys(column.tolist())) for column in columns]
-    return graphs, all(values == list(range(len(values))) for values in met)
+    return graphs.reordered(np.lexsort((priority, owners(graphs.num_nodes))))
 
 
 def _leaders_first(order: Array, values: list[list[int]]) -> Array:
@@ -124,19 +121,22 @@ def _leaders_first(order: Array, values: list[list[int]]) -> Array:
     return np.concatenate([order[leaders], np.delete(order, leaders)])
 
 
-def write(data: Collection, name: str, out: Path) -> Export:
-    result = Export(count_files(data, name), "Each split is a file of adjacency text.", rank_warnings(data))
-    labelled = "y" in data.graphs.graph_data or "label" in data.graphs.node_data
-    if not labelled:
-        result.warnings.append(
-            "the format needs a class for each graph, so all are written as 0; any counts are in .counts"
-        )
-    for split, graphs in per_split(data).items():
-        ordered, natural = meeting_labels_in_order(graphs) if labelled else (graphs, True)
-        result.files[f"{name}_{split}.txt"] = to_bytes(ordered)
-        if not natural:
-            result.warnings.append(f"{split} cannot meet its labels as 0, 1, 2..., so Sato's code will renumber them")
-    return result
+def write(data: Chunks, export: Export) -> Pieces:
+    export.advice = "Each split is a file of adjacency text."
+    met: dict[tuple[str, int], dict[int, None]] = defaultdict(dict)  # each file's tags, and its labels, in order
+    for stem, size, graphs in per_split(data, export):
+        if "y" in graphs.graph_data or "label" in graphs.node_data:
+            graphs = meeting_labels_in_order(graphs)
+        else:
+            export.warn("the format needs a class for each graph, so all are written as 0; any counts are in .counts")
+        for place, column in enumerate((graphs.node_data.get("label", graphs.colours), graphs.graph_data.get("y"))):
+            met[stem, place] |= dict.fromkeys([] if column is None else column.tolist())
+        yield f"{stem}.txt", to_bytes(graphs, size)
+        yield from count_file(graphs, stem, size > 0)
+        warn_of_lost_ranks(graphs, export)
+    for (stem, _), values in met.items():
+        if list(values) != list(range(len(values))):
+            export.warn(f"{stem} cannot meet its labels as 0, 1, 2..., so Sato's code will renumber them")
 
 
 FORMAT = Format(

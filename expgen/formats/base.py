@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from expgen.arrays import Array
-from expgen.formats.collection import Collection, stored_counts
+from expgen.formats.collection import Chunks, stored_counts
 from expgen.formats.source import naming, plain_name, read_bytes
 from expgen.graphs.graphset import GraphSet
 
@@ -16,9 +16,20 @@ SPLITS_FILE = "splits.json"
 
 @dataclass
 class Export:
-    files: dict[str, bytes]  # by path, relative to the destination
-    advice: str
+    """Where an export goes, and what its writer has to tell the user."""
+
+    name: str
+    out: Path
+    advice: str = ""
     warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+
+Pieces = Iterator[tuple[str, bytes]]
+"""A path within the destination, and bytes to append to that file."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class Format:
     has_tags: bool = False  # whether its node numbers may be types or labels
     # Given a folder's files: the graphs and the files used, or None if the folder is not in this format.
     read_folder: Callable[[list[Path]], tuple[GraphSet, list[Path]] | None] = lambda files: None
-    write: Callable[[Collection, str, Path], Export] | None = None  # given the data, a name and the destination
+    write: Callable[[Chunks, Export], Pieces] | None = None
 
 
 def read_file_named(
@@ -47,22 +58,34 @@ def read_file_named(
     return None
 
 
-def splits_file(splits: dict[str, Array]) -> bytes:
-    return json.dumps({name: rows.tolist() for name, rows in splits.items()}).encode()
+def splits_file(data: Chunks, folder: str, names: Iterable[str]) -> Pieces:
+    """JSON that lists each split's graphs by position."""
+    path, opening = folder + SPLITS_FILE, "{"
+    for name in names:
+        before = f"{opening}{json.dumps(name)}: ["
+        for start, chunk in data.numbered():
+            if name in chunk.splits:
+                yield path, (before + ", ".join(map(str, (start + chunk.splits[name]).tolist()))).encode()
+                before = ", "
+        opening = "], "
+    yield path, b"]}"
 
 
-def per_split(data: Collection) -> dict[str, GraphSet]:
-    return {re.sub(r"[^\w.-]+", "_", name): data.graphs.take(rows) for name, rows in data.splits.items()}
+def per_split(data: Chunks, export: Export) -> Iterator[tuple[str, int, GraphSet]]:
+    """Graphs of one split, with the start of its file's name. With its first graphs comes its size, and then 0."""
+    sizes = dict(data.split_sizes)
+    for chunk in data.read():
+        for name, rows in chunk.splits.items():
+            yield export.name + "_" + re.sub(r"[^\w.-]+", "_", name), sizes.pop(name, 0), chunk.graphs.take(rows)
 
 
 def lines_of(values: Array) -> bytes:
     return "".join(f"{value}\n" for value in values.tolist()).encode()
 
 
-def rank_warnings(data: Collection) -> list[str]:
-    if "rank" in data.graphs.node_data:
-        return ["the node ranks, on which the mds labels depend, are lost: --format tu keeps them"]
-    return []
+def warn_of_lost_ranks(graphs: GraphSet, export: Export) -> None:
+    if "rank" in graphs.node_data:
+        export.warn("the node ranks, on which the mds labels depend, are lost: --format tu keeps them")
 
 
 def count_lines(graphs: GraphSet) -> bytes:
@@ -70,9 +93,7 @@ def count_lines(graphs: GraphSet) -> bytes:
     return "".join(", ".join(map(str, row)) + "\n" for row in stored_counts(graphs)[1].tolist()).encode()
 
 
-def count_files(data: Collection, name: str) -> dict[str, bytes]:
+def count_file(graphs: GraphSet, stem: str, is_first: bool) -> Pieces:
     """For formats that cannot hold counts themselves."""
-    if not (patterns := stored_counts(data.graphs)[0]):
-        return {}
-    header = ", ".join(patterns).encode() + b"\n"
-    return {f"{name}_{split}.counts": header + count_lines(graphs) for split, graphs in per_split(data).items()}
+    if patterns := stored_counts(graphs)[0]:
+        yield f"{stem}.counts", (", ".join(patterns).encode() + b"\n" if is_first else b"") + count_lines(graphs)

@@ -1,5 +1,6 @@
 """Graphs from any source, in one shape."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,3 +43,31 @@ class Collection:
         """Whether graphs 2i and 2i + 1 always have opposite labels, and no split parts them."""
         whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
         return whole and self.graphs.has_opposite_labels
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """A collection that need not fit in memory. Each chunk numbers its graphs from 0, and may lack some splits."""
+
+    name: str
+    format: str
+    split_sizes: dict[str, int]
+    read: Callable[[], Iterator[Collection]]
+
+    @classmethod
+    def of(cls, data: Collection) -> "Chunks":
+        return cls(
+            data.name, data.format, {name: len(rows) for name, rows in data.splits.items()}, lambda: iter([data])
+        )
+
+    @property
+    def sample(self) -> GraphSet:
+        """Some of the graphs, with the arrays that all have."""
+        return next(self.read()).graphs
+
+    def numbered(self) -> Iterator[tuple[int, Collection]]:
+        """Each chunk, after the number of its first graph."""
+        start = 0
+        for chunk in self.read():
+            yield start, chunk
+            start += len(chunk.graphs)

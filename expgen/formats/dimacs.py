@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from expgen.errors import ExpgenError
-from expgen.formats.base import SPLITS_FILE, Export, Format, splits_file
-from expgen.formats.collection import Collection
+from expgen.formats.base import SPLITS_FILE, Export, Format, Pieces, splits_file
+from expgen.formats.collection import Chunks
 from expgen.formats.source import (
     MAX_NODES,
     FormatError,
     at_line,
     clean_text,
-    files_in,
     integers,
     naming,
     read_bytes,
@@ -111,21 +110,27 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
     return graphs, [*paths, table]
 
 
-def write(data: Collection, name: str, out: Path) -> Export:
-    try:
-        formulas = decode_all(data.graphs)
-    except ExpgenError as error:
-        raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
-    names = [f"{index:0{len(str(len(formulas)))}}.cnf" for index in range(len(formulas))]
-    files = {file: to_bytes(formulas[index], f"graph {index} of {name}") for index, file in enumerate(names)}
-    for path in formula_files(files_in(out)) if out.is_dir() else ():
-        if path.name not in files:
+def write(data: Chunks, export: Export) -> Pieces:
+    export.advice = f"Each graph is a .cnf file; {SPLITS_FILE} lists them by number."
+    total = sum(data.split_sizes.values())
+    digits = len(str(total))
+    for path in map(Path, (entry.path for entry in os.scandir(export.out))):
+        ours = re.fullmatch(rf"\d{{{digits}}}\.cnf", path.name) and int(path.stem) < total
+        if suffix(path) in _SUFFIXES and not ours:
             raise ExpgenError(f"{path} would be read as part of this export: remove it, or choose another --out")
-    files[SPLITS_FILE] = splits_file(data.splits)
-    if "y" in data.graphs.graph_data:
-        rows = (f"{file},{label}\n" for file, label in zip(names, data.graphs.graph_data["y"].tolist(), strict=True))
-        files[LABELS_FILE] = ("file,label\n" + "".join(rows)).encode()
-    return Export(files, f"Each graph is a .cnf file; {SPLITS_FILE} lists them by number.")
+    for start, chunk in data.numbered():
+        try:
+            formulas = decode_all(chunk.graphs)
+        except ExpgenError as error:
+            raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
+        for number, formula in enumerate(formulas, start):
+            yield f"{number:0{digits}}.cnf", to_bytes(formula, f"graph {number} of {export.name}")
+        if "y" in chunk.graphs.graph_data:
+            rows = (
+                f"{number:0{digits}}.cnf,{y}\n" for number, y in enumerate(chunk.graphs.graph_data["y"].tolist(), start)
+            )
+            yield LABELS_FILE, (("" if start else "file,label\n") + "".join(rows)).encode()
+    yield from splits_file(data, "", data.split_sizes)
 
 
 FORMAT = Format(

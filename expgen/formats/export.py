@@ -1,13 +1,18 @@
-"""Writing a dataset in another tool's format, without overwriting anything unasked."""
+"""Writing a dataset in another tool's format, a part at a time, without overwriting anything unasked."""
 
+import filecmp
+import os
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from expgen.errors import ExpgenError, OptionError, one_of
-from expgen.files import save, writing_to
-from expgen.formats import FORMATS, adjacency_text, graphsat
+from expgen.files import writing_to
+from expgen.formats import FORMATS
 from expgen.formats.base import Export
-from expgen.formats.collection import Collection
+from expgen.formats.collection import Chunks
 from expgen.store.reader import holds_dataset
 
 WRITERS = {name: entry.write for name, entry in FORMATS.items() if entry.write}
@@ -19,32 +24,50 @@ def default_name(source: Path) -> str:
     return re.sub(r"[^\w-]+", "_", stem).lstrip("-") or "graphs"
 
 
-def export(data: Collection, format: str, out: Path, name: str, force: bool = False) -> Export:
-    """Files that are there already and differ are replaced only with `force`."""
+def export(data: Chunks, format: str, out: Path, name: str, force: bool = False) -> Export:
+    """Files are finished in a scratch folder. Existing files that differ are replaced only with `force`."""
+    write = WRITERS[one_of("--format", format, WRITERS)]
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise OptionError(f"--name must be a plain file name, not {name!r}")
     if holds_dataset(out):
         raise ExpgenError(f"{out} is a dataset's own folder: choose another --out")
-    with writing_to(out):
-        result = WRITERS[one_of("--format", format, WRITERS)](data, name, out)
-        for relative, content in result.files.items():
-            path = out / relative
-            if path.exists() and not force and not _holds(path, content):
-                raise ExpgenError(f"{path} exists already: use --force to replace it, or another --out")
-    for relative, content in result.files.items():
-        save(out / relative, content)
+    result, created = Export(name, out), not out.exists()
+    try:
+        with writing_to(out):
+            out.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
+                for relative, content in write(data, result):
+                    path = Path(scratch, relative)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("ab") as file:
+                        file.write(content)
+                _move(Path(scratch), out, force)
+    finally:
+        if created:
+            with suppress(OSError):  # it is empty only after a refusal
+                out.rmdir()
     for folder in (out / "processed", out / name / "processed"):
         if folder.is_dir():
-            result.warnings.append(f"{folder} is stale, and PyG will load it instead of this export: delete it")
+            result.warn(f"{folder} is stale, and PyG will load it instead of this export: delete it")
     return result
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    """A pickle of tensors has memory addresses in it, so it is compared by its graphs."""
-    if path.suffix != ".pkl":
-        return path.read_bytes() == content
-    try:
-        old, new = (adjacency_text.to_bytes(graphsat.parse(data)) for data in (path.read_bytes(), content))
-    except ExpgenError:
-        return False
-    return old == new
+def _files(folder: Path, within: str = "") -> Iterator[str]:
+    """One at a time, since there can be millions."""
+    with os.scandir(folder / within) as entries:
+        for entry in entries:
+            relative = os.path.join(within, entry.name)
+            yield from _files(folder, relative) if entry.is_dir() else [relative]
+
+
+def _move(scratch: Path, out: Path, force: bool) -> None:
+    for relative in () if force else _files(scratch):
+        # A pickle of tensors has memory addresses in it, so the text file of the same graphs speaks for it.
+        compared = relative.replace("GRAPHSAT.pkl", "GRAPHSAT.txt")
+        same = (out / compared).is_file() and filecmp.cmp(scratch / compared, out / compared, shallow=False)
+        if (out / relative).exists() and not same:
+            raise ExpgenError(f"{out / relative} exists already: use --force to replace it, or another --out")
+    while next(_files(scratch), None):  # a listing may miss entries while others are being removed
+        for relative in _files(scratch):
+            (out / relative).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(scratch / relative, out / relative)

@@ -6,14 +6,13 @@ import re
 import tokenize
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, count_files, lines_of, per_split, rank_warnings
-from expgen.formats.collection import Collection
+from expgen.formats.base import Export, Format, Pieces, count_file, lines_of, per_split, warn_of_lost_ranks
+from expgen.formats.collection import Chunks
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
@@ -128,19 +127,19 @@ def _line(graph: Graph) -> bytes:
     return bytes(digit + 63 for digit in head) + ((np.packbits(bits.reshape(-1, 6), axis=1) >> 2) + 63).tobytes()
 
 
-def write(data: Collection, name: str, out: Path) -> Export:
-    files = count_files(data, name)
-    for split, graphs in per_split(data).items():
-        files[f"{name}_{split}.g6"] = to_bytes(graphs)
+def write(data: Chunks, export: Export) -> Pieces:
+    export.advice = "Each split is a .g6 file; any labels are in a .labels or .counts file beside it."
+    for stem, size, graphs in per_split(data, export):
+        yield f"{stem}.g6", to_bytes(graphs)
+        yield from count_file(graphs, stem, size > 0)
         if "label" in graphs.node_data:
             rows = (graphs.node_data["label"][graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
-            files[f"{name}_{split}.labels"] = "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
+            yield f"{stem}.labels", "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
         elif "y" in graphs.graph_data:
-            files[f"{name}_{split}.labels"] = lines_of(graphs.graph_data["y"])
-    warnings = rank_warnings(data)
-    if data.graphs.colours.any():
-        warnings.append("node types are lost in graph6, so the certified levels need not hold")
-    return Export(files, "Each split is a .g6 file; any labels are in a .labels or .counts file beside it.", warnings)
+            yield f"{stem}.labels", lines_of(graphs.graph_data["y"])
+        warn_of_lost_ranks(graphs, export)
+        if graphs.colours.any():
+            export.warn("node types are lost in graph6, so the certified levels need not hold")
 
 
 FORMAT = Format("graph6", "graph6", (".g6", ".s6", ".graph6", ".sparse6"), parse, looks_like, write=write)

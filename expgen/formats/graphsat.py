@@ -8,12 +8,14 @@ import numpy as np
 
 from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
-from expgen.formats.base import SPLITS_FILE, Export, Format, read_file_named, splits_file
-from expgen.formats.collection import Collection
+from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file
+from expgen.formats.collection import Chunks
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
+
+_START = pickle.PROTO + b"\x03" + pickle.EMPTY_LIST
 
 
 def looks_like(data: bytes) -> bool:
@@ -56,37 +58,45 @@ def _graph(item: Any) -> tuple[Graph, int]:
 
 
 def to_bytes(graphs: GraphSet) -> bytes:
+    return _START + _appended(graphs) + pickle.STOP
+
+
+def _appended(graphs: GraphSet) -> bytes:
+    """The opcodes that add these graphs to a list. Protocol 3 numbers its memo slots itself, so parts can be joined."""
     import torch
     from torch_geometric.data import Data
 
     items = []
     for graph, label in zip(graphs, graphs.graph_data["y"].tolist(), strict=True):
+        fields = {"x": graph.colours[:, None], "edge_index": sorted_arcs(graph.edges), "y": np.array([label])}
         # Each tensor is a copy: pickling a view would store the whole array behind it.
-        fields = {"x": graph.colours[:, None], "edge_index": sorted_arcs(graph.edges), "y": [label]}
         tensors = {name: torch.tensor(values).contiguous() for name, values in fields.items()}
         item = Data(**tensors)
         item.__dict__.update(tensors)  # for scripts that call Data(**g.__dict__)
         items.append(item)
-    return pickle.dumps(items, protocol=4)
+    return b"".join(pickle.dumps(item, protocol=3)[2:-1] + pickle.APPEND for item in items)
 
 
 def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
     return read_file_named("graphsat.pkl", parse, files)
 
 
-def write(data: Collection, name: str, out: Path) -> Export:
-    if "y" not in data.graphs.graph_data:
+def write(data: Chunks, export: Export) -> Pieces:
+    if "y" not in data.sample.graph_data:
         raise ExpgenError(f"--format graphsat needs a label for each graph, and {data.name} has none")
+    export.advice = f"Existing EXP code reads it with root={str(export.out)!r}"
     # Old scripts cut the whole file into folds, so our extrapolation sets, which come last, must stay out of it.
-    extra = [split for split in data.splits if split.startswith("extrapolation-") and data.format == "expgen"]
-    main = {split: rows for split, rows in data.splits.items() if split not in extra}
-    folders = {"": np.arange(sum(map(len, main.values())))} | {f"{split}/": data.splits[split] for split in extra}
-    files = {f"raw/{SPLITS_FILE}": splits_file(main)}
-    for folder, rows in folders.items():
-        graphs = data.graphs.take(rows)
-        files[f"{folder}raw/GRAPHSAT.pkl"] = to_bytes(graphs)
-        files[f"{folder}raw/GRAPHSAT.txt"] = adjacency_text.to_bytes(graphs)
-    return Export(files, f"Existing EXP code reads it with root={str(out)!r}")
+    extra = [split for split in data.split_sizes if split.startswith("extrapolation-") and data.format == "expgen"]
+    main = [split for split in data.split_sizes if split not in extra]
+    totals = {"": sum(data.split_sizes[split] for split in main)} | {f"{s}/": data.split_sizes[s] for s in extra}
+    yield from ((f"{folder}raw/GRAPHSAT.pkl", _START) for folder in totals)
+    for chunk in data.read():
+        folder = next((f"{split}/" for split in extra if split in chunk.splits), "")
+        yield f"{folder}raw/GRAPHSAT.pkl", _appended(chunk.graphs)
+        yield f"{folder}raw/GRAPHSAT.txt", adjacency_text.to_bytes(chunk.graphs, totals[folder])
+        totals[folder] = 0
+    yield from ((f"{folder}raw/GRAPHSAT.pkl", pickle.STOP) for folder in totals)
+    yield from splits_file(data, "raw/", main)
 
 
 FORMAT = Format(

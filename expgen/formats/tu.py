@@ -1,6 +1,5 @@
 """The TU Dortmund layout: NAME_A.txt, NAME_graph_indicator.txt and optional label files."""
 
-import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,8 +8,8 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import SPLITS_FILE, Export, Format, count_lines, lines_of, splits_file
-from expgen.formats.collection import Collection, has_node_labels, stored_counts
+from expgen.formats.base import Export, Format, Pieces, count_lines, lines_of, splits_file
+from expgen.formats.collection import Chunks, has_node_labels, stored_counts
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, distinct_edges, relabelled, sorted_arcs
@@ -76,19 +75,17 @@ def _whole(number: re.Match[bytes]) -> bytes:
     return b"%d" % value if value.is_integer() else number[0]
 
 
-def to_files(graphs: GraphSet) -> dict[str, bytes]:
+def to_files(graphs: GraphSet, first_graph: int = 1, first_node: int = 1) -> dict[str, bytes]:
     tables = {
-        "A": sorted_arcs(graphs.union().edges).T + 1,
-        "graph_indicator": owners(graphs.num_nodes) + 1,
+        "A": sorted_arcs(graphs.union().edges).T + first_node,
+        "graph_indicator": owners(graphs.num_nodes) + first_graph,
         "node_labels": graphs.node_data.get("label", graphs.colours),
         "graph_labels": graphs.graph_data.get("y", np.zeros(len(graphs), int)),
     }
-    files = {}
-    for part, table in tables.items():
-        file = io.BytesIO()
-        np.savetxt(file, table, fmt="%d", delimiter=", ")
-        files[part] = file.getvalue()
-    return files
+    return {
+        part: ((", ".join(["%d"] * table.ndim) + "\n") * len(table) % tuple(table.ravel().tolist())).encode()
+        for part, table in tables.items()
+    }
 
 
 def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
@@ -101,29 +98,34 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
         return parse({part: read_bytes(path) for part, path in parts.items()}), list(parts.values())
 
 
-def write(data: Collection, name: str, out: Path) -> Export:
-    graphs, arguments, warnings = data.graphs, f"{str(out)!r}, {name!r}", []
-    files = {f"{name}/raw/{name}_{part}.txt": content for part, content in to_files(graphs).items()}
-    files[f"{name}/raw/{SPLITS_FILE}"] = splits_file(data.splits)
-    if "rank" in graphs.node_data:
-        files[f"{name}/raw/{name}_node_attributes.txt"] = lines_of(graphs.scaled_ranks())
-        arguments += ", use_node_attr=True"
-    if "y" not in graphs.graph_data and "label" not in graphs.node_data:
-        del files[f"{name}/raw/{name}_graph_labels.txt"]
-    if stored_counts(graphs)[0] and has_node_labels(graphs):
-        files[f"{name}/raw/{name}_node_attributes.txt"] = count_lines(graphs)
-        arguments += ", use_node_attr=True"
-        warnings.append("TUDataset puts the counts in the first columns of x: move them to y before training")
-    elif stored_counts(graphs)[0]:
-        files[f"{name}/raw/{name}_graph_attributes.txt"] = count_lines(graphs)
-    if "label" in graphs.node_data:
-        warnings.append("TUDataset puts the node labels in x: move them to y before training, or they leak")
+def write(data: Chunks, export: Export) -> Pieces:
+    folder, arguments, nodes, classes = f"{export.name}/raw/", "", 0, set()
+    for start, chunk in data.numbered():
+        graphs = chunk.graphs
+        files = to_files(graphs, start + 1, nodes + 1)
+        nodes += len(graphs.colours)
+        classes |= set(np.unique(graphs.graph_data.get("y", [0])).tolist())
+        if "rank" in graphs.node_data:
+            files["node_attributes"] = lines_of(graphs.scaled_ranks())
+        if stored_counts(graphs)[0] and has_node_labels(graphs):
+            files["node_attributes"] = count_lines(graphs)
+            export.warn("TUDataset puts the counts in the first columns of x: move them to y before training")
+        elif stored_counts(graphs)[0]:
+            files["graph_attributes"] = count_lines(graphs)
+        if "label" in graphs.node_data:
+            export.warn("TUDataset puts the node labels in x: move them to y before training, or they leak")
+        elif "y" not in graphs.graph_data:
+            del files["graph_labels"]
+        arguments = ", use_node_attr=True" if "node_attributes" in files else ""
+        yield from ((f"{folder}{export.name}_{part}.txt", content) for part, content in files.items())
+    yield from splits_file(data, folder, data.split_sizes)
     if not graphs.num_edges[-1]:
-        warnings.append("the last graph has no edges, and TUDataset loses such graphs at the end: move it forward")
-    classes = np.unique(graphs.graph_data.get("y", [0])).tolist()
-    if classes != list(range(len(classes))):
-        warnings.append(f"TUDataset renumbers the graph labels from 0, so {classes[-1]} becomes {len(classes) - 1}")
-    return Export(files, f"Open it with torch_geometric.datasets.TUDataset({arguments})", warnings)
+        export.warn("the last graph has no edges, and TUDataset loses such graphs at the end: move it forward")
+    if classes != set(range(len(classes))):
+        export.warn(
+            f"TUDataset renumbers the graph labels, {min(classes)} to {max(classes)}, as 0 to {len(classes) - 1}"
+        )
+    export.advice = f"Open it with torch_geometric.datasets.TUDataset({str(export.out)!r}, {export.name!r}{arguments})"
 
 
 FORMAT = Format("tu", "TU", has_tags=True, read_folder=read_folder, write=write)

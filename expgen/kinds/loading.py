@@ -1,6 +1,8 @@
 """Opening a stored dataset of any kind, or anyone's graph files."""
 
 import logging
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +10,13 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
-from expgen.formats.collection import Collection
+from expgen.formats.collection import Chunks, Collection
 from expgen.formats.reading import read_files
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.store.manifest import FILE_NAME
 from expgen.store.published import PublishedStore, open_store
-from expgen.store.reader import Store, holds_dataset
+from expgen.store.reader import Split, Store, holds_dataset
 from expgen.store.splits import MAIN
 
 
@@ -38,16 +40,49 @@ def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None 
     if not holds_dataset(location):
         return read_files(location, tags, input_format)
     store = open_dataset(location)
+    chunks, splits = list(_chunks(store).numbered()), {}
+    for name in _split_sizes(store):
+        splits[name] = np.concatenate([start + chunk.splits[name] for start, chunk in chunks if name in chunk.splits])
+    graphs, paired = GraphSet.joined([chunk.graphs for _, chunk in chunks]), KINDS[store.kind].graphs_per_item == 2
+    return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"], paired)
+
+
+def read_chunks(path: PathLike, *, tags: str = "auto", input_format: str | None = None) -> Chunks:
+    """The same, with a dataset read a shard at a time."""
+    location = Path(path).expanduser()
+    return (
+        _chunks(open_dataset(location))
+        if holds_dataset(location)
+        else Chunks.of(read_files(location, tags, input_format))
+    )
+
+
+def _shard_splits(store: Store) -> Iterator[tuple[Split, int, dict[str, Array]]]:
+    """For each shard, by its split and number, the rows that belong to each split that a user sees."""
+    for name, split in store.splits.items():
+        start = 0
+        for number, shard in enumerate(split.entry["shards"]):
+            rows = np.arange(shard["graphs"])
+            parts = KINDS[store.kind].standard_split(store.manifest, start + rows) if name == MAIN else {name: rows}
+            yield split, number, {part: picks for part, picks in parts.items() if len(picks)}
+            start += shard["graphs"]
+
+
+def _split_sizes(store: Store) -> dict[str, int]:
+    sizes: Counter[str] = Counter()
+    for _, _, parts in _shard_splits(store):
+        sizes.update({name: len(rows) for name, rows in parts.items()})
+    return dict(sizes)
+
+
+def _chunks(store: Store) -> Chunks:
     if isinstance(store, PublishedStore) and store.blind:
         if not store.splits:
-            raise ExpgenError(f"every split of {location} is blind: open one with expgen.pyg.load")
-        logging.getLogger("expgen").warning("skipped in %s, as blind: %s", location, ", ".join(store.blind))
-    splits: dict[str, Array] = {}
-    kind, start = KINDS[store.kind], 0
-    for name, split in store.splits.items():
-        rows = np.arange(len(split))
-        parts = kind.standard_split(store.manifest, rows) if name == MAIN else {name: rows}
-        splits |= {part: start + picks for part, picks in parts.items() if len(picks)}
-        start += len(split)
-    graphs = GraphSet.joined([shard for split in store.splits.values() for shard in split.shards()])
-    return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"], paired=kind.graphs_per_item == 2)
+            raise ExpgenError(f"every split of {store.path} is blind: open one with expgen.pyg.load")
+        logging.getLogger("expgen").warning("skipped in %s, as blind: %s", store.path, ", ".join(store.blind))
+
+    def read() -> Iterator[Collection]:
+        for split, number, parts in _shard_splits(store):
+            yield Collection(store.name, "expgen", split.read_shard(number), parts)
+
+    return Chunks(store.name, "expgen", _split_sizes(store), read)

@@ -7,10 +7,13 @@ from helpers import snapshot, stored
 from torch_geometric.data import Data
 from torch_geometric.datasets import TUDataset
 
+import expgen
+from expgen.engine.schedule import Schedule
 from expgen.formats.export import WRITERS
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import canonical_key
+from expgen.kinds.formula_pairs.families.classic import Classic
 from expgen.kinds.loading import read_graphs
 from expgen.pyg import PlanarSATPairsDataset
 
@@ -91,3 +94,14 @@ def test_what_a_format_cannot_hold_is_refused(cli, made):
     assert cli("export --format graphsat --out out", made("triangle", graphs=30)).refused("label for each graph")
     assert cli("export --format csv --out out", made(pairs=10)).refused("--format")
     assert cli("export --format tu --out", made(pairs=10), made(pairs=10)).refused("own folder")
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_an_export_does_not_depend_on_the_shards(cli, made, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(Classic, "schedule", Schedule(chunk=3, shard=3))
+    pieces = expgen.make_exp(out="pieces", **PAIRS)
+    assert len(pieces.manifest["splits"][0]["shards"]) > 5
+    for source, out in ((made(**PAIRS), "whole"), (pieces, "joined")):
+        assert cli(f"export --format {name} --name X --out {out}", source).status == 0
+    assert contents(read_graphs("joined")) == contents(read_graphs("whole"))
+    assert name in ("graphsat", "text") or snapshot("joined") == snapshot("whole")
