@@ -58,6 +58,8 @@ def run(arguments: Sequence[str] | None) -> int:
         message, status = "interrupted; a make- command resumes when it is run again", 130
         if isinstance(error.__cause__, EOFError):  # click takes this for Ctrl-D
             message, status = f"a file ended too soon ({error.__cause__})", 1
+    except ModuleNotFoundError as error:
+        message, status = f"{error.name} is not installed: run make install, or pip install ., in expgen's folder", 1
     except MemoryError:
         message, status = "out of memory: ask for smaller graphs, a lower level or fewer --jobs", 1
     except OSError as error:

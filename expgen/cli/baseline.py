@@ -15,6 +15,7 @@ from expgen.cli.command import (
     follow_batch_option,
     input_format_option,
     json_option,
+    no_title_option,
     tags_option,
     transform_option,
 )
@@ -66,6 +67,7 @@ _above_zero = click.FloatRange(0, min_open=True)
     type=file_path,
     help="Draw the learning curves to a .png, .svg or .pdf file.",
 )
+@no_title_option
 @tags_option
 @input_format_option
 @json_option
@@ -84,6 +86,7 @@ def baseline(
     table: tuple[Path, ...],
     device: str,
     plot: Path | None,
+    no_title: bool,
     tags: str,
     input_format: str | None,
     as_json: bool,
@@ -153,7 +156,7 @@ def baseline(
         save(path, writer(results).encode())
     if plot:
         figure = pictures.new_figure(8, 4)
-        plot_curves(figure.subplots(), list(map(asdict, results)), task.data.name)
+        plot_curves(figure.subplots(), list(map(asdict, results)), None if no_title else task.data.name)
         pictures.save_figure(figure, plot)
     if not as_json and (written := [*table, plot] if plot else table):
         say("", f"Wrote {', '.join(map(str, written))}")

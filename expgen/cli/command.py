@@ -22,6 +22,7 @@ transform_option = click.option("--transform", metavar="FILE.py:NAME", help="A P
 follow_batch_option = click.option(
     "--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."
 )
+no_title_option = click.option("--no-title", is_flag=True, help="Leave the titles out of the picture.")
 file_path = click.Path(path_type=Path, dir_okay=False)
 
 

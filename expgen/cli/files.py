@@ -4,7 +4,15 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.command import Command, file_path, input_format_option, json_option, tags_option, time_limit_option
+from expgen.cli.command import (
+    Command,
+    file_path,
+    input_format_option,
+    json_option,
+    no_title_option,
+    tags_option,
+    time_limit_option,
+)
 from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
 
@@ -117,10 +125,18 @@ def compare(
 @click.option("--pair", type=int, metavar="I", help="Draw graphs 2I and 2I+1.  [default: 0]")
 @click.option("--graph", type=int, metavar="I", help="Draw one graph.  [default for node tasks: 0]")
 @click.option("--split", help="Count within this split.")
+@no_title_option
 @tags_option
 @input_format_option
 def draw(
-    path: str, out: Path, pair: int | None, graph: int | None, split: str | None, tags: str, input_format: str | None
+    path: str,
+    out: Path,
+    pair: int | None,
+    graph: int | None,
+    split: str | None,
+    no_title: bool,
+    tags: str,
+    input_format: str | None,
 ) -> None:
     """Draw a pair with its difference marked, or a graph with its labels."""
     from expgen.drawing import pictures
@@ -135,12 +151,12 @@ def draw(
     paired = data.paired or data.has_opposite_pairs or not (graphs.graph_data or graphs.node_data)
     if len(graphs) > 1 and (pair is not None or (graph is None and paired)):
         pair = whole_number("--pair", pair or 0, 0, len(graphs) // 2 - 1)
-        figure = pictures.draw_pair(graphs, (2 * pair, 2 * pair + 1), f"{title}, pair {pair}")
+        figure = pictures.draw_pair(graphs, (2 * pair, 2 * pair + 1), None if no_title else f"{title}, pair {pair}")
     elif pair is not None:
         raise OptionError(f"--pair needs two graphs, and {path} holds one")
     else:
         graph = whole_number("--graph", graph or 0, 0, len(graphs) - 1)
-        figure = pictures.draw_graph(graphs, graph, f"{title}, graph {graph}")
+        figure = pictures.draw_graph(graphs, graph, None if no_title else f"{title}, graph {graph}")
     pictures.save_figure(figure, out)
     say(f"Wrote {out}")
 

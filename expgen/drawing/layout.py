@@ -1,39 +1,86 @@
-"""Where a picture's nodes go."""
+"""Where a picture's nodes go. Edges have about unit length, and a planar graph gets no crossings."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.drawing.planar import crossings, plane_positions
+from expgen.graphs.graph import Graph, adjacency_matrix, distinct_edges, subgraph, unchecked_graph
 from expgen.graphs.graphset import components
+from expgen.graphs.planarity import is_planar
 from expgen.graphs.statistics import distances
+
+_GAP = 0.8
+_PADDING_HEIGHT = 0.45  # of the core's
 
 
 def node_positions(graph: Graph) -> Array:
-    """Each component by Kamada and Kawai's method, with edges of about unit length, packed in rows."""
-    import networkx
-
+    """Each component by itself, packed in rows."""
     parts, positions = components(graph), np.zeros((graph.num_nodes, 2))
     row_width = 1.3 * graph.num_nodes**0.5
     left = top = row_height = 0.0
     for index in np.argsort(-parts.num_nodes, kind="stable").tolist():
-        part = parts[index]
-        points = np.zeros((1, 2))
-        if part.num_nodes > 1:
-            start = dict(enumerate(_classical_scaling(part)))
-            points = np.array(list(networkx.kamada_kawai_layout(part.to_networkx(), pos=start).values()))
-            points /= np.linalg.norm(np.subtract(*points[part.edges.T]), axis=1).mean()
+        points = _component_positions(parts[index])
         points -= points.min(axis=0)
         width, height = points.max(axis=0)
         if left and left + width > row_width:
-            left, top, row_height = 0.0, top - row_height - 0.8, 0.0
+            left, top, row_height = 0.0, top - row_height - _GAP, 0.0
         positions[parts.node_data["origin"][parts.nodes_of(index)]] = points + np.array([left, top - height])
-        left, row_height = left + width + 0.8, max(row_height, height)
+        left, row_height = left + width + _GAP, max(row_height, height)
     return positions
 
 
-def _classical_scaling(graph: Graph) -> Array:
+def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
+    """For two graphs whose nodes correspond, and which are equal outside the core. That comes first, and larger."""
+    if not core.any():
+        return [node_positions(sides[0])] * 2
+    one, other = (subgraph(side, core) for side in sides)
+    both = unchecked_graph(distinct_edges(np.concatenate([one.edges, other.edges])), one.colours)
+    layouts = [node_positions(both)] * 2
+    planar = is_planar(one.edges.tolist()) and is_planar(other.edges.tolist())
+    if planar and (crossings(one, layouts[0]) or crossings(other, layouts[0])):
+        # No common drawing was found, so each has its own, and the second is turned to lie over the first.
+        first = node_positions(one)
+        layouts = [first, _turned_towards(node_positions(other), first)]
+    result = [np.zeros((len(core), 2)) for _ in sides]
+    for positions, layout in zip(result, layouts, strict=True):
+        positions[core] = layout
+    if not core.all():
+        low, high = np.min(layouts, axis=(0, 1)), np.max(layouts, axis=(0, 1))
+        padding = node_positions(subgraph(sides[0], ~core))
+        padding -= (padding.min(axis=0) + padding.max(axis=0)) / 2
+        padding *= min(0.7, _PADDING_HEIGHT * (high - low).max() / max(np.ptp(padding[:, 1]), 1), 1)
+        for positions in result:
+            positions[~core] = padding + np.array([(low[0] + high[0]) / 2, low[1] - _GAP - padding[:, 1].max()])
+    return result
+
+
+def _turned_towards(points: Array, target: Array) -> Array:
+    centred = points - points.mean(axis=0)
+    left, _, right = np.linalg.svd(centred.T @ (target - target.mean(axis=0)))
+    return np.asarray(centred @ left @ right + target.mean(axis=0))
+
+
+def _component_positions(graph: Graph) -> Array:
+    """By Kamada and Kawai's method, unless that draws a planar graph with crossings."""
+    import networkx
+
+    if graph.num_nodes == 1:
+        return np.zeros((1, 2))
+    hops = distances(adjacency_matrix(graph)[None])[0].astype(np.float64)
+    start = dict(enumerate(_classical_scaling(hops)))
+    points = np.array(list(networkx.kamada_kawai_layout(graph.to_networkx(), pos=start).values()))
+    if crossings(graph, points) and is_planar(graph.edges.tolist()):
+        points = plane_positions(graph, hops)
+    points -= points.mean(axis=0)
+    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long axis lies level
+    return np.asarray(points / np.linalg.norm(np.subtract(*points[graph.edges.T]), axis=1).mean())
+
+
+def _classical_scaling(hops: Array) -> Array:
     """A starting layout that is rarely tangled. The jitter parts nodes that have the same distances."""
-    squares = distances(adjacency_matrix(graph)[None])[0].astype(np.float64) ** 2
+    squares = hops**2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
     values, vectors = np.linalg.eigh(-centred / 2)
     points: Array = vectors[:, [-1, -2]] * np.sqrt(np.abs(values[[-1, -2]]))

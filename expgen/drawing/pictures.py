@@ -10,7 +10,7 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.drawing.alignment import aligned
-from expgen.drawing.layout import node_positions
+from expgen.drawing.layout import node_positions, pair_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
 from expgen.formats.collection import has_node_labels, stored_counts
@@ -59,8 +59,8 @@ def save_figure(figure: Any, path: Path) -> None:
     save(path, rendered(figure, picture_format(path)))
 
 
-def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
-    """Both graphs share one layout, so that the eye finds the edges in which they differ."""
+def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str | None) -> Any:
+    """Both graphs share one layout where they can, so that the eye finds the edges in which they differ."""
     one, other = (_drawable(graphs[row]) for row in rows)
     cores = core_masks(one, other)
     matched = aligned(one, other, cores)
@@ -69,27 +69,34 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str) -> Any:
     if matched is None:
         layouts, changed = [node_positions(side) for side in sides], set()
     else:
-        both = Graph(one.num_nodes, sorted(edge_sets[0] | edge_sets[1]))
-        layouts, changed, cores = [node_positions(both)] * 2, edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
+        changed, cores = edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
+        layouts = pair_positions(sides, cores[0])
     formulas = _is_formula(one) and _is_formula(other)
     styles = _styles(np.concatenate([one.colours, other.colours]), formulas, "type")
-    aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.1))
+    aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.3))
     figure = new_figure(11, 5.3 * aspect + 1.2)
     for axes, side, row, layout, core in zip(
-        figure.subplots(1, 2, gridspec_kw={"wspace": 0.1}), sides, rows, layouts, cores, strict=True
+        figure.subplots(1, 2, sharex=True, sharey=True, gridspec_kw={"wspace": 0.1}),
+        sides,
+        rows,
+        layouts,
+        cores,
+        strict=True,
     ):
         marked = np.array([tuple(edge) in changed for edge in side.edges.tolist()], bool)
         _draw(axes, side, layout, side.colours, styles, marked, ~core if core.any() else core)
         label = int(graphs.graph_data["y"][row]) if "y" in graphs.graph_data else None
         meaning = {0: "unsatisfiable, ", 1: "satisfiable, "}.get(label or 0, "") if formulas else ""
-        axes.set_title(f"graph {row}" + ("" if label is None else f": {meaning}y = {label}"), fontsize=11)
+        heading = f"graph {row}" + ("" if label is None else f": {meaning}y = {label}")
+        if title:
+            axes.set_title(heading, fontsize=11)
     extras = [("edge that the other graph lacks", RED)] if changed else []
     if cores[0].any() and not cores[0].all():
         extras.append(("shared components (faded)", "#d5d7db"))
     return _finished(figure, title, styles, extras)
 
 
-def draw_graph(graphs: GraphSet, row: int, title: str) -> Any:
+def draw_graph(graphs: GraphSet, row: int, title: str | None) -> Any:
     graph = _drawable(graphs[row])
     patterns, counts = stored_counts(graphs.take([row]))
     values, noun = graph.colours, "type"
@@ -161,13 +168,16 @@ def _draw(
     for value, (_, marker, colour) in styles.items():
         for pale in (False, True):
             points = layout[(values == value) & (faded == pale)].T
-            axes.scatter(*points, s=area, marker=marker, c="white", linewidths=0, zorder=3)
-            axes.scatter(*points, s=area, marker=marker, c=colour, linewidths=0, alpha=0.3 if pale else 1, zorder=4)
+            size = area * (0.45 if pale else 1)
+            axes.scatter(*points, s=size, marker=marker, c="white", linewidths=0, zorder=3)
+            axes.scatter(*points, s=size, marker=marker, c=colour, linewidths=0, alpha=0.3 if pale else 1, zorder=4)
     axes.set_aspect("equal")
     axes.axis("off")
 
 
-def _finished(figure: Any, title: str, styles: dict[int, tuple[str, str, str]], lines: list[tuple[str, str]]) -> Any:
+def _finished(
+    figure: Any, title: str | None, styles: dict[int, tuple[str, str, str]], lines: list[tuple[str, str]]
+) -> Any:
     from matplotlib.lines import Line2D
 
     handles = [

@@ -1,0 +1,88 @@
+"""Drawing a connected planar graph with straight edges and no crossings."""
+
+from typing import Any
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.graph import Graph
+
+_STEPS = 300
+_CLEARANCE = 0.45  # between a node and an edge, where an edge has length 1
+
+
+def crossings(graph: Graph, points: Array) -> int:
+    starts, ends = points[graph.edges.T]
+
+    def side(of: Array) -> Array:
+        """[e, f]: on which side of edge e that end of edge f lies."""
+        along, towards = (ends - starts)[:, None], of[None] - starts[:, None]
+        return np.asarray(np.sign(along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0]))
+
+    straddles = side(starts) * side(ends) < 0
+    apart = (graph.edges[:, None, :, None] != graph.edges[None, :, None, :]).all(axis=(2, 3))
+    return int(np.count_nonzero(straddles & straddles.T & apart)) // 2
+
+
+def plane_positions(graph: Graph, hops: Array) -> Array:
+    import networkx
+
+    embedding = networkx.check_planarity(graph.to_networkx())[1]
+    points = _tutte(graph, embedding)
+    # Deep inside a large graph, Tutte's points can come closer than rounding allows.
+    if crossings(graph, points) or _clearances(graph, points)[0].min() < 1e-7:
+        grid = networkx.combinatorial_embedding_to_pos(embedding)
+        points = np.array([grid[node] for node in range(graph.num_nodes)], float)
+    points *= 1.3 * hops.max() / np.ptp(points, axis=0).max()
+    for _ in range(_STEPS if graph.num_nodes <= 150 else _STEPS // 3):
+        points = _relaxed(graph, hops, points)
+    return points
+
+
+def _tutte(graph: Graph, embedding: Any) -> Array:
+    """Each node at the mean of its neighbours. That needs 3-connectivity, so each face gets a ring of nodes."""
+    seen: set[tuple[int, int]] = set()
+    faces = [embedding.traverse_face(*arc, seen) for arc in embedding.edges if arc not in seen]
+    edges, size, outer = graph.edges.tolist(), graph.num_nodes, range(0)
+    for face in sorted(faces, key=len, reverse=True):
+        ring = range(size, size + len(face))
+        for place, node in enumerate(ring):
+            edges += [(node, face[place]), (node, face[place - 1]), (node, ring[place - 1]), (node, ring.stop)]
+        outer, size = outer or ring, ring.stop + 1
+    weights = np.zeros((size, size))
+    weights[tuple(np.array(edges).T)] = 1
+    weights += weights.T
+    system, fixed = np.diag(weights.sum(axis=1)) - weights, np.zeros((size, 2))
+    system[outer] = np.eye(size)[outer]
+    angles = np.linspace(0, 2 * np.pi, len(outer), endpoint=False)
+    fixed[outer] = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.linalg.solve(system, fixed)[: graph.num_nodes]
+
+
+def _clearances(graph: Graph, points: Array) -> tuple[Array, Array, Array]:
+    """[node, edge]: the distance, the direction away from the edge, and how far along it the nearest point lies."""
+    starts, ends = points[graph.edges.T]
+    along, towards = ends - starts, points[:, None] - starts
+    share = np.clip((towards * along).sum(axis=2) / (along**2).sum(axis=1), 0, 1)
+    away = towards - share[..., None] * along
+    distance = np.linalg.norm(away, axis=2)
+    distance[graph.edges.T, np.arange(graph.num_edges)] = np.inf
+    return distance, away / np.maximum(distance, 1e-300)[..., None], share
+
+
+def _relaxed(graph: Graph, hops: Array, points: Array) -> Array:
+    """One step towards graph distances and away from edges. No node passes through an edge (Bertault's rule)."""
+    offsets = points[:, None] - points
+    lengths, weights = np.linalg.norm(offsets, axis=2) + 1e-12, np.where(hops > 0, np.maximum(hops, 1) ** -2.5, 0)
+    moves = (offsets * (weights * (hops / lengths - 1))[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    distance, away, share = _clearances(graph, points)
+    pushes = away * (3 * np.maximum(_CLEARANCE - distance, 0) ** 2 / np.maximum(distance, 0.05))[..., None]
+    moves += pushes.sum(axis=1)
+    for ends, part in zip(graph.edges.T, (1 - share, share), strict=True):
+        np.subtract.at(moves, ends, (pushes * part[..., None]).sum(axis=0))
+    moves *= 0.1 / np.maximum(np.linalg.norm(moves, axis=1, keepdims=True), 0.4)
+    # A node and an edge may each close a third of the gap between them.
+    allowed = (distance / 3 / np.maximum(-(moves[:, None] * away).sum(axis=2), 1e-12)).min(axis=1, initial=1)
+    for ends in graph.edges.T:
+        np.minimum.at(allowed, ends, (distance / 3 / np.maximum((moves[ends] * away).sum(axis=2), 1e-12)).min(axis=0))
+    return np.asarray(points + moves * allowed[:, None])

@@ -1,0 +1,66 @@
+from fractions import Fraction
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+from helpers import pairs_of, stored
+
+from expgen import Graph
+from expgen.baselines.reporting import plot_curves
+from expgen.drawing import pictures
+from expgen.drawing.layout import node_positions
+
+
+def crossing_pairs(segments):
+    """In exact arithmetic, and by solving for the point where two lines meet."""
+    exact = [[tuple(map(Fraction, point)) for point in segment] for segment in np.asarray(segments).tolist()]
+    count = 0
+    for ((ax, ay), (bx, by)), ((cx, cy), (dx, dy)) in combinations(exact, 2):
+        if determinant := (bx - ax) * (dy - cy) - (by - ay) * (dx - cx):
+            along = ((cx - ax) * (dy - cy) - (cy - ay) * (dx - cx)) / determinant
+            other = ((cx - ax) * (by - ay) - (cy - ay) * (bx - ax)) / determinant
+            count += 0 < along < 1 and 0 < other < 1
+    return count
+
+
+@pytest.mark.parametrize(
+    "source", [nx.complete_graph(4), nx.dodecahedral_graph(), nx.complete_bipartite_graph(2, 7), nx.petersen_graph()]
+)
+def test_just_the_planar_graphs_have_no_crossings(source):
+    graph = Graph.from_networkx(source)
+    assert (crossing_pairs(node_positions(graph)[graph.edges]) == 0) == nx.is_planar(source)
+
+
+@pytest.mark.parametrize(
+    "options", [{"pairs": 10}, {"family": "searched", "pairs": 12, "planar": True, "balance": False}]
+)
+def test_planar_pairs_are_drawn_without_crossings(made, options):
+    graphs = stored(made(**options))
+    for number, pair in enumerate(pairs_of(graphs)[:3]):
+        figure = pictures.draw_pair(graphs, (2 * number, 2 * number + 1), None)
+        for axes, graph in zip(figure.axes, pair, strict=True):
+            segments = axes.collections[0].get_segments()
+            assert len(segments) == graph.num_edges and crossing_pairs(segments) == 0 and not axes.get_title()
+
+
+def test_titles_can_be_left_out_and_pdfs_have_truetype_fonts(cli, made, tmp_path):
+    cli("draw --no-title --out a.svg", made(pairs=10))
+    cli("draw --out a.pdf", made(pairs=10))
+    content = (tmp_path / "a.pdf").read_bytes()
+    assert (
+        "expgen-classic" not in (tmp_path / "a.svg").read_text()
+        and b"/Type3" not in content
+        and b"/FontFile2" in content
+    )
+
+
+def test_a_model_keeps_its_colour_across_panels():
+    def result(model):
+        return {"model": model, "metric": "accuracy", "runs": [{"curve": [{"valid": 0.5}]}]}
+
+    panels = pictures.new_figure(4, 2).subplots(1, 2)
+    for axes, models in zip(panels, ("abc", "ca"), strict=True):
+        plot_curves(axes, list(map(result, models)), None, list("abc"))
+    first, second = ({line.get_label(): line.get_color() for line in axes.lines} for axes in panels)
+    assert second.items() < first.items() and len(set(first.values())) == 3
