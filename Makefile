@@ -1,11 +1,14 @@
-# `make exp` and `make test` each set up their own environment in .venv.
+# Each target sets up what it needs in .venv. `make exp` leaves out PyTorch, which generating never uses.
 PYTHON ?= python3
 BIN := .venv/bin
+WITHOUT_TORCH := import importlib.metadata as m; print(*(r for r in m.requires("expgen") if "extra" not in r and not r.startswith("torch")), sep="\n")
 
-.PHONY: exp test lint bench
+.PHONY: exp install test lint bench
 
-exp: .venv/installed
+exp: .venv/installed-core
 	$(BIN)/expgen make-exp --pairs 600
+
+install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal
@@ -19,8 +22,14 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py
 
-.venv/installed: pyproject.toml
+.venv/installed-core: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -c '$(WITHOUT_TORCH)' > .venv/core.txt
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --requirement .venv/core.txt
+	touch $@
+
+.venv/installed: .venv/installed-core
 	$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
