@@ -91,6 +91,14 @@ def cfi(contestant, path):
     return lambda: [wl.equivalent(*pair, 2) for pair in zip(graphs[::2], graphs[1::2], strict=True)]
 
 
+def one_pair(test, verdict):
+    """A random cubic graph, against another or against a relabelled copy."""
+    one, other = (random_regular(Stream.at(index), 64, 3) for index in range(2))
+    if verdict == "equivalent":
+        other = Graph(64, np.random.default_rng(0).permutation(64)[one.edges])
+    return lambda: wl.equivalent(one, other, test=test)
+
+
 def dimacs(contestant, path):
     return lambda: encode(read_formula(Path(path)))
 

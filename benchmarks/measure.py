@@ -18,6 +18,10 @@ class Cost(NamedTuple):
     output: str
 
 
+def two_digits(value):
+    return f"{float(f'{value:.2g}'):,g}" if value < 1e5 else f"{float(f'{value:.2g}'):,.0f}"
+
+
 def cpu_name():
     with contextlib.suppress(OSError, TypeError):
         return re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]

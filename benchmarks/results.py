@@ -1,7 +1,7 @@
-"""Reproduce docs/results.md and its figure: python benchmarks/results.py
+"""Reproduce the tables of docs/results.md and its figure: python benchmarks/results.py [HEADING ...]
 
-Each command runs on one CPU thread, two at a time. Finished runs are kept in data/results, so an
-interrupted reproduction continues; delete that folder to start afresh. MUTAG runs if --mutag names the file.
+With headings, only the tables under those are rewritten. Each run has one CPU thread. Finished runs are kept in
+data/results, so an interrupted reproduction continues; delete that folder to start afresh.
 """
 
 import argparse
@@ -9,21 +9,41 @@ import copy
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from measure import cpu_name
+import torch
+from measure import two_digits
+from torch_geometric.data import Data
 
-ROOT = Path(__file__).parent.parent
+from expgen import markdown, metrics
+from expgen.baselines.higher_order import PPGN
+from expgen.baselines.message_passing import MessagePassing
+from expgen.baselines.reference import NETWORKS
+from expgen.baselines.reporting import plot_curves
+from expgen.drawing import pictures
+from expgen.pyg import ExpDataset, place, probe
+
+ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "data" / "results"
+sys.path.append(str(ROOT / "tests"))
 
+from models import CANNOT_SEPARATE  # noqa: E402
+
+RWSE = "make-exp --family tseitin --equivalent-under 1-wl --separated-by rwse"
+SPD = "make-exp --family tseitin --equivalent-under rwse --separated-by spd-wl"
 DATASETS = {
+    "RWSE-FEW": f"{RWSE} --pairs 200 --distinct-cores 3 --max-nodes 44",
+    "RWSE-NEW": f"{RWSE} --pairs 1000 --max-nodes 64",
+    "SPD-FEW": f"{SPD} --pairs 200 --distinct-cores 3 --max-nodes 50",
+    "SPD-NEW": f"{SPD} --pairs 1000 --max-nodes 68",
     "EXP": "make-exp",
     "CEXP": "make-exp --corrupt 0.5",
     "SEARCHED": "make-exp --family searched --pairs 2000",
@@ -32,7 +52,25 @@ DATASETS = {
     "LCC": "make-triangle --task lcc",
     "MDS": "make-triangle --task mds",
 }
-SECTIONS = {
+STEPS = {
+    "The rwse step, 3 padded cores": [
+        "RWSE-FEW --model rwse --layers 3 --epochs 40 --seeds 3",
+        "RWSE-FEW --model gin --layers 3 --epochs 10 --seeds 3",
+    ],
+    "The rwse step, unseen cores": [
+        "RWSE-NEW --model rwse --layers 4 --epochs 15 --batch-size 16 --seeds 3",
+        "RWSE-NEW --model gin --layers 4 --epochs 3 --seeds 3",
+    ],
+    "The spd-wl step, 3 padded cores": [
+        "SPD-FEW --model spd-wl --layers 3 --epochs 30 --seeds 3",
+        "SPD-FEW --model rwse --layers 3 --epochs 10 --seeds 3",
+    ],
+    "The spd-wl step, unseen cores": [
+        "SPD-NEW --model spd-wl --layers 4 --epochs 15 --batch-size 16 --seeds 3",
+        "SPD-NEW --model rwse --layers 4 --epochs 3 --batch-size 16 --seeds 3",
+    ],
+}
+TRAINING = STEPS | {
     "Classic EXP": [
         "EXP --model gcn --model gin --epochs 20",
         "EXP --model gcn --rni 0.125 --rni 0.5 --rni 0.875",
@@ -61,8 +99,17 @@ SECTIONS = {
     "Tseitin, level 3": ["TSEITIN --model ppgn --epochs 3"],
     "MUTAG": ["MUTAG.txt --model gin --rni 0 --rni 0.02 --folds 10"],
 }
-PLOTTED = ("Classic EXP", "CEXP", "Triangle", "Searched, width 2")
 PROBED_PAIRS = 100
+NOISE_SEEDS = 20
+
+
+def kept(compute, *arguments):
+    name = f"{compute.__name__}{arguments}"
+    path = WORK / f"{hashlib.sha256(name.encode()).hexdigest()[:12]}.json"
+    if not path.exists():
+        path.write_text(json.dumps(compute(*arguments)))
+        print("finished:", name, flush=True)
+    return json.loads(path.read_text())
 
 
 def expgen(arguments):
@@ -70,106 +117,131 @@ def expgen(arguments):
     return json.loads(subprocess.check_output(command, cwd=WORK))
 
 
-def kept(name, compute):
-    path = WORK / f"{hashlib.sha256(name.encode()).hexdigest()[:12]}.json"
-    if not path.exists():
-        path.write_text(json.dumps(compute()))
-        print("finished:", name, flush=True)
-    return json.loads(path.read_text())
+def making(name):
+    return f"{DATASETS[name]} --out {name}"
 
 
-def train(arguments):
-    return kept(arguments, lambda: expgen(f"baseline {arguments}"))["results"]
+def placed_network(name, seed):
+    return place(partial(NETWORKS[name], name, 1, 4, width=8, layers=6), seed=seed).to_dict()
 
 
-def probe_rows():
-    import torch
-    from torch_geometric.data import Data
+def placed_noise(name, seed):
+    return place(*CANNOT_SEPARATE[name], seed=seed).to_dict()
 
-    from expgen.baselines.higher_order import PPGN
-    from expgen.baselines.message_passing import MessagePassing
-    from expgen.pyg import ExpDataset, probe
 
+def probed(name):
     torch.manual_seed(0)
-    data = {name: ExpDataset(WORK / name)[: 2 * PROBED_PAIRS] for name in ("EXP", "SEARCHED", "TSEITIN")}
-    data["isomorphic twins"] = [Data(g.x, g.edge_index) for g in data["EXP"][:PROBED_PAIRS] for _ in range(2)]
+    data = [ExpDataset(WORK / dataset)[: 2 * PROBED_PAIRS] for dataset in ("EXP", "SEARCHED", "TSEITIN")]
+    data.append([Data(g.x, g.edge_index) for g in data[0][:PROBED_PAIRS] for _ in range(2)])
     models = {
         "GIN": MessagePassing("gin", 2, 16),
         "GIN, 50% random": MessagePassing("gin", 2, 16, random_dims=32),
         "PPGN": PPGN(2, 16, layers=6),
     }
     models["PPGN in float64"] = copy.deepcopy(models["PPGN"]).double()
-    rows = [["untrained model", *data, "seconds"]]
-    for name, model in models.items():
-        started = time.monotonic()
-        counts = [str(probe(model, dataset).told_apart.sum()) for dataset in data.values()]
-        rows.append([name, *counts, f"{time.monotonic() - started:.0f}"])
-    return rows
+    return [int(probe(models[name], dataset).told_apart.sum()) for dataset in data]
 
 
-def table(rows):
-    lines = ["| " + " | ".join(row) + " |" for row in rows]
-    return "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]])
+def networks_table(pool):
+    runs = {name: [pool.submit(kept, placed_network, name, seed) for seed in range(3)] for name in NETWORKS}
+    rows = []
+    for name, pending in runs.items():
+        results = [run.result() for run in pending]
+        steps = list(results[0]["steps"])
+        found = [sum(result["steps"][step]["told_apart"] for result in results) for step in steps]
+        rows.append([name, *map(str, found), "; ".join(sorted({", ".join(r["matches"]) for r in results}))])
+    return markdown.table(["network", *steps, "placed at"], rows)
 
 
-def section(title, commands, results):
-    from expgen.baselines.reporting import METRIC_NAMES, score_text
+def noise_table(pool):
+    runs = {
+        name: [pool.submit(kept, placed_noise, name, seed) for seed in range(NOISE_SEEDS)] for name in CANNOT_SEPARATE
+    }
+    rows = [
+        [name, str(len(pending)), str(sum(bool(run.result()["not_bounded_by"]) for run in pending))]
+        for name, pending in runs.items()
+    ]
+    return markdown.table(["model", "runs", "runs with a false find"], rows)
 
-    metrics = [name for name in METRIC_NAMES if any(name in result["test"]["test"] for result in results)]
-    rows = [["model", "tested on", *(METRIC_NAMES[name] for name in metrics), "epochs", "valid ≥ 0.95 at", "seconds"]]
+
+def probe_table(pool):
+    for name in ("EXP", "SEARCHED", "TSEITIN"):
+        kept(expgen, making(name))
+    names = ["GIN", "GIN, 50% random", "PPGN", "PPGN in float64"]
+    counts = pool.map(partial(kept, probed), names)
+    rows = [[name, *map(str, found)] for name, found in zip(names, counts, strict=True)]
+    return markdown.table(["untrained model", "EXP", "SEARCHED", "TSEITIN", "isomorphic twins"], rows)
+
+
+def datasets_of(title):
+    return [name for name in DATASETS if any(name in command.split() for command in TRAINING[title])]
+
+
+def trained(title, pool):
+    for name in datasets_of(title):
+        kept(expgen, making(name))
+    outputs = pool.map(partial(kept, expgen), [f"baseline {command}" for command in TRAINING[title]])
+    return [result for output in outputs for result in output["results"]]
+
+
+def cell(metric, score):
+    return " ± ".join(metrics.score_text(metric, score[key]) for key in ("mean", "std") if score[key] is not None)
+
+
+def training_table(title, pool):
+    results = trained(title, pool)
+    shown = [name for name in metrics.NAMES if name in results[0]["test"]["test"]]
+    rows = []
     for result in results:
         runs = result["runs"]
-        reached = next((str(point["epoch"]) for point in runs[0]["curve"] if point["valid"] >= 0.95), "never")
-        cost = [
-            str(len(runs[0]["curve"])),
-            reached if len(runs) == 1 else "-",
-            f"{sum(r['seconds'] for r in runs):.0f}",
-        ]
+        cost = [str(len(runs[0]["curve"])), two_digits(sum(run["seconds"] for run in runs))]
         for split, scores in result["test"].items():
-            cells = [score_text(name, scores.get(name)) for name in metrics]
-            rows.append([result["model"], split, *cells, *(cost if split == "test" else [""] * 3)])
-    lines = "\n".join(f"expgen baseline {command}" for command in commands)
-    return f"### {title}\n\n{table(rows)}\n\n```text\n{lines}\n```"
+            cells = [cell(name, scores[name]) if name in scores else "-" for name in shown]
+            rows.append([result["model"], split, *cells, *(cost if split == "test" else ["", ""])])
+    header = ["model", "tested on", *(metrics.NAMES[name] for name in shown), "epochs", "seconds"]
+    lines = [f"expgen {making(n)}  # digest {kept(expgen, making(n))['digest'][:12]}" for n in datasets_of(title)]
+    lines += [f"expgen baseline {command}" for command in TRAINING[title]]
+    return "\n".join([markdown.table(header, rows), "", "```text", *lines, "```"])
 
 
-def draw(results):
-    from expgen.baselines.reporting import plot_curves
-    from expgen.drawing import pictures
-
-    figure = pictures.new_figure(13, 6.5)
-    for axes, title in zip(figure.subplots(2, 2).flat, PLOTTED, strict=True):
-        plot_curves(axes, results[title], title)
-        axes.set_xscale("log")
+def draw_curves(pool):
+    results = {title: trained(title, pool) for title in STEPS}
+    models = [result["model"] for found in results.values() for result in found]
+    figure = pictures.new_figure(11, 6)
+    for axes, (title, found) in zip(figure.subplots(2, 2).flat, results.items(), strict=True):
+        plot_curves(axes, found, title, models)
     pictures.save_figure(figure, ROOT / "docs" / "curves.png")
 
 
+def rewrite(title, text):
+    """Replace the table under a heading, and the block of commands after it. The prose around them stays."""
+    page = ROOT / "docs" / "results.md"
+    pattern = rf"(^#+ {re.escape(title)}\n(?:[^|\n].*\n|\n)*)(?:\|.*\n)+(?:\n```text\n[^`]*```\n)?"
+    changed, found = re.subn(pattern, lambda match: f"{match[1]}{text}\n", page.read_text(), flags=re.MULTILINE)
+    if found != 1:
+        raise SystemExit(f"{page} has no table under the heading {title!r}")
+    page.write_text(changed)
+
+
 def main():
+    tables = {"Networks against steps": networks_table, "False finds": noise_table, "Probe": probe_table}
+    tables |= {title: partial(training_table, title) for title in TRAINING}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutag", type=Path)
+    parser.add_argument("headings", nargs="*")
+    parser.add_argument("--mutag", type=Path, help="The MUTAG file, without which that table is left as it is.")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
+    if unknown := set(options.headings) - set(tables):
+        parser.error(f"there is no table {min(unknown)!r}; choose from {list(tables)}")
     WORK.mkdir(parents=True, exist_ok=True)
     if options.mutag:
         (WORK / "MUTAG.txt").write_bytes(options.mutag.read_bytes())
-    sections = {title: commands for title, commands in SECTIONS.items() if title != "MUTAG" or options.mutag}
-    digests = {name: expgen(f"{command} --out {name}")["digest"] for name, command in DATASETS.items()}
-    with ThreadPoolExecutor(options.jobs) as pool:
-        pending = {title: [pool.submit(train, command) for command in commands] for title, commands in sections.items()}
-        probed = pool.submit(kept, "probe", probe_rows)
-    results = {title: [result for run in runs for result in run.result()] for title, runs in pending.items()}
-    draw(results)
-
-    made = [[name, f"`expgen {DATASETS[name]} --out {name}`", f"`{digest[:12]}`"] for name, digest in digests.items()]
-    parts = [
-        f"Measured on one thread of an {cpu_name()}, with other work running beside it.",
-        table([["dataset", "command", "digest"], *made]),
-        "![Validation score by epoch](curves.png)",
-        *(section(title, sections[title], results[title]) for title in sections),
-        f"### Probe\n\nPairs told apart, of {PROBED_PAIRS}, by `probe` at its defaults.\n\n{table(probed.result())}",
-    ]
-    page = ROOT / "docs" / "results.md"
-    marker = "<!-- benchmarks/results.py writes everything below. -->"
-    page.write_text("\n\n".join([page.read_text().partition(marker)[0].rstrip(), marker, *parts]) + "\n")
+    titles = options.headings or [title for title in tables if title != "MUTAG" or options.mutag]
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for title in titles:
+            rewrite(title, tables[title](pool))
+        if set(STEPS) <= set(titles):
+            draw_curves(pool)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time and peak memory, beside the peers: python benchmarks/run.py [SECTION ...]
 
-The default sections take about five minutes on two CPUs. `balance` and `scale` run only when named.
+`balance` and `scale` are slow, and run only when named.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import cpu_name, measured
+from measure import cpu_name, measured, two_digits
 
 HERE = Path(__file__).parent.resolve()
 REFERENCE = Path(os.environ.get("EXPGEN_REFERENCE", HERE.parent.parent / "shared" / "reference")).resolve()
@@ -27,7 +27,7 @@ def kernel(contest, contestant="expgen", path="EXP", **options):
 
 
 def row(name, cost, note=""):
-    print(f"| {name} | {cost.seconds:.3g} | {cost.megabytes:.0f} | {note} |", flush=True)
+    print(f"| {name} | {two_digits(cost.seconds)} | {two_digits(cost.megabytes)} | {note} |", flush=True)
 
 
 def timed(arguments, *paths):
@@ -41,7 +41,8 @@ def contest(title, name, *rivals):
     row(f"{title}: expgen", ours)
     for rival in rivals:
         theirs = kernel(name, rival)
-        row(f"{title}: {rival}", theirs, f"{theirs.seconds / ours.seconds:.1f} times ours")
+        ratio = theirs.seconds / ours.seconds
+        row(f"{title}: {rival}", theirs, f"{two_digits(max(ratio, 1 / ratio))}× {'slower' if ratio > 1 else 'faster'}")
 
 
 def commands():
@@ -52,18 +53,33 @@ def commands():
     timed("make-triangle")
     timed("make-triangle --graphs 1 --extrapolate 1000000 --out million")
     timed("make-exp --family searched --no-balance --out unbalanced")
+    timed("make-exp --family searched")
     timed("make-exp --family tseitin --level 3")
     timed("make-exp --family tseitin --level 4 --pairs 10 --out level-4")
+    timed("make-count")
+    timed("make-pairs --family strongly-regular")
+
+
+def ladder():
+    timed("make-ladder")
+    timed("make-exp --family tseitin --equivalent-under swl --separated-by pswl --out between")
+    example = HERE.parent / "examples" / "own_model.py"
+    row("`place`, the example GIN", expgen("place", f"{example}:build", "--transform", f"{example}:transform"))
+    timed("place pswl")
+    for test in ("rwse", "spd-wl", "rrwp-wl", "swl", "pswl", "gswl", "sswl", "lfwl", "slfwl"):
+        separated, equivalent = (kernel("one_pair", test, verdict) for verdict in ("separated", "equivalent"))
+        note = f"{two_digits(1000 * separated.seconds)} ms when it separates"
+        row(f"`{test}` confirms a 64-node pair equivalent", equivalent, note)
 
 
 def generation():
     ours, plain = expgen("make-exp --pairs 100000 --out large"), kernel("pipeline", "plain")
-    row("`make-exp --pairs 100000`", ours, f"{100_000 / ours.seconds:,.0f} pairs/s")
+    row("`make-exp --pairs 100000`", ours, f"{two_digits(100_000 / ours.seconds)} pairs/s")
     ratio = plain.seconds / 600 / (ours.seconds / 100_000)
     row(
         "networkx and PySAT, 600 pairs, one process",
         plain,
-        f"{600 / plain.seconds:.0f} pairs/s, {ratio:.0f} times slower",
+        f"{two_digits(600 / plain.seconds)} pairs/s, {two_digits(ratio)}× slower",
     )
     row("`ExpDataset` opens 100,000 pairs", kernel("opening", path="large"))
     return ours
@@ -94,13 +110,15 @@ def files():
 def scale():
     tenth, whole = generation(), expgen("make-exp --pairs 1000000 --out huge")
     row("`make-exp --pairs 1000000`", whole, f"{whole.seconds / tenth.seconds:.1f} times the 100,000")
+    for name, pairs in (("large", "100,000"), ("huge", "1,000,000")):
+        row(f"`export --format graph6`, {pairs} pairs", expgen(f"export {name} --format graph6 --out {name}-g6"))
     for pairs in (1000, 10_000):
         timed(f"make-exp --family searched --no-balance --pairs {pairs} --out unbalanced-{pairs}")
     timed("make-exp --family searched --pairs 10000 --out balanced")
 
 
 def balance():
-    """Means over seeds 0 to 2, for 600 searched pairs."""
+    """Means over seeds 0 to 2, for 600 pairs."""
     from expgen.audit import shortcuts
     from expgen.graphs import statistics
     from expgen.kinds.loading import read_graphs
@@ -108,29 +126,33 @@ def balance():
     sets = {
         "cheap": (statistics.cheap_statistics, statistics.NAMES),
         "held-out": (shortcuts.held_out_statistics, shortcuts.HELD_OUT_NAMES),
+        "random-walk": (shortcuts.return_probabilities, shortcuts.WALK_NAMES),
     }
-    for options in ("--width 2", "--width 3", "--width 2 --no-balance", "--width 3 --no-balance"):
+    searched = [f"searched --width {width}{rest}" for rest in ("", " --no-balance") for width in (2, 3)]
+    for options in (*searched, "tseitin --equivalent-under pswl"):
         costs, found = [], {name: [] for name in sets}
         for seed in range(3):
-            costs.append(expgen(f"make-exp --family searched {options} --seed {seed} --out s --force --json"))
+            costs.append(expgen(f"make-exp --family {options} --seed {seed} --out s --force --json"))
             graphs = read_graphs(json.loads(costs[-1].output)["path"]).graphs
             for name, (compute, names) in sets.items():
-                probe = shortcuts.probe_pairs(compute(graphs), graphs.graph_data["y"], names)
+                probe = shortcuts.probe_pairs(
+                    compute(graphs), graphs.graph_data["y"], names, whiten=name == "random-walk"
+                )
                 scores = probe["single_graph"]["best"], max(probe["statistics"].values())
                 found[name].append([*scores, probe["in_pair_differences"]["best"]])
         template = "{}: classifier {:.1%}, strongest statistic {:.1%}, in-pair {:.1%}"
         note = "; ".join(template.format(name, *np.mean(scores, axis=0)) for name, scores in found.items())
-        row(f"`make-exp --family searched {options}`, slowest of 3", max(costs), note)
+        row(f"`make-exp --family {options}`, slowest of 3", max(costs), note)
 
 
 def main():
-    sections = {section.__name__: section for section in (commands, generation, checker, files, balance, scale)}
+    sections = {section.__name__: section for section in (commands, ladder, generation, checker, files, balance, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections))
-    chosen = parser.parse_args().sections or list(sections)[:4]
+    chosen = parser.parse_args().sections or list(sections)[:5]
     if unknown := set(chosen) - set(sections):
         parser.error(f"there is no section {min(unknown)}")
-    print(f"{os.cpu_count()} CPUs, {cpu_name()}\n\n| what | seconds | peak MB | |\n| --- | --- | --- | --- |")
+    print(f"{os.cpu_count()} CPUs, {cpu_name()}\n\n| what | seconds | peak MB | note |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         expgen("make-exp --out EXP")

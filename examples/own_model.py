@@ -1,21 +1,27 @@
-"""Place your own model on the WL ladder, without training it."""
+"""A model to place: expgen place examples/own_model.py:build --transform examples/own_model.py:transform"""
 
 import torch
 from torch_geometric.nn import GIN, global_add_pool
+from torch_geometric.transforms import AddRandomWalkPE
 
-from expgen.pyg import ExpDataset, probe
+from expgen.pyg import place
+
+transform = AddRandomWalkPE(12, "pe")
 
 
-class MyModel(torch.nn.Module):
+class GinWithWalks(torch.nn.Module):
     def __init__(self):
         super().__init__()
-        self.gin = GIN(in_channels=2, hidden_channels=32, num_layers=4)
+        self.gin = GIN(in_channels=-1, hidden_channels=32, num_layers=4, out_channels=2)
 
     def forward(self, batch):
-        return global_add_pool(self.gin(batch.x, batch.edge_index), batch.batch)  # one row per graph
+        x = torch.cat([batch.x, batch.pe], dim=1)
+        return global_add_pool(self.gin(x, batch.edge_index), batch.batch)  # one row for each graph
+
+
+def build():
+    return GinWithWalks()
 
 
 if __name__ == "__main__":
-    torch.manual_seed(0)
-    dataset = ExpDataset("data/small-cexp", pairs=20, corrupt=0.5)
-    print(probe(MyModel(), dataset))
+    print(place(build, transform))

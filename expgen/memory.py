@@ -1,5 +1,6 @@
-"""How much memory is free."""
+"""How much memory is free, and how many CPUs."""
 
+import os
 from pathlib import Path
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -15,3 +16,7 @@ def bytes_available() -> int:
         except (OSError, ValueError):
             continue
     return min(limits)
+
+
+def cpus_available() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -20,6 +20,7 @@ def blocks(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples_run(page, cli, tmp_path):
     shutil.copytree(ROOT / "data" / "examples", tmp_path / "data" / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {}
     for language, code in blocks(page):
         if language == "python":
@@ -31,9 +32,7 @@ def test_examples_run(page, cli, tmp_path):
             assert all(line in outcome.out for line in shown.splitlines() if line != "..."), outcome.out
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "10 of 10 pairs told apart")]
-)
+@pytest.mark.parametrize(("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "Matches: rwse")])
 def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")

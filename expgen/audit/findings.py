@@ -1,6 +1,7 @@
 """The audit: what a dataset's graphs really show, whatever is claimed for them."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +13,7 @@ from expgen.audit import shortcuts
 from expgen.audit.inputs import as_collection
 from expgen.audit.separation import separation_findings
 from expgen.engine.run import Progress
+from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection, has_node_labels, stored_counts
 from expgen.graphs import statistics
@@ -32,6 +34,7 @@ MAX_NODES = 20_000
 _SOLVER_SECONDS = 10
 _PROBE_NODES = 1000
 _PROBE_GRAPHS = 20_000
+_WORTH_A_PROCESS = 400  # graphs
 
 
 def audit_dataset(
@@ -50,7 +53,10 @@ def audit_dataset(
     return findings(as_collection(path_or_dataset, tags, input_format), max_level, pairs)
 
 
-def findings(data: Collection, max_level: int, pairing: str, progress: Progress | None = None) -> Json:
+def findings(
+    data: Collection, max_level: int, pairing: str, progress: Progress | None = None, parallel: bool = False
+) -> Json:
+    """With `parallel`, a second process runs the shortcut probe, which is about half the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
     graphs = data.graphs
     if graphs.num_nodes.max() > MAX_NODES:
@@ -58,7 +64,11 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
             f"audit takes graphs of up to {MAX_NODES:,} nodes, and {data.name} has {graphs.num_nodes.max():,}"
         )
     report = progress or (lambda *_: None)
-    with threadpool_limits(1):
+    with threadpool_limits(1), ExitStack() as stack:
+        probing = None
+        if parallel and len(graphs) >= _WORTH_A_PROCESS:
+            with suppress(ExpgenError):  # where no process can be started, this one does it all
+                probing = stack.enter_context(local_pool(1)).submit(_shortcuts, data)
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
         numbers: dict[bytes, int] = {}
         forms = np.array([numbers.setdefault(canonical_key(graph), len(numbers)) for graph in graphs])
@@ -75,7 +85,7 @@ def findings(data: Collection, max_level: int, pairing: str, progress: Progress 
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs)
         report("audit", 3, 4)
-        result["shortcuts"] = _shortcuts(data)
+        result["shortcuts"] = probing.result() if probing else _shortcuts(data)
         report("audit", 4, 4)
     return result
 

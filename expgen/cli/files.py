@@ -15,6 +15,7 @@ from expgen.cli.command import (
 )
 from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
+from expgen.memory import cpus_available
 
 
 @click.command(cls=Command)
@@ -47,7 +48,7 @@ def audit(
         raise OptionError("--html would overwrite the file that is audited")
     data = as_collection(path, tags, input_format)
     with progress_bars() as progress:
-        found = findings(data, max_level, pairs, progress)
+        found = findings(data, max_level, pairs, progress, parallel=cpus_available() > 1)
     if as_json:
         say_json(found)
     else:

@@ -1,7 +1,6 @@
 """The make- commands, built from the functions of the same names."""
 
 import inspect
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import click
 
 from expgen.cli.command import Command, json_option
 from expgen.cli.console import progress_bars, say, say_json
+from expgen.memory import cpus_available
 from expgen.options import Option, declared, flag
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 def make_command(make: Callable[..., "MadeDataset"]) -> click.Command:
     options = declared(make)
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    options["jobs"] = options["jobs"][0], cpus
+    options["jobs"] = options["jobs"][0], cpus_available()
 
     @click.option("--dask", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
     @json_option

@@ -40,7 +40,7 @@ class Workers:
             # An executor does not say how many workers it has, so err towards keeping many busy.
             yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed, cancel=True)
         elif (size := self._pool_size(search, still_needed())) > 1:
-            with _local_pool(size) as pool:
+            with local_pool(size) as pool:
                 yield from _in_order(pool, size, search, start, still_needed, cancel=False)
         else:
             with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
@@ -80,7 +80,7 @@ def _in_order(
 
 
 @contextmanager
-def _local_pool(size: int) -> Iterator[Executor]:
+def local_pool(size: int) -> Iterator[Executor]:
     """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes."""
     import loky
 

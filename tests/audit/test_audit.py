@@ -16,6 +16,8 @@ from torch_geometric.utils import from_networkx
 
 import expgen
 from expgen import Graph
+from expgen.audit import findings
+from expgen.audit.inputs import as_collection
 from expgen.audit.separation import best_accuracy
 from expgen.audit.shortcuts import return_probabilities
 from expgen.audit.tables import probe_groups
@@ -220,3 +222,10 @@ def test_the_page_renders_in_a_browser_with_no_network(cli, made, tmp_path):
         [*command, (tmp_path / "wrapper.html").as_uri()], capture_output=True, text=True, timeout=120
     ).stdout
     assert "<title>Audit of expgen-classic-20-s0|4|4|0</title>" in dom
+
+
+def test_a_second_process_changes_no_finding(made, monkeypatch):
+    monkeypatch.setattr(findings, "_WORTH_A_PROCESS", 0)
+    data = as_collection(made(pairs=10).path)
+    alone, shared = (findings.findings(data, 1, "auto", parallel=parallel) for parallel in (False, True))
+    assert alone["shortcuts"] and shared == alone

@@ -17,7 +17,7 @@ from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.kinds.loading import read_graphs
-from expgen.wl import folklore, refinement
+from expgen.wl import checker, folklore, refinement
 from expgen.wl.partition import refine_partition
 
 
@@ -223,3 +223,14 @@ def test_strongly_regular_graphs_need_level_3(reference):
 def test_published_exp_is_separated_in_round_2(reference):
     pairs = pairs_of(read_graphs(reference / "exp" / "GRAPHSAT.txt").graphs)
     assert [(wl.equivalent(*pair), wl.compare(*pair, 2).round) for pair in pairs] == [(True, 2)] * 600
+
+
+@pytest.mark.parametrize(("vertices", "level"), [(3, 2), (4, 3), (5, 4)])
+def test_marking_a_node_never_separates_below_the_true_level(vertices, level):
+    """The CFI pair of the complete graph on k + 1 vertices is first separated at level k."""
+    rng = random.Random(0)
+    plain, twisted = (Graph.from_networkx(graph) for graph in naive_cfi(nx.complete_graph(vertices)))
+    for marked_level in (1, 2):
+        assert not checker._separated_by_marking(plain, shuffled(plain, rng), marked_level)
+        found = checker._separated_by_marking(plain, shuffled(twisted, rng), marked_level)
+        assert found == (marked_level + 1 >= level)
