@@ -42,6 +42,8 @@ def level_1(contestant, path):
     if contestant == "networkx":
         sources = [graph.to_networkx() for graph in graphs]
         return lambda: [nx.weisfeiler_lehman_graph_hash(g, node_attr="colour", iterations=rounds) for g in sources]
+    if contestant == "wlplan":
+        return peers.wlplan_colouring(graphs, rounds)
     import torch
     from torch_geometric.nn import WLConv
 

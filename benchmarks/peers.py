@@ -6,6 +6,7 @@ from collections import Counter
 import networkx as nx
 from pysat.solvers import Minisat22
 
+from expgen.graphs.graph import neighbour_lists
 from expgen.kinds.formula_pairs.families.classic import classic_core
 from expgen.kinds.formula_pairs.families.padding import published_padding
 from expgen.randomness import Stream
@@ -31,6 +32,22 @@ def plain_2fwl_separates(graphs):
             {(u, v): (c[u, v], tuple(sorted((c[u, w], c[w, v]) for w in g))) for u, v in c}
             for g, c in zip(graphs, colours, strict=True)
         ]
+
+
+def wlplan_colouring(graphs, rounds):
+    """Through its compiled module alone, which needs none of its planning dependencies."""
+    from _wlplan import feature_generator, graph_generator, planning
+
+    sources = [
+        graph_generator.Graph(g.colours.tolist(), [[(0, v) for v in around] for around in neighbour_lists(g)])
+        for g in graphs
+    ]
+    domain = planning.Domain("none", [], [], [], [])
+
+    def refine():
+        feature_generator.WLFeatures(domain, "custom", rounds, "none", True).collect(sources)
+
+    return refine
 
 
 def formula_graph(formula):

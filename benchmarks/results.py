@@ -55,19 +55,19 @@ DATASETS = {
 STEPS = {
     "The rwse step, 3 padded cores": [
         "RWSE-FEW --model rwse --layers 3 --epochs 40 --seeds 3",
-        "RWSE-FEW --model gin --layers 3 --epochs 10 --seeds 3",
+        "RWSE-FEW --model gin --layers 3 --epochs 5 --seeds 3",
     ],
     "The rwse step, unseen cores": [
-        "RWSE-NEW --model rwse --layers 4 --epochs 15 --batch-size 16 --seeds 3",
-        "RWSE-NEW --model gin --layers 4 --epochs 3 --seeds 3",
+        "RWSE-NEW --model rwse --layers 4 --epochs 15 --batch-size 16",
+        "RWSE-NEW --model gin --layers 4 --epochs 2",
     ],
     "The spd-wl step, 3 padded cores": [
         "SPD-FEW --model spd-wl --layers 3 --epochs 30 --seeds 3",
-        "SPD-FEW --model rwse --layers 3 --epochs 10 --seeds 3",
+        "SPD-FEW --model rwse --layers 3 --epochs 5 --seeds 3",
     ],
     "The spd-wl step, unseen cores": [
-        "SPD-NEW --model spd-wl --layers 4 --epochs 15 --batch-size 16 --seeds 3",
-        "SPD-NEW --model rwse --layers 4 --epochs 3 --batch-size 16 --seeds 3",
+        "SPD-NEW --model spd-wl --layers 4 --epochs 15 --batch-size 16",
+        "SPD-NEW --model rwse --layers 4 --epochs 2 --batch-size 16",
     ],
 }
 TRAINING = STEPS | {

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ def expgen(arguments, *paths, **options):
 
 def kernel(contest, contestant="expgen", path="EXP", **options):
     cost = measured([sys.executable, "-W", "ignore", HERE / "kernels.py", contest, contestant, path], **options)
-    return cost._replace(seconds=float(cost.output))
+    return cost._replace(seconds=float(cost.output.split()[-1]))
 
 
 def row(name, cost, note=""):
@@ -86,7 +87,8 @@ def generation():
 
 
 def checker():
-    contest("level 1, 1,200 EXP graphs", "level_1", "networkx", "WLConv")
+    compiled = ["wlplan"] if find_spec("_wlplan") else []
+    contest("level 1, 1,200 EXP graphs", "level_1", "networkx", "WLConv", *compiled)
     contest("level 2, 30 EXP graphs to stability", "level_2", "plain-python")
     contest("1,000 cubic graphs on 100 nodes", "cubic", "networkx", "igraph-uniform", "igraph-heuristic")
     cold = os.environ | {"NUMBA_CACHE_DIR": str(Path("numba").resolve())}

@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import json
 import os
@@ -14,6 +15,10 @@ import expgen
 from expgen.cli import run
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every collection walks through all of torch's objects
 
 
 class Outcome(NamedTuple):

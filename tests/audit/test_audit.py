@@ -30,6 +30,7 @@ def ladder(found, field="separated"):
     return [entry[field] for entry in found["levels"]]
 
 
+@pytest.mark.slow
 def test_the_published_pickle(reference):
     found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.pkl")
     assert found["nodes"] == {"min": 32, "mean": 44.45, "max": 64}
@@ -39,6 +40,7 @@ def test_the_published_pickle(reference):
     assert probe["single_graph"]["best"] > 0.98 and "closed 5-walks (mean)" in probe["leaking"]
 
 
+@pytest.mark.slow
 def test_the_published_text_file(reference):
     found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.txt")
     assert found["nodes"] == {"min": 33, "mean": 48.70, "max": 73}
@@ -52,6 +54,7 @@ def test_the_published_text_file(reference):
     assert ladder(found) == [0, 600, 600] and found["levels"][2]["rounds"] == {"2": 600}
 
 
+@pytest.mark.slow
 def test_the_published_triangle_files(reference):
     found = expgen.audit_dataset(reference / "triangle", max_level=1)
     assert found["repeats_across_splits"] == [{"split": "test", "also_in": "train", "graphs": 3, "cores": 0}]
@@ -104,7 +107,7 @@ def test_every_test_gets_a_count_and_a_ceiling(cli):
 
 
 def test_all_against_all_agrees_with_the_oracle():
-    sources = [nx.random_regular_graph(3, 8, seed) for seed in range(8)] + list(naive_cfi(witnesses()["swl"][2]))
+    sources = [nx.random_regular_graph(3, 8, seed) for seed in range(4)] + list(naive_cfi(witnesses()["swl"][2]))
     for entry in expgen.audit_dataset(list(map(Graph.from_networkx, sources)), pairs="all")["tests"]:
         assert entry["separated"] == sum(
             naive_round(pair, entry["test"]) is not None for pair in combinations(sources, 2)

@@ -20,14 +20,13 @@ def scores(outcome, split="test"):
 
 
 def test_message_passing_scores_exactly_half_and_ppgn_learns(cli, made, tmp_path):
-    outcome = cli(
-        "baseline --model gcn --model gin --model ppgn --epochs 4 --batch-size 8 --plot c.png --json", made(**SMALL)
-    )
-    gcn, gin, ppgn = scores(outcome)
+    gcn, gin = scores(cli("baseline --model gcn --model gin --epochs 1 --plot c.png --json", made(**SMALL)))
+    (ppgn,) = scores(cli("baseline --model ppgn --epochs 4 --batch-size 8 --json", made(**SMALL)))
     assert gcn == gin == {"accuracy": 0.5, "pair_accuracy": 0} and ppgn["accuracy"] >= 0.95
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_random_features_find_triangles_and_plain_models_do_not(cli, made):
     outcome = cli("baseline --rni 0 --rni 0.5 --epochs 20 --json", made("triangle", extrapolate=("100x30",)))
     for split in ("test", "extrapolation-100"):

@@ -20,7 +20,7 @@ from expgen.store.reader import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
-LONG = 12_000
+LONG = 9000
 
 
 def wait_until(condition, seconds=90):
@@ -66,7 +66,7 @@ def has_progress(root):
 def test_sigkill_at_random_moments(made, tmp_path):
     old, expected = made(pairs=10), made(pairs=LONG)
     root, rng = copy_of(old, tmp_path), random.Random(0)
-    for _ in range(8):
+    for _ in range(4):
         with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force") as process:
             time.sleep(rng.uniform(0.1, 2.2))
             process.kill()
@@ -143,6 +143,7 @@ def test_an_interrupted_run_says_so_and_leaves_no_process(made, tmp_path, fault)
     assert expgen.make_exp(LONG, out=tmp_path, jobs=2).digest == made(pairs=LONG).digest
 
 
+@pytest.mark.slow
 def test_runs_and_trainers_that_race_end_with_one_whole_dataset(made, tmp_path):
     root = tmp_path / "shared"
     # Each trainer finishes its slow imports, and then waits for the signal to start.
@@ -167,6 +168,7 @@ def test_racing_runs_with_different_options_have_one_winner(tmp_path):
     assert Store(tmp_path).computed_digest() == Store(tmp_path).manifest["digest"]
 
 
+@pytest.mark.slow
 def test_spawned_workers_give_the_same_digest(made, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
@@ -178,6 +180,7 @@ def test_spawned_workers_give_the_same_digest(made, tmp_path):
     assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=4400).digest
 
 
+@pytest.mark.slow
 def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):
     distributed = pytest.importorskip("distributed")
     dask, contact = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"

@@ -68,6 +68,7 @@ def test_a_hash_collision_cannot_give_a_false_equivalent_at_higher_levels(level,
     assert wl.compare(*pair, level).round == 1 and next(calls) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["empty index", "unwritable"])
 def test_a_broken_numba_cache_does_no_harm(tmp_path, damage):
     script = "from expgen import Graph, wl; print(len(set(wl.stable_colours(Graph(3000, [(0, 1)])).tolist())))"

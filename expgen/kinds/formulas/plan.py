@@ -29,6 +29,7 @@ class EncodingPlan(Plan):
     def header(self) -> Json:
         files = [[path.name, hashlib.sha256(read_bytes(path)).hexdigest()] for path in self.paths]
         return {
+            "format_version": 1,
             "kind": "graphs",
             "name": f"expgen-encoded-{len(files)}",
             "recipe": {"name": "encode", "version": 1},

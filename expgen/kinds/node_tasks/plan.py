@@ -56,6 +56,7 @@ class NodeTaskPlan(Plan):
         }
         printed = options | {"extrapolate": options["extrapolate"] or "none"}
         return {
+            "format_version": 1,
             "kind": "node-task",
             "name": f"expgen-{source.task}-{graphs}-s{source.seed}",
             "recipe": {"name": "regular", "version": RECIPE_VERSION},
