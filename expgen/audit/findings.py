@@ -1,7 +1,9 @@
 """The audit: what a dataset's graphs really show, whatever is claimed for them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -34,7 +36,10 @@ MAX_NODES = 20_000
 _SOLVER_SECONDS = 10
 _PROBE_NODES = 1000
 _PROBE_GRAPHS = 20_000
-_WORTH_A_PROCESS = 400  # graphs
+_WORTH_A_POOL = 400  # graphs
+
+Later = Callable[..., Callable[[], Json]]
+"""Takes a function and its arguments, and returns a function that gives the result."""
 
 
 def audit_dataset(
@@ -56,7 +61,7 @@ def audit_dataset(
 def findings(
     data: Collection, max_level: int, pairing: str, progress: Progress | None = None, parallel: bool = False
 ) -> Json:
-    """With `parallel`, a second process runs the shortcut probe, which is about half the work."""
+    """With `parallel`, other processes fit the shortcut probe's classifiers, which is most of the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
     graphs = data.graphs
     if graphs.num_nodes.max() > MAX_NODES:
@@ -65,11 +70,12 @@ def findings(
         )
     report = progress or (lambda *_: None)
     with threadpool_limits(1), ExitStack() as stack:
-        probing = None
-        if parallel and len(graphs) >= _WORTH_A_PROCESS:
+        later: Later = partial
+        if parallel and len(graphs) >= _WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
-                probing = stack.enter_context(local_pool(1)).submit(_shortcuts, data)
+                later = partial(_submitted, stack.enter_context(local_pool(2)))
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
+        shortcut_findings = _shortcuts(data, later)
         numbers: dict[bytes, int] = {}
         forms = np.array([numbers.setdefault(canonical_key(graph), len(numbers)) for graph in graphs])
         cores, core_sizes = _cores(graphs) if pairing == "neighbours" else (None, None)
@@ -85,7 +91,7 @@ def findings(
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs)
         report("audit", 3, 4)
-        result["shortcuts"] = probing.result() if probing else _shortcuts(data)
+        result["shortcuts"] = _finished(shortcut_findings)
         report("audit", 4, 4)
     return result
 
@@ -160,8 +166,19 @@ def _formula_findings(graphs: GraphSet) -> Json | None:
     return result
 
 
-def _shortcuts(data: Collection) -> Json:
-    """The probe on the whole dataset, and on each split that is large enough."""
+def _submitted(pool: Executor, function: Callable[..., Json], *arguments: Any) -> Callable[[], Json]:
+    return pool.submit(function, *arguments).result
+
+
+def _finished(pending: Json) -> Json:
+    return {
+        name: counts | cheap() | {key: probe() for key, probe in others.items()}
+        for name, (counts, cheap, others) in pending.items()
+    }
+
+
+def _shortcuts(data: Collection, later: Later) -> Json:
+    """Start the probe on the whole dataset, and on each split that is large enough."""
     graphs, labels = data.graphs, data.graphs.graph_data.get("y")
     if labels is None or graphs.num_nodes.max() > _PROBE_NODES:
         return {}
@@ -177,13 +194,14 @@ def _shortcuts(data: Collection) -> Json:
     result: Json = {}
     for name, rows in sets.items():
         classes = dense_ids(labels[rows])
-        result[name] = {"graphs": len(rows), "majority": round(float(np.bincount(classes).max() / len(rows)), 4)}
-        result[name] |= probe(cheap[np.searchsorted(used, rows)], classes, statistics.NAMES)
+        counts = {"graphs": len(rows), "majority": round(float(np.bincount(classes).max() / len(rows)), 4)}
+        others: Json = {}
+        result[name] = counts, later(probe, cheap[np.searchsorted(used, rows)], classes, statistics.NAMES), others
         if len(result) == 1:
             held_out = shortcuts.held_out_statistics(graphs.take(rows))
-            result[name]["held_out"] = probe(held_out, classes, shortcuts.HELD_OUT_NAMES)
+            others["held_out"] = later(probe, held_out, classes, shortcuts.HELD_OUT_NAMES)
             walks = shortcuts.return_probabilities(graphs.take(rows))
-            result[name]["random_walks"] = probe(walks, classes, shortcuts.WALK_NAMES, whiten=True)
+            others["random_walks"] = later(probe, walks, classes, shortcuts.WALK_NAMES, True)
     return result
 
 

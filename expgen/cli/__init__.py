@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -75,4 +76,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file name that the terminal cannot show
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports and searches make many objects and few cycles
     sys.exit(run(None if sys.argv[1:] else ["--help"]))

@@ -131,3 +131,20 @@ class Family:
 
     def options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.option_names()}
+
+
+@dataclass(frozen=True)
+class BetweenTests(Family):
+    """A family whose pairs are certified between two named tests, and not at a level."""
+
+    equivalent_under: str | None = option(None)
+    separated_by: str | None = option(None)
+    distinct_cores: int | None = option(None)
+
+    @property
+    def separation(self) -> Separation:
+        return Separation.between(self.equivalent_under, self.separated_by)
+
+    @property
+    def stores_profile(self) -> bool:
+        return True

@@ -7,7 +7,7 @@ from typing import Any
 
 from expgen.engine.schedule import Schedule
 from expgen.errors import ExpgenError
-from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal, option
 from expgen.kinds.formula_pairs.families.shared_cores import padded, sharing_cores
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
@@ -70,23 +70,12 @@ class Custom(Family):
 
 
 @dataclass(frozen=True)
-class CustomBetween(Custom):
+class CustomBetween(BetweenTests, Custom):
     """The same, certified between two tests."""
 
     recipe = "custom-between"
 
-    level: int = 0  # no longer an option
-    equivalent_under: str | None = option(None)
-    separated_by: str | None = option(None)
-    distinct_cores: int | None = option(None)
-
-    @property
-    def separation(self) -> Separation:
-        return Separation.between(self.equivalent_under, self.separated_by)
-
-    @property
-    def stores_profile(self) -> bool:
-        return True
+    level: int = 0  # not an option here
 
     def prepared(self, pairs: int, find_cores: FindCores) -> Family:
         if self.distinct_cores is None:

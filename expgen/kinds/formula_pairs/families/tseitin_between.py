@@ -7,14 +7,13 @@ from expgen.engine.schedule import Schedule
 from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.kinds.bases import Construction
-from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.kinds.formula_pairs.families.tseitin_bases import formula_size
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode_all
-from expgen.wl.separation import Separation
 
 _MOST_NODES = 400
 _DEFAULT_ROOM = 44  # above the smallest known pair; it holds thousands of cores
@@ -29,22 +28,10 @@ _TSEITIN = Construction(_graphs, formula_size)
 
 
 @dataclass(frozen=True)
-class TseitinBetween(Family):
+class TseitinBetween(BetweenTests):
     name = "tseitin"
     recipe = "tseitin-between"
     reports_bias = True
-
-    equivalent_under: str | None = option(None)
-    separated_by: str | None = option(None)
-    distinct_cores: int | None = option(None)
-
-    @property
-    def separation(self) -> Separation:
-        return Separation.between(self.equivalent_under, self.separated_by)
-
-    @property
-    def stores_profile(self) -> bool:
-        return True
 
     @property
     def _core_sizes(self) -> Sizes:
