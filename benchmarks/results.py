@@ -54,7 +54,7 @@ DATASETS = {
 }
 STEPS = {
     "The rwse step, 3 padded cores": [
-        "RWSE-FEW --model rwse --layers 3 --epochs 40 --seeds 3",
+        "RWSE-FEW --model rwse --layers 3 --epochs 80 --learning-rate 0.004 --seeds 3",
         "RWSE-FEW --model gin --layers 3 --epochs 5 --seeds 3",
     ],
     "The rwse step, unseen cores": [
