@@ -41,7 +41,7 @@ def _facts(found: Json) -> Iterator[tuple[str, str]]:
         yield "distinct cores", f"{found['distinct_cores']:,}"
         yield (
             "core sizes",
-            shortened([f"{size} nodes in {n:,} pairs" for size, n in found["core_sizes"].items()], 4),
+            shortened([f"{size} nodes in {n:,} pair{'s' * (n != 1)}" for size, n in found["core_sizes"].items()], 4),
         )
     if formulas := found["formulas"]:
         yield (

@@ -77,4 +77,6 @@ def main() -> None:
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and searches make many objects and few cycles
-    sys.exit(run(None if sys.argv[1:] else ["--help"]))
+    status = run(None if sys.argv[1:] else ["--help"])
+    gc.freeze()  # spares the collections at exit
+    sys.exit(status)
