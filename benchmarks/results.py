@@ -30,6 +30,7 @@ from expgen.baselines.reference import NETWORKS
 from expgen.baselines.reporting import plot_curves
 from expgen.drawing import pictures
 from expgen.pyg import ExpDataset, place, probe
+from expgen.pyg.scores import score_cell
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "data" / "results"
@@ -184,10 +185,6 @@ def trained(title, pool):
     return [result for output in outputs for result in output["results"]]
 
 
-def cell(metric, score):
-    return " ± ".join(metrics.score_text(metric, score[key]) for key in ("mean", "std") if score[key] is not None)
-
-
 def training_table(title, pool):
     results = trained(title, pool)
     shown = [name for name in metrics.NAMES if name in results[0]["test"]["test"]]
@@ -196,7 +193,7 @@ def training_table(title, pool):
         runs = result["runs"]
         cost = [str(len(runs[0]["curve"])), two_digits(sum(run["seconds"] for run in runs))]
         for split, scores in result["test"].items():
-            cells = [cell(name, scores[name]) if name in scores else "-" for name in shown]
+            cells = [score_cell(name, scores.get(name)) for name in shown]
             rows.append([result["model"], split, *cells, *(cost if split == "test" else ["", ""])])
     header = ["model", "tested on", *(metrics.NAMES[name] for name in shown), "epochs", "seconds"]
     lines = [f"expgen {making(n)}  # digest {kept(expgen, making(n))['digest'][:12]}" for n in datasets_of(title)]

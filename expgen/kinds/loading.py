@@ -40,8 +40,9 @@ def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None 
     if not holds_dataset(location):
         return read_files(location, tags, input_format)
     store = open_dataset(location)
-    chunks, splits = list(_chunks(store).numbered()), {}
-    for name in _split_sizes(store):
+    data = _chunks(store)
+    chunks, splits = list(data.numbered()), {}
+    for name in data.split_sizes:
         splits[name] = np.concatenate([start + chunk.splits[name] for start, chunk in chunks if name in chunk.splits])
     graphs, paired = GraphSet.joined([chunk.graphs for _, chunk in chunks]), KINDS[store.kind].graphs_per_item == 2
     return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"], paired)

@@ -58,7 +58,7 @@ class Scores:
         return f"Scores(model={self.model!r}, dataset={self.dataset!r}, runs={len(self.runs)})"
 
 
-def _cell(metric: str, score: Json | None) -> str:
+def score_cell(metric: str, score: Json | None) -> str:
     if score is None:
         return "-"
     return " ± ".join(score_text(metric, score[key]) for key in ("mean", "std") if score[key] is not None)
@@ -72,7 +72,7 @@ def table_rows(results: Sequence[Scores]) -> list[list[str]]:
     for result in results:
         for split, found in result.test.items():
             ends = (score_text(first, end) for end in found[first]["interval"])
-            cells = [_cell(name, found.get(name)) for name in (first, *others)]
+            cells = [score_cell(name, found.get(name)) for name in (first, *others)]
             rows.append([result.model, split, cells[0], " to ".join(ends), *cells[1:]])
     return rows
 
