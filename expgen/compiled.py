@@ -17,9 +17,18 @@ def compiled_helper(function: F) -> F:
 
 def compiled(function: F) -> F:
     """The function must not raise: any error is taken for the cache's, which strikes before it runs."""
-    uncached = compiled_helper(function)
+    return _cached(function)
+
+
+def compiled_floats(function: F) -> F:
+    """Like `compiled`, and free to reorder sums so that they vectorise. The last bits then depend on the CPU."""
+    return _cached(function, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+def _cached(function: F, **options: Any) -> F:
+    uncached = cast(F, numba.njit(nogil=True, **options)(function))
     try:
-        current = numba.njit(cache=True, nogil=True)(function)
+        current = numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:  # neither the package folder nor the user's cache is writable
         return uncached
 

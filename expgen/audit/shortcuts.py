@@ -39,7 +39,7 @@ _UNTIL_CONVERGED = {"early_stopping": True, "validation_fraction": None, "n_iter
 def return_probabilities(graphs: GraphSet) -> Array:
     """What a network with random-walk encodings gets from mean pooling alone."""
     table = np.zeros((len(graphs), len(WALK_NAMES)))
-    for rows, adjacency in statistics.adjacency_stacks(graphs):
+    for rows, _, adjacency in statistics.adjacency_stacks(graphs):
         scale = np.maximum(adjacency.sum(axis=2), 1) ** -0.5
         spectrum = np.linalg.eigvalsh(adjacency * scale[:, :, None] * scale[:, None, :])  # the transition matrix's
         table[rows] = (spectrum[..., None] ** np.arange(1, len(WALK_NAMES) + 1)).mean(axis=1)
@@ -64,8 +64,8 @@ def held_out_statistics(graphs: GraphSet) -> Array:
     import igraph
 
     table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
-    for rows, adjacency in statistics.adjacency_stacks(graphs):
-        shapes = [igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in graphs.take(rows)]
+    for rows, part, adjacency in statistics.adjacency_stacks(graphs):
+        shapes = [igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in part]
         betweenness = np.array([shape.betweenness() for shape in shapes])
         hops = statistics.distances(adjacency).astype(np.float64)
         closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)

@@ -27,31 +27,29 @@ _STACK_CELLS = 200_000
 
 def cheap_statistics(graphs: GraphSet) -> Array:
     """A row per graph and a column per name. Rounded, so that machines and node orders agree."""
-    from expgen.graphs.connectivity import connectivity_counts  # the default command does not load Numba
+    # The default command does not load Numba.
+    from expgen.graphs.connectivity import connectivity_counts
+    from expgen.graphs.spectrum import eigenvalues
+    from expgen.graphs.walk_summaries import closed_walk_summaries, distance_summaries
 
     table, connectivity = np.zeros((len(graphs), len(NAMES))), connectivity_counts(graphs)
-    for rows, adjacency in adjacency_stacks(graphs):
-        size = adjacency.shape[1]
-        walks = closed_walks(adjacency, WALK_LENGTHS)
-        columns = [summary for counts in walks for summary in (counts.sum(1) / size, counts.max(1), counts.min(1))]
-        hops = distances(adjacency).astype(np.int64)
-        columns += [hops.max((1, 2)), hops.sum((1, 2)) / np.maximum(np.count_nonzero(hops, axis=(1, 2)), 1)]
-        columns += list(connectivity[rows].T)
-        spectrum, laplacian_spectrum = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(laplacian(adjacency))
-        second = min(1, size - 1)
-        columns += [
-            spectrum[:, 0],
-            spectrum[:, -1 - second],
-            laplacian_spectrum[:, second],
-            laplacian_spectrum[:, -1],
+    for rows, part, adjacency in adjacency_stacks(graphs):
+        last = adjacency.shape[1] - 1
+        laplacian_eigenvalues = eigenvalues(laplacian(adjacency), [min(1, last), last])
+        columns = [
+            closed_walk_summaries(part, WALK_LENGTHS).reshape(len(part), -1),
+            distance_summaries(part),
+            connectivity[rows],
+            eigenvalues(adjacency, [0, max(0, last - 1)]).T,
+            laplacian_eigenvalues.T,
         ]
-        table[rows] = np.stack(columns, axis=1)
+        table[rows] = np.concatenate(columns, axis=1)
     return rounded(table)
 
 
-def walks_differ(one: Array, other: Array) -> Array:
-    """From rows of cheap statistics: whether the counts of closed walks, which 2-FWL sees, prove a difference."""
-    columns = slice(0, 3 * len(WALK_LENGTHS))
+def separated_at_level_two(one: Array, other: Array) -> Array:
+    """From rows of cheap statistics: whether closed walks or distances, which 2-FWL sees, prove a difference."""
+    columns = slice(0, NAMES.index("mean distance") + 1)
     exact = np.maximum(one[..., columns], other[..., columns]) < 2**32  # far below where sums are rounded
     return np.asarray(((one[..., columns] != other[..., columns]) & exact).any(axis=-1))
 
@@ -73,8 +71,8 @@ def bias_report(sign_sums: Array, pairs: int) -> dict[str, Any]:
     }
 
 
-def adjacency_stacks(graphs: GraphSet) -> Iterator[tuple[Array, Array]]:
-    """(positions, adjacency matrices) for runs of non-empty graphs of one size."""
+def adjacency_stacks(graphs: GraphSet) -> Iterator[tuple[Array, GraphSet, Array]]:
+    """(positions, graphs, adjacency matrices) for runs of non-empty graphs of one size."""
     for size in np.unique(graphs.num_nodes[graphs.num_nodes > 0]).tolist():
         alike = np.flatnonzero(graphs.num_nodes == size)
         step = max(1, _STACK_CELLS // size**2)
@@ -84,11 +82,13 @@ def adjacency_stacks(graphs: GraphSet) -> Iterator[tuple[Array, Array]]:
             owner, (low, high) = owners(part.num_edges), part.edges.T
             adjacency = np.zeros((len(rows), size, size))
             adjacency[owner, low, high] = adjacency[owner, high, low] = 1
-            yield rows, adjacency
+            yield rows, part, adjacency
 
 
 def laplacian(adjacency: Array) -> Array:
-    result: Array = np.eye(adjacency.shape[1]) * adjacency.sum(2, keepdims=True) - adjacency
+    result: Array = 0.0 - adjacency
+    nodes = np.arange(adjacency.shape[1])
+    result[:, nodes, nodes] = adjacency.sum(2)
     return result
 
 

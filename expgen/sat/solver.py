@@ -30,6 +30,11 @@ def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> b
 @contextmanager
 def incremental_solver(variables: int) -> Iterator[Callable[[Sequence[tuple[int, ...]]], bool]]:
     """For a search among formulas that share most of their clauses. Its answers are not checked."""
+    from expgen.sat import dpll  # the default command does not load Numba
+
+    if variables <= dpll.MAX_VARIABLES:
+        yield dpll.satisfiable
+        return
     switches: dict[tuple[int, ...], int] = {}  # a clause counts only while its switch is assumed
 
     def satisfiable(clauses: Sequence[tuple[int, ...]]) -> bool:

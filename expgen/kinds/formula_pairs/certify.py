@@ -18,7 +18,7 @@ from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key, core_masks
 from expgen.graphs.planarity import is_planar, is_plane_embedding
-from expgen.graphs.statistics import cheap_statistics, walks_differ
+from expgen.graphs.statistics import cheap_statistics, separated_at_level_two
 from expgen.kinds import profiles
 from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.families.base import Family, Proposal
@@ -61,9 +61,9 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
 
     statistics = cheap_statistics(graphs).reshape(len(proposals), 2, -1) if family.reports_bias and proposals else None
     # Most of a balanced family's alternatives are never kept, and for them this spares the rounds of 2-FWL.
-    by_walks = np.zeros(len(proposals), bool)
+    by_statistics = np.zeros(len(proposals), bool)
     if statistics is not None and family.separation == Separation.at_level(2):
-        by_walks = walks_differ(statistics[:, 0], statistics[:, 1])
+        by_statistics = separated_at_level_two(statistics[:, 0], statistics[:, 1])
 
     claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
     outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
@@ -74,7 +74,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
             pair = graphs[2 * row], graphs[2 * row + 1]
             if not (fault := family.separation.fault(*pair, equivalent)):
                 claims[row] |= family.separation.profile(*pair)
-        elif core.graphs and not fault and not by_walks[row]:
+        elif core.graphs and not fault and not by_statistics[row]:
             fault = _separation_fault(family.separation, *core.graphs, core.equivalent)
         earlier = outcomes[candidate]
         if isinstance(earlier, str):

@@ -1,0 +1,49 @@
+"""A compiled solver for tiny formulas, for which handing the clauses to MiniSat costs more than solving."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.compiled import compiled
+
+# A set of literals is one integer, with the negative literals in its upper half.
+MAX_VARIABLES = 31
+
+
+def satisfiable(clauses: Sequence[tuple[int, ...]]) -> bool:
+    """The answer is not checked, so it can only guide a search."""
+    return _search(np.fromiter(map(_literal_set, clauses), np.int64), np.empty(MAX_VARIABLES + 1, np.int64))
+
+
+@lru_cache(maxsize=2**16)
+def _literal_set(clause: tuple[int, ...]) -> int:
+    return sum({1 << (literal if literal > 0 else MAX_VARIABLES - literal) - 1 for literal in clause})
+
+
+@compiled
+def _search(clauses: Array, untried: Array) -> bool:
+    """Unit propagation and backtracking. `untried` is a stack of partial assignments."""
+    half = (1 << MAX_VARIABLES) - 1
+    untried[0], depth = 0, 1
+    while depth:
+        depth -= 1
+        true, conflict = untried[depth], False
+        while not conflict:
+            before, choice = true, 0
+            for clause in clauses:
+                if not clause & true:
+                    free = clause & ~(true >> MAX_VARIABLES | (true & half) << MAX_VARIABLES)
+                    conflict |= not free
+                    if free & free - 1:
+                        choice = free & -free
+                    else:
+                        true |= free
+            if true == before and not conflict:
+                if not choice:
+                    return True
+                untried[depth] = true | choice >> MAX_VARIABLES | (choice & half) << MAX_VARIABLES
+                depth += 1
+                true |= choice
+    return False
