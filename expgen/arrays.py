@@ -46,7 +46,8 @@ def owners(lengths: Array) -> Array:
 def ranges(starts: Array, lengths: Array) -> Array:
     """The ranges start .. start + length, joined."""
     bounds = offsets(lengths)
-    result: Array = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    result: Array = np.repeat(starts - bounds[:-1], lengths)
+    result += np.arange(bounds[-1])
     return result
 
 
@@ -65,28 +66,38 @@ def dense_ids(values: Array) -> Array:
 
 def first_of_runs(ordered: Array) -> Array:
     """Mark each element of a sorted array that differs from the one before."""
-    result = np.ones(len(ordered), bool)
+    result = np.empty(len(ordered), bool)
+    result[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=result[1:])
     return result
 
 
 def class_count(values: Array) -> int:
-    ordered = np.sort(values, axis=None)
+    ordered = values.flatten()
+    ordered.sort()
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + min(1, len(ordered))
 
 
-def representatives(values: Array, *, by_leading_bits: bool = False) -> Array:
-    """For each element, the position of one chosen element with the same value.
+def hash_classes(hashes: Array) -> tuple[Array, Array]:
+    """For uint64s: (each one's rank among the distinct values, a position of each distinct value)."""
+    # It is three times quicker than `argsort` to give up the last bits, which then carry the position through a sort.
+    low = np.uint64(2 ** len(hashes).bit_length() - 1)
+    packed = hashes & ~low
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    packed &= low
+    order = packed.view(np.int64)
+    ordered = hashes.take(order)
+    if np.count_nonzero(ordered[1:] < ordered[:-1]):  # the last bits mattered
+        order = np.argsort(hashes)
+        ordered = hashes.take(order)
+    starts = first_of_runs(ordered)
+    ranks = ordered.view(np.int64)
+    ranks[order] = starts.cumsum() - 1
+    return ranks, order.compress(starts)
 
-    For hashes it is three times quicker to give up the last bits, which then carry the position through a sort.
-    """
-    if by_leading_bits:
-        low = np.uint64(2 ** len(values).bit_length() - 1)
-        packed = np.sort(values & ~low | np.arange(len(values), dtype=np.uint64))
-        order, starts = (packed & low).view(np.int64), first_of_runs(packed & ~low)
-    else:
-        order = np.argsort(values)
-        starts = first_of_runs(values[order])
-    result: Array = np.empty_like(order)
-    result[order] = order[starts][np.cumsum(starts) - 1]
-    return result
+
+def representatives(hashes: Array) -> Array:
+    """For each uint64, the position of one chosen element with the same value."""
+    ranks, positions = hash_classes(hashes)
+    return np.asarray(positions.take(ranks))

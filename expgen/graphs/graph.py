@@ -140,8 +140,7 @@ def degrees(graph: Graph) -> Array:
 
 def adjacency_matrix(graph: Graph, dtype: Any = np.float64) -> Array:
     matrix = np.zeros((graph.num_nodes, graph.num_nodes), dtype)
-    low, high = graph.edges.T
-    matrix[low, high] = matrix[high, low] = 1
+    matrix.put(graph.edges * graph.num_nodes + graph.edges[:, ::-1], 1)
     return matrix
 
 

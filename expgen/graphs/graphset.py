@@ -75,8 +75,10 @@ class GraphSet:
 
     def union(self) -> Graph:
         """All the graphs side by side in one."""
-        shifts = np.repeat(self.node_bounds[:-1], self.num_edges)
-        return unchecked_graph(self.edges + shifts[:, None], self.colours)
+        edges = self.edges.astype(np.int64)
+        # Adding to the flat array is several times quicker than broadcasting over rows of two.
+        edges += np.repeat(self.node_bounds[:-1], 2 * np.diff(self.edge_bounds)).reshape(-1, 2)
+        return unchecked_graph(edges, self.colours)
 
     def component_counts(self) -> Array:
         return np.diff(np.searchsorted(np.unique(component_roots(self.union())), self.node_bounds))

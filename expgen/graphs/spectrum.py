@@ -60,7 +60,7 @@ def _tridiagonalise(matrices: Array, diagonal: Array, squares: Array, v: Array, 
 
 @compiled_floats
 def _bisect(diagonal: Array, squares: Array, rank: int, bound: float, x: Array, pivots: Array, below: Array) -> None:
-    """Sturm's method: T - xI has a negative pivot for each eigenvalue below x. The matrices go in step, to vectorise."""
+    """Sturm's method: T - xI has a negative pivot for each eigenvalue below x. All matrices go in step, for speed."""
     for _ in range(_HALVINGS):
         bound /= 2
         for index in range(len(x)):

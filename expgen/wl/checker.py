@@ -15,7 +15,7 @@ from expgen.graphs.isomorphism import isomorphic
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
-from expgen.wl.registry import level_test, named_test, up_to_level
+from expgen.wl.registry import folklore_test, level_test, named_test, up_to_level
 
 _MARKING_NODES = 24  # below this the level itself is as quick
 _MARKED_CLASS = 40
@@ -160,7 +160,7 @@ def _separated_by_marking(one: Graph, other: Graph, level: int) -> bool:
     """
     ours, theirs = refinement.node_hashes(GraphSet.of([one, other])).view(np.int64).reshape(2, -1)
     _, firsts, sizes = np.unique(ours, return_index=True, return_counts=True)
-    test, degree = level_test(level), degrees(one)
+    test, degree = folklore_test(level), degrees(one)
 
     def marked(graph: Graph, colours: Array, node: int) -> Graph:
         return unchecked_graph(graph.edges, colours + (np.arange(graph.num_nodes) == node))
@@ -170,9 +170,9 @@ def _separated_by_marking(one: Graph, other: Graph, level: int) -> bool:
         firsts[sizes <= _MARKED_CLASS].tolist(), key=lambda v: (-np.count_nonzero(ours == ours[v]), -degree[v])
     )
     return any(
-        all(
-            test.separating_round(marked(one, ours, node), marked(other, theirs, rival), confirm=False) is not None
-            for rival in np.flatnonzero(theirs == ours[node]).tolist()
+        test.separates_from_all(
+            marked(one, ours, node),
+            [marked(other, theirs, rival) for rival in np.flatnonzero(theirs == ours[node]).tolist()],
         )
         for node in tried[:_MARKING_TRIES]
     )

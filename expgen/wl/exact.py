@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from expgen.arrays import Array
 
 CONFIDENCE_BITS = 64
 
@@ -21,6 +24,17 @@ def exact_bits(size: int) -> int:
 def trials_needed(miss: float, events: int = 1) -> int:
     """Independent trials, each wrong with probability `miss`, that leave less than 2**-64 for all the events."""
     return math.ceil((CONFIDENCE_BITS + math.log2(events)) / -math.log2(miss))
+
+
+def random_values(count: int, bits: int) -> Array:
+    """Uniform values of up to 32 bits. They are unseeded, so that no input can be built to defeat an error bound."""
+    values: Array = _entropy().random_raw((count + 1) // 2).view(np.uint32)[:count]
+    return values >> np.uint32(32 - bits)
+
+
+@cache
+def _entropy() -> "np.random.PCG64":
+    return np.random.PCG64()
 
 
 @cache

@@ -8,15 +8,18 @@ so "separated" is always sound. "Equivalent" is confirmed with fresh random valu
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, count
+from functools import cache
+from itertools import combinations, count, tee
 
 import numpy as np
 
-from expgen.arrays import Array, class_count, dense_ids, hashed, scramble
+from expgen.arrays import Array, class_count, first_of_runs, hash_classes, hashed, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.wl.base import WLTest
-from expgen.wl.exact import exact_bits, one_blas_thread, trials_needed
+from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
 
+_FIRST_FACTOR = np.uint64(0x2545F4914F6CDD1D)  # tells a pair's two nodes apart
+_FEW_TUPLES = 8192
 _KERNEL_WORK = 2_000_000  # below this many products NumPy beats loading the compiled kernels
 
 
@@ -33,50 +36,78 @@ class Folklore(WLTest):
 
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         self.require_memory(one.num_nodes)
-        for salt in count():
-            for number, colours in enumerate(_rounds([one, other], self.level, salt)):
-                if colours[0].sum() != colours[1].sum():
-                    return number
-            if not confirm or is_stable([one, other], colours):
-                break
+        with one_blas_thread(one.num_nodes):
+            for salt in count():
+                for number, colours in enumerate(_rounds([one, other], self.level, salt)):
+                    if colours[0].sum() != colours[1].sum():
+                        return number
+                if not confirm or is_stable([one, other], colours):
+                    break
         return None
+
+    def separates_from_all(self, one: Graph, others: Sequence[Graph]) -> bool:
+        """For graphs of one size. True is exact, and False may rest on a hash collision."""
+        self.require_memory(one.num_nodes)
+        with one_blas_thread(one.num_nodes):
+            histograms = (colours.sum() for (colours,) in _rounds([one], self.level, 0))
+            return all(
+                any(
+                    ours != theirs.sum()
+                    for ours, (theirs,) in zip(known, _endless_rounds([other], self.level, 0), strict=False)
+                )
+                for known, other in zip(tee(histograms, len(others)), others, strict=True)
+            )
 
     def node_hashes(self, graph: Graph) -> Array:
         self.require_memory(graph.num_nodes)
-        *_, (colours,) = _rounds([graph], self.level, 0)
-        return scramble(self._diagonal(colours) + colours.sum())
+        with one_blas_thread(graph.num_nodes):
+            *_, (colours,) = _rounds([graph], self.level, 0)
+        return scramble(colours.ravel()[_diagonal(graph.num_nodes, self.level)] + colours.sum())
 
     def node_colours(self, graph: Graph) -> Array:
         """The stable colours of the tuples (v, ..., v)."""
         self.require_memory(graph.num_nodes)
-        for salt in count():
-            *_, colours = _rounds([graph], self.level, salt)
-            if is_stable([graph], colours):
-                break
-        return dense_ids(self._diagonal(colours[0]))
+        with one_blas_thread(graph.num_nodes):
+            for salt in count():
+                *_, colours = _rounds([graph], self.level, salt)
+                if is_stable([graph], colours):
+                    break
+        diagonal = colours[0].ravel()[_diagonal(graph.num_nodes, self.level)]
+        ordered = np.sort(diagonal)
+        return np.asarray(ordered[first_of_runs(ordered)].searchsorted(diagonal))
 
-    def _diagonal(self, colours: Array) -> Array:
-        return np.asarray(colours[(np.arange(len(colours)),) * self.level])
+
+def _diagonal(size: int, level: int) -> slice:
+    """Where the tuples (v, ..., v) are in a flat array."""
+    return slice(None, None, sum(size**power for power in range(level)))
 
 
-def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
-    """Refine in place, up to the first round that splits no colour of the first graph."""
+def _endless_rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
+    """The arrays are refined in place."""
     colours = [_atomic_types(graph, level, salt) for graph in graphs]
-    classes = 0
     while True:
         yield colours
-        previous, classes = classes, class_count(colours[0])
-        if classes <= previous:
-            return
         for tuples in colours:
             tuples += _hashed_signatures(tuples)
             scramble(tuples)
 
 
+def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
+    """Until a round splits no colour of the first graph."""
+    classes, few = 0, graphs[0].num_nodes ** level <= _FEW_TUPLES
+    for number, colours in enumerate(_endless_rounds(graphs, level, salt)):
+        yield colours
+        # With few tuples, counting costs half a round: so it starts late, and takes half of each hash.
+        if number >= 2 or not few:
+            previous, classes = classes, class_count(colours[0].astype(np.uint32) if few else colours[0])
+            if classes <= previous:
+                return
+
+
 def _relations(graph: Graph) -> Array:
     """0 for no edge, 1 for an edge, 2 on the diagonal."""
     relations = adjacency_matrix(graph, np.uint8)
-    np.fill_diagonal(relations, 2)
+    relations.ravel()[_diagonal(graph.num_nodes, 2)] = 2
     return relations
 
 
@@ -86,30 +117,29 @@ def _along(values: Array, axes: Sequence[int], level: int) -> Array:
 
 
 def _atomic_types(graph: Graph, level: int, salt: int) -> Array:
-    pairs = hashed(graph.colours, 2 * salt)[:, None] + hashed(graph.colours, 2 * salt + 1 << 20) + _relations(graph)
+    nodes = hashed(graph.colours, salt)
+    pairs = (nodes * _FIRST_FACTOR)[:, None] + (nodes >> np.uint64(1)) + _relations(graph)
+    if level == 2:
+        return scramble(pairs)
     types = np.zeros((graph.num_nodes,) * level, np.uint64)
     for number, axes in enumerate(combinations(range(level), 2)):
         types += _along(hashed(pairs, number), axes, level)
-    return types if level == 2 else scramble(types)
+    return scramble(types)
 
 
 def _hashed_signatures(colours: Array) -> Array:
     level = colours.ndim
     if level == 2:
-        mask = 2 ** exact_bits(len(colours)) - 1
-        signed = colours.view(np.int64)
-        return _signatures([signed & mask, signed >> 32 & mask], np.zeros(2, np.uint32))
+        bits = exact_bits(len(colours))
+        first, second = colours.view(np.int64) & 2**bits - 1, (colours >> np.uint64(64 - bits)).view(np.int64)
+        return np.asarray(first.astype(np.float64) @ second.astype(np.float64)).view(np.uint64)
     # One array serves every position; a mask for each tells the positions apart.
     return _signatures([colours.astype(np.uint32)] * level, hashed(np.arange(level)).astype(np.uint32))
 
 
 def _signatures(values: Sequence[Array], masks: Array) -> Array:
-    """values[i] holds the factor for the tuple whose position i is replaced."""
+    """From level 3 up. values[i] holds the factor for the tuple whose position i is replaced."""
     level, size = len(values), len(values[0])
-    if level == 2:
-        with one_blas_thread(size):
-            product: Array = values[1].astype(np.float64) @ values[0].astype(np.float64)
-        return product.astype(np.int64).view(np.uint64)
     sums = np.zeros(values[0].shape, np.uint32)
     if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
         from expgen.wl import kernels
@@ -121,6 +151,7 @@ def _signatures(values: Sequence[Array], masks: Array) -> Array:
     return sums
 
 
+@cache
 def _trials(size: int, level: int) -> int:
     """How many independent trials miss an unstable colouring with probability below 2**-64.
 
@@ -143,30 +174,40 @@ def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
     That proves equivalence, whatever collisions came before. Only the test of stability is randomised.
     """
     size, level = graphs[0].num_nodes, colours[0].ndim
-    ids, histograms = [], []
-    for tuples in colours:
-        palette, inverse, counts = np.unique(tuples.ravel(), return_inverse=True, return_counts=True)
-        ids.append(inverse.reshape(tuples.shape))
-        histograms.append(np.concatenate([palette, counts.astype(np.uint64)]))
-    if not all(np.array_equal(histogram, histograms[0]) for histogram in histograms):
+    ids, (models, *_) = zip(*(hash_classes(tuples.ravel()) for tuples in colours), strict=True)
+    if not all(np.array_equal(np.bincount(ids[0]), np.bincount(other)) for other in ids[1:]):
         return False
 
     def follows_colour(values: Sequence[Array]) -> bool:
-        table = np.empty(len(palette), values[0].dtype)
-        table[ids[0]] = values[0]
-        return all((table[tuples] == value).all() for tuples, value in zip(ids, values, strict=True))
+        """Each array's last axis runs over a graph's tuples."""
+        table = values[0].take(models, axis=-1)
+        return not any(np.count_nonzero(table.take(own, axis=-1) != row) for own, row in zip(ids, values, strict=True))
 
-    for axis in range(level):
-        if not follows_colour([_along(graph.colours, [axis], level) for graph in graphs]):
-            return False
+    # Once it is stable, a tuple's colour decides that of (v, ..., v) for each of its nodes v.
+    node_colours, diagonal = np.empty(len(models), np.int64), _diagonal(size, level)
+    node_colours[ids[0][diagonal]] = graphs[0].colours
+    if any(np.count_nonzero(node_colours[own[diagonal]] != g.colours) for own, g in zip(ids, graphs, strict=True)):
+        return False
     for axes in combinations(range(level), 2):
-        if not follows_colour([_along(_relations(graph), axes, level) for graph in graphs]):
+        if not follows_colour([_at_every_tuple(_relations(graph), axes, level) for graph in graphs]):
             return False
-    entropy = np.random.default_rng()  # unseeded, so that no input can be built to defeat the bound
-    bound = 2 ** (exact_bits(size) if level == 2 else 32)
-    for _ in range(_trials(size, level)):
-        tables = entropy.integers(bound, size=(level, len(palette)), dtype=np.uint32)
-        masks = np.zeros(level, np.uint32)
-        if not follows_colour([_signatures([table[tuples] for table in tables], masks) for tuples in ids]):
+    bits, trials = exact_bits(size) if level == 2 else 32, _trials(size, level)
+    for batch in [trials] if level == 2 and size**2 <= _FEW_TUPLES else [1] * trials:
+        tables = random_values(level * batch * len(models), bits).reshape(level, batch, -1)
+        if not follows_colour([_trial_signatures(tables, own, size) for own in ids]):
             return False
     return True
+
+
+def _at_every_tuple(pairs: Array, axes: Sequence[int], level: int) -> Array:
+    return (pairs if level == 2 else np.broadcast_to(_along(pairs, axes, level), (len(pairs),) * level)).ravel()
+
+
+def _trial_signatures(tables: Array, ids: Array, size: int) -> Array:
+    """[trial, tuple], from a value for each [position, trial, colour]. From level 3 up there is one trial."""
+    level = len(tables)
+    if level == 2:
+        first, second = tables.astype(np.float64).take(ids, axis=2).reshape(2, -1, size, size)
+        return np.asarray(first @ second).reshape(len(first), -1)
+    values = [table[0].take(ids).reshape((size,) * level) for table in tables]
+    return _signatures(values, np.zeros(level, np.uint32)).reshape(1, -1)

@@ -15,7 +15,7 @@ import numpy as np
 from expgen.arrays import Array, class_count, hashed, representatives, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.wl.base import WLTest
-from expgen.wl.exact import exact_bits, one_blas_thread, trials_needed
+from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
 
 _SPARSE_NODES = 300
 _MIX = np.uint64(0x2545F4914F6CDD1D)
@@ -109,7 +109,7 @@ class PairTest(WLTest):
         That proves equivalence, whatever collisions came before. Two pairs that should split differ in a term by
         a non-zero polynomial of degree at most 2, which a random point misses with probability at most 2 / 2**bits.
         """
-        models = representatives(colours.ravel(), by_leading_bits=True).reshape(colours.shape)
+        models = representatives(colours.ravel()).reshape(colours.shape)
 
         def follows_colour(values: Array) -> bool:
             whole = np.broadcast_to(values, colours.shape)
@@ -119,9 +119,8 @@ class PairTest(WLTest):
         if rows[0] != rows[1] or not all(map(follows_colour, self._features(graphs, edges))):
             return False
         bits = exact_bits(graphs[0].num_nodes)
-        entropy = np.random.default_rng()  # unseeded, so that no input can be built to defeat the bound
         for _ in range(trials_needed(2 / 2**bits)):
-            first, second = entropy.integers(2**bits, size=(2, colours.size), dtype=np.uint32).astype(np.float64)
+            first, second = random_values(2 * colours.size, bits).astype(np.float64).reshape(2, -1)
             if not all(map(follows_colour, self.terms(first.take(models), second.take(models), edges))):
                 return False
         return True

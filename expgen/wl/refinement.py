@@ -4,6 +4,7 @@ Rounds use hashed colours. A hash can only merge colours, so a difference is alw
 is then confirmed exactly, by checking that the final colouring is stable.
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -22,13 +23,14 @@ from expgen.arrays import (
     scramble,
     segment_sums,
 )
-from expgen.graphs.graph import Graph, adjacency_lists
+from expgen.graphs.graph import Graph, adjacency_lists, degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.wl.base import WLTest
 
 # A path needs a round per two nodes, so above this size the compiled O(m log n) method takes over.
 LARGE = 2000
 
+_OWN_FACTOR = np.uint64(0x2545F4914F6CDD1D)  # keeps a node's own colour from counting as one more neighbour
 _OWNER_BITS = 12
 _BLOCK_NODES = 8192
 
@@ -57,8 +59,7 @@ def hashed_rounds(graph: Graph, salt: int = 0) -> Iterator[Array]:
     colours = hashed(graph.colours, salt)
     while True:
         yield colours
-        # The factor keeps a node's own colour from counting as one more neighbour.
-        colours = scramble(segment_sums(colours.take(neighbours), bounds) + colours * np.uint64(0x2545F4914F6CDD1D))
+        colours = scramble(segment_sums(colours.take(neighbours), bounds) + colours * _OWN_FACTOR)
 
 
 def class_hashes(graphs: GraphSet) -> Array:
@@ -112,6 +113,28 @@ def _confirmed(graphs: GraphSet) -> tuple[Array, Array, int]:
 def _stable(graphs: GraphSet, salt: int) -> tuple[Array, Array]:
     """Each graph's key and each node's colour, taken once that graph has stopped refining."""
     graphs = _with_large_graphs_refined(graphs)
+    colours = (_compiled_colours if _numba_is_loaded() else _numpy_colours)(graphs, salt)
+    keys = segment_sums(colours, graphs.node_bounds)
+    colours += np.repeat(hashed(keys), graphs.num_nodes)
+    return keys, colours
+
+
+def _numba_is_loaded() -> bool:
+    """Loading it takes as long as refining 100,000 small graphs, so the compiled rounds never do that themselves."""
+    return "expgen.compiled" in sys.modules
+
+
+def _compiled_colours(graphs: GraphSet, salt: int) -> Array:
+    from expgen.wl.refinement_kernel import refine_each
+
+    colours, largest = hashed(graphs.colours, salt), int(graphs.num_nodes.max(initial=0))
+    shapes = graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
+    workspace = np.empty(largest, np.uint64), np.empty(8 * largest + 1, np.int64)
+    refine_each(*shapes, colours, _OWN_FACTOR, np.uint64(_OWNER_BITS), *workspace)
+    return colours
+
+
+def _numpy_colours(graphs: GraphSet, salt: int) -> Array:
     colours = np.empty(len(graphs.colours), np.uint64)
     start = 0
     while start < len(graphs):
@@ -123,8 +146,7 @@ def _stable(graphs: GraphSet, salt: int) -> tuple[Array, Array]:
         block = GraphSet(graphs.num_nodes[start:stop], graphs.num_edges[start:stop], edges, graphs.colours[nodes])
         colours[nodes] = _stable_block(block, salt)
         start = stop
-    keys = segment_sums(colours, graphs.node_bounds)
-    return keys, colours + np.repeat(hashed(keys), graphs.num_nodes)
+    return colours
 
 
 def _with_large_graphs_refined(graphs: GraphSet) -> GraphSet:
@@ -167,22 +189,20 @@ def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
     """Check, with no hashing, that the colouring is stable and that equal keys mean equal histograms."""
     model_nodes, model_graphs = representatives(colours), representatives(keys)
     union = graphs.union()
-    one, other = union.edges.T
-    rows = np.concatenate([one << 32 | model_nodes[other], other << 32 | model_nodes[one]])
+    arcs = union.edges << 32
+    for end in (0, 1):
+        arcs[:, end] |= model_nodes.take(union.edges[:, 1 - end])
     return (
-        np.array_equal(union.colours[model_nodes], union.colours)
-        and _rows_match(rows, np.bincount(union.edges.ravel(), minlength=union.num_nodes), model_nodes)
+        np.array_equal(union.colours.take(model_nodes), union.colours)
+        and _rows_match(arcs.ravel(), degrees(union), model_nodes)
         and _rows_match(owners(graphs.num_nodes) << 32 | model_nodes, graphs.num_nodes, model_graphs)
     )
 
 
 def _rows_match(entries: Array, lengths: Array, models: Array) -> bool:
     """Whether each row holds the same multiset as its model row. An entry is row << 32 | value."""
-    if not np.array_equal(lengths[models], lengths):
+    if not np.array_equal(lengths.take(models), lengths):
         return False
     entries.sort()
-    values, bounds = entries.astype(np.uint32), offsets(lengths)
-    copies = np.flatnonzero(models != np.arange(len(models)))
-    places = ranges(bounds[copies], lengths[copies])
-    shifts = np.repeat(bounds[models[copies]] - bounds[copies], lengths[copies])
-    return np.array_equal(values[places], values[places + shifts])
+    values = entries.astype(np.uint32)
+    return np.array_equal(values.take(ranges(offsets(lengths).take(models), lengths)), values)

@@ -14,8 +14,11 @@ from expgen.wl.refinement import COLOUR_REFINEMENT
 
 
 def level_test(level: int) -> WLTest:
-    if level == 1:
-        return COLOUR_REFINEMENT
+    return COLOUR_REFINEMENT if level == 1 else folklore_test(level)
+
+
+@cache
+def folklore_test(level: int) -> Folklore:
     # The literature counts levels in two ways, so the label gives both.
     label = f"{level}-FWL (= oblivious {level + 1}-WL)"
     if level == 2:

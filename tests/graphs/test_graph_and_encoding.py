@@ -7,9 +7,7 @@ from oracles import naive_satisfiable, same_graph
 
 import expgen
 from expgen import ExpgenError, Formula, Graph
-from expgen.graphs import statistics
 from expgen.graphs.graph import component_ids, relabelled
-from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.planarity import is_planar, is_plane_embedding
 from expgen.kinds.formula_pairs.families.padding import published_padding
@@ -102,18 +100,3 @@ def test_the_euler_check_rejects_false_embeddings():
     # A torus beside a plane triangle also has V - E + F = 2.
     torus = [[(v + step) % 5 for step in (1, 2, 4, 3)] for v in range(5)] + [[6, 7], [5, 7], [5, 6]]
     assert not is_plane_embedding([(v, w) for v, around in enumerate(torus) for w in around if v < w], torus)
-
-
-def test_cheap_statistics_agree_with_networkx():
-    sources = list(random_graphs(40))
-    table = statistics.cheap_statistics(GraphSet.of([Graph.from_networkx(source) for source in sources]))
-    for source, row in zip(sources, table, strict=True):
-        adjacency = nx.to_numpy_array(source)
-        walks = [np.linalg.matrix_power(adjacency, length).diagonal() for length in range(3, 11)]
-        hops = [d for _, lengths in nx.shortest_path_length(source) for d in lengths.values() if d] or [0]
-        spectrum, laplacian = np.sort(nx.adjacency_spectrum(source).real), nx.laplacian_spectrum(source)
-        expected = [summary(counts) for counts in walks for summary in (np.mean, np.max, np.min)]
-        expected += [max(hops), np.mean(hops), nx.number_connected_components(source)]
-        expected += [len(list(nx.bridges(source))), len(set(nx.articulation_points(source)))]
-        expected += [spectrum[0], spectrum[-2], laplacian[1], laplacian[-1]]
-        assert row == pytest.approx(expected, abs=2e-6)

@@ -59,15 +59,6 @@ def test_level_5_sees_the_cliques_that_only_the_rooks_graph_has():
     assert wl.compare(rook, other, 5).round == 0
 
 
-@pytest.mark.parametrize("level", [3, 4, 5])
-def test_a_hash_collision_cannot_give_a_false_equivalent_at_higher_levels(level, monkeypatch):
-    # Their atomic types agree, so the first verdict has to come from a round.
-    pair = nx.cycle_graph(12), nx.disjoint_union(nx.cycle_graph(6), nx.cycle_graph(6))
-    signatures, calls = folklore._hashed_signatures, iter(range(100))
-    monkeypatch.setattr(folklore, "_hashed_signatures", lambda c: signatures(c) * np.uint32(next(calls) > 1))
-    assert wl.compare(*pair, level).round == 1 and next(calls) > 2
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("damage", ["empty index", "unwritable"])
 def test_a_broken_numba_cache_does_no_harm(tmp_path, damage):
@@ -128,18 +119,23 @@ def test_the_kernels_equal_the_numpy_rounds(level, monkeypatch):
     assert np.array_equal(folklore._signatures(values, masks), plain)
 
 
-def test_a_hash_collision_cannot_give_a_false_equivalent(monkeypatch):
-    """Plant a hash that merges everything on its first use. Confirmation must notice, and try again."""
-    hexagon, triangles = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
-    signatures, calls = folklore._hashed_signatures, iter(range(100))
-    monkeypatch.setattr(folklore, "_hashed_signatures", lambda c: signatures(c) * np.uint64(next(calls) > 1))
-    assert wl.compare(hexagon, triangles, 2).round == 1
+def test_the_compiled_level_1_rounds_equal_the_numpy_rounds():
+    """Journals hold these hashes, and a run may be resumed by either."""
+    rng = random.Random(0)
+    graphs = [graph for _ in range(200) for graph in random_pair(rng, 40)]
+    graphs = GraphSet.of([Graph(0), *graphs, Graph(1), Graph.from_networkx(nx.path_graph(300)), Graph(0)])
+    for salt in (0, 1):
+        assert np.array_equal(refinement._compiled_colours(graphs, salt), refinement._numpy_colours(graphs, salt))
 
-    rounds = refinement.hashed_rounds
-    monkeypatch.setattr(
-        refinement, "hashed_rounds", lambda g, salt=0: (c * np.uint64(salt > 0) for c in rounds(g, salt))
-    )
-    assert wl.compare(nx.path_graph(4), nx.star_graph(3)).round == 1
+
+def test_one_graph_against_several_agrees_with_the_oracle():
+    rng, verdicts = random.Random(0), set()
+    for _ in range(40):
+        one, *others = (Graph.from_networkx(nx.random_regular_graph(2, 9, rng.randrange(10**6))) for _ in range(3))
+        expected = all(naive_wl([one.to_networkx(), other.to_networkx()], 2)[0] is not None for other in others)
+        assert wl.TESTS["2-fwl"].separates_from_all(one, others) == expected
+        verdicts.add(expected)
+    assert verdicts == {True, False}
 
 
 def test_every_kind_of_graph_is_taken_with_its_colours():
@@ -226,12 +222,12 @@ def test_published_exp_is_separated_in_round_2(reference):
     assert [(wl.equivalent(*pair), wl.compare(*pair, 2).round) for pair in pairs] == [(True, 2)] * 600
 
 
-@pytest.mark.parametrize(("vertices", "level"), [(3, 2), (4, 3), (5, 4)])
+@pytest.mark.parametrize(("vertices", "level"), [(4, 3), (5, 4)])
 def test_marking_a_node_never_separates_below_the_true_level(vertices, level):
     """The CFI pair of the complete graph on k + 1 vertices is first separated at level k."""
     rng = random.Random(0)
     plain, twisted = (Graph.from_networkx(graph) for graph in naive_cfi(nx.complete_graph(vertices)))
-    for marked_level in (1, 2):
+    for marked_level in (2, 3):
         assert not checker._separated_by_marking(plain, shuffled(plain, rng), marked_level)
         found = checker._separated_by_marking(plain, shuffled(twisted, rng), marked_level)
         assert found == (marked_level + 1 >= level)

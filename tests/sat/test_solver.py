@@ -1,0 +1,19 @@
+import random
+
+import pytest
+from oracles import naive_satisfiable
+
+from expgen.sat.solver import incremental_solver
+
+
+@pytest.mark.parametrize("variables", [1, 4, 12, 31, 32])  # MiniSat takes over above 31
+def test_the_search_solver_agrees_with_the_oracle(variables):
+    rng, answers = random.Random(variables), set()
+    literals = [sign * variable for variable in range(1, variables + 1) for sign in (1, -1)]
+    with incremental_solver(variables) as satisfiable:
+        for _ in range(300):
+            widths = rng.choice([(1, 2, 2, 3), (2,), (2, 3, 3)])
+            clauses = [tuple(rng.choices(literals, k=rng.choice(widths))) for _ in range(rng.randint(0, 3 * variables))]
+            answers.add(expected := naive_satisfiable(clauses))
+            assert satisfiable(clauses) == expected
+    assert answers == {True, False}
