@@ -74,7 +74,7 @@ def decode_all(graphs: GraphSet) -> list[Formula]:
     low, high = union.edges[mixed].T
     literal_first = is_literal[low]
     uses = np.sort(np.where(literal_first, high << 32 | low, low << 32 | high))
-    literals = literal_of[uses & 0xFFFFFFFF].tolist()
+    literals = tuple(literal_of[uses & 0xFFFFFFFF].tolist())
     widths = np.bincount(uses >> 32, minlength=union.num_nodes)[~is_literal]
     clauses = [literals[start:stop] for start, stop in pairwise(offsets(widths).tolist())]
     spans = pairwise(offsets(graphs.num_nodes - 2 * variable_counts).tolist())

@@ -33,7 +33,7 @@ class Balancer:
         self._total = np.zeros(len(NAMES) + self._thresholds.size + _BOXES, np.int64)
 
     def best(self, statistics: Array, rows: Sequence[int]) -> int:
-        return rows[int(np.argmin(self._total @ self._features(statistics[rows])))]
+        return rows[int(np.argmin(np.einsum("f,fp->p", self._total, self._features(statistics[rows]))))]
 
     def keep(self, statistics: Array) -> None:
         self._total += self._features(statistics[None])[:, 0]
@@ -41,7 +41,7 @@ class Balancer:
     def _features(self, statistics: Array) -> Array:
         """A column for each pair."""
         above = (statistics.T[:, None] > self._thresholds[..., None, None]).reshape(-1, 2, len(statistics))
-        inside = np.concatenate([above, ~above])[self._boxes].all(axis=0)
-        indicators = np.concatenate([above, inside]).astype(np.int8)
+        inside = np.concatenate([above, ~above]).take(self._boxes, axis=0).all(axis=0)
+        indicators = np.concatenate([above, inside]).view(np.int8)
         signs = np.sign(statistics[:, 0] - statistics[:, 1]).astype(np.int8).T
         return np.concatenate([_SIGN_WEIGHT * signs, indicators[:, 0] - indicators[:, 1]])

@@ -73,11 +73,13 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
         for copy in range(fold)
     ]
 
+    draw = rng.random  # the calls to `below` would take a quarter of a step
+
     def stepped(clauses: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
-        first, copy = fold * rng.below(len(base.clauses)), rng.below(fold)
-        i, j = first + copy, first + (copy + rng.between(1, fold - 1)) % fold
+        first, copy = fold * int(draw() * len(base.clauses)), int(draw() * fold)
+        i, j = first + copy, first + (copy + 1 + int(draw() * (fold - 1))) % fold
         result, one, other = clauses.copy(), list(clauses[i]), list(clauses[j])
-        place = rng.below(len(one))
+        place = int(draw() * len(one))
         one[place], other[place] = other[place], one[place]
         result[i], result[j] = tuple(one), tuple(other)
         return result
