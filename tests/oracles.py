@@ -55,6 +55,8 @@ def naive_dominating_set(graph, ranks):
 
 
 def same_graph(one, other):
+    if not one.num_nodes:  # networkx finds no mapping between empty graphs
+        return not other.num_nodes
     return nx.vf2pp_is_isomorphic(one.to_networkx(), other.to_networkx(), node_label="colour")
 
 

@@ -1,28 +1,24 @@
 """The audit: what a dataset's graphs really show, whatever is claimed for them."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from expgen.arrays import Array, dense_ids
-from expgen.audit import shortcuts
+from expgen.arrays import Array, segment_sums
 from expgen.audit.inputs import as_collection
+from expgen.audit.probing import probed_sets, start_probes
 from expgen.audit.separation import separation_findings
 from expgen.engine.run import Progress
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection, has_node_labels, stored_counts
-from expgen.graphs import statistics
-from expgen.graphs.cores import pair_cores
+from expgen.graphs.cores import ComponentClasses, first_of_each
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar
 from expgen.kinds.summary import histogram, size_summary
 from expgen.sat.encoding import decode_all
@@ -34,12 +30,7 @@ PAIRINGS = ("auto", "neighbours", "all")
 MAX_NODES = 20_000
 
 _SOLVER_SECONDS = 10
-_PROBE_NODES = 1000
-_PROBE_GRAPHS = 20_000
 _WORTH_A_POOL = 400  # graphs
-
-Later = Callable[..., Callable[[], Json]]
-"""Takes a function and its arguments, and returns a function that gives the result."""
 
 
 def audit_dataset(
@@ -70,17 +61,17 @@ def findings(
         )
     report = progress or (lambda *_: None)
     with threadpool_limits(1), ExitStack() as stack:
-        later: Later = partial
-        if parallel and len(graphs) >= _WORTH_A_POOL:
-            with suppress(ExpgenError):  # where no process can be started, this one does it all
-                later = partial(_submitted, stack.enter_context(local_pool(2)))
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
-        shortcut_findings = _shortcuts(data, later)
-        numbers: dict[bytes, int] = {}
-        forms = np.array([numbers.setdefault(canonical_key(graph), len(numbers)) for graph in graphs])
-        cores, core_sizes = _cores(graphs) if pairing == "neighbours" else (None, None)
+        sets, pool = probed_sets(data), None
+        if parallel and sets and len(graphs) >= _WORTH_A_POOL:
+            with suppress(ExpgenError):  # where no process can be started, this one does it all
+                pool = stack.enter_context(local_pool(2))
+        shortcut_findings = start_probes(data, sets, pool)
+        parts = ComponentClasses(graphs)
+        forms = parts.graph_classes()
+        cores, core_sizes = _cores(graphs, parts) if pairing == "neighbours" else (None, None)
         result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
-        result |= _counts(graphs, forms, cores) | _structure(graphs) | {"core_sizes": core_sizes}
+        result |= _counts(graphs, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
         result["splits"] = {
             name: _counts(graphs.take(rows), forms[rows], None if cores is None else cores[rows])
             for name, rows in data.splits.items()
@@ -91,7 +82,7 @@ def findings(
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs)
         report("audit", 3, 4)
-        result["shortcuts"] = _finished(shortcut_findings)
+        result["shortcuts"] = shortcut_findings()
         report("audit", 4, 4)
     return result
 
@@ -111,10 +102,10 @@ def chosen_pairing(data: Collection, requested: str) -> str:
     return "neighbours" if in_twos else "all"
 
 
-def _cores(graphs: GraphSet) -> tuple[Array, dict[str, int]]:
+def _cores(graphs: GraphSet, parts: ComponentClasses) -> tuple[Array, dict[str, int]]:
     """A core number per graph, and how many pairs have a core of each size."""
-    ids, _, cores = pair_cores(graphs)
-    return np.repeat(ids, 2), histogram(np.array([cores[core][0].num_nodes for core in ids]))
+    ids, sizes = parts.core_ids(), segment_sums(parts.core_mask().astype(np.int64), graphs.node_bounds)[::2]
+    return np.repeat(ids, 2), histogram(sizes[first_of_each(ids)][ids])
 
 
 def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
@@ -129,14 +120,19 @@ def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
     }
 
 
-def _structure(graphs: GraphSet) -> Json:
+def _structure(graphs: GraphSet, parts: ComponentClasses) -> Json:
     small = graphs.num_edges.sum() <= 100_000  # networkx's test is slow
     return {
         "sizes": histogram(graphs.num_nodes),
         "degrees": histogram(degrees(graphs.union())),
         "connected_graphs": int(np.count_nonzero(graphs.component_counts() == 1)),
-        "planar_graphs": sum(is_planar(graph.edges.tolist()) for graph in graphs) if small else None,
+        "planar_graphs": _planar_graphs(parts) if small else None,
     }
+
+
+def _planar_graphs(parts: ComponentClasses) -> int:
+    planar = np.array([is_planar(part.edges.tolist()) for part in parts.parts.take(first_of_each(parts.classes))], bool)
+    return sum(bool(own.all()) for own in parts.by_graph(planar[parts.classes]))
 
 
 def _repeats(splits: dict[str, Array], forms: Array, cores: Array | None) -> Iterator[Json]:
@@ -164,46 +160,3 @@ def _formula_findings(graphs: GraphSet) -> Json | None:
             if answer != label:
                 result["unsolved" if answer is None else "wrong_labels"].append(index)
     return result
-
-
-def _submitted(pool: Executor, function: Callable[..., Json], *arguments: Any) -> Callable[[], Json]:
-    return pool.submit(function, *arguments).result
-
-
-def _finished(pending: Json) -> Json:
-    return {
-        name: counts | cheap() | {key: probe() for key, probe in others.items()}
-        for name, (counts, cheap, others) in pending.items()
-    }
-
-
-def _shortcuts(data: Collection, later: Later) -> Json:
-    """Start the probe on the whole dataset, and on each split that is large enough."""
-    graphs, labels = data.graphs, data.graphs.graph_data.get("y")
-    if labels is None or graphs.num_nodes.max() > _PROBE_NODES:
-        return {}
-    paired = data.has_opposite_pairs
-    sets = {"all": np.arange(len(graphs))} | (data.splits if len(data.splits) > 1 else {})
-    sets = {name: rows[:_PROBE_GRAPHS] for name, rows in sets.items()}
-    sets = {name: rows for name, rows in sets.items() if _can_be_probed(labels[rows], paired)}
-    if not sets:
-        return {}
-    used = np.unique(np.concatenate(list(sets.values())))
-    cheap = statistics.cheap_statistics(graphs.take(used))
-    probe = shortcuts.probe_pairs if paired else shortcuts.probe_graphs
-    result: Json = {}
-    for name, rows in sets.items():
-        classes = dense_ids(labels[rows])
-        counts = {"graphs": len(rows), "majority": round(float(np.bincount(classes).max() / len(rows)), 4)}
-        others: Json = {}
-        result[name] = counts, later(probe, cheap[np.searchsorted(used, rows)], classes, statistics.NAMES), others
-        if len(result) == 1:
-            held_out = shortcuts.held_out_statistics(graphs.take(rows))
-            others["held_out"] = later(probe, held_out, classes, shortcuts.HELD_OUT_NAMES)
-            walks = shortcuts.return_probabilities(graphs.take(rows))
-            others["random_walks"] = later(probe, walks, classes, shortcuts.WALK_NAMES, True)
-    return result
-
-
-def _can_be_probed(labels: Array, paired: bool) -> bool:
-    return len(labels) >= shortcuts.LEAST_GROUPS * (2 if paired else 1) and 2 <= len(np.unique(labels)) <= 20

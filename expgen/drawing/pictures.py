@@ -14,9 +14,9 @@ from expgen.drawing.layout import node_positions, pair_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
 from expgen.formats.collection import has_node_labels, stored_counts
+from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import core_masks
 from expgen.sat.encoding import CLAUSE, decode
 
 FORMATS = ("png", "svg", "pdf")

@@ -1,24 +1,80 @@
-"""Finding the cores of pairs from their graphs alone."""
+"""Finding the cores of pairs from their graphs alone: the components with no isomorphic partner in the other graph."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from expgen.arrays import Array
+from expgen.arrays import Array, offsets
 from expgen.graphs.graph import Graph, subgraph
-from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key, core_masks
+from expgen.graphs.graphset import GraphSet, components
+from expgen.graphs.isomorphism import canonical_key
+
+
+class ComponentClasses:
+    """The components of many graphs, numbered by isomorphism class."""
+
+    def __init__(self, graphs: GraphSet) -> None:
+        self.parts = components(graphs.union())
+        written = _numbered(self.parts)  # tiny components are often written alike
+        self.classes = _numbered(map(canonical_key, self.parts.take(first_of_each(written))))[written]
+        self._spans = [slice(*span) for span in pairwise(offsets(graphs.component_counts()).tolist())]
+
+    def by_graph(self, values: Array) -> list[Array]:
+        """Split an array that has a value for each component."""
+        return [values[span] for span in self._spans]
+
+    def graph_classes(self) -> Array:
+        """Numbers that are equal just for isomorphic graphs."""
+        return _numbered(np.sort(own).tobytes() for own in self.by_graph(self.classes))
+
+    @cached_property
+    def in_core(self) -> Array:
+        """For each component, when graphs 2i and 2i + 1 are a pair."""
+        sides, flags = [own.tolist() for own in self.by_graph(self.classes)], []
+        for index, side in enumerate(sides):
+            partners = Counter(sides[index ^ 1])
+            for number in side:
+                partners[number] -= 1
+                flags.append(partners[number] < 0)
+        return np.array(flags, bool)
+
+    def core_ids(self) -> Array:
+        """For each pair, a number that is equal just for isomorphic cores, whichever graph comes first."""
+        sides = zip(self.by_graph(self.classes), self.by_graph(self.in_core), strict=True)
+        keys = [np.sort(own[flags]).tobytes() for own, flags in sides]
+        return _numbered(map(frozenset, zip(keys[::2], keys[1::2], strict=True)))
+
+    def core_mask(self) -> Array:
+        """For each node."""
+        mask = np.empty(len(self.parts.colours), bool)
+        mask[self.parts.node_data["origin"]] = np.repeat(self.in_core, self.parts.num_nodes)
+        return mask
+
+
+def core_masks(one: Graph, other: Graph) -> tuple[Array, Array]:
+    mask = ComponentClasses(GraphSet.of([one, other])).core_mask()
+    return mask[: one.num_nodes], mask[one.num_nodes :]
 
 
 def pair_cores(graphs: GraphSet) -> tuple[list[int], Array, list[tuple[Graph, Graph]]]:
     """Each pair's core number, a mask over all nodes, and the distinct cores, up to isomorphism."""
-    numbers: dict[tuple[bytes, ...], int] = {}
-    ids = []
-    cores: list[tuple[Graph, Graph]] = []
-    masks: list[Array] = []
-    for index in range(0, len(graphs), 2):
-        one, other = graphs[index], graphs[index + 1]
-        masks += core_masks(one, other)
-        core = subgraph(one, masks[-2]), subgraph(other, masks[-1])
-        ids.append(numbers.setdefault(tuple(sorted(map(canonical_key, core))), len(numbers)))
-        if len(numbers) > len(cores):
-            cores.append(core)
-    return ids, np.concatenate(masks), cores
+    found = ComponentClasses(graphs)
+    ids, mask = found.core_ids(), found.core_mask()
+
+    def core(index: int) -> Graph:
+        return subgraph(graphs[index], mask[graphs.nodes_of(index)])
+
+    return ids.tolist(), mask, [(core(2 * pair), core(2 * pair + 1)) for pair in first_of_each(ids).tolist()]
+
+
+def first_of_each(numbers: Array) -> Array:
+    return np.asarray(np.unique(numbers, return_index=True)[1])
+
+
+def _numbered(keys: Iterable[Hashable]) -> Array:
+    """In order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)

@@ -1,13 +1,11 @@
-"""Exact isomorphism through BLISS canonical forms, and the components in which two graphs differ."""
+"""Exact isomorphism through BLISS canonical forms."""
 
 import hashlib
-from collections import Counter
 
 import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.graphs.graph import Graph, relabelled
-from expgen.graphs.graphset import components
 
 
 def canonical_order(graph: Graph) -> Array:
@@ -36,17 +34,3 @@ def isomorphic(one: Graph, other: Graph) -> bool:
     if (one.num_nodes, one.num_edges) != (other.num_nodes, other.num_edges):
         return False
     return one == other or canonical_key(one) == canonical_key(other)
-
-
-def core_masks(one: Graph, other: Graph) -> tuple[Array, Array]:
-    """Mark the nodes of the components that have no isomorphic partner in the other graph."""
-    sides = components(one), components(other)
-    keys = [[canonical_key(part) for part in side] for side in sides]
-    masks = np.ones(one.num_nodes, bool), np.ones(other.num_nodes, bool)
-    for side, side_keys, mask in zip(sides, keys, masks, strict=True):
-        shared = Counter(keys[0]) & Counter(keys[1])
-        for index, key in enumerate(side_keys):
-            if shared[key]:
-                shared[key] -= 1
-                mask[side.node_data["origin"][side.nodes_of(index)]] = False
-    return masks

@@ -11,6 +11,8 @@ from pysat.solvers import Cadical195, Glucose4, Minisat22
 from expgen.errors import ExpgenError
 from expgen.sat.formula import Clauses
 
+_QUICK_PROPAGATIONS = 10_000  # about a millisecond, and most formulas need less than a thread takes to start
+
 
 def is_satisfiable(clauses: Clauses) -> bool:
     """MiniSat's answer. "Satisfiable" is given only for an assignment checked against every clause."""
@@ -80,6 +82,10 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
 def _interruptible(solver: Any, seconds: float) -> Any:
     """Solve in a thread, since Python handles Ctrl-C only between its own steps."""
     deadline = time.monotonic() + seconds
+    solver.prop_budget(_QUICK_PROPAGATIONS)
+    if (answer := solver.solve_limited()) is not None:
+        return answer
+    solver.prop_budget(-1)
     with ThreadPoolExecutor(1) as thread:
         try:
             solving = thread.submit(solver.solve_limited, expect_interrupt=True)

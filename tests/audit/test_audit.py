@@ -22,7 +22,8 @@ from expgen.audit.separation import best_accuracy
 from expgen.audit.shortcuts import return_probabilities
 from expgen.audit.tables import probe_groups
 from expgen.drawing.alignment import aligned
-from expgen.graphs.isomorphism import core_masks, isomorphic
+from expgen.graphs.cores import core_masks
+from expgen.graphs.isomorphism import isomorphic
 from expgen.pyg import ExpDataset
 
 

@@ -1,9 +1,10 @@
 import random
 
 import pytest
+from helpers import pigeonhole
 from oracles import naive_satisfiable
 
-from expgen.sat.solver import incremental_solver
+from expgen.sat.solver import incremental_solver, solve_within
 
 
 @pytest.mark.parametrize("variables", [1, 4, 12, 31, 32])  # MiniSat takes over above 31
@@ -17,3 +18,9 @@ def test_the_search_solver_agrees_with_the_oracle(variables):
             answers.add(expected := naive_satisfiable(clauses))
             assert satisfiable(clauses) == expected
     assert answers == {True, False}
+
+
+@pytest.mark.parametrize("second", [False, True])
+def test_a_formula_too_hard_for_the_first_quick_try_still_gets_its_time(second):
+    clauses = [list(map(int, line.split()[:-1])) for line in pigeonhole(7).splitlines()[1:]]
+    assert solve_within(clauses, 600, second=second) is False

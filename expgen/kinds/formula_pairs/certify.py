@@ -14,9 +14,10 @@ import numpy as np
 
 from expgen.arrays import Array, ranges
 from expgen.engine.search import Candidates
+from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key, core_masks
+from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar, is_plane_embedding
 from expgen.graphs.statistics import cheap_statistics, separated_at_level_two
 from expgen.kinds import profiles

@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from expgen.arrays import Array
+from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, component_roots, degrees, subgraph, unchecked_graph
-from expgen.graphs.isomorphism import canonical_key, core_masks
+from expgen.graphs.isomorphism import canonical_key
 from expgen.sat.encoding import CLAUSE, decode
 from expgen.sat.solver import second_opinion
 
