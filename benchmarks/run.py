@@ -6,6 +6,7 @@
 import argparse
 import json
 import os
+import shutil
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -88,7 +89,7 @@ def generation():
 
 def checker():
     compiled = ["wlplan"] if find_spec("_wlplan") else []
-    contest("level 1, 1,200 EXP graphs", "level_1", "networkx", "WLConv", *compiled)
+    contest("level 1, 1,200 EXP graphs", "level_1", "expgen-without-numba", "networkx", "WLConv", *compiled)
     contest("level 2, 30 EXP graphs to stability", "level_2", "plain-python")
     contest("1,000 cubic graphs on 100 nodes", "cubic", "networkx", "igraph-uniform", "igraph-heuristic")
     cold = os.environ | {"NUMBA_CACHE_DIR": str(Path("numba").resolve())}
@@ -113,7 +114,9 @@ def scale():
     tenth, whole = generation(), expgen("make-exp --pairs 1000000 --out huge")
     row("`make-exp --pairs 1000000`", whole, f"{whole.seconds / tenth.seconds:.1f} times the 100,000")
     for name, pairs in (("large", "100,000"), ("huge", "1,000,000")):
-        row(f"`export --format graph6`, {pairs} pairs", expgen(f"export {name} --format graph6 --out {name}-g6"))
+        for format in ("graph6", "tu"):
+            row(f"`export --format {format}`, {pairs} pairs", expgen(f"export {name} --format {format} --out export"))
+            shutil.rmtree("export")
     for pairs in (1000, 10_000):
         timed(f"make-exp --family searched --no-balance --pairs {pairs} --out unbalanced-{pairs}")
     timed("make-exp --family searched --pairs 10000 --out balanced")

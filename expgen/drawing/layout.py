@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.drawing.planar import crossings, plane_positions
-from expgen.graphs.graph import Graph, adjacency_matrix, distinct_edges, subgraph, unchecked_graph
+from expgen.drawing.planar import alike_plane_positions, crossings, hop_counts, plane_positions, turned_towards
+from expgen.graphs.graph import Graph, distinct_edges, subgraph, unchecked_graph
 from expgen.graphs.graphset import components
 from expgen.graphs.planarity import is_planar
-from expgen.graphs.statistics import distances
 
 _GAP = 0.8
+_NODE_GAP = 0.6
 _PADDING_HEIGHT = 0.45  # of the core's
 
 
@@ -40,9 +40,7 @@ def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
     layouts = [node_positions(both)] * 2
     planar = is_planar(one.edges.tolist()) and is_planar(other.edges.tolist())
     if planar and (crossings(one, layouts[0]) or crossings(other, layouts[0])):
-        # No common drawing was found, so each has its own, and the second is turned to lie over the first.
-        first = node_positions(one)
-        layouts = [first, _turned_towards(node_positions(other), first)]
+        layouts = _separate_positions(one, other)
     result = [np.zeros((len(core), 2)) for _ in sides]
     for positions, layout in zip(result, layouts, strict=True):
         positions[core] = layout
@@ -56,10 +54,12 @@ def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
     return result
 
 
-def _turned_towards(points: Array, target: Array) -> Array:
-    centred = points - points.mean(axis=0)
-    left, _, right = np.linalg.svd(centred.T @ (target - target.mean(axis=0)))
-    return np.asarray(centred @ left @ right + target.mean(axis=0))
+def _separate_positions(one: Graph, other: Graph) -> list[Array]:
+    """For planar graphs that share no drawing without crossings."""
+    if len(components(one)) == len(components(other)) == 1:
+        return alike_plane_positions(one, other)
+    first = node_positions(one)
+    return [first, turned_towards(node_positions(other), first)]
 
 
 def _component_positions(graph: Graph) -> Array:
@@ -68,14 +68,29 @@ def _component_positions(graph: Graph) -> Array:
 
     if graph.num_nodes == 1:
         return np.zeros((1, 2))
-    hops = distances(adjacency_matrix(graph)[None])[0].astype(np.float64)
+    hops = hop_counts(graph)
     start = dict(enumerate(_classical_scaling(hops)))
     points = np.array(list(networkx.kamada_kawai_layout(graph.to_networkx(), pos=start).values()))
-    if crossings(graph, points) and is_planar(graph.edges.tolist()):
+    if not is_planar(graph.edges.tolist()):
+        points = _spread(points / _edge_length(graph, points))
+    elif crossings(graph, points):
         points = plane_positions(graph, hops)
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long axis lies level
-    return np.asarray(points / np.linalg.norm(np.subtract(*points[graph.edges.T]), axis=1).mean())
+    return np.asarray(points / _edge_length(graph, points))
+
+
+def _edge_length(graph: Graph, points: Array) -> float:
+    return float(np.linalg.norm(np.subtract(*points[graph.edges.T]), axis=1).mean())
+
+
+def _spread(points: Array) -> Array:
+    """Nodes with nearly the same distances, as in a CFI graph, would otherwise hide each other."""
+    for _ in range(50):
+        offsets = points[:, None] - points
+        lengths = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
+        points = points + (offsets * np.maximum(_NODE_GAP / lengths - 1, 0)).sum(axis=1) / 4
+    return points
 
 
 def _classical_scaling(hops: Array) -> Array:

@@ -24,6 +24,7 @@ MAX_NODES = 500
 BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d62728", "#8a8f98"
 
 _PALETTE = (GREY, ORANGE, BLUE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+_UNCOLOURED = ("type 0", "o", GREY)
 
 
 def new_figure(width: float, height: float) -> Any:
@@ -183,9 +184,9 @@ def _finished(
     handles = [
         Line2D([], [], ls="", marker=marker, color=colour, label=name) for name, marker, colour in styles.values()
     ]
-    handles = handles[:: -(-len(handles) // len(_PALETTE))] + [
-        Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
+    handles = handles[:: -(-len(handles) // len(_PALETTE))] if list(styles.values()) != [_UNCOLOURED] else []
+    handles += [Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines]
+    if handles:
+        figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
     set_title(figure, title)
     return figure

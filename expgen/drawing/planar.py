@@ -1,13 +1,21 @@
 """Drawing a connected planar graph with straight edges and no crossings."""
 
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.graphs.graph import Graph
+from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.graphs.statistics import distances
 
-_STEPS = 300
+_EMBEDDINGS = 10
+_ROUGH_STEPS = 60
+_FINE_STEPS = 240
+_SMALL = 100  # nodes
+_ALIKE = 0.1  # the weight of the distance between partners, beside the stress
+_PULL = 0.2  # towards the partner in the other graph
 _CLEARANCE = 0.45  # between a node and an edge, where an edge has length 1
 
 
@@ -24,19 +32,66 @@ def crossings(graph: Graph, points: Array) -> int:
     return int(np.count_nonzero(straddles & straddles.T & apart)) // 2
 
 
-def plane_positions(graph: Graph, hops: Array) -> Array:
+def plane_drawings(graph: Graph, hops: Array) -> list[Array]:
+    """Rough drawings from several embeddings, since an unlucky one nests the graph's parts inside each other."""
     import networkx
 
-    embedding = networkx.check_planarity(graph.to_networkx())[1]
-    points = _tutte(graph, embedding)
-    # Deep inside a large graph, Tutte's points can come closer than rounding allows.
-    if crossings(graph, points) or _clearances(graph, points)[0].min() < 1e-7:
-        grid = networkx.combinatorial_embedding_to_pos(embedding)
-        points = np.array([grid[node] for node in range(graph.num_nodes)], float)
-    points *= 1.3 * hops.max() / np.ptp(points, axis=0).max()
-    for _ in range(_STEPS if graph.num_nodes <= 150 else _STEPS // 3):
+    drawings, rng = [], np.random.RandomState(0)
+    for _ in range(_EMBEDDINGS if graph.num_nodes <= _SMALL else 1):
+        embedding = networkx.check_planarity(networkx.Graph(rng.permutation(graph.edges).tolist()))[1]
+        points = _tutte(graph, embedding)
+        # Deep inside a large graph, Tutte's points can come closer than rounding allows.
+        if crossings(graph, points) or _clearances(graph, points)[0].min() < 1e-7:
+            grid = networkx.combinatorial_embedding_to_pos(embedding)
+            points = np.array([grid[node] for node in range(graph.num_nodes)], float)
+        points *= 1.3 * hops.max() / np.ptp(points, axis=0).max()
+        for _ in range(_ROUGH_STEPS):
+            points = _relaxed(graph, hops, points)
+        drawings.append(points)
+    return drawings
+
+
+def plane_positions(graph: Graph, hops: Array) -> Array:
+    points = min(plane_drawings(graph, hops), key=partial(_stress, hops))
+    for _ in range(_fine_steps(graph)):
         points = _relaxed(graph, hops, points)
     return points
+
+
+def alike_plane_positions(one: Graph, other: Graph) -> list[Array]:
+    """For graphs whose nodes correspond: a drawing of each, with corresponding nodes as near as planarity lets them."""
+    our_hops, their_hops = hop_counts(one), hop_counts(other)
+
+    def cost(pair: tuple[Array, Array]) -> float:
+        apart = float(np.linalg.norm(pair[0] - pair[1], axis=1).mean())
+        return _stress(our_hops, pair[0]) + _stress(their_hops, pair[1]) + _ALIKE * apart
+
+    starts = product(plane_drawings(one, our_hops), plane_drawings(other, their_hops))
+    ours, theirs = min(((first, turned_towards(second, first)) for first, second in starts), key=cost)
+    for _ in range(_fine_steps(one)):
+        ours = _relaxed(one, our_hops, ours, theirs)
+        theirs = _relaxed(other, their_hops, theirs, ours)
+    return [ours, theirs]
+
+
+def hop_counts(graph: Graph) -> Array:
+    return np.asarray(distances(adjacency_matrix(graph)[None])[0], np.float64)
+
+
+def turned_towards(points: Array, target: Array) -> Array:
+    centred = points - points.mean(axis=0)
+    left, _, right = np.linalg.svd(centred.T @ (target - target.mean(axis=0)))
+    return np.asarray(centred @ left @ right + target.mean(axis=0))
+
+
+def _fine_steps(graph: Graph) -> int:
+    return _FINE_STEPS if graph.num_nodes <= _SMALL else _FINE_STEPS // 6
+
+
+def _stress(hops: Array, points: Array) -> float:
+    """The mean squared relative error of the drawn distances."""
+    lengths = np.linalg.norm(points[:, None] - points, axis=2)
+    return float(np.mean((lengths[hops > 0] / hops[hops > 0] - 1) ** 2))
 
 
 def _tutte(graph: Graph, embedding: Any) -> Array:
@@ -70,11 +125,13 @@ def _clearances(graph: Graph, points: Array) -> tuple[Array, Array, Array]:
     return distance, away / np.maximum(distance, 1e-300)[..., None], share
 
 
-def _relaxed(graph: Graph, hops: Array, points: Array) -> Array:
+def _relaxed(graph: Graph, hops: Array, points: Array, partners: Array | None = None) -> Array:
     """One step towards graph distances and away from edges. No node passes through an edge (Bertault's rule)."""
     offsets = points[:, None] - points
     lengths, weights = np.linalg.norm(offsets, axis=2) + 1e-12, np.where(hops > 0, np.maximum(hops, 1) ** -2.5, 0)
     moves = (offsets * (weights * (hops / lengths - 1))[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    if partners is not None:  # the pull fades with distance, or a node that cannot get there would distort the rest
+        moves += _PULL * (partners - points) / (0.2 + ((partners - points) ** 2).sum(axis=1, keepdims=True))
     distance, away, share = _clearances(graph, points)
     pushes = away * (3 * np.maximum(_CLEARANCE - distance, 0) ** 2 / np.maximum(distance, 0.05))[..., None]
     moves += pushes.sum(axis=1)

@@ -5,11 +5,15 @@ import networkx as nx
 import numpy as np
 import pytest
 from helpers import pairs_of, stored
+from oracles import naive_cfi
+from scipy.spatial.distance import pdist
 
-from expgen import Graph
+from expgen import Graph, encode
 from expgen.baselines.reporting import plot_curves
 from expgen.drawing import pictures
-from expgen.drawing.layout import node_positions
+from expgen.drawing.alignment import aligned
+from expgen.drawing.layout import node_positions, pair_positions
+from expgen.kinds.formula_pairs.families.classic import classic_core
 
 
 def crossing_pairs(segments):
@@ -42,6 +46,21 @@ def test_planar_pairs_are_drawn_without_crossings(made, options):
         for axes, graph in zip(figure.axes, pair, strict=True):
             segments = axes.collections[0].get_segments()
             assert len(segments) == graph.num_edges and crossing_pairs(segments) == 0 and not axes.get_title()
+
+
+def test_graphs_that_share_no_plane_drawing_keep_most_nodes_in_place():
+    one, other = map(encode, classic_core(2))
+    core = np.ones(one.num_nodes, bool)
+    sides = [one, aligned(one, other, (core, core))]
+    ours, theirs = pair_positions(sides, core)
+    assert [crossing_pairs(points[side.edges]) for points, side in zip((ours, theirs), sides, strict=True)] == [0, 0]
+    moved = np.sort(np.linalg.norm(ours - theirs, axis=1))
+    assert moved[-1] > 0.5 and moved[-5] < 0.2
+
+
+def test_nodes_with_the_same_distances_do_not_hide_each_other():
+    points = node_positions(Graph.from_networkx(naive_cfi(nx.wheel_graph(6))[0]))
+    assert pdist(points).min() > 0.25
 
 
 def test_titles_can_be_left_out_and_pdfs_have_truetype_fonts(cli, made, tmp_path):
