@@ -12,9 +12,18 @@ from expgen.compiled import compiled
 MAX_VARIABLES = 31
 
 
-def satisfiable(clauses: Sequence[tuple[int, ...]]) -> bool:
-    """The answer is not checked, so it can only guide a search."""
-    return _search(np.fromiter(map(_literal_set, clauses), np.int64), np.empty(MAX_VARIABLES + 1, np.int64))
+class TinySolver:
+    """An `IncrementalSolver` for up to `MAX_VARIABLES` variables."""
+
+    def __init__(self, clauses: Sequence[tuple[int, ...]]) -> None:
+        self._clauses = np.fromiter(map(_literal_set, clauses), np.int64)
+        self._untried = np.empty(MAX_VARIABLES + 1, np.int64)
+
+    def replace(self, index: int, clause: tuple[int, ...]) -> None:
+        self._clauses[index] = _literal_set(clause)
+
+    def satisfiable(self) -> bool:
+        return _search(self._clauses, self._untried)
 
 
 @lru_cache(maxsize=2**16)

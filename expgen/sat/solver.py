@@ -1,10 +1,10 @@
 """Satisfiability, through PySAT."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from pysat.solvers import Cadical195, Glucose4, Minisat22
 
@@ -29,25 +29,44 @@ def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> b
     return _solve(Glucose4 if second else Minisat22, clauses, seconds)
 
 
+class IncrementalSolver(Protocol):
+    """A formula that a search edits one clause at a time. The answers are not checked, so they only guide it."""
+
+    def replace(self, index: int, clause: tuple[int, ...]) -> None: ...
+
+    def satisfiable(self) -> bool: ...
+
+
 @contextmanager
-def incremental_solver(variables: int) -> Iterator[Callable[[Sequence[tuple[int, ...]]], bool]]:
-    """For a search among formulas that share most of their clauses. Its answers are not checked."""
+def incremental_solver(clauses: Sequence[tuple[int, ...]], variables: int) -> Iterator[IncrementalSolver]:
     from expgen.sat import dpll  # the default command does not load Numba
 
     if variables <= dpll.MAX_VARIABLES:
-        yield dpll.satisfiable
-        return
-    switches: dict[tuple[int, ...], int] = {}  # a clause counts only while its switch is assumed
+        yield dpll.TinySolver(clauses)
+    else:
+        with _running(Minisat22) as solver:
+            yield _SwitchedClauses(solver, clauses, variables)
 
-    def satisfiable(clauses: Sequence[tuple[int, ...]]) -> bool:
-        for clause in clauses:
-            if clause not in switches:
-                switches[clause] = variables + len(switches) + 1
-                solver.add_clause((*clause, -switches[clause]))
-        return bool(solver.solve(list(map(switches.__getitem__, clauses))))
 
-    with _running(Minisat22) as solver:
-        yield satisfiable
+class _SwitchedClauses:
+    """MiniSat cannot take a clause back, so each has a variable of its own, and counts only while that is assumed."""
+
+    def __init__(self, solver: Any, clauses: Sequence[tuple[int, ...]], variables: int) -> None:
+        self._solver, self._variables = solver, variables
+        self._switches: dict[tuple[int, ...], int] = {}
+        self._assumed = list(map(self._switch, clauses))
+
+    def replace(self, index: int, clause: tuple[int, ...]) -> None:
+        self._assumed[index] = self._switch(clause)
+
+    def satisfiable(self) -> bool:
+        return bool(self._solver.solve(self._assumed))
+
+    def _switch(self, clause: tuple[int, ...]) -> int:
+        if clause not in self._switches:
+            self._switches[clause] = self._variables + len(self._switches) + 1
+            self._solver.add_clause((*clause, -self._switches[clause]))
+        return self._switches[clause]
 
 
 @contextmanager

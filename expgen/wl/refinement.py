@@ -188,14 +188,32 @@ def _stable_block(graphs: GraphSet, salt: int) -> Array:
 def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
     """Check, with no hashing, that the colouring is stable and that equal keys mean equal histograms."""
     model_nodes, model_graphs = representatives(colours), representatives(keys)
+    if not np.array_equal(graphs.colours.take(model_nodes), graphs.colours):
+        return False
+    rows_match = _compiled_rows_match if _numba_is_loaded() else _numpy_rows_match
+    return rows_match(graphs, model_nodes, model_graphs)
+
+
+def _compiled_rows_match(graphs: GraphSet, model_nodes: Array, model_graphs: Array) -> bool:
+    from expgen.wl.refinement_kernel import list_neighbours, multisets_match
+
+    shapes = graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
+    bounds, neighbours = np.zeros(len(model_nodes) + 2, np.int64), np.empty(2 * len(graphs.edges), np.int64)
+    list_neighbours(*shapes, model_nodes, bounds, neighbours)
+    tally = np.zeros(len(model_nodes), np.int64)
+    return multisets_match(bounds, neighbours, model_nodes, tally) and multisets_match(
+        graphs.node_bounds, model_nodes, model_graphs, tally
+    )
+
+
+def _numpy_rows_match(graphs: GraphSet, model_nodes: Array, model_graphs: Array) -> bool:
+    """Whether each node has the neighbours' colours of its model, and each graph the node colours of its model."""
     union = graphs.union()
     arcs = union.edges << 32
     for end in (0, 1):
         arcs[:, end] |= model_nodes.take(union.edges[:, 1 - end])
-    return (
-        np.array_equal(union.colours.take(model_nodes), union.colours)
-        and _rows_match(arcs.ravel(), degrees(union), model_nodes)
-        and _rows_match(owners(graphs.num_nodes) << 32 | model_nodes, graphs.num_nodes, model_graphs)
+    return _rows_match(arcs.ravel(), degrees(union), model_nodes) and _rows_match(
+        owners(graphs.num_nodes) << 32 | model_nodes, graphs.num_nodes, model_graphs
     )
 
 

@@ -1,4 +1,4 @@
-"""The hashed rounds of `refinement`, compiled. Both give the same colours, bit for bit."""
+"""The hashed rounds of `refinement` and their confirmation, compiled. Both give the same colours, bit for bit."""
 
 import numpy as np
 
@@ -47,3 +47,40 @@ def refine_each(
                     slot = slot + 1 & slots - 1
                 classes += table[slot] < 0
                 table[slot] = key
+
+
+@compiled
+def list_neighbours(
+    node_bounds: Array, edge_bounds: Array, edges: Array, colours: Array, bounds: Array, neighbours: Array
+) -> None:
+    """Put the colours around node i in neighbours[bounds[i] : bounds[i + 1]]. `bounds` starts as n + 2 zeros."""
+    for graph in range(len(node_bounds) - 1):
+        first, last = node_bounds[graph], node_bounds[graph + 1]
+        own_edges = range(edge_bounds[graph], edge_bounds[graph + 1])
+        for edge in own_edges:
+            bounds[first + edges[edge, 0] + 2] += 1
+            bounds[first + edges[edge, 1] + 2] += 1
+        for node in range(first, last):
+            bounds[node + 2] += bounds[node + 1]
+        for edge in own_edges:
+            for end in range(2):
+                after = first + edges[edge, end] + 1  # holds the node's start, and ends up as the next one's
+                neighbours[bounds[after]] = colours[first + edges[edge, 1 - end]]
+                bounds[after] += 1
+
+
+@compiled
+def multisets_match(bounds: Array, values: Array, models: Array, tally: Array) -> bool:
+    """Whether each row of values is its model row in some order. `tally` has a zero for each possible value."""
+    for row, model in enumerate(models):
+        if row == model:
+            continue
+        if bounds[row + 1] - bounds[row] != bounds[model + 1] - bounds[model]:
+            return False
+        for index in range(bounds[row], bounds[row + 1]):
+            tally[values[index]] += 1
+        for index in range(bounds[model], bounds[model + 1]):
+            tally[values[index]] -= 1
+            if tally[values[index]] < 0:
+                return False
+    return True

@@ -11,12 +11,20 @@ from expgen.sat.solver import incremental_solver, solve_within
 def test_the_search_solver_agrees_with_the_oracle(variables):
     rng, answers = random.Random(variables), set()
     literals = [sign * variable for variable in range(1, variables + 1) for sign in (1, -1)]
-    with incremental_solver(variables) as satisfiable:
-        for _ in range(300):
-            widths = rng.choice([(1, 2, 2, 3), (2,), (2, 3, 3)])
-            clauses = [tuple(rng.choices(literals, k=rng.choice(widths))) for _ in range(rng.randint(0, 3 * variables))]
-            answers.add(expected := naive_satisfiable(clauses))
-            assert satisfiable(clauses) == expected
+
+    def clause(widths):
+        return tuple(rng.choices(literals, k=rng.choice(widths)))
+
+    for _ in range(60):
+        widths = rng.choice([(1, 2, 2, 3), (2,), (2, 3, 3)])
+        clauses = [clause(widths) for _ in range(rng.randint(1, 3 * variables))]
+        with incremental_solver(clauses, variables) as solver:
+            for _ in range(10):
+                answers.add(expected := naive_satisfiable(clauses))
+                assert solver.satisfiable() == expected
+                index = rng.randrange(len(clauses))
+                clauses[index] = clause(widths)
+                solver.replace(index, clauses[index])
     assert answers == {True, False}
 
 

@@ -1,6 +1,8 @@
 """Hashes may collide, so "equivalent" is confirmed. These tests plant collisions and false colourings."""
 
-from itertools import islice
+import random
+from collections import Counter
+from itertools import chain, islice
 
 import networkx as nx
 import numpy as np
@@ -57,10 +59,36 @@ def test_each_kind_of_false_colouring_is_refused(level, size):
     assert not folklore.is_stable(halves, after(9, halves, level))  # each is stable, but they differ
 
 
-def test_each_kind_of_false_colouring_is_refused_at_level_1():
-    def accepted(graphs, keys, colours):
-        return refinement.is_stable(GraphSet.of(graphs), hashed(np.array(keys)), hashed(np.array(colours)))
+@pytest.fixture(params=["numpy", "compiled"])
+def accepted(request, monkeypatch):
+    monkeypatch.setattr(refinement, "_numba_is_loaded", lambda: request.param == "compiled")
 
+    def is_stable(graphs, keys, colours):
+        return refinement.is_stable(GraphSet.of(graphs), hashed(np.array(keys)), hashed(np.array(colours, int)))
+
+    return is_stable
+
+
+def test_level_1_accepts_just_the_colourings_that_the_definition_does(accepted):
+    rng, verdicts = random.Random(0), Counter()
+    for _ in range(1500):
+        graphs = [nx.gnp_random_graph(rng.randint(0, 4), rng.random(), rng) for _ in range(rng.randint(1, 3))]
+        keys = [rng.randrange(3) for _ in graphs]
+        colourings = [[graph.degree(v) if rng.random() < 0.9 else rng.randrange(3) for v in graph] for graph in graphs]
+        around = {
+            (colours[v], tuple(sorted(colours[w] for w in graph[v])))
+            for graph, colours in zip(graphs, colourings, strict=True)
+            for v in graph
+        }
+        histograms = {(key, tuple(sorted(colours))) for key, colours in zip(keys, colourings, strict=True)}
+        expected = len(dict(around)) == len(around) and len(dict(histograms)) == len(histograms)
+        own = [Graph(len(graph), list(graph.edges)) for graph in graphs]
+        assert accepted(own, keys, list(chain(*colourings))) == expected
+        verdicts[expected] += 1
+    assert min(verdicts[True], verdicts[False]) > 300
+
+
+def test_each_kind_of_false_colouring_is_refused_at_level_1(accepted):
     path = Graph.from_networkx(nx.path_graph(5))
     assert accepted([path], [0], [0, 1, 2, 1, 0])
     assert not accepted([path], [0], [0, 1, 1, 1, 0])  # equal degrees, other neighbours

@@ -75,26 +75,29 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
 
     draw = rng.random  # the calls to `below` would take a quarter of a step
 
-    def stepped(clauses: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    def stepped(clauses: list[tuple[int, ...]]) -> tuple[list[tuple[int, ...]], int, int]:
+        """The next lift, and the two clauses in which it differs."""
         first, copy = fold * int(draw() * len(base.clauses)), int(draw() * fold)
         i, j = first + copy, first + (copy + 1 + int(draw() * (fold - 1))) % fold
         result, one, other = clauses.copy(), list(clauses[i]), list(clauses[j])
         place = int(draw() * len(one))
         one[place], other[place] = other[place], one[place]
         result[i], result[j] = tuple(one), tuple(other)
-        return result
+        return result, i, j
 
     def usable(formula: Formula) -> bool:
         return _is_connected(formula) and (not planar or is_planar(edge_list(formula)))
 
     # Start near the disjoint copies, which are unsatisfiable: far from them nearly every lift is satisfiable.
     for _ in range(rng.between(0, 2 * fold)):
-        lifted = stepped(lifted)
-    with incremental_solver(fold * variables) as satisfiable:
-        answer = satisfiable(lifted)
+        lifted, _, _ = stepped(lifted)
+    with incremental_solver(lifted, fold * variables) as solver:
+        answer = solver.satisfiable()
         for _ in range(steps):
-            following = stepped(lifted)
-            next_answer = satisfiable(following)
+            following, i, j = stepped(lifted)
+            solver.replace(i, following[i])
+            solver.replace(j, following[j])
+            next_answer = solver.satisfiable()
             if answer != next_answer:
                 before, after = (unchecked_formula(clauses, fold * variables) for clauses in (lifted, following))
                 if usable(before) and usable(after):
@@ -102,6 +105,9 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
             # Usually step back from a satisfiable lift, to stay among the rarer unsatisfiable ones.
             if answer or not next_answer or not rng.below(8):
                 lifted, answer = following, next_answer
+            else:
+                solver.replace(i, lifted[i])
+                solver.replace(j, lifted[j])
 
 
 def _is_connected(formula: Formula) -> bool:
