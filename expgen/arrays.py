@@ -64,6 +64,11 @@ def dense_ids(values: Array) -> Array:
     return result
 
 
+def first_of_each(values: Array) -> Array:
+    """Where each distinct value first occurs, in ascending order of value."""
+    return np.asarray(np.unique(values, return_index=True)[1])
+
+
 def first_of_runs(ordered: Array) -> Array:
     """Mark each element of a sorted array that differs from the one before."""
     result = np.empty(len(ordered), bool)

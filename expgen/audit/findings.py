@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from expgen.arrays import Array, segment_sums
+from expgen.arrays import Array, first_of_each, segment_sums
 from expgen.audit.inputs import as_collection
 from expgen.audit.probing import probed_sets, start_probes
 from expgen.audit.separation import separation_findings
@@ -16,7 +16,7 @@ from expgen.engine.run import Progress
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection, has_node_labels, stored_counts
-from expgen.graphs.cores import ComponentClasses, first_of_each
+from expgen.graphs.cores import ComponentClasses
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.planarity import is_planar
@@ -125,7 +125,7 @@ def _structure(graphs: GraphSet, parts: ComponentClasses) -> Json:
     return {
         "sizes": histogram(graphs.num_nodes),
         "degrees": histogram(degrees(graphs.union())),
-        "connected_graphs": int(np.count_nonzero(graphs.component_counts() == 1)),
+        "connected_graphs": sum(len(own) == 1 for own in parts.by_graph(parts.classes)),
         "planar_graphs": _planar_graphs(parts) if small else None,
     }
 

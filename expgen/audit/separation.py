@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids
+from expgen.arrays import Array, dense_ids, first_of_each
 from expgen.errors import TooLargeError
 from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.graphset import GraphSet
@@ -28,7 +28,7 @@ _PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 
 def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing: str) -> Json:
     """`forms` numbers the isomorphism classes. Only graphs that all weaker tests leave together face a test."""
-    distinct = graphs.take(np.unique(forms, return_index=True)[1])
+    distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
     entries: dict[WLTest, Json] = {}
     for test in up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]:
@@ -120,6 +120,6 @@ def best_accuracy(class_of: Array, labels: Array) -> float:
     """A model gives one answer per class, and does best by giving each its commonest label."""
     labels = dense_ids(labels)
     cells, counts = np.unique(dense_ids(class_of) * (labels.max() + 1) + labels, return_counts=True)
-    starts = np.unique(cells // (labels.max() + 1), return_index=True)[1]
+    starts = first_of_each(cells // (labels.max() + 1))
     right = int(np.maximum.reduceat(counts, starts).sum())
     return min(round(right / len(labels), 4), 1.0 if right == len(labels) else 0.9999)

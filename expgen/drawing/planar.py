@@ -32,7 +32,7 @@ def crossings(graph: Graph, points: Array) -> int:
     return int(np.count_nonzero(straddles & straddles.T & apart)) // 2
 
 
-def plane_drawings(graph: Graph, hops: Array) -> list[Array]:
+def _rough_drawings(graph: Graph, hops: Array) -> list[Array]:
     """Rough drawings from several embeddings, since an unlucky one nests the graph's parts inside each other."""
     import networkx
 
@@ -52,7 +52,7 @@ def plane_drawings(graph: Graph, hops: Array) -> list[Array]:
 
 
 def plane_positions(graph: Graph, hops: Array) -> Array:
-    points = min(plane_drawings(graph, hops), key=partial(_stress, hops))
+    points = min(_rough_drawings(graph, hops), key=partial(_stress, hops))
     for _ in range(_fine_steps(graph)):
         points = _relaxed(graph, hops, points)
     return points
@@ -66,7 +66,7 @@ def alike_plane_positions(one: Graph, other: Graph) -> list[Array]:
         apart = float(np.linalg.norm(pair[0] - pair[1], axis=1).mean())
         return _stress(our_hops, pair[0]) + _stress(their_hops, pair[1]) + _ALIKE * apart
 
-    starts = product(plane_drawings(one, our_hops), plane_drawings(other, their_hops))
+    starts = product(_rough_drawings(one, our_hops), _rough_drawings(other, their_hops))
     ours, theirs = min(((first, turned_towards(second, first)) for first, second in starts), key=cost)
     for _ in range(_fine_steps(one)):
         ours = _relaxed(one, our_hops, ours, theirs)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from expgen.arrays import Array, offsets
+from expgen.arrays import Array, first_of_each
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import canonical_key
@@ -20,7 +20,8 @@ class ComponentClasses:
         self.parts = components(graphs.union())
         written = _numbered(self.parts)  # tiny components are often written alike
         self.classes = _numbered(map(canonical_key, self.parts.take(first_of_each(written))))[written]
-        self._spans = [slice(*span) for span in pairwise(offsets(graphs.component_counts()).tolist())]
+        first_nodes = self.parts.node_data["origin"][self.parts.node_bounds[:-1]]
+        self._spans = [slice(*span) for span in pairwise(np.searchsorted(first_nodes, graphs.node_bounds).tolist())]
 
     def by_graph(self, values: Array) -> list[Array]:
         """Split an array that has a value for each component."""
@@ -68,10 +69,6 @@ def pair_cores(graphs: GraphSet) -> tuple[list[int], Array, list[tuple[Graph, Gr
         return subgraph(graphs[index], mask[graphs.nodes_of(index)])
 
     return ids.tolist(), mask, [(core(2 * pair), core(2 * pair + 1)) for pair in first_of_each(ids).tolist()]
-
-
-def first_of_each(numbers: Array) -> Array:
-    return np.asarray(np.unique(numbers, return_index=True)[1])
 
 
 def _numbered(keys: Iterable[Hashable]) -> Array:

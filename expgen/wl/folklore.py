@@ -13,7 +13,7 @@ from itertools import combinations, count, tee
 
 import numpy as np
 
-from expgen.arrays import Array, class_count, first_of_runs, hash_classes, hashed, scramble
+from expgen.arrays import Array, class_count, dense_ids, hash_classes, hashed, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.wl.base import WLTest
 from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
@@ -72,9 +72,7 @@ class Folklore(WLTest):
                 *_, colours = _rounds([graph], self.level, salt)
                 if is_stable([graph], colours):
                     break
-        diagonal = colours[0].ravel()[_diagonal(graph.num_nodes, self.level)]
-        ordered = np.sort(diagonal)
-        return np.asarray(ordered[first_of_runs(ordered)].searchsorted(diagonal))
+        return dense_ids(colours[0].ravel()[_diagonal(graph.num_nodes, self.level)])
 
 
 def _diagonal(size: int, level: int) -> slice:

@@ -124,13 +124,17 @@ def _numba_is_loaded() -> bool:
     return "expgen.compiled" in sys.modules
 
 
+def _kernel_arrays(graphs: GraphSet) -> tuple[Array, Array, Array]:
+    """The edges always have one type and order, so that each kernel is compiled once."""
+    return graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
+
+
 def _compiled_colours(graphs: GraphSet, salt: int) -> Array:
     from expgen.wl.refinement_kernel import refine_each
 
     colours, largest = hashed(graphs.colours, salt), int(graphs.num_nodes.max(initial=0))
-    shapes = graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
     workspace = np.empty(largest, np.uint64), np.empty(8 * largest + 1, np.int64)
-    refine_each(*shapes, colours, _OWN_FACTOR, np.uint64(_OWNER_BITS), *workspace)
+    refine_each(*_kernel_arrays(graphs), colours, _OWN_FACTOR, np.uint64(_OWNER_BITS), *workspace)
     return colours
 
 
@@ -197,9 +201,8 @@ def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
 def _compiled_rows_match(graphs: GraphSet, model_nodes: Array, model_graphs: Array) -> bool:
     from expgen.wl.refinement_kernel import list_neighbours, multisets_match
 
-    shapes = graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
     bounds, neighbours = np.zeros(len(model_nodes) + 2, np.int64), np.empty(2 * len(graphs.edges), np.int64)
-    list_neighbours(*shapes, model_nodes, bounds, neighbours)
+    list_neighbours(*_kernel_arrays(graphs), model_nodes, bounds, neighbours)
     tally = np.zeros(len(model_nodes), np.int64)
     return multisets_match(bounds, neighbours, model_nodes, tally) and multisets_match(
         graphs.node_bounds, model_nodes, model_graphs, tally
