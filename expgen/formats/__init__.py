@@ -1,6 +1,6 @@
 """Other people's file formats. A new one is a file in this folder and an entry below."""
 
-from expgen.formats import adjacency_text, dimacs, edge_list, graph6, graphsat, tu
+from expgen.formats import adjacency_text, dimacs, edge_list, graph6, graphsat, libraries, tu
 from expgen.formats.base import Format
 
 # The first that recognises a file or folder reads it.
@@ -10,6 +10,7 @@ FORMATS: dict[str, Format] = {
         tu.FORMAT,
         graphsat.FORMAT,
         graph6.NPY_FORMAT,
+        *libraries.FORMATS,
         adjacency_text.FORMAT,
         dimacs.FORMAT,
         graph6.FORMAT,

@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import permutations
 
 from expgen.formats.base import Format
+from expgen.formats.edge_list_rivals import column_doubt, first_row_doubt, name_doubt
 from expgen.formats.source import FormatError, at_line, clean_text
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
@@ -26,7 +27,7 @@ _IGNORED = re.compile(r'^[ \t"]*(#(?!N/A|[A-Z/0]+[!?])|%|//|sep=|```).*|\s+#\s.*
 def looks_like(text: bytes) -> bool:
     """Only what clearly is one: an adjacency list, bare clauses and prose also have two words on a line."""
     try:
-        rows, has_header = _edge_rows(text[: 2**16].rpartition(b"\n")[0] if len(text) > 2**16 else text)
+        rows, has_header, _ = _edge_rows(text[: 2**16].rpartition(b"\n")[0] if len(text) > 2**16 else text)
     except FormatError:
         return False
     table = [cells for _, cells in rows]
@@ -46,9 +47,7 @@ def looks_like(text: bytes) -> bool:
 
 def parse(data: bytes) -> GraphSet:
     """Columns after the first two, such as weights, are ignored. An edge may be listed once, or both ways."""
-    rows, _ = _edge_rows(clean_text(data))
-    names: dict[int | str, int] = {}
-    arcs: dict[tuple[int, int], int] = {}
+    rows, has_header, heading = _edge_rows(clean_text(data))
     for line, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
             raise at_line(line, f"expected an edge as two node names, not {' '.join(cells)[:40]!r}")
@@ -57,6 +56,19 @@ def parse(data: bytes) -> GraphSet:
         for cell, partner in (cells[:2], cells[1::-1]):
             if _MISSING.fullmatch(cell) and (cell.endswith(("!", "?", "/A")) or _NUMBER.fullmatch(partner)):
                 raise at_line(line, f"{cell!r} stands for a missing value, not a node")
+            if doubt := name_doubt(cell):
+                raise at_line(line, doubt)
+    if rows and not has_header:
+        table = [[str(_name(cell)) for cell in cells] for _, cells in rows]
+        if doubt := first_row_doubt(table) or column_doubt(table, heading):
+            raise at_line(rows[0][0], f"{doubt}: give one edge a row, under a header that names source and target")
+    return _graph(rows)
+
+
+def _graph(rows: list[Row]) -> GraphSet:
+    names: dict[int | str, int] = {}
+    arcs: dict[tuple[int, int], int] = {}
+    for line, cells in rows:
         one, other = (names.setdefault(_name(cell), len(names)) for cell in cells[:2])
         if one == other:
             raise at_line(line, f"self-loops are not supported, and node {cells[0][:30]!r} has a loop")
@@ -77,8 +89,8 @@ def _name(cell: str) -> int | str:
     return int(value) if _NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
 
 
-def _edge_rows(text: bytes) -> tuple[list[Row], bool]:
-    """The rows below any titles and header, and whether a header named the two columns."""
+def _edge_rows(text: bytes) -> tuple[list[Row], bool, list[str] | None]:
+    """The rows below any titles and header, whether a header named the two columns, and otherwise the last title."""
     if re.search(rb"[\x00-\x08\x0e-\x1f]", text):
         raise FormatError("it is not a text file")
     lines = [(number, _IGNORED.sub("", line)) for number, line in enumerate(text.decode().split("\n"), 1)]
@@ -99,13 +111,17 @@ def _edge_rows(text: bytes) -> tuple[list[Row], bool]:
         words = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells[:50]]
         for first, second in permutations(range(len(words)), 2):
             if _HEADER.fullmatch(f"{words[first]} {words[second]}"):
-                body = [(number, row + [""] * len(cells)) for number, row in rows[index + 1 :] if row != cells]
-                edges = [(number, [row[first], row[second]]) for number, row in body]
-                if not any(cells[first] in ends or cells[second] in ends for _, ends in edges):  # else "u v" is an edge
-                    return edges, True
+                body = [(number, row) for number, row in rows[index + 1 :] if row != cells]
+                edges = [(number, ["".join(row[at : at + 1]) for at in (first, second)]) for number, row in body]
+                if any(cells[first] in ends or cells[second] in ends for _, ends in edges):  # "u v" is an edge
+                    continue
+                # R leaves the column of row names out of the header.
+                if body and first < second and {len(row) for _, row in body} == {len(cells) + 1} and first == 0:
+                    return body, False, cells
+                return edges, True, None
     titles = next((index for index, (_, cells) in enumerate(rows[:5]) if any(map(_NUMBER.fullmatch, cells[:2]))), 0)
     numbered = all(_NUMBER.fullmatch(cell) for _, cells in rows[titles:] for cell in cells[:2])
-    return rows[titles:] if numbered else rows, False
+    return (rows[titles:], False, rows[titles - 1][1]) if numbered and titles else (rows, False, None)
 
 
 FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el", ".csv", ".tsv"), parse, looks_like)

@@ -11,8 +11,8 @@ from expgen.errors import ExpgenError
 from expgen.formats.base import Export, Format, Pieces, count_lines, lines_of, splits_file
 from expgen.formats.collection import Chunks, has_node_labels, stored_counts
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
-from expgen.graphs.convert import graph_of_arcs
-from expgen.graphs.graph import Graph, distinct_edges, relabelled, sorted_arcs
+from expgen.graphs.convert import graph_of_rows
+from expgen.graphs.graph import relabelled, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
@@ -41,8 +41,7 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
         log.warning("%d self-loops in the TU file A are left out, as PyG leaves them out", loops)
     arcs = np.unique(arcs[arcs[:, 0] != arcs[:, 1]], axis=0)
     try:
-        listed_once = len(distinct_edges(arcs)) == len(arcs)
-        union = Graph(len(owner), arcs, colours) if listed_once else graph_of_arcs(len(owner), arcs, colours)
+        union = graph_of_rows(len(owner), arcs, colours)
     except ExpgenError as error:
         raise FormatError(f"in A, with nodes counted from 0, {error}") from None
     union = relabelled(union, np.argsort(np.argsort(owner, kind="stable")))

@@ -10,7 +10,7 @@ from expgen.arrays import Array, first_of_runs, offsets
 from expgen.errors import ExpgenError
 from expgen.graphs.colours import colour_numbers, without_rounding
 from expgen.graphs.foreign import Colouring, read_networkx, read_pyg
-from expgen.graphs.graph import Graph, unchecked_graph
+from expgen.graphs.graph import Graph, distinct_edges, unchecked_graph
 
 
 def as_graphs(sources: Sequence[Any], node_attr: str | None = None) -> list[Graph]:
@@ -67,3 +67,10 @@ def graph_of_arcs(num_nodes: int, arcs: Array, colours: Any = None) -> Graph:
         low, high = divmod(int(codes[alone][0]), 1 << 32)
         raise ExpgenError(f"directed graphs are not supported: the edge {low}-{high} is listed one way only")
     return graph
+
+
+def graph_of_rows(num_nodes: int, rows: Array, colours: Any = None) -> Graph:
+    """Build a graph from a list that holds every edge once, or every edge in both directions."""
+    if len(distinct_edges(rows)) == len(rows):
+        return Graph(num_nodes, rows, colours)
+    return graph_of_arcs(num_nodes, rows, colours)

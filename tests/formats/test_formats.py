@@ -34,6 +34,10 @@ TEXT_SAMPLES = {
     "a.s6": b":Cd\n",
     "a.txt": adjacency_text.to_bytes(LABELLED),
     "a.edges": b"0 1\n0 2\n1 2\n2 3\n",
+    "a.graphml": "\n".join(nx.generate_graphml(nx.path_graph(3))).encode(),
+    "a.gml": "\n".join(nx.generate_gml(nx.path_graph(3))).encode(),
+    "a.mtx": b"%%MatrixMarket matrix coordinate pattern symmetric\n4 4 2\n2 1\n3 2\n",
+    "a.col": b"c note\np edge 4 2\ne 1 2\ne 2 3\n",
 }
 SAMPLES = TEXT_SAMPLES | {"a.npy": npy_bytes(np.array(["EhEG", "EwCW"])), "a.pkl": graphsat.to_bytes(LABELLED)}
 
