@@ -30,7 +30,7 @@ from expgen.baselines.reference import NETWORKS
 from expgen.baselines.reporting import plot_curves
 from expgen.drawing import pictures
 from expgen.pyg import ExpDataset, place, probe
-from expgen.pyg.scores import score_cell
+from expgen.pyg.training.scores import score_cell
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "data" / "results"

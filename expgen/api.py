@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from expgen.engine.run import Progress
 
 Seed = Annotated[int, whole("Up to 128 bits.", 0, 2**128 - 1)]
-Out = Annotated[PathLike, Option("The dataset's folder.", metavar="DIR")]
+Out = Annotated[PathLike | None, Option("The dataset's folder.", metavar="DIR")]
 Force = Annotated[bool, switch("Replace the dataset in --out, once the new one is whole.")]
 Graphs = Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)]
 Nodes = Annotated[int, whole("Nodes in train, valid and test graphs.", 1)]

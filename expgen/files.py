@@ -11,11 +11,11 @@ from expgen.errors import ExpgenError
 PathLike = str | os.PathLike[str]
 
 
-def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> None:
+def write_atomically(path: Path, data: bytes, scratch: Path | None = None, mode: int = 0o666) -> None:
     """`scratch` is a folder on the same file system; by default, the file's own."""
     temporary = (scratch or path.parent) / f".{uuid.uuid4().hex}.tmp"
     try:
-        with temporary.open("wb") as file:
+        with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -9,6 +9,8 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 from expgen.arrays import Array
+from expgen.errors import ExpgenError
+from expgen.target import Target
 
 NAMES = {
     "accuracy": "accuracy",
@@ -35,7 +37,22 @@ def _by_unit(values: Array, units: Array) -> dict[int, float]:
     return dict(zip(names.tolist(), shares.tolist(), strict=True))
 
 
-def accuracy_shares(right: Array, units: Array, paired: bool, corrupted: Array | None = None) -> Shares:
+def shares_of(target: Target, truth: Array, guess: Array, units: Array, corrupted: Array | None = None) -> Shares:
+    """A guess is a row of raw values, a row of class scores, or one number: a graph's class, or a node's score."""
+    if target.values:
+        if not target.statistics:
+            raise ExpgenError("errors are divided by the deviation in train, and that split is blind")
+        deviations = np.array([target.statistics[name]["std"] for name in target.values])
+        return _error_shares(truth, guess, units, target.values, deviations)
+    if not target.per_node:
+        right = (guess.argmax(axis=1) if guess.ndim == 2 else guess) == truth
+        return _accuracy_shares(right, units, target.paired, corrupted)
+    if len(np.unique(truth)) < 2:
+        raise ExpgenError("ROC-AUC is undefined: the true labels hold only one class")
+    return roc_auc_shares(truth, guess, units)
+
+
+def _accuracy_shares(right: Array, units: Array, paired: bool, corrupted: Array | None = None) -> Shares:
     shares = {"accuracy": _by_unit(right.astype(float), units)}
     if paired:
         shares["pair_accuracy"] = {unit: float(share > 0.75) for unit, share in shares["accuracy"].items()}
@@ -52,10 +69,8 @@ def roc_auc_shares(truth: Array, scores: Array, units: Array) -> Shares:
     if scores.ndim == 1 or scores.shape[1] == 2:
         columns = {1: scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]}
     else:
-        if not (
-            scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
-        ):  # logits do not compare across rows
-            scores = softmax(scores, axis=1)
+        if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-3):
+            scores = softmax(scores, axis=1)  # logits do not compare across rows
         columns = {label: scores[:, label] for label in np.unique(truth).astype(int).tolist()}
     values = np.zeros(len(truth))
     for label, column in columns.items():
@@ -67,7 +82,7 @@ def roc_auc_shares(truth: Array, scores: Array, units: Array) -> Shares:
     return {"rocauc": _by_unit(values / len(columns), units)}
 
 
-def error_shares(truth: Array, guess: Array, units: Array, patterns: Sequence[str], deviations: Array) -> Shares:
+def _error_shares(truth: Array, guess: Array, units: Array, patterns: Sequence[str], deviations: Array) -> Shares:
     """Mean absolute errors, over all patterns and for each. The best constant is the median of the true counts."""
     shares = {}
     varies = deviations > 0
@@ -103,10 +118,7 @@ def interval(metric: str, mean: float, by_seed: Sequence[Sequence[dict[int, floa
         rows.append([sum(shares[unit]) / len(shares[unit]) for unit in sorted(shares)])
     table, highest = np.array(rows), np.inf if "mae" in metric else 1
     seeds, units = table.shape
-    if highest == 1 and mean in (
-        0,
-        1,
-    ):  # resampling a perfect score shows no doubt, so this is the exact binomial bound
+    if highest == 1 and mean in (0, 1):  # resampling a perfect score shows no doubt: this is the binomial bound
         return [_TAIL ** (1 / units), 1.0] if mean else [0.0, 1 - _TAIL ** (1 / units)]
     rng = np.random.default_rng(0)
     block, resampled = max(1, 10**6 // units), []

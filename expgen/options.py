@@ -49,7 +49,9 @@ def checked(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[
     """The arguments in normal form. Where None is the default, it means "not given"."""
     result = dict(arguments)
     for name, (option, default) in declared(function).items():
-        if result[name] is not None or default is not None:
+        if name == "out" and result[name] is None:
+            result[name] = default
+        elif result[name] is not None or default is not None:
             value = listed(result[name]) if option.repeatable else result[name]
             result[name] = option.check(flag(name), value)
     return result

@@ -13,6 +13,7 @@ import pytest
 
 import expgen
 from expgen.cli import run
+from expgen.kinds.graph_pairs.built_in import built_in_pairs
 
 ROOT = Path(__file__).parent.parent
 
@@ -80,3 +81,9 @@ def made(tmp_path_factory):
         return cache[key]
 
     return make
+
+
+@pytest.fixture
+def one_pair_a_step(monkeypatch):
+    """A quarter of the work of `place`. The benchmark runs all the pairs."""
+    monkeypatch.setattr("expgen.pyg.probing.place.built_in_pairs", lambda: built_in_pairs()[::4])

@@ -23,6 +23,13 @@ JSON_COMMANDS = [
     "audit nodes",
     "compare pairs --pair 1",
     "baseline pairs --epochs 1 --layers 1",
+    "make-ladder --pairs 1 --step 3-fwl --max-nodes 20 --out ladder",
+    "make-csl --nodes 11 --skip 2 --skip 3 --copies 1 --out csl",
+    "make-count --graphs 2 --extrapolate none --out counts",
+    "audit counts",
+    "baseline counts --epochs 1 --layers 1",
+    "verify examples/published",
+    "score examples/published-key.json entry.csv",
 ]
 
 
@@ -90,6 +97,8 @@ def key_paths(value, path=""):
 
 
 def json_keys(cli):
+    with open("entry.csv", "w") as file:
+        file.writelines(f"{item.id},1\n" for item in pyg.load("examples/published", "test"))
     return {
         command: sorted(key_paths(json.loads(cli("", *shlex.split(command), "--json").out)) - {""})
         for command in JSON_COMMANDS
@@ -98,6 +107,7 @@ def json_keys(cli):
 
 def results():
     import torch
+    from models import Stock
 
     made = expgen.make_exp(2, out="two")
     dataset = pyg.ExpDataset(made)
@@ -106,6 +116,7 @@ def results():
         "certify": expgen.certify([[1]], [[1], [-1]]),
         "probe": pyg.probe(lambda batch: torch.zeros(batch.num_graphs), dataset),
         "ExpDataset": dataset,
+        "cross_validate": pyg.cross_validate(lambda: Stock(2, outputs=2), expgen.make_exp(4, out="four"), 2, epochs=1),
         "Evaluator": pyg.Evaluator(),
         "RandomNodeInit": pyg.RandomNodeInit(1),
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,9 @@ import zipfile
 import interface
 import pytest
 from conftest import ROOT
+from oracles import naive_satisfiable
 
-from expgen import pyg
+from expgen import decode, pyg
 from expgen.kinds.verify import verify
 
 EXAMPLES = ROOT / "data" / "examples"
@@ -30,6 +32,34 @@ RELEASED = json.loads((ROOT / "tests" / "released-interface.json").read_text())
 def test_format_1_opens_and_verifies(name, kind, graphs, digest):
     assert verify(EXAMPLES / name)["failures"] == []
     assert len(list(kind(EXAMPLES / name, digest=digest))) == graphs
+
+
+@pytest.mark.parametrize(
+    ("name", "graphs", "digest"),
+    [
+        ("ladder", 4, "825a765d7389108f420ebe278752e2ddc72f441f7c8f676ee03e6a0cab2b19d1"),
+        ("regular-pairs", 4, "bb6dd11e309a18b6aa719dbd785f5cbd28ffb59d91eca445dfd10b283948c030"),
+        ("between-tests", 4, "3778db015d4264f230a26e1aba597ce2eb3c285c47539f6ded322d2f43d57a00"),
+        ("csl", 10, "a52b27e111205c39f43a43a751bd24f32795f269c271e2eb1612c13b3729e9e0"),
+        ("counts", 2, "c27a8ee757ec3aea94f40cb8a2ba56f86898d4e5cf9b6d54ac57e9fa7de682ca"),
+        ("graph-counts", 2, "b1f7c72d2b9fdac659e57d8fc19c2d118074bbdb66d2525373bc8f97329228ba"),
+    ],
+)
+def test_format_2_opens_verifies_and_is_made_again(cli, name, graphs, digest):
+    assert verify(EXAMPLES / name)["failures"] == []
+    assert len(list(pyg.load(EXAMPLES / name, digest=digest))) == graphs
+    old = cli("info --json", EXAMPLES / name).json
+    new = cli("", *shlex.split(old["command"])[1:], "--json").json
+    assert (new["digest"], new["summary"]) == (digest, old["summary"])
+    assert [split["summary"] for split in new["splits"]] == [split["summary"] for split in old["splits"]]
+
+
+def test_a_released_upload_opens_and_its_key_scores_it(cli, tmp_path):
+    assert verify(EXAMPLES / "published")["failures"] == [] and len(pyg.load(EXAMPLES / "published")) == 32
+    blind = pyg.load(EXAMPLES / "published", "test")
+    (tmp_path / "entry.csv").write_text("".join(f"{g.id},{naive_satisfiable(decode(g))}\n" for g in blind))
+    found = cli("score --json", EXAMPLES / "published-key.json", "entry.csv").json
+    assert found["splits"]["test"]["pair_accuracy"]["mean"] == 1
 
 
 def keeps(released, current):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from expgen.errors import ExpgenError, TooLargeError, whole_number
 from expgen.files import PathLike
 from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.kinds.loading import read_graphs
 from expgen.sat.encoding import decode
@@ -13,7 +14,7 @@ from expgen.store.manifest import Json
 from expgen.wl import compare, separating_level
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round
-from expgen.wl.registry import level_test, up_to_level
+from expgen.wl.registry import implied_verdict, level_test, up_to_level
 
 _ROUND_NODES = 1000  # above this, running every test on the whole graphs takes minutes
 
@@ -29,7 +30,11 @@ def two_graphs(
                 raise ExpgenError(
                     f"{path} holds {count:,} graphs: give two files of one graph each, or one file and --pair"
                 )
-        return graphs[0], others[0]
+        both = GraphSet.of([graphs[0], others[0]])
+        # A format without node types gives 0, and one type throughout is as good as none.
+        if all(len(set(graph.colours.tolist())) == 1 for graph in both) and not both.colours.all():
+            both.colours[:] = 0
+        return both[0], both[1]
     if len(graphs) == 1:
         raise ExpgenError(f"{first} holds one graph: name a second file to compare it with")
     if pair is None and len(graphs) > 2:
@@ -57,7 +62,7 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
         result["round"] = compare(one, other, level).round if level else None
     except TooLargeError:  # the components fit in memory, and the whole graphs do not
         result["round"] = None
-    result["tests"] = [_test_entry(test, one, other, level) for test in up_to_level(max_level)]
+    result["tests"] = [_test_entry(test, one, other, level, max_level) for test in up_to_level(max_level)]
     result["profile"] = [entry["test"] for entry in result["tests"] if entry["separated"]]
     try:
         formulas = decode(one), decode(other)
@@ -68,15 +73,14 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
     return result
 
 
-def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None) -> Json:
+def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None, max_level: int) -> Json:
     """`level` is the first that separates the pair. None in `separated` means that the test did not fit."""
-    separated: bool | None = level is not None and level <= (test.level or 1)
-    found = None
-    if level is not None and level <= (test.level or 2) and (test.level or 2) <= max(2, level):
-        separated = separated or None
-        if test.level == 1 or one.num_nodes <= _ROUND_NODES:
-            with suppress(TooLargeError):
-                found = first_round(test, one, other)
-                separated = found is not None
+    separated, found = implied_verdict(test, level, max_level), None
+    # The round of a level above the pair's own, and above 2, is not worth its cost.
+    affordable = test.level == 1 or (one.num_nodes <= _ROUND_NODES and test.level in (None, 2, level))
+    if separated is not False and affordable:
+        with suppress(TooLargeError):
+            found = first_round(test, one, other)
+            separated = found is not None
     ceiling = {True: 1.0, False: 0.5, None: None}[separated]
     return {"test": test.name, "bounds": test.bounds, "separated": separated, "round": found, "best_accuracy": ceiling}

@@ -15,7 +15,7 @@ from expgen.audit.separation import separation_findings
 from expgen.engine.run import Progress
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
-from expgen.formats.collection import Collection, has_node_labels, stored_counts
+from expgen.formats.collection import Collection
 from expgen.graphs.cores import ComponentClasses
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
@@ -24,6 +24,7 @@ from expgen.kinds.summary import histogram, size_summary
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
+from expgen.target import Target
 from expgen.wl import refinement
 
 PAIRINGS = ("auto", "neighbours", "all")
@@ -54,7 +55,7 @@ def findings(
 ) -> Json:
     """With `parallel`, other processes fit the shortcut probe's classifiers, which is most of the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
-    graphs = data.graphs
+    graphs, target = data.graphs, data.target
     if graphs.num_nodes.max() > MAX_NODES:
         raise ExpgenError(
             f"audit takes graphs of up to {MAX_NODES:,} nodes, and {data.name} has {graphs.num_nodes.max():,}"
@@ -62,25 +63,26 @@ def findings(
     report = progress or (lambda *_: None)
     with threadpool_limits(1), ExitStack() as stack:
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
-        sets, pool = probed_sets(data), None
+        in_pairs = data.has_opposite_pairs and (target.paired or pairing == "neighbours")
+        sets, pool = probed_sets(data, in_pairs), None
         if parallel and sets and len(graphs) >= _WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
                 pool = stack.enter_context(local_pool(2))
-        shortcut_findings = start_probes(data, sets, pool)
+        shortcut_findings = start_probes(data, in_pairs, sets, pool)
         parts = ComponentClasses(graphs)
         forms = parts.graph_classes()
         cores, core_sizes = _cores(graphs, parts) if pairing == "neighbours" else (None, None)
         result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
-        result |= _counts(graphs, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
+        result |= _counts(graphs, target, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
         result["splits"] = {
-            name: _counts(graphs.take(rows), forms[rows], None if cores is None else cores[rows])
+            name: _counts(graphs.take(rows), target, forms[rows], None if cores is None else cores[rows])
             for name, rows in data.splits.items()
         }
         result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
         report("audit", 1, 4)
-        result |= separation_findings(graphs, forms, max_level, pairing)
+        result |= separation_findings(graphs, target, forms, max_level, pairing)
         report("audit", 2, 4)
-        result["formulas"] = _formula_findings(graphs)
+        result["formulas"] = _formula_findings(graphs, target.graph_classes(graphs))
         report("audit", 3, 4)
         result["shortcuts"] = shortcut_findings()
         report("audit", 4, 4)
@@ -93,9 +95,9 @@ def chosen_pairing(data: Collection, requested: str) -> str:
         raise OptionError(f"--pairs neighbours needs an even number of graphs, and {data.name} has {len(data.graphs)}")
     if requested != "auto":
         return requested
-    if data.paired or data.has_opposite_pairs:
+    if data.target.paired:
         return "neighbours"
-    if not even or has_node_labels(data.graphs) or stored_counts(data.graphs)[0]:
+    if not even or data.target.per_node or data.target.values:
         return "all"
     keys = refinement.class_hashes(data.graphs)
     in_twos = (keys[::2] == keys[1::2]).all() and (len(keys) == 2 or len(np.unique(keys)) > 1)
@@ -108,14 +110,14 @@ def _cores(graphs: GraphSet, parts: ComponentClasses) -> tuple[Array, dict[str, 
     return np.repeat(ids, 2), histogram(sizes[first_of_each(ids)][ids])
 
 
-def _counts(graphs: GraphSet, forms: Array, cores: Array | None) -> Json:
-    sizes, labels = graphs.num_nodes, graphs.node_data.get("label", graphs.graph_data.get("y"))
+def _counts(graphs: GraphSet, target: Target, forms: Array, cores: Array | None) -> Json:
+    sizes, labels = graphs.num_nodes, target.labels(graphs) if target.arrays and not target.values else None
     return {
         "graphs": len(graphs),
         "distinct_graphs": len(np.unique(forms)),
         "distinct_cores": None if cores is None else len(np.unique(cores)),
         "nodes": size_summary(sizes),
-        "labels_on": None if labels is None else "nodes" if "label" in graphs.node_data else "graphs",
+        "labels_on": None if labels is None else f"{target.owner}s",
         "labels": {} if labels is None else histogram(labels),
     }
 
@@ -143,7 +145,7 @@ def _repeats(splits: dict[str, Array], forms: Array, cores: Array | None) -> Ite
             yield {"split": second, "also_in": first, "graphs": graphs, "cores": shared}
 
 
-def _formula_findings(graphs: GraphSet) -> Json | None:
+def _formula_findings(graphs: GraphSet, labels: Array | None) -> Json | None:
     try:
         formulas = decode_all(graphs)
     except ExpgenError:
@@ -152,7 +154,6 @@ def _formula_findings(graphs: GraphSet) -> Json | None:
     if not widths.any():  # edgeless graphs decode too, and are no formulas
         return None
     result: Json = {"clause_widths": histogram(widths), "checked": 0, "wrong_labels": [], "unsolved": []}
-    labels = graphs.graph_data.get("y")
     if labels is not None and np.isin(labels, (0, 1)).all():
         for index, (formula, label) in enumerate(zip(formulas, labels.tolist(), strict=True)):
             answer = solve_within(formula.clauses, _SOLVER_SECONDS)

@@ -93,7 +93,7 @@ def _examples(found: Json, data: Collection) -> Iterator[tuple[str, Any]]:
     fits = (sizes > 0) & (sizes <= pictures.MAX_NODES // 2)
     if found["pairing"] == "neighbours":
         for pair in (fits[::2] & fits[1::2]).nonzero()[0][:_EXAMPLES].tolist():
-            yield f"Pair {pair}", pictures.draw_pair(data.graphs, (2 * pair, 2 * pair + 1), f"Pair {pair}")
+            yield f"Pair {pair}", pictures.draw_pair(data.graphs, data.target, (2 * pair, 2 * pair + 1), f"Pair {pair}")
     else:
         for row in fits.nonzero()[0][:_EXAMPLES].tolist():
-            yield f"Graph {row}", pictures.draw_graph(data.graphs, row, f"Graph {row}")
+            yield f"Graph {row}", pictures.draw_graph(data.graphs, data.target, row, f"Graph {row}")

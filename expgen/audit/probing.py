@@ -18,25 +18,25 @@ _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000
 
 
-def probed_sets(data: Collection) -> dict[str, Array]:
+def probed_sets(data: Collection, in_pairs: bool) -> dict[str, Array]:
     """The rows of the whole dataset, and of each split, where the probe has enough to work on."""
-    labels = data.graphs.graph_data.get("y")
+    labels = data.target.graph_classes(data.graphs)
     if labels is None or data.graphs.num_nodes.max() > _MAX_NODES:
         return {}
-    least = shortcuts.LEAST_GROUPS * (2 if data.has_opposite_pairs else 1)
+    least = shortcuts.LEAST_GROUPS * (2 if in_pairs else 1)
     sets = {"all": np.arange(len(labels))} | (data.splits if len(data.splits) > 1 else {})
     sets = {name: rows[:_MAX_GRAPHS] for name, rows in sets.items()}
     return {name: rows for name, rows in sets.items() if len(rows) >= least and 2 <= len(np.unique(labels[rows])) <= 20}
 
 
-def start_probes(data: Collection, sets: dict[str, Array], pool: Executor | None) -> Callable[[], Json]:
+def start_probes(data: Collection, in_pairs: bool, sets: dict[str, Array], pool: Executor | None) -> Callable[[], Json]:
     """Returns a function that gives the findings. Without a pool, that function fits the classifiers."""
     if not sets:
         return dict
     if pool:
         pool.submit(_import_classifiers)  # it takes as long as the first statistics
-    graphs, labels = data.graphs, data.graphs.graph_data["y"]
-    probe = shortcuts.probe_pairs if data.has_opposite_pairs else shortcuts.probe_graphs
+    graphs, labels = data.graphs, data.target.labels(data.graphs)
+    probe = shortcuts.probe_pairs if in_pairs else shortcuts.probe_graphs
 
     def started(table: Array, rows: Array, *options: Any) -> Callable[[], Json]:
         job = partial(probe, table, dense_ids(labels[rows]), *options)

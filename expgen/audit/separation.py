@@ -8,11 +8,11 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids, first_of_each
 from expgen.errors import TooLargeError
-from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.profiles import profile_name
 from expgen.kinds.summary import histogram
 from expgen.store.manifest import Json
+from expgen.target import Target
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
@@ -26,7 +26,7 @@ _ROUND_CELLS = 20_000_000
 _PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 
 
-def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing: str) -> Json:
+def separation_findings(graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str) -> Json:
     """`forms` numbers the isomorphism classes. Only graphs that all weaker tests leave together face a test."""
     distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
@@ -42,7 +42,7 @@ def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing:
             else:
                 start = np.unique([classes[other] for other in weaker], axis=1, return_inverse=True)[1].ravel()
                 _require_small(test, distinct.num_nodes[np.bincount(start)[start] > 1])
-                by_nodes = has_node_labels(graphs) and test.level is None
+                by_nodes = target.per_node and test.level is None
                 classes[test] = refined(distinct, start, test, node_hashes if by_nodes else None)
         except TooLargeError as error:
             entry["skipped"] = str(error)
@@ -51,14 +51,16 @@ def separation_findings(graphs: GraphSet, forms: Array, max_level: int, pairing:
         perfect = [
             {key: best} for key, best in _PERFECT.items() if any(entries[other].get(key) == best for other in weaker)
         ]
-        if not has_node_labels(graphs):
-            entry |= _ceiling(classes[test][forms], graphs)
+        if not target.per_node:
+            entry |= _ceiling(classes[test][forms], graphs, target)
         elif perfect:
             entry |= perfect[0]
         elif test.level == 1:
-            entry |= _ceiling(refinement.node_hashes(graphs), graphs)
-        elif (test.level or 2) == 2 and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
-            entry |= _ceiling(np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes]), graphs)
+            entry |= _ceiling(refinement.node_hashes(graphs), graphs, target)
+        elif refines(level_test(2), test) and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
+            entry |= _ceiling(
+                np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes]), graphs, target
+            )
 
     result: Json = {"tests": list(entries.values()), "profiles": None}
     if pairing == "neighbours":
@@ -100,13 +102,11 @@ def _rounds(graphs: GraphSet, firsts: Array) -> Json:
     return {"rounds": histogram(np.array(rounds))}
 
 
-def _ceiling(class_of: Array, graphs: GraphSet) -> Json:
+def _ceiling(class_of: Array, graphs: GraphSet, target: Target) -> Json:
     """`class_of` has an entry for each labelled node or graph."""
-    patterns, counts = stored_counts(graphs)
-    if patterns:
-        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in counts.T]))}
-    labels = graphs.node_data.get("label", graphs.graph_data.get("y"))
-    return {} if labels is None else {"best_accuracy": best_accuracy(class_of, labels)}
+    if target.values:
+        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in target.labels(graphs).T]))}
+    return {"best_accuracy": best_accuracy(class_of, target.labels(graphs))} if target.arrays else {}
 
 
 def lowest_mae(class_of: Array, values: Array) -> float:

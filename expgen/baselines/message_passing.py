@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
-from expgen.pyg.transforms import random_columns
+from expgen.pyg.datasets.transforms import random_columns
 
 
 class _Layer(nn.Module):

@@ -10,10 +10,8 @@ from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.baselines.reference import NETWORKS, PairNetwork
 from expgen.errors import OptionError
-from expgen.kinds import GRAPHS, NODE_TASK, PAIRS
-from expgen.kinds.counts.kind import COUNTS
-from expgen.pyg.task import Task
-from expgen.pyg.transforms import RandomNodeInit
+from expgen.pyg.datasets.transforms import RandomNodeInit
+from expgen.pyg.training.task import Task
 
 MESSAGE_PASSING = ("gcn", "gin")
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
@@ -26,10 +24,9 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "ppgn": ("normal", 10, 16, 6, 8, 2e-3),
     "3gnn": ("normal", 16, 16, 3, 16, 2e-3),
     **{name: ("normal", 30, 16 if kind is PairNetwork else 32, 8, 8, 2e-3) for name, kind in NETWORKS.items()},
-    PAIRS: ("normal", 100, 64, 8, 20, 1e-3),
-    GRAPHS: ("uniform", 100, 64, 4, 32, 5e-3),
-    COUNTS.name: ("uniform", 100, 64, 4, 32, 5e-3),
-    NODE_TASK: ("uniform", 375, 64, 4, 32, 1e-2),
+    "pairs": ("normal", 100, 64, 8, 20, 1e-3),
+    "graphs": ("uniform", 100, 64, 4, 32, 5e-3),
+    "node classes": ("uniform", 375, 64, 4, 32, 1e-2),
 }
 
 
@@ -53,14 +50,15 @@ class Settings:
         return name + (f", {100 * self.rni:.3g}% random" if self.rni else ", unique ids" if self.ids else "")
 
     def completed(self, task: Task) -> "Settings":
-        if self.model in _MAX_NODES:
-            if task.per_node and self.model in HIGHER_ORDER:
-                raise OptionError(f"--model {self.model} classifies graphs, and {task.data.name} is a node task")
-            if task.largest > _MAX_NODES[self.model]:
-                raise OptionError(
-                    f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {task.largest}"
-                )
-        defaults = zip(_TUNABLE, _DEFAULTS.get(self.model) or _DEFAULTS[task.kind], strict=True)
+        target, largest = task.target, task.num_nodes.max()
+        if target.per_node and self.model in HIGHER_ORDER:
+            raise OptionError(f"--model {self.model} classifies graphs, and {task.name} is a node task")
+        if largest > _MAX_NODES.get(self.model, largest):
+            raise OptionError(
+                f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {largest}"
+            )
+        by_task = "node classes" if target.metric == "rocauc" else f"{target.item}s"
+        defaults = zip(_TUNABLE, _DEFAULTS.get(self.model) or _DEFAULTS[by_task], strict=True)
         return replace(self, **{name: getattr(self, name) or default for name, default in defaults})
 
     @property
@@ -68,12 +66,12 @@ class Settings:
         return self.model in _MAX_NODES
 
     def build(self, task: Task) -> nn.Module:
-        features, classes = len(task.node_types), len(task.labels)
+        target, classes, features = task.target, task.outputs, len(task.target.node_types)
         if self.model in HIGHER_ORDER:
             return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)
         # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
-        summed = task.is_regression and not task.per_node
-        shape: dict[str, Any] = {"width": self.width, "layers": self.layers, "node_level": task.per_node or summed}
+        summed = bool(target.values) and not target.per_node
+        shape: dict[str, Any] = {"width": self.width, "layers": self.layers, "node_level": target.per_node or summed}
         if self.model in NETWORKS:
             model: nn.Module = NETWORKS[self.model](self.model, features, classes, **shape)
         else:
@@ -83,7 +81,7 @@ class Settings:
                 classes,
                 random_dims=RandomNodeInit(share=self.rni, width=self.width).dim,
                 distribution=self.distribution,
-                id_width=task.largest if self.ids else 0,
+                id_width=int(task.num_nodes.max()) if self.ids else 0,
                 **shape,
             )
         return _SumOverNodes(model, classes) if summed else model

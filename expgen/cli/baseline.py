@@ -9,17 +9,9 @@ from typing import Any
 
 import click
 
-from expgen.cli.command import (
-    Command,
-    file_path,
-    follow_batch_option,
-    input_format_option,
-    json_option,
-    no_title_option,
-    tags_option,
-    transform_option,
-)
-from expgen.cli.console import progress_bars, say, say_json, say_table
+from expgen.cli import command
+from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option
+from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 from expgen.errors import OptionError, share
 from expgen.files import save
 
@@ -56,20 +48,15 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--seed", default=0, type=click.IntRange(0))
 @click.option("--seeds", default=1, type=_positive, help="Train with this many seeds, counted from --seed.")
-@transform_option
-@follow_batch_option
+@command.transform_option
+@command.follow_batch_option
 @click.option(
     "--table", type=file_path, multiple=True, help="Write the scores to a .md, .tex, .csv or .json file. Repeatable."
 )
 @click.option("--device", default="cpu")
-@click.option(
-    "--plot",
-    type=file_path,
-    help="Draw the learning curves to a .png, .svg or .pdf file.",
-)
+@click.option("--plot", type=file_path, help="Draw the learning curves to a .png, .svg or .pdf file.")
 @no_title_option
-@tags_option
-@input_format_option
+@file_options
 @json_option
 def baseline(
     dataset: str,
@@ -106,9 +93,10 @@ def baseline(
     from expgen.baselines.reporting import plot_curves
     from expgen.baselines.settings import MESSAGE_PASSING, MODELS, Settings
     from expgen.cli.user_code import named_object, named_transform
-    from expgen.pyg import scores
-    from expgen.pyg.cross_validation import checked_recipe, scored
-    from expgen.pyg.task import load_task
+    from expgen.pyg.training import scores
+    from expgen.pyg.training.cross_validation import scored
+    from expgen.pyg.training.task import Task
+    from expgen.pyg.training.trainer import Recipe
 
     writers = {path: scores.table_writer(path) for path in table}
     own = [model for model in models if model not in MODELS]
@@ -121,23 +109,24 @@ def baseline(
     results = []
     with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever a model prints is no result
         builders = {model: named_object(model) for model in own}
-        task = own_task = load_task(dataset, test_on, None, tags, input_format)
+        task = own_task = Task(dataset, test_on, tags=tags, input_format=input_format)
         if transform:
-            own_task = load_task(dataset, test_on, named_transform(transform), tags, input_format)
+            own_task = Task(dataset, test_on, named_transform(transform), tags=tags, input_format=input_format)
         plans = [
             Settings(model, **variant, **options).completed(task)
             for model in models
             for variant in (variants if variants and model in MESSAGE_PASSING else [{}])
         ]
         for plan in plans:
-            recipe = checked_recipe(
-                plan.epochs, plan.batch_size, plan.learning_rate, plan.ranking_loss, device, time_budget
-            )
-            build = builders.get(plan.model, partial(plan.build, task))
-            chosen = replace(own_task, follow_batch=follow_batch) if plan.model in own else task
+            recipe = Recipe(plan.epochs, plan.batch_size, plan.learning_rate, plan.ranking_loss, device, time_budget)
+            build, chosen = partial(plan.build, task), task
+            if plan.model in own:
+                build, chosen, recipe = builders[plan.model], own_task, replace(recipe, follow_batch=follow_batch)
             result = scored(chosen, build, recipe, folds, list(range(seed, seed + seeds)), plan.label, progress)
             results.append(result if plan.model in own else replace(result, settings=result.settings | asdict(plan)))
 
+    for warning in (warning for result in results for warning in result.warnings):
+        warn(warning)
     if as_json:
         say_json(scores.results_json(results))
     else:
@@ -156,7 +145,7 @@ def baseline(
         save(path, writer(results).encode())
     if plot:
         figure = pictures.new_figure(8, 4)
-        plot_curves(figure.subplots(), list(map(asdict, results)), None if no_title else task.data.name)
+        plot_curves(figure.subplots(), list(map(asdict, results)), None if no_title else task.name)
         pictures.save_figure(figure, plot)
     if not as_json and (written := [*table, plot] if plot else table):
         say("", f"Wrote {', '.join(map(str, written))}")

@@ -1,18 +1,22 @@
 """Commands that refuse an option given twice, and the options that several of them share."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-tags_option = click.option(
+_tags_option = click.option(
     "--tags",
     type=click.Choice(["auto", "types", "labels"]),
     default="auto",
     help="Whether the tags of adjacency text and TU files are node types or node labels.",
 )
-input_format_option = click.option(
+_input_format_option = click.option(
     "--input-format", metavar="NAME", help="The format of a file that does not show it, such as edge-list."
 )
 time_limit_option = click.option(
@@ -24,6 +28,10 @@ follow_batch_option = click.option(
 )
 no_title_option = click.option("--no-title", is_flag=True, help="Leave the titles out of the picture.")
 file_path = click.Path(path_type=Path, dir_okay=False)
+
+
+def file_options(command: F) -> F:
+    return _tags_option(_input_format_option(command))
 
 
 class Command(click.Command):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.command import Command, input_format_option, json_option, tags_option
+from expgen.cli.command import Command, file_options, json_option
 from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 
 _LISTED_FAILURES = 20
@@ -66,8 +66,7 @@ def verify(dataset: str, as_json: bool) -> int:
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
 @click.option("--force", is_flag=True, help="Replace files of the same names.")
-@tags_option
-@input_format_option
+@file_options
 def export(
     dataset: str, format_name: str, out: Path, name: str | None, force: bool, tags: str, input_format: str | None
 ) -> None:

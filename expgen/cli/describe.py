@@ -11,18 +11,19 @@ from expgen.store.manifest import Json
 
 def describe(path: Path, manifest: Json) -> None:
     kind = KINDS[manifest["kind"]]
+    target = kind.target(manifest)
     heading, cell = kind.column
     rows = [
         [
             split["name"],
-            f"{split['graphs'] // kind.graphs_per_item:,}",
+            f"{split['graphs'] // target.graphs_per_item:,}",
             size_range(split["summary"]["nodes"]),
             cell(split["summary"]),
         ]
         for split in manifest["splits"]
     ]
     say("")
-    say_table(["split", f"{kind.noun}s", "nodes", heading], rows)
+    say_table(["split", f"{target.item}s", "nodes", heading], rows)
     say("", *kind.describe(manifest), f"Digest: {manifest['digest']}")
     if manifest.get("command"):
         say(f"Command: {manifest['command']}")

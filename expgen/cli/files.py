@@ -4,15 +4,7 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.command import (
-    Command,
-    file_path,
-    input_format_option,
-    json_option,
-    no_title_option,
-    tags_option,
-    time_limit_option,
-)
+from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, time_limit_option
 from expgen.cli.console import progress_bars, say, say_json, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
 from expgen.memory import cpus_available
@@ -28,8 +20,7 @@ from expgen.memory import cpus_available
     metavar="auto|neighbours|all",
     help="Compare graphs 2i and 2i+1, or all against all.",
 )
-@tags_option
-@input_format_option
+@file_options
 @json_option
 def audit(
     path: str, html: Path | None, max_level: int, pairs: str, tags: str, input_format: str | None, as_json: bool
@@ -71,8 +62,7 @@ def audit(
 @click.option("--max-level", default=3)
 @click.option("--pair", type=int, metavar="I", help="With one file: compare its graphs 2I and 2I+1.")
 @time_limit_option
-@tags_option
-@input_format_option
+@file_options
 @json_option
 def compare(
     a: str,
@@ -127,8 +117,7 @@ def compare(
 @click.option("--graph", type=int, metavar="I", help="Draw one graph.  [default for node tasks: 0]")
 @click.option("--split", help="Count within this split.")
 @no_title_option
-@tags_option
-@input_format_option
+@file_options
 def draw(
     path: str,
     out: Path,
@@ -148,16 +137,16 @@ def draw(
         raise OptionError("give --pair or --graph, not both")
     data = read_graphs(path, tags=tags, input_format=input_format)
     graphs = data.graphs if split is None else data.graphs.take(data.splits[one_of("--split", split, data.splits)])
-    title = data.name + (f", {split}" if split else "")
-    paired = data.paired or data.has_opposite_pairs or not (graphs.graph_data or graphs.node_data)
+    title = None if no_title else data.name + (f", {split}" if split else "")
+    paired = data.target.paired or not data.target.arrays
     if len(graphs) > 1 and (pair is not None or (graph is None and paired)):
         pair = whole_number("--pair", pair or 0, 0, len(graphs) // 2 - 1)
-        figure = pictures.draw_pair(graphs, (2 * pair, 2 * pair + 1), None if no_title else f"{title}, pair {pair}")
+        figure = pictures.draw_pair(graphs, data.target, (2 * pair, 2 * pair + 1), title and f"{title}, pair {pair}")
     elif pair is not None:
         raise OptionError(f"--pair needs two graphs, and {path} holds one")
     else:
         graph = whole_number("--graph", graph or 0, 0, len(graphs) - 1)
-        figure = pictures.draw_graph(graphs, graph, None if no_title else f"{title}, graph {graph}")
+        figure = pictures.draw_graph(graphs, data.target, graph, title and f"{title}, graph {graph}")
     pictures.save_figure(figure, out)
     say(f"Wrote {out}")
 

@@ -1,6 +1,7 @@
 """publish and score."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,19 +13,21 @@ from expgen.cli.console import progress_bars, say, say_json, say_table
 @click.argument("dataset")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
 @click.option("--license", "--licence", "licence", metavar="ID", help="The data's licence, such as cc-by-4.0.")
+@click.option("--license-url", "licence_url", metavar="URL", help="The licence's text.  [default: its page at SPDX]")
+@click.option("--url", help="The address at which the dataset will be, for Croissant.")
+@click.option("--creator", "creators", multiple=True, metavar="NAME", help="An author, for Croissant. Repeatable.")
 @click.option("--blind", multiple=True, metavar="SPLIT", help="Hide this split's labels. Repeatable.")
 @click.option("--key", type=file_path, help="Where the hidden labels go, outside --out.")
 @click.option("--force", is_flag=True, help="Replace what was published in --out.")
-def publish(
-    dataset: str, out: Path, licence: str | None, blind: tuple[str, ...], key: Path | None, force: bool
-) -> None:
+def publish(dataset: str, out: Path, blind: tuple[str, ...], key: Path | None, force: bool, **attribution: Any) -> None:
     """Write a folder to upload: Parquet files, a dataset card and Croissant metadata. Nothing is uploaded."""
     from expgen.publish import folder
+    from expgen.publish.attribution import Attribution
 
     key = key and key.expanduser()
     with progress_bars() as progress:
         result = folder.publish(
-            dataset, out.expanduser(), blind=blind, key=key, licence=licence, force=force, progress=progress
+            dataset, out.expanduser(), Attribution(**attribution), blind=blind, key=key, force=force, progress=progress
         )
     say(f"Wrote {result.name} to {out}, with README.md and croissant.json", "")
     rows = [
@@ -38,13 +41,16 @@ def publish(
 @click.command(cls=Command)
 @click.argument("key", type=file_path)
 @click.argument("predictions", type=file_path)
+@click.option(
+    "--column", "columns", multiple=True, metavar="NAME", help="A column to score. Repeat it for each class or pattern."
+)
 @json_option
-def score(key: Path, predictions: Path, as_json: bool) -> None:
+def score(key: Path, predictions: Path, columns: tuple[str, ...], as_json: bool) -> None:
     """Score a CSV file of ids and predictions against the key of a blind split."""
     from expgen.metrics import NAMES, score_text
     from expgen.publish import scoring
 
-    result = scoring.score(key.expanduser(), predictions.expanduser())
+    result = scoring.score(key.expanduser(), predictions.expanduser(), columns)
     if as_json:
         return say_json(result)
     rows = [
@@ -58,5 +64,6 @@ def score(key: Path, predictions: Path, as_json: bool) -> None:
         for name, found in scores.items()
         if name in NAMES
     ]
-    say(f"{predictions} on {result['dataset']} (digest {result['digest'][:12]})", "")
+    say(f"{predictions} on {result['dataset']} (digest {result['digest'][:12]})")
+    say(f"Scored column{'s' * (len(result['columns']) > 1)}: {', '.join(result['columns'])}", "")
     say_table(["split", "metric", "score", "95% interval"], rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from expgen.errors import ExpgenError, OptionError
-from expgen.pyg.running import called
+from expgen.pyg.models.calling import called
 
 
 def named_object(reference: str) -> Any:

@@ -13,11 +13,11 @@ from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import node_positions, pair_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
-from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import CLAUSE, decode
+from expgen.target import Target
 
 FORMATS = ("png", "svg", "pdf")
 MAX_NODES = 500
@@ -60,7 +60,7 @@ def save_figure(figure: Any, path: Path) -> None:
     save(path, rendered(figure, picture_format(path)))
 
 
-def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str | None) -> Any:
+def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
     """Both graphs share one layout where they can, so that the eye finds the edges in which they differ."""
     one, other = (_drawable(graphs[row]) for row in rows)
     cores = core_masks(one, other)
@@ -76,17 +76,12 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str | None) -> Any:
     styles = _styles(np.concatenate([one.colours, other.colours]), formulas, "type")
     aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.3))
     figure = new_figure(11, 5.3 * aspect + 1.2)
-    for axes, side, row, layout, core in zip(
-        figure.subplots(1, 2, sharex=True, sharey=True, gridspec_kw={"wspace": 0.1}),
-        sides,
-        rows,
-        layouts,
-        cores,
-        strict=True,
-    ):
+    panels = figure.subplots(1, 2, sharex=True, sharey=True, gridspec_kw={"wspace": 0.1})
+    labels = target.graph_classes(graphs)
+    for axes, side, row, layout, core in zip(panels, sides, rows, layouts, cores, strict=True):
         marked = np.array([tuple(edge) in changed for edge in side.edges.tolist()], bool)
         _draw(axes, side, layout, side.colours, styles, marked, ~core if core.any() else core)
-        label = int(graphs.graph_data["y"][row]) if "y" in graphs.graph_data else None
+        label = None if labels is None else int(labels[row])
         meaning = {0: "unsatisfiable, ", 1: "satisfiable, "}.get(label or 0, "") if formulas else ""
         heading = f"graph {row}" + ("" if label is None else f": {meaning}y = {label}")
         if title:
@@ -97,21 +92,18 @@ def draw_pair(graphs: GraphSet, rows: Sequence[int], title: str | None) -> Any:
     return _finished(figure, title, styles, extras)
 
 
-def draw_graph(graphs: GraphSet, row: int, title: str | None) -> Any:
+def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) -> Any:
     graph = _drawable(graphs[row])
-    patterns, counts = stored_counts(graphs.take([row]))
     values, noun = graph.colours, "type"
-    if "label" in graphs.node_data:
-        values, noun = graphs.node_data["label"][graphs.nodes_of(row)], "label"
-    elif has_node_labels(graphs):
-        values, noun = counts[:, 0], f"{patterns[0]} count"
-    elif title and patterns:
-        title += " (" + ", ".join(f"{name}: {count}" for name, count in zip(patterns, counts[0], strict=True)) + ")"
-    elif title and "y" in graphs.graph_data:
-        title += f", y = {graphs.graph_data['y'][row]}"
+    labels = target.labels(graphs.take([row])) if target.arrays else None
+    if labels is not None and target.per_node:
+        values, noun = (labels[:, 0], f"{target.values[0]} count") if target.values else (labels, "label")
+    elif labels is not None and title:
+        named = ", ".join(f"{name}: {value}" for name, value in zip(target.values, labels.ravel(), strict=False))
+        title += f" ({named})" if named else f", y = {labels[0]}"
     styles = _styles(values, noun == "type" and _is_formula(graph), noun)
     in_triangle = np.zeros(graph.num_edges, bool)
-    if noun in ("label", "cycle-3 count") and "rank" not in graphs.node_data:
+    if noun in ("label", "cycle-3 count") and not target.ranks:
         adjacency = adjacency_matrix(graph)
         in_triangle = (adjacency @ adjacency)[tuple(graph.edges.T)] > 0
     figure = new_figure(6.5, 6.5)

@@ -9,12 +9,14 @@ import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, Pieces, count_file, per_split, read_file_named, warn_of_lost_ranks
-from expgen.formats.collection import Chunks
+from expgen.formats import base
+from expgen.formats.base import Export, Format, Pieces, per_split, read_file_named, tags_and_classes
+from expgen.formats.collection import Chunks, are_opposite
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
 from expgen.graphs.graphset import GraphSet
+from expgen.target import Target
 
 _COMMENT = re.compile(rb"#.*")
 
@@ -71,10 +73,9 @@ def parse(data: bytes) -> GraphSet:
     return GraphSet.of(graphs).with_data(graphs={"y": np.array(labels, np.int64)})
 
 
-def to_bytes(graphs: GraphSet, total: int | None = None) -> bytes:
-    """Node labels, where there are any, are written as the tags. A `total` of 0 continues a file."""
-    tags = graphs.node_data.get("label", graphs.colours)
-    labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
+def to_bytes(graphs: GraphSet, target: Target, total: int | None = None) -> bytes:
+    """A `total` of 0 continues a file."""
+    tags, labels = tags_and_classes(graphs, target)
     lines = [] if total == 0 else [str(total or len(graphs))]
     for index, graph in enumerate(graphs):
         lines.append(f"{graph.num_nodes} {labels[index]}")
@@ -83,24 +84,22 @@ def to_bytes(graphs: GraphSet, total: int | None = None) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def meeting_labels_in_order(graphs: GraphSet) -> GraphSet:
+def meeting_labels_in_order(graphs: GraphSet, target: Target) -> GraphSet:
     """Reorder so that a reader that numbers labels and tags by first appearance numbers them rightly.
 
     That cannot succeed if a value is absent, or only ever occurs beside a higher one.
     """
-    labels = graphs.graph_data.get("y", np.zeros(len(graphs), int))
-    order = np.arange(len(graphs))
-    if graphs.has_opposite_labels:
+    (tags, labels), order = tags_and_classes(graphs, target), np.arange(len(graphs))
+    if are_opposite(labels):
         order = np.argsort(order // 2 * 2 + labels)  # pairs stay together, all the same way round
     else:
         order = _leaders_first(order, [[label] for label in labels.tolist()])
-    if "label" in graphs.node_data:
-        tags = graphs.node_data["label"]
+    if target.per_node:
         order = _leaders_first(order, [np.unique(tags[graphs.nodes_of(index)]).tolist() for index in order.tolist()])
     graphs = graphs.take(order)
 
     # Within each graph, move the nodes that show a tag for the first time to the front, in order.
-    tags = graphs.node_data.get("label", graphs.colours)
+    tags, _ = tags_and_classes(graphs, target)
     values, firsts = np.unique(tags, return_index=True)
     priority = np.full(len(tags), len(values))
     priority[firsts] = np.arange(len(values))
@@ -122,18 +121,18 @@ def _leaders_first(order: Array, values: list[list[int]]) -> Array:
 
 
 def write(data: Chunks, export: Export) -> Pieces:
-    export.advice = "Each split is a file of adjacency text."
+    export.advice, target = "Each split is a file of adjacency text.", data.target
     met: dict[tuple[str, int], dict[int, None]] = defaultdict(dict)  # each file's tags, and its labels, in order
     for stem, size, graphs in per_split(data, export):
-        if "y" in graphs.graph_data or "label" in graphs.node_data:
-            graphs = meeting_labels_in_order(graphs)
+        if target.arrays and not target.values:
+            graphs = meeting_labels_in_order(graphs, target)
         else:
             export.warn("the format needs a class for each graph, so all are written as 0; any counts are in .counts")
-        for place, column in enumerate((graphs.node_data.get("label", graphs.colours), graphs.graph_data.get("y"))):
-            met[stem, place] |= dict.fromkeys([] if column is None else column.tolist())
-        yield f"{stem}.txt", to_bytes(graphs, size)
-        yield from count_file(graphs, stem, size > 0)
-        warn_of_lost_ranks(graphs, export)
+        for place, column in enumerate(tags_and_classes(graphs, target)):
+            met[stem, place] |= dict.fromkeys(column.tolist())
+        yield f"{stem}.txt", to_bytes(graphs, target, size)
+        yield from base.count_file(graphs, target, stem, size > 0)
+    base.warn_of_lost_ranks(target, export)
     for (stem, _), values in met.items():
         if list(values) != list(range(len(values))):
             export.warn(f"{stem} cannot meet its labels as 0, 1, 2..., so Sato's code will renumber them")

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from expgen.arrays import Array
-from expgen.formats.collection import Chunks, stored_counts
+from expgen.formats.collection import Chunks
 from expgen.formats.source import naming, plain_name, read_bytes
 from expgen.graphs.graphset import GraphSet
+from expgen.target import Target
 
 SPLITS_FILE = "splits.json"
 
@@ -83,17 +86,23 @@ def lines_of(values: Array) -> bytes:
     return "".join(f"{value}\n" for value in values.tolist()).encode()
 
 
-def warn_of_lost_ranks(graphs: GraphSet, export: Export) -> None:
-    if "rank" in graphs.node_data:
+def warn_of_lost_ranks(target: Target, export: Export) -> None:
+    if target.ranks:
         export.warn("the node ranks, on which the mds labels depend, are lost: --format tu keeps them")
 
 
-def count_lines(graphs: GraphSet) -> bytes:
-    """A line for each node or graph, and a column for each pattern."""
-    return "".join(", ".join(map(str, row)) + "\n" for row in stored_counts(graphs)[1].tolist()).encode()
+def value_lines(graphs: GraphSet, target: Target) -> bytes:
+    """A line for each node or graph, and a column for each value."""
+    return "".join(", ".join(map(str, row)) + "\n" for row in target.labels(graphs).tolist()).encode()
 
 
-def count_file(graphs: GraphSet, stem: str, is_first: bool) -> Pieces:
-    """For formats that cannot hold counts themselves."""
-    if patterns := stored_counts(graphs)[0]:
-        yield f"{stem}.counts", (", ".join(patterns).encode() + b"\n" if is_first else b"") + count_lines(graphs)
+def count_file(graphs: GraphSet, target: Target, stem: str, is_first: bool) -> Pieces:
+    """For formats that hold only classes themselves."""
+    if target.values:
+        yield f"{stem}.counts", (", ".join(target.values).encode() + b"\n") * is_first + value_lines(graphs, target)
+
+
+def tags_and_classes(graphs: GraphSet, target: Target) -> tuple[Array, Array]:
+    """For formats with a number for each node and one for each graph. Node labels take the place of node types."""
+    tags, classes = target.node_classes(graphs), target.graph_classes(graphs)
+    return graphs.colours if tags is None else tags, np.zeros(len(graphs), int) if classes is None else classes

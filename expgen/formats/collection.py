@@ -1,48 +1,54 @@
 """Graphs from any source, in one shape."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from expgen.arrays import Array
 from expgen.graphs.graphset import GraphSet
-
-COUNT_PREFIX = "count_"
-
-
-def stored_counts(graphs: GraphSet) -> tuple[list[str], Array]:
-    """The patterns that are counted, if any, and a column for each. The rows are nodes or graphs."""
-    columns = {
-        name: values for name, values in (graphs.node_data | graphs.graph_data).items() if name.startswith(COUNT_PREFIX)
-    }
-    return [name.removeprefix(COUNT_PREFIX) for name in columns], np.array(list(columns.values()), np.int64).T
-
-
-def has_node_labels(graphs: GraphSet) -> bool:
-    return any(name == "label" or name.startswith(COUNT_PREFIX) for name in graphs.node_data)
+from expgen.splits import STANDARD, Division
+from expgen.target import Target
 
 
 @dataclass(frozen=True)
 class Collection:
-    """Graph labels are `graphs.graph_data["y"]`, and node labels `graphs.node_data["label"]`, where present."""
-
     name: str
     format: str
     graphs: GraphSet
-    splits: dict[str, Array] = field(default_factory=dict)  # the positions of each split's graphs
+    splits: dict[str, Array]  # the positions of each split's graphs
+    target: Target
     digest: str | None = None
-    paired: bool = False  # whether graphs 2i and 2i + 1 are known to be a pair
 
-    def __post_init__(self) -> None:
-        if not self.splits:
-            self.splits["all"] = np.arange(len(self.graphs))
+    @classmethod
+    def foreign(cls, name: str, format: str, graphs: GraphSet, splits: dict[str, Array]) -> "Collection":
+        """Graphs that declare no target. Their readers put graph labels in `y`, and node labels in `label`."""
+        splits = splits or {"all": np.arange(len(graphs))}
+        target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
+        for array, per_node, data in (("y", False, graphs.graph_data), ("label", True, graphs.node_data)):
+            if array in data:
+                classes = max(2, int(data[array].max(initial=0)) + 1)
+                target = replace(target, arrays=(array,), per_node=per_node, classes=classes)
+        data_set = cls(name, format, graphs, splits, target)
+        if not data_set.has_opposite_pairs:
+            stratified = target.graph_classes(graphs) is not None
+            return replace(data_set, target=replace(target, division=Division(stratified=stratified)))
+        # An exported ladder: its splits have one size, and follow each other.
+        first, *others = splits.values()
+        steps = splits.keys().isdisjoint(STANDARD) and others and all(len(rows) == len(first) for rows in others)
+        division = Division(2, period=len(first) if steps else None)
+        return replace(data_set, target=replace(target, paired=True, division=division))
 
     @property
     def has_opposite_pairs(self) -> bool:
         """Whether graphs 2i and 2i + 1 always have opposite labels, and no split parts them."""
         whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
-        return whole and self.graphs.has_opposite_labels
+        return whole and are_opposite(self.target.graph_classes(self.graphs))
+
+
+def are_opposite(labels: Array | None) -> bool:
+    """Whether labels 2i and 2i + 1 are always 0 and 1, in some order."""
+    return labels is not None and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
 
 
 @dataclass(frozen=True)
@@ -52,18 +58,13 @@ class Chunks:
     name: str
     format: str
     split_sizes: dict[str, int]
+    target: Target
     read: Callable[[], Iterator[Collection]]
 
     @classmethod
     def of(cls, data: Collection) -> "Chunks":
-        return cls(
-            data.name, data.format, {name: len(rows) for name, rows in data.splits.items()}, lambda: iter([data])
-        )
-
-    @property
-    def sample(self) -> GraphSet:
-        """Some of the graphs, with the arrays that all have."""
-        return next(self.read()).graphs
+        sizes = {name: len(rows) for name, rows in data.splits.items()}
+        return cls(data.name, data.format, sizes, data.target, lambda: iter([data]))
 
     def numbered(self) -> Iterator[tuple[int, Collection]]:
         """Each chunk, after the number of its first graph."""

@@ -125,10 +125,8 @@ def write(data: Chunks, export: Export) -> Pieces:
             raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
         for number, formula in enumerate(formulas, start):
             yield f"{number:0{digits}}.cnf", to_bytes(formula, f"graph {number} of {export.name}")
-        if "y" in chunk.graphs.graph_data:
-            rows = (
-                f"{number:0{digits}}.cnf,{y}\n" for number, y in enumerate(chunk.graphs.graph_data["y"].tolist(), start)
-            )
+        if (labels := data.target.graph_classes(chunk.graphs)) is not None:
+            rows = (f"{number:0{digits}}.cnf,{y}\n" for number, y in enumerate(labels.tolist(), start))
             yield LABELS_FILE, (("" if start else "file,label\n") + "".join(rows)).encode()
     yield from splits_file(data, "", data.split_sizes)
 

@@ -131,13 +131,13 @@ def write(data: Chunks, export: Export) -> Pieces:
     export.advice = "Each split is a .g6 file; any labels are in a .labels or .counts file beside it."
     for stem, size, graphs in per_split(data, export):
         yield f"{stem}.g6", to_bytes(graphs)
-        yield from count_file(graphs, stem, size > 0)
-        if "label" in graphs.node_data:
-            rows = (graphs.node_data["label"][graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
+        yield from count_file(graphs, data.target, stem, size > 0)
+        if (labels := data.target.node_classes(graphs)) is not None:
+            rows = (labels[graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
             yield f"{stem}.labels", "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
-        elif "y" in graphs.graph_data:
-            yield f"{stem}.labels", lines_of(graphs.graph_data["y"])
-        warn_of_lost_ranks(graphs, export)
+        elif (labels := data.target.graph_classes(graphs)) is not None:
+            yield f"{stem}.labels", lines_of(labels)
+        warn_of_lost_ranks(data.target, export)
         if graphs.colours.any():
             export.warn("node types are lost in graph6, so the certified levels need not hold")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
 from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file
@@ -57,17 +58,13 @@ def _graph(item: Any) -> tuple[Graph, int]:
     return graph_of_arcs(len(x), edge_index.T, x.ravel().astype(np.int64)), int(y.item())
 
 
-def to_bytes(graphs: GraphSet) -> bytes:
-    return _START + _appended(graphs) + pickle.STOP
-
-
-def _appended(graphs: GraphSet) -> bytes:
+def _appended(graphs: GraphSet, labels: Array) -> bytes:
     """The opcodes that add these graphs to a list. Protocol 3 numbers its memo slots itself, so parts can be joined."""
     import torch
     from torch_geometric.data import Data
 
     items = []
-    for graph, label in zip(graphs, graphs.graph_data["y"].tolist(), strict=True):
+    for graph, label in zip(graphs, labels.tolist(), strict=True):
         fields = {"x": graph.colours[:, None], "edge_index": sorted_arcs(graph.edges), "y": np.array([label])}
         # Each tensor is a copy: pickling a view would store the whole array behind it.
         tensors = {name: torch.tensor(values).contiguous() for name, values in fields.items()}
@@ -82,7 +79,7 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
 
 
 def write(data: Chunks, export: Export) -> Pieces:
-    if "y" not in data.sample.graph_data:
+    if not data.target.arrays or data.target.metric != "accuracy":
         raise ExpgenError(f"--format graphsat needs a label for each graph, and {data.name} has none")
     export.advice = f"Existing EXP code reads it with root={str(export.out)!r}"
     # Old scripts cut the whole file into folds, so our extrapolation sets, which come last, must stay out of it.
@@ -92,8 +89,8 @@ def write(data: Chunks, export: Export) -> Pieces:
     yield from ((f"{folder}raw/GRAPHSAT.pkl", _START) for folder in totals)
     for chunk in data.read():
         folder = next((f"{split}/" for split in extra if split in chunk.splits), "")
-        yield f"{folder}raw/GRAPHSAT.pkl", _appended(chunk.graphs)
-        yield f"{folder}raw/GRAPHSAT.txt", adjacency_text.to_bytes(chunk.graphs, totals[folder])
+        yield f"{folder}raw/GRAPHSAT.pkl", _appended(chunk.graphs, data.target.labels(chunk.graphs))
+        yield f"{folder}raw/GRAPHSAT.txt", adjacency_text.to_bytes(chunk.graphs, data.target, totals[folder])
         totals[folder] = 0
     yield from ((f"{folder}raw/GRAPHSAT.pkl", pickle.STOP) for folder in totals)
     yield from splits_file(data, "raw/", main)

@@ -1,34 +1,32 @@
-"""Reading any supported file or folder. Content decides the format, and the name settles what it leaves open."""
+"""Reading any supported file or folder. If the content fits several formats, the extension decides."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from expgen.arrays import Array, offsets
 from expgen.errors import ExpgenError, one_of
-from expgen.formats import FORMATS
+from expgen.formats import FORMATS, source
 from expgen.formats.base import SPLITS_FILE, Format
 from expgen.formats.collection import Collection
-from expgen.formats.source import (
-    at_line,
-    clean_text,
-    files_in,
-    integers,
-    naming,
-    plain_name,
-    read_bytes,
-    suffix,
-    warn_of_skipped,
-)
+from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 
 TAGS = ("auto", "types", "labels")
 
 _SNIFFED_BYTES = 2**20
+
+
+class _Found(NamedTuple):
+    name: str
+    format: Format
+    graphs: GraphSet
+    splits: dict[str, Array]
 
 
 def read_files(location: Path, tags: str = "auto", input_format: str | None = None) -> Collection:
@@ -41,19 +39,18 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
     named = None if input_format is None else FORMATS[one_of("--input-format", input_format, FORMATS)]
     part_of_folder = re.fullmatch(r".+_A\.txt", plain_name(location), re.IGNORECASE) and location.is_file()
     if location.is_dir():
-        collection = _read_folder(location, named) or _read_split_files(location, named)
+        found = _read_folder(location, named) or _read_split_files(location, named)
     elif part_of_folder and (whole := _read_folder(location.parent, named, location)):
-        collection = whole
+        found = whole
     else:
-        collection = _read_file(location, named)
-    if not len(collection.graphs):
+        found = _read_file(location, named)
+    if not len(found.graphs):
         raise ExpgenError(f"{location} holds no graphs")
-    if any(entry.has_tags for entry in FORMATS.values() if entry.label == collection.format):
-        return replace(collection, graphs=_with_tags_as(collection.graphs, tags))
-    return collection
+    graphs = _with_tags_as(found.graphs, tags) if found.format.has_tags else found.graphs
+    return Collection.foreign(found.name, found.format.label, graphs, found.splits)
 
 
-def _read_file(path: Path, named: Format | None) -> Collection:
+def _read_file(path: Path, named: Format | None) -> _Found:
     data = read_bytes(path)
     chosen = named or _format_of(path, data[:_SNIFFED_BYTES])
     if chosen.parse is None:
@@ -62,7 +59,7 @@ def _read_file(path: Path, named: Format | None) -> Collection:
         graphs = chosen.parse(data)
     if not graphs.graph_data and (table := _labels_file(path)).is_file():
         graphs = _with_labels(graphs, table)
-    return Collection(path.name, chosen.label, graphs)
+    return _Found(path.name, chosen, graphs, {})
 
 
 def _format_of(path: Path, start: bytes) -> Format:
@@ -110,7 +107,7 @@ def _with_tags_as(graphs: GraphSet, tags: str) -> GraphSet:
     return replace(graphs, colours=np.zeros_like(graphs.colours), node_data={"label": graphs.colours}, graph_data={})
 
 
-def _read_folder(folder: Path, named: Format | None, member: Path | None = None) -> Collection | None:
+def _read_folder(folder: Path, named: Format | None, member: Path | None = None) -> _Found | None:
     """PyG keeps the files in raw/ or NAME/raw/. With a `member`, only a dataset that includes that file counts."""
     nested = [inner / "raw" for inner in folder.iterdir() if (inner / "raw").is_dir()]
     places = [folder, folder / "raw", *(nested if len(nested) == 1 else [])]
@@ -118,12 +115,12 @@ def _read_folder(folder: Path, named: Format | None, member: Path | None = None)
         for entry in [named] if named else FORMATS.values():
             if (found := entry.read_folder(files_in(place))) and member in (None, *found[1]):
                 graphs, used = found
-                warn_of_skipped(place, [*used, place / SPLITS_FILE])
-                return Collection(folder.resolve().name, entry.label, graphs, _recorded_splits(place, len(graphs)))
+                source.warn_of_skipped(place, [*used, place / SPLITS_FILE])
+                return _Found(folder.resolve().name, entry, graphs, _recorded_splits(place, len(graphs)))
     return None
 
 
-def _read_split_files(folder: Path, named: Format | None) -> Collection:
+def _read_split_files(folder: Path, named: Format | None) -> _Found:
     known = {".txt", *(ending for entry in FORMATS.values() for ending in entry.suffixes)}
     paths = [path for path in files_in(folder) if suffix(path) in known or (named and suffix(path) != ".labels")]
     paths = [path for path in paths if not path.name.lower().startswith(("readme", "licen", "labels."))]
@@ -132,7 +129,7 @@ def _read_split_files(folder: Path, named: Format | None) -> Collection:
     parts = [_read_file(path, named) for path in paths]
     if len({(part.format, *part.graphs.graph_data, None, *part.graphs.node_data) for part in parts}) > 1:
         raise ExpgenError(f"{folder} holds files of different formats, or labels for only some: name one of them")
-    warn_of_skipped(folder, [*paths, *(_labels_file(path) for path in paths)])
+    source.warn_of_skipped(folder, [*paths, *(_labels_file(path) for path in paths)])
     stems = [Path(plain_name(path)).stem for path in paths]
     prefix = stems[0].partition("_")[0] + "_"
     names = [stem.removeprefix(prefix) for stem in stems] if all(s.startswith(prefix) for s in stems) else stems
@@ -140,7 +137,7 @@ def _read_split_files(folder: Path, named: Format | None) -> Collection:
     bounds = offsets(np.array([len(part.graphs) for part in parts]))
     splits = {split: np.arange(bounds[index], bounds[index + 1]) for index, split in enumerate(names)}
     splits = {split: splits[split] for split in sorted(splits, key=lambda s: (s != "train", s != "valid", s != "test"))}
-    return Collection(folder.resolve().name, parts[0].format, GraphSet.joined([part.graphs for part in parts]), splits)
+    return _Found(folder.resolve().name, parts[0].format, GraphSet.joined([part.graphs for part in parts]), splits)
 
 
 def _recorded_splits(folder: Path, total: int) -> dict[str, Array]:

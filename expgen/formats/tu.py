@@ -8,12 +8,13 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, Pieces, count_lines, lines_of, splits_file
-from expgen.formats.collection import Chunks, has_node_labels, stored_counts
+from expgen.formats.base import Export, Format, Pieces, lines_of, splits_file, tags_and_classes, value_lines
+from expgen.formats.collection import Chunks
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_rows
 from expgen.graphs.graph import relabelled, sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.target import Target
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
 
@@ -74,12 +75,13 @@ def _whole(number: re.Match[bytes]) -> bytes:
     return b"%d" % value if value.is_integer() else number[0]
 
 
-def to_files(graphs: GraphSet, first_graph: int = 1, first_node: int = 1) -> dict[str, bytes]:
+def to_files(graphs: GraphSet, target: Target, first_graph: int = 1, first_node: int = 1) -> dict[str, bytes]:
+    tags, classes = tags_and_classes(graphs, target)
     tables = {
         "A": sorted_arcs(graphs.union().edges).T + first_node,
         "graph_indicator": owners(graphs.num_nodes) + first_graph,
-        "node_labels": graphs.node_data.get("label", graphs.colours),
-        "graph_labels": graphs.graph_data.get("y", np.zeros(len(graphs), int)),
+        "node_labels": tags,
+        "graph_labels": classes,
     }
     return {
         part: ((", ".join(["%d"] * table.ndim) + "\n") * len(table) % tuple(table.ravel().tolist())).encode()
@@ -99,21 +101,21 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
 
 def write(data: Chunks, export: Export) -> Pieces:
     folder, arguments, nodes, classes = f"{export.name}/raw/", "", 0, set()
+    target = data.target
+    if target.per_node and target.values:
+        export.warn("TUDataset puts the counts in the first columns of x: move them to y before training")
+    elif target.per_node:
+        export.warn("TUDataset puts the node labels in x: move them to y before training, or they leak")
     for start, chunk in data.numbered():
         graphs = chunk.graphs
-        files = to_files(graphs, start + 1, nodes + 1)
+        files = to_files(graphs, target, start + 1, nodes + 1)
         nodes += len(graphs.colours)
-        classes |= set(np.unique(graphs.graph_data.get("y", [0])).tolist())
-        if "rank" in graphs.node_data:
-            files["node_attributes"] = lines_of(graphs.scaled_ranks())
-        if stored_counts(graphs)[0] and has_node_labels(graphs):
-            files["node_attributes"] = count_lines(graphs)
-            export.warn("TUDataset puts the counts in the first columns of x: move them to y before training")
-        elif stored_counts(graphs)[0]:
-            files["graph_attributes"] = count_lines(graphs)
-        if "label" in graphs.node_data:
-            export.warn("TUDataset puts the node labels in x: move them to y before training, or they leak")
-        elif "y" not in graphs.graph_data:
+        classes |= set(tags_and_classes(graphs, target)[1].tolist())
+        if target.ranks:
+            files["node_attributes"] = lines_of(target.features(graphs)[:, 0])
+        if target.values:
+            files[f"{target.owner}_attributes"] = value_lines(graphs, target)
+        if target.values or not target.arrays:
             del files["graph_labels"]
         arguments = ", use_node_attr=True" if "node_attributes" in files else ""
         yield from ((f"{folder}{export.name}_{part}.txt", content) for part, content in files.items())

@@ -17,33 +17,50 @@ def as_graphs(sources: Sequence[Any], node_attr: str | None = None) -> list[Grap
     """Convert graphs together, so that colours which differ only by rounding error get one number."""
     if all(isinstance(source, Graph) for source in sources):
         return list(sources)
-    shapes, colourings = zip(*(_read(source, node_attr) for source in sources), strict=True)
+    libraries = set(map(_library, sources))
+    shapes, colourings = zip(*(_read(source, node_attr, "PyG" in libraries) for source in sources), strict=True)
+    if all(len(colouring.palette) <= 1 for colouring in colourings) and any(
+        not colouring.given or (len(libraries) > 1 and _is_placeholder(colouring, _library(source)))
+        for source, colouring in zip(sources, colourings, strict=True)
+    ):
+        return [Graph(shape.num_nodes, shape.edges) for shape in shapes]
     colours = without_rounding(
         list(chain.from_iterable(colouring.palette for colouring in colourings)),
         max(colouring.tolerance for colouring in colourings),
     )
     bounds = offsets(np.array([len(colouring.palette) for colouring in colourings]))
-    for source, start, stop in zip(sources, bounds, bounds[1:], strict=False):
-        if not hasattr(source, "is_multigraph"):
-            colours[start:stop] = map(_row_colour, colours[start:stop])
-    numbers = colour_numbers(colours, alone=False)
+    numbers = colour_numbers(list(map(_row_colour, colours)) if "PyG" in libraries else colours, alone=False)
     return [
         unchecked_graph(shape.edges, numbers[start + colouring.picks])
         for shape, colouring, start in zip(shapes, colourings, bounds, strict=False)
     ]
 
 
-def _read(source: Any, node_attr: str | None) -> tuple[Graph, Colouring]:
+def _library(source: Any) -> str:
+    if isinstance(source, Graph):
+        return "expgen"
+    if hasattr(source, "is_multigraph"):
+        return "networkx"
+    if hasattr(source, "edge_index") or hasattr(source, "edge_types"):
+        return "PyG"
+    raise ExpgenError(f"expected an expgen, networkx or PyG graph, not {type(source).__name__}")
+
+
+def _is_placeholder(constant: Colouring, library: str) -> bool:
+    """What a graph without colours is given: ones in PyG, and 0 here."""
+    rows: list[Any] = constant.palette
+    return all(set(row) == {1} for row in rows) if library == "PyG" else rows == [0]
+
+
+def _read(source: Any, node_attr: str | None, beside_pyg: bool) -> tuple[Graph, Colouring]:
     if isinstance(source, Graph):
         palette, picks = np.unique(source.colours, return_inverse=True)
         return source, Colouring(palette.tolist(), picks)
-    if hasattr(source, "is_multigraph"):
-        edges, colouring = read_networkx(source, node_attr)
+    if _library(source) == "networkx":
+        edges, colouring = read_networkx(source, node_attr, beside_pyg)
         return Graph(len(colouring.picks), edges), colouring
-    if hasattr(source, "edge_index") or hasattr(source, "edge_types"):
-        arcs, colouring = read_pyg(source, node_attr)
-        return graph_of_arcs(len(colouring.picks), arcs), colouring
-    raise ExpgenError(f"expected an expgen, networkx or PyG graph, not {type(source).__name__}")
+    arcs, colouring = read_pyg(source, node_attr)
+    return graph_of_arcs(len(colouring.picks), arcs), colouring
 
 
 def _row_colour(row: Any) -> Any:

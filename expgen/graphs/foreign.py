@@ -16,14 +16,17 @@ class Colouring(NamedTuple):
     palette: list[Hashable]  # the distinct colours
     picks: Array  # which of them each node has
     tolerance: float = 0.0  # rounding error that the values themselves do not show
+    given: bool = True  # False if the graph has no colours, and these stand in
 
 
 def _uncoloured(num_nodes: int) -> Colouring:
-    return Colouring([0], np.zeros(num_nodes, np.int64))
+    return Colouring([0], np.zeros(num_nodes, np.int64), given=False)
 
 
-def read_networkx(source: Any, node_attr: str | None) -> tuple[list[tuple[int, int]], Colouring]:
-    """Each edge once."""
+def read_networkx(
+    source: Any, node_attr: str | None, beside_pyg: bool = False
+) -> tuple[list[tuple[int, int]], Colouring]:
+    """Each edge once. Beside a PyG graph, `x` gives the colours too, since PyG's converter keeps that name."""
     if source.is_directed():
         raise ExpgenError("directed graphs are not supported: call to_undirected() first")
     numbers = {node: number for number, node in enumerate(source)}
@@ -31,7 +34,8 @@ def read_networkx(source: Any, node_attr: str | None) -> tuple[list[tuple[int, i
     present = {name for _, attributes in source.nodes(data=True) for name in attributes}
     if node_attr is not None and numbers and node_attr not in present:
         raise ExpgenError(f"no node has the attribute {node_attr!r}")
-    name = node_attr or next((name for name in _COLOUR_ATTRIBUTES if name in present), None)
+    usual = ("x", *_COLOUR_ATTRIBUTES) if beside_pyg else _COLOUR_ATTRIBUTES
+    name = node_attr or next((name for name in usual if name in present), None)
     if name is None:
         return edges, _uncoloured(len(numbers))
     palette: dict[Hashable, int] = {}
@@ -52,7 +56,8 @@ def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
     """Each edge in both directions. Colours are the rows of the features, as tuples."""
     if hasattr(source, "edge_types"):
         raise ExpgenError("heterogeneous graphs are not supported: call to_homogeneous() first")
-    features = getattr(source, node_attr or "x", None)
+    held = (getattr(source, name, None) for name in ([node_attr] if node_attr else ["x", *_COLOUR_ATTRIBUTES]))
+    features = next((values for values in held if values is not None), None)
     if features is None and node_attr is not None:
         raise ExpgenError(f"the graph has no attribute {node_attr!r}")
     arcs, matrix_size = _arcs(source)

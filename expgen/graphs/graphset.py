@@ -83,21 +83,6 @@ class GraphSet:
     def component_counts(self) -> Array:
         return np.diff(np.searchsorted(np.unique(component_roots(self.union())), self.node_bounds))
 
-    @property
-    def has_opposite_labels(self) -> bool:
-        """Whether graphs 2i and 2i + 1 always have the labels 0 and 1, in some order."""
-        labels = self.graph_data.get("y")
-        return labels is not None and len(labels) % 2 == 0 and bool((np.sort(labels.reshape(-1, 2)) == [0, 1]).all())
-
-    def scaled_ranks(self) -> Array:
-        """What a model is given where nodes have ranks: (rank + 1) / N."""
-        result: Array = (self.node_data["rank"] + 1.0) / np.repeat(self.num_nodes, self.num_nodes)
-        return result
-
-    def features(self, node_types: Array) -> Array:
-        """A model's input: the scaled ranks where there are any, and otherwise each node's type, one-hot."""
-        return self.scaled_ranks()[:, None] if "rank" in self.node_data else self.colours[:, None] == node_types
-
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
 
@@ -112,6 +97,18 @@ class GraphSet:
             self.colours[nodes],
             {name: values[nodes] for name, values in self.node_data.items()},
             {name: values[picks] for name, values in self.graph_data.items()},
+        )
+
+    def single(self, index: int) -> "GraphSet":
+        """Like `take([index])`, as views, which is several times quicker."""
+        one, nodes = slice(index, index + 1), self.nodes_of(index)
+        return GraphSet(
+            self.num_nodes[one],
+            self.num_edges[one],
+            self.edges[self.edge_bounds[index] : self.edge_bounds[index + 1]],
+            self.colours[nodes],
+            {name: values[nodes] for name, values in self.node_data.items()},
+            {name: values[one] for name, values in self.graph_data.items()},
         )
 
     def shuffled(self, words: Array) -> "GraphSet":

@@ -7,7 +7,11 @@ from expgen.kinds.formulas.kind import FORMULAS
 from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
 from expgen.kinds.graph_tasks.kind import CSL
 from expgen.kinds.node_tasks.kind import NODE_TASKS
+from expgen.store.manifest import Json
+from expgen.target import Target
 
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS)}
 
-PAIRS, NODE_TASK, GRAPHS = FORMULA_PAIRS.name, NODE_TASKS.name, FORMULAS.name
+
+def target_of(manifest: Json) -> Target:
+    return KINDS[manifest["kind"]].target_of(manifest)

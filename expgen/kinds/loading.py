@@ -13,11 +13,11 @@ from expgen.files import PathLike
 from expgen.formats.collection import Chunks, Collection
 from expgen.formats.reading import read_files
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds import KINDS
+from expgen.kinds import KINDS, target_of
+from expgen.splits import MAIN
 from expgen.store.manifest import FILE_NAME
-from expgen.store.published import PublishedStore, open_store
+from expgen.store.published import open_store
 from expgen.store.reader import Split, Store, holds_dataset
-from expgen.store.splits import MAIN
 
 
 def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
@@ -26,11 +26,15 @@ def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
     kind, arrays, path = KINDS.get(store.kind), store.manifest["arrays"], store.path / FILE_NAME
     if kind is None:
         raise ExpgenError(f"{path} has the unknown kind {store.kind!r}: upgrade expgen")
-    if missing := kind.arrays - {*arrays["node"], *arrays["graph"]}:
+    try:
+        target = target_of(store.manifest)
+    except (LookupError, TypeError) as error:
+        raise ExpgenError(f"{path} is damaged: its options are not valid ({error})") from None
+    if missing := kind.arrays.union(target.arrays) - {*arrays["node"], *arrays["graph"]}:
         raise ExpgenError(f"{path} is damaged: it lists no {min(missing)}")
     for split in store.splits.values():
-        if any(shard["graphs"] % kind.graphs_per_item for shard in split.entry["shards"]):
-            raise ExpgenError(f"{path} is damaged: a shard of {split.name} holds half a {kind.noun}")
+        if any(shard["graphs"] % target.graphs_per_item for shard in split.entry["shards"]):
+            raise ExpgenError(f"{path} is damaged: a shard of {split.name} holds half a pair")
     return store
 
 
@@ -44,8 +48,8 @@ def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None 
     chunks, splits = list(data.numbered()), {}
     for name in data.split_sizes:
         splits[name] = np.concatenate([start + chunk.splits[name] for start, chunk in chunks if name in chunk.splits])
-    graphs, paired = GraphSet.joined([chunk.graphs for _, chunk in chunks]), KINDS[store.kind].graphs_per_item == 2
-    return Collection(store.name, "expgen", graphs, splits, store.manifest["digest"], paired)
+    graphs = GraphSet.joined([chunk.graphs for _, chunk in chunks])
+    return Collection(store.name, "expgen", graphs, splits, data.target, store.manifest["digest"])
 
 
 def read_chunks(path: PathLike, *, tags: str = "auto", input_format: str | None = None) -> Chunks:
@@ -60,30 +64,31 @@ def read_chunks(path: PathLike, *, tags: str = "auto", input_format: str | None 
 
 def _shard_splits(store: Store) -> Iterator[tuple[Split, int, dict[str, Array]]]:
     """For each shard, by its split and number, the rows that belong to each split that a user sees."""
+    division = target_of(store.manifest).division
     for name, split in store.splits.items():
         start = 0
         for number, shard in enumerate(split.entry["shards"]):
             rows = np.arange(shard["graphs"])
-            parts = KINDS[store.kind].standard_split(store.manifest, start + rows) if name == MAIN else {name: rows}
+            parts = division.standard_split(start + rows) if name == MAIN else {name: rows}
             yield split, number, {part: picks for part, picks in parts.items() if len(picks)}
             start += shard["graphs"]
 
 
-def _split_sizes(store: Store) -> dict[str, int]:
-    sizes: Counter[str] = Counter()
-    for _, _, parts in _shard_splits(store):
-        sizes.update({name: len(rows) for name, rows in parts.items()})
-    return dict(sizes)
+def require_labelled_split(store: Store) -> None:
+    if not store.splits:
+        raise ExpgenError(f"every split of {store.path} is blind: open one with expgen.pyg.load")
 
 
 def _chunks(store: Store) -> Chunks:
-    if isinstance(store, PublishedStore) and store.blind:
-        if not store.splits:
-            raise ExpgenError(f"every split of {store.path} is blind: open one with expgen.pyg.load")
+    require_labelled_split(store)
+    if store.blind:
         logging.getLogger("expgen").warning("skipped in %s, as blind: %s", store.path, ", ".join(store.blind))
+    target, sizes = target_of(store.manifest), Counter[str]()
+    for _, _, parts in _shard_splits(store):
+        sizes.update({name: len(rows) for name, rows in parts.items()})
 
     def read() -> Iterator[Collection]:
         for split, number, parts in _shard_splits(store):
-            yield Collection(store.name, "expgen", split.read_shard(number), parts)
+            yield Collection(store.name, "expgen", split.read_shard(number), parts, target)
 
-    return Chunks(store.name, "expgen", _split_sizes(store), read)
+    return Chunks(store.name, "expgen", dict(sizes), target, read)

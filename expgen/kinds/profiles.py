@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from expgen.arrays import Array
-from expgen.kinds.base import Faults
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.verifier import Faults
 from expgen.store.manifest import Json
 from expgen.wl.registry import named_test, weakest
 from expgen.wl.separation import NEVER, PROFILE_ARRAYS
@@ -17,7 +17,8 @@ ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
 def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
     """The tests that separate a pair, with their rounds. Above level 2, the first level that does."""
     rounds = {name: int(columns[array][row]) for name, array in PROFILE_ARRAYS.items() if columns[array][row] != NEVER}
-    return rounds or {f"{columns['level'][row]}-fwl": int(columns["rounds"][row])}
+    level = columns["level"][row]
+    return rounds or ({f"{level}-fwl": int(columns["rounds"][row])} if level else {})
 
 
 def profile_name(separating: Iterable[str]) -> str:
@@ -41,8 +42,7 @@ def rounds_range(summary: Json) -> str:
     return str(least) if least == most else f"{least} to {most}"
 
 
-def stored_value_faults(stored: Mapping[str, list[Any]], expected: Mapping[str, int]) -> Faults:
-    """`stored` holds the values of both graphs of a pair."""
+def stored_value_faults(pair: GraphSet, expected: Mapping[str, int]) -> Faults:
     for name, value in expected.items():
-        if stored[name] != [value] * 2:
-            yield name, f"it is stored as {stored[name]}, and should be {int(value)}"
+        if (stored := pair.graph_data[name].tolist()) != [value] * 2:
+            yield name, f"it is stored as {stored}, and should be {int(value)}"

@@ -1,48 +1,65 @@
 """The counts that every kind reports, and their wording."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from expgen.arrays import Array
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
+from expgen.target import Target
 
 
 def histogram(values: Array) -> dict[str, int]:
     return {str(value): int(count) for value, count in zip(*np.unique(values, return_counts=True), strict=True)}
 
 
-def size_and_label_counts(shards: Iterable[GraphSet]) -> Json:
+def split_summary(shards: Iterable[GraphSet], target: Target) -> Json:
+    """Sizes, and how often each class occurs, or each value's mean, deviation and maximum."""
     sizes: list[Array] = []
-    labels: Counter[str] = Counter()
+    tallies: list[Counter[int]] = [Counter() for _ in target.arrays]
     for shard in shards:
         sizes.append(shard.num_nodes)
-        labels.update(histogram(shard.node_data.get("label", shard.graph_data.get("y", np.zeros(0)))))
-    return {
-        "nodes": size_summary(np.concatenate(sizes)),
-        "labels": {key: labels[key] for key in sorted(labels, key=int)},
-    }
+        for tally, column in zip(tallies, np.atleast_2d(target.labels(shard).T) if tallies else (), strict=True):
+            tally.update(dict(zip(*(part.tolist() for part in np.unique(column, return_counts=True)), strict=True)))
+    nodes = {"nodes": size_summary(np.concatenate(sizes))}
+    if target.values:
+        return nodes | {"counts": dict(zip(target.values, map(_moments, tallies), strict=True))}
+    return nodes | {"labels": {str(label): tally[label] for tally in tallies for label in sorted(tally)}}
 
 
-def pair_counts(shards: Iterable[GraphSet]) -> tuple[Json, dict[str, Array]]:
+def _moments(tally: Counter[int]) -> Json:
+    """The deviation is that of the population. Integer sums keep it the same on every machine."""
+    rows, total, squares = (sum(count * value**power for value, count in tally.items()) for power in range(3))
+    return {"mean": total / rows, "std": math.sqrt(rows * squares - total**2) / rows, "max": max(tally)}
+
+
+def pair_summary(shards: Iterable[GraphSet], target: Target) -> tuple[Json, dict[str, Array]]:
     """Also the graph arrays, with a row for each pair. Without their edges, even very many graphs fit in memory."""
-    parts = [
-        GraphSet(
-            shard.num_nodes,
-            shard.num_edges,
-            np.zeros((0, 2)),
-            np.zeros(0),
-            {},
-            {name: values.copy() for name, values in shard.graph_data.items()},
-        )
-        for shard in shards
-    ]
-    whole = GraphSet.joined(parts)
+    nothing = np.zeros((0, 2))
+    whole = GraphSet.joined(
+        [
+            replace(shard, edges=nothing, colours=nothing, node_data={}).with_data(graphs=_copied(shard))
+            for shard in shards
+        ]
+    )
     columns = {name: values[::2] for name, values in whole.graph_data.items()}
     counts = {"pairs": len(whole) // 2, "pairs_by_level": histogram(columns["level"])}
-    return size_and_label_counts([whole]) | counts, columns
+    return split_summary([whole], target) | counts, columns
+
+
+def _copied(shard: GraphSet) -> dict[str, Array]:
+    """Views would keep the whole shard in memory."""
+    return {name: values.copy() for name, values in shard.graph_data.items()}
+
+
+def label_text(summary: Json) -> str:
+    if "counts" in summary:
+        return shortened([f"{name}: {found['mean']:.3g}" for name, found in summary["counts"].items()], 4)
+    return class_balance(summary["labels"])
 
 
 def size_summary(sizes: Array) -> Json:

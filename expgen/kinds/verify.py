@@ -9,14 +9,17 @@ import numpy as np
 from expgen.engine.run import Progress
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
+from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds import KINDS
-from expgen.kinds.base import Faults, Kind
+from expgen.kinds import KINDS, target_of
+from expgen.kinds.base import Kind
 from expgen.kinds.loading import open_dataset
+from expgen.kinds.verifier import Faults, Item
+from expgen.splits import MAIN
 from expgen.store.manifest import FILE_NAME, Json, checksum
 from expgen.store.published import PublishedStore, origin
 from expgen.store.reader import PUBLISHED_INDEX, Split, Store
-from expgen.store.splits import MAIN
+from expgen.target import Target
 
 # What reading a field of the wrong shape raises. Our own errors are ValueErrors.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
@@ -24,7 +27,8 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 def verify(root: PathLike, progress: Progress | None = None) -> Json:
     store = open_dataset(root, check_checksum=False)
-    kind, blind = KINDS[store.kind], store.blind if isinstance(store, PublishedStore) else []
+    kind, target, blind = KINDS[store.kind], target_of(store.manifest), store.blind
+    per_item = target.graphs_per_item
     try:
         # A blind upload has no seed, and no check of an item needs one.
         verifier = kind.verifier(
@@ -41,34 +45,38 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
         except _MALFORMED as error:
             failures.append({"where": where, "claim": "well formed", "detail": str(error)})
 
+    def item_faults(source: str, position: int, name: str, stored: GraphSet) -> Faults:
+        graphs = [Graph(graph.num_nodes, graph.edges, graph.colours) for graph in stored]  # loading trusts the edges
+        return verifier.item_faults(Item(source, position, name, stored, graphs))
+
     readable, items = True, 0
     for split in store.splits.values():
         prefix, done = f"{split.name} " if len(store.splits) > 1 else "", 0
-        for file, source, first, count, read in _runs(store, split, kind.graphs_per_item):
+        for file, source, first, count, read in _runs(store, split, per_item):
             try:
-                check = verifier.shard_checks(source, read(), first)
+                verifier.begin_shard(source, shard := read(), first)
             except ExpgenError as error:
                 failures.append({"where": file, "claim": "shard", "detail": str(error)})
                 readable = False
             else:
-                for item in range(count):
-                    where = f"{prefix}{kind.noun} {done + item}"
-                    record(where, check, item, where)
+                for item, rows in enumerate(np.arange(len(shard)).reshape(-1, per_item)):
+                    name = f"{prefix}{target.item} {done + item}"
+                    record(name, item_faults, source, first + item, name, shard.take(rows))
                     items += 1
                     if progress:
-                        progress(split.name, done + item + 1, len(split) // kind.graphs_per_item)
+                        progress(split.name, done + item + 1, len(split) // per_item)
             done += count
     if readable:
-        record(FILE_NAME, _manifest_faults, store, kind, bool(blind))
+        record(FILE_NAME, _manifest_faults, store, kind, per_item)
     if readable and not blind:
         record(FILE_NAME, verifier.manifest_faults)
     if isinstance(store, PublishedStore):
-        record(PUBLISHED_INDEX, _table_faults, store, kind)
+        record(PUBLISHED_INDEX, _table_faults, store, target)
     return {
         "ok": not failures,
         "name": store.name,
         "digest": store.manifest["digest"],
-        "checked": {f"{kind.noun}s": items},
+        "checked": {f"{target.item}s": items},
         "claims": [*kind.claims, "checksums, counts and digest"],
         "blind": blind,
         "failures": failures,
@@ -82,13 +90,8 @@ def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str,
         table, _, ids = store.tables[split.name]
         (source, positions), graphs = origin(ids), split.whole()
         for rows in np.split(np.arange(len(ids)), np.flatnonzero(np.diff(positions) != 1) + 1):
-            yield (
-                table.file,
-                source,
-                int(positions[rows[0]]) // per_item,
-                len(rows) // per_item,
-                partial(graphs.take, rows),
-            )
+            first = int(positions[rows[0]]) // per_item
+            yield table.file, source, first, len(rows) // per_item, partial(graphs.take, rows)
         return
     first = 0
     for number, entry in enumerate(split.entry["shards"]):
@@ -96,29 +99,27 @@ def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str,
         first += entry["graphs"] // per_item
 
 
-def _table_faults(store: PublishedStore, kind: Kind) -> Faults:
+def _table_faults(store: PublishedStore, target: Target) -> Faults:
     for table, graphs, ids in store.tables.values():
         if table.blind:
-            if graphs.graph_data or graphs.node_data.keys() - {"rank"}:
+            if graphs.graph_data or graphs.node_data.keys() - {target.ranks}:
                 yield "blind", f"{table.file} holds more than a model's input"
             continue
         source, positions = origin(ids)
-        rule = kind.standard_split(store.manifest, positions) if source == MAIN else {source: positions}
+        rule = target.division.standard_split(positions) if source == MAIN else {source: positions}
         if len(rule.get(table.split, ())) != len(ids):
             yield "splits", f"{table.file} holds graphs of another split"
-        if kind.graphs_per_item == 2 and not np.array_equal(graphs.graph_data["pair_id"], positions // 2):
+        if target.paired and not np.array_equal(graphs.graph_data["pair_id"], positions // 2):
             yield "pair_id", f"in {table.file} it is not half the graph's position"
 
 
-def _manifest_faults(store: Store, kind: Kind, blind: bool) -> Faults:
+def _manifest_faults(store: Store, kind: Kind, per_item: int) -> Faults:
     manifest = store.manifest
     if manifest["checksum"] != checksum(manifest):
         yield "checksum", "the manifest was changed after it was written"
     if (digest := store.computed_digest()) != manifest["digest"]:
         yield "digest", f"the graphs have the digest {digest}"
-    whole, by_split = (
-        ({}, {n: kind.counts(s.shards()) for n, s in store.splits.items()}) if blind else kind.summaries(store)
-    )
+    whole, by_split = ({}, kind.split_summaries(store)) if store.blind else kind.summaries(store)
     reports = [("the dataset", whole, manifest["summary"])]
     reports += [(name, counts, store.splits[name].entry["summary"]) for name, counts in by_split.items()]
     for owner, counts, reported in reports:
@@ -132,7 +133,7 @@ def _manifest_faults(store: Store, kind: Kind, blind: bool) -> Faults:
     ]
     kept: Counter[str] = Counter()
     for split, search in searches:
-        kept[search["stream"]] += len(split) // kind.graphs_per_item
+        kept[search["stream"]] += len(split) // per_item
     for split, search in searches:
         if search["candidates"] != kept[search["stream"]] + sum(search["rejected"].values()):
             yield "counts", f"the candidates of {split.name} are not those kept plus those rejected"

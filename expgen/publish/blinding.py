@@ -1,20 +1,17 @@
 """Hiding a split's labels, and the key that scores it."""
 
+import hashlib
 import re
-import secrets
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.formats.collection import has_node_labels, stored_counts
 from expgen.graphs.graphset import GraphSet
+from expgen.target import Target
 
 KEY_FORMAT = "expgen-key"
 ID_PATTERN = re.compile(r"g[0-9a-f]{12}")  # the letter keeps a spreadsheet from reading it as a number
-
-_INPUT_ARRAYS = ("rank",)
 
 
 class Answer(msgspec.Struct, array_like=True):
@@ -31,28 +28,27 @@ class Key(msgspec.Struct):
     paired: bool
     per_node: bool
     classes: int
-    deviations: dict[str, float]  # in training, for each pattern that is counted
+    deviations: dict[str, float]  # in training, for each value that is predicted
     splits: dict[str, dict[str, Answer]]  # by id
+    secret: str = ""  # from which the ids and the orders follow
+
+    @property
+    def target(self) -> Target:
+        statistics = {name: {"std": deviation} for name, deviation in self.deviations.items()}
+        return Target((), self.per_node, self.classes, tuple(statistics), paired=self.paired, statistics=statistics)
 
 
-def label_rows(graphs: GraphSet) -> Array | None:
-    patterns, counts = stored_counts(graphs)
-    labels = graphs.node_data.get("label", graphs.graph_data.get("y"))
-    return counts if patterns else None if labels is None else labels[:, None]
-
-
-def blinded(graphs: GraphSet, graphs_per_item: int) -> tuple[GraphSet, dict[str, Answer]]:
+def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, dict[str, Answer]]:
     """The graphs in a secret order, with their nodes in a secret order and only a model's input, and their answers."""
-    rng = np.random.default_rng(secrets.randbits(128))
-    order = np.array(secrets.SystemRandom().sample(range(len(graphs)), len(graphs)))
-    graphs = graphs.take(order).shuffled(rng.integers(2**64, size=len(graphs), dtype=np.uint64))
-    labels, per_node = label_rows(graphs), has_node_labels(graphs)
-    assert labels is not None
+    hashes = [hashlib.sha256(f"{secret}/{row}".encode()).hexdigest() for row in range(len(graphs))]
+    order = np.argsort([text[:16] for text in hashes])
+    graphs = graphs.take(order).shuffled(np.array([int(hashes[row][16:32], 16) for row in order], np.uint64))
+    labels = target.labels(graphs).reshape(-1, len(target.arrays))
     corrupted = graphs.graph_data.get("corrupted", np.zeros(len(graphs)))
     answers: dict[str, Answer] = {}
-    while (row := len(answers)) < len(graphs):
-        rows = labels[graphs.nodes_of(row) if per_node else slice(row, row + 1)]
-        answer = Answer(rows.tolist(), int(order[row]) // graphs_per_item, bool(corrupted[row]))
-        answers.setdefault(f"g{secrets.token_hex(6)}", answer)
-    inputs = {name: values for name, values in graphs.node_data.items() if name in _INPUT_ARRAYS}
+    for place, row in enumerate(order.tolist()):
+        name = next(name for start in (32, 44) if (name := f"g{hashes[row][start : start + 12]}") not in answers)
+        rows = labels[graphs.nodes_of(place) if target.per_node else slice(place, place + 1)]
+        answers[name] = Answer(rows.tolist(), row // target.graphs_per_item, bool(corrupted[place]))
+    inputs = {target.ranks: graphs.node_data[target.ranks]} if target.ranks else {}
     return replace(graphs, node_data=inputs, graph_data={}), answers

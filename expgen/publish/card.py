@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from expgen.audit.tables import shortcuts_table, tests_table
-from expgen.formats.collection import COUNT_PREFIX
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds import KINDS
+from expgen.kinds import KINDS, target_of
 from expgen.kinds.summary import size_range, size_summary
 from expgen.markdown import escaped, table
+from expgen.publish.attribution import Attribution
+from expgen.publish.columns import entry_header
 from expgen.store.manifest import Json
 from expgen.store.published import Table
 from expgen.version import VERSION
+from expgen.wl.separation import PROFILE_ARRAYS
 
 PICTURE_FILE = "example.png"
 
@@ -22,8 +24,6 @@ _COLUMNS = {
     "edge_index": "The sources and the targets of the edges, each edge in both directions, as in PyTorch Geometric.",
     "node_type": "Each node's input: 0 for a clause and 1 for a literal, or 0 throughout in a plain graph.",
     "rank": "Each node's place in a random ranking. It is part of the input.",
-    "y": "The graph's label.",
-    "label": "Each node's label.",
     "pair_id": "The two graphs of a pair share it.",
     "level": "The lowest k for which k-FWL separates the pair.",
     "rounds": "The rounds that the separating test needs.",
@@ -33,6 +33,7 @@ _COLUMNS = {
     "planar": "1 if the pair is certified planar.",
     "connected": "1 if the pair is certified connected.",
     "base_vertex": "Each node's vertex in the base graph of the CFI construction.",
+    **{array: f"The round in which {test} separates the pair, or -1." for test, array in PROFILE_ARRAYS.items()},
 }
 
 
@@ -40,7 +41,7 @@ _COLUMNS = {
 class Publication:
     manifest: Json  # the original, with its secrets
     name: str
-    licence: str | None
+    attribution: Attribution
     tables: list[Table]
     parts: dict[str, GraphSet]
     audit: Json | None
@@ -58,19 +59,15 @@ class Publication:
     def credits(self) -> list[str]:
         return [*KINDS[self.manifest["kind"]].credit(self.manifest), f"expgen {VERSION}, which generated the data"]
 
-
-def columns(entry: Table) -> dict[str, str]:
-    """Each column of a table, with its meaning."""
-
-    def meaning(name: str) -> str:
-        if name.startswith(COUNT_PREFIX):
-            return f"The count of {name.removeprefix(COUNT_PREFIX)}, which is a label."
-        return _COLUMNS.get(name) or f"The round in which {name.removeprefix('round_')} separates the pair, or -1."
-
-    return {
-        name: meaning(name)
-        for name in ("id", "num_nodes", "edge_index", "node_type", *entry.arrays["node"], *entry.arrays["graph"])
-    }
+    def columns(self, entry: Table) -> dict[str, str]:
+        """Each column of a table, with its meaning."""
+        target = target_of(self.manifest)
+        labels = [f"{value}: a label of each {target.owner}." for value in target.values] or [
+            f"Each {target.owner}'s label."
+        ]
+        meanings = _COLUMNS | dict(zip(target.arrays, labels, strict=False))
+        names = ("id", "num_nodes", "edge_index", "node_type", *entry.arrays["node"], *entry.arrays["graph"])
+        return {name: meanings.get(name, "Not an input.") for name in names}
 
 
 def hub_name(split: str) -> str:
@@ -81,7 +78,7 @@ def card(publication: Publication) -> str:
     front = [
         "---",
         f"pretty_name: {json.dumps(publication.name)}",
-        f"license: {json.dumps((publication.licence or 'unknown').lower())}",
+        f"license: {json.dumps((publication.attribution.licence or 'unknown').lower())}",
     ]
     front += ["task_categories: [graph-ml]", "tags: [graph, synthetic, expressiveness]", "configs:"]
     # All splits of one configuration must have the same columns.
@@ -110,7 +107,7 @@ def _sections(publication: Publication) -> Iterator[str]:
     ]
     yield table(["split", "graphs", "nodes", "labels"], rows)
     yield "Load it with `datasets.load_dataset(FOLDER)`, or for PyG with `expgen.pyg.load(FOLDER, split)`."
-    meanings = {name: text for entry in publication.tables for name, text in columns(entry).items()}
+    meanings = {name: text for entry in publication.tables for name, text in publication.columns(entry).items()}
     yield table(["column", "meaning"], [[name, text] for name, text in meanings.items()])
     yield (
         "Give a model only `edge_index`, `node_type` and any `rank`. Other columns, and the order of the rows in a "
@@ -142,34 +139,28 @@ def _sections(publication: Publication) -> Iterator[str]:
             char if char.isprintable() else "?" for char in manifest["command"]
         )
     yield from ("## Whom to cite", "\n".join(f"- {escaped(work)}" for work in publication.credits))
-    yield from ("## Licence", escaped(publication.licence or "The author has named none."))
+    yield from ("## Licence", escaped(publication.attribution.licence or "The author has named none."))
 
 
 def _blind_section(publication: Publication) -> Iterator[str]:
     sample = next(entry for entry in publication.tables if entry.blind)
-    arrays = publication.manifest["arrays"]
-    patterns = [
-        name.removeprefix(COUNT_PREFIX) for name in (*arrays["node"], *arrays["graph"]) if name.startswith(COUNT_PREFIX)
-    ]
-    per_node, classes = "y" not in arrays["graph"] and bool(arrays["node"]), publication.manifest.get("classes", 2)
-    values = patterns or (
-        [f"score_{label}" for label in range(classes)] if per_node and classes > 2 else ["prediction"]
-    )
-    meaning = (
-        "the counts, not normalised"
-        if patterns
-        else "a score, higher for a likelier class"
-        if per_node
-        else "the class"
-    )
+    target = target_of(publication.manifest)
+    by_class = "a score, higher for a likelier class" if target.per_node else "the class"
+    meaning = "the values, not normalised" if target.values else by_class
     yield "## Entering"
-    splits, shown = ", ".join(map(hub_name, publication.blind)), ", ".join(columns(sample))
+    splits, shown = ", ".join(map(hub_name, publication.blind)), ", ".join(publication.columns(sample))
     yield (
         f"The labels of {escaped(splits)} are hidden. These graphs are in the configuration `blind`, in random order, "
         f"with opaque ids and only the columns {escaped(shown)}. Send the author a CSV file with a row for each "
-        f"{'node, counted from 0' if per_node else 'graph'}, which gives {meaning}, under this header:"
+        f"{'node, counted from 0' if target.per_node else 'graph'}, which gives {meaning}, under this header:"
     )
-    yield "    " + ",".join(["id", *(["node"] if per_node else []), *values])
+    yield f"    {entry_header(target)}"
+    if target.paired:
+        yield (
+            "The pairing is not hidden: the two graphs of a pair are so alike that their degree sequences or 1-WL "
+            "colours show which belong together. That does not show which has which label. But an entry that compares "
+            "the two has an easier task than one that sees a graph at a time."
+        )
     yield (
         "Hiding prevents accidents, not cheating. The label is a property of the graph, so an exact method can still "
         "recover it: a SAT solver for formula and CFI graphs, and a direct count or an isomorphism test for the others."

@@ -2,7 +2,7 @@
 
 import datetime
 
-from expgen.publish.card import Publication, columns, hub_name
+from expgen.publish.card import Publication, hub_name
 from expgen.store.manifest import Json
 from expgen.store.published import Table
 
@@ -38,6 +38,9 @@ def croissant(publication: Publication) -> Json:
         }
         for entry in publication.tables
     ]
+    attribution = publication.attribution
+    creators = [{"@type": "sc:Person", "name": name} for name in attribution.creators]
+    given = {"license": attribution.licence_address, "url": attribution.url, "creator": creators}
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -46,14 +49,14 @@ def croissant(publication: Publication) -> Json:
         "description": publication.task,
         "version": "1.0.0",
         "datePublished": datetime.date.today().isoformat(),
-        "license": publication.licence or "unknown",
+        **{field: value for field, value in given.items() if value},
         "citeAs": "; ".join(publication.credits),
         "distribution": files,
-        "recordSet": list(map(_record_set, publication.tables)),
+        "recordSet": [_record_set(entry, publication.columns(entry)) for entry in publication.tables],
     }
 
 
-def _record_set(entry: Table) -> Json:
+def _record_set(entry: Table, columns: dict[str, str]) -> Json:
     name, lists = hub_name(entry.split), {"edge_index", "node_type", *entry.arrays["node"]}
     fields = [
         {
@@ -65,6 +68,6 @@ def _record_set(entry: Table) -> Json:
             "source": {"fileObject": {"@id": entry.file}, "extract": {"column": column}},
             **({"repeated": True} if column in lists else {}),
         }
-        for column, meaning in columns(entry).items()
+        for column, meaning in columns.items()
     ]
     return {"@type": "cr:RecordSet", "@id": name, "name": name, "key": {"@id": f"{name}/id"}, "field": fields}

@@ -1,5 +1,6 @@
 """Scoring an entry against the key of a blind split."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ from expgen.publish.predictions import Entry, read_entry
 from expgen.store.manifest import Json
 
 
-def score(key_path: Path, predictions: Path) -> Json:
+def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Json:
     """Each split's metrics, with 95% intervals whose unit is the pair, or else the graph."""
     try:
         key = msgspec.json.decode(read_bytes(key_path), type=Key)
@@ -22,7 +23,7 @@ def score(key_path: Path, predictions: Path) -> Json:
         raise ExpgenError(
             f"{key_path} is not a key that publish --blind wrote; the key comes first, then the entry"
         ) from None
-    entry = read_entry(predictions, key)
+    entry, scored = read_entry(predictions, key.target, columns)
     _require_complete(entry, key, predictions)
     splits = {}
     for split, answers in key.splits.items():
@@ -31,7 +32,7 @@ def score(key_path: Path, predictions: Path) -> Json:
             name: {"mean": mean, "interval": metrics.interval(name, mean, [[shares[name]]])}
             for name, mean in metrics.means(shares).items()
         }
-    return {"dataset": key.name, "digest": key.digest, "splits": splits}
+    return {"dataset": key.name, "digest": key.digest, "columns": scored, "splits": splits}
 
 
 def _require_complete(entry: Entry, key: Key, path: Path) -> None:
@@ -62,20 +63,18 @@ def _shares(key: Key, answers: dict[str, Answer], entry: Entry, path: Path) -> m
     ]
     truth, guess = np.array([row[1] for row in rows]), np.array([row[3] for row in rows])
     units, corrupted = np.array([(row[0].unit, row[0].corrupted) for row in rows]).T
-    if key.deviations:
-        return metrics.error_shares(truth, guess, units, list(key.deviations), np.array(list(key.deviations.values())))
-    if key.per_node:
-        if guess.shape[1] == 1 and key.classes > 2:
-            raise ExpgenError(
-                f"{path} needs a score for each class: use the columns score_0 to score_{key.classes - 1}"
-            )
-        if len(np.unique(truth)) < 2:
-            raise ExpgenError("ROC-AUC is undefined: a blind split holds only one class")
-        return metrics.roc_auc_shares(truth[:, 0], guess[:, 0] if guess.shape[1] == 1 else guess, units)
-    classes = guess[:, 0] if guess.shape[1] == 1 else guess.argmax(axis=1)
-    if wrong := [(row[2], value) for row, value in zip(rows, classes, strict=True) if value not in range(key.classes)]:
+    if not key.deviations:
+        truth, guess = truth[:, 0], guess[:, 0] if guess.shape[1] == 1 else guess
+    if guess.ndim == 1 and key.per_node and key.classes > 2:
+        raise ExpgenError(f"{path} needs a score for each class: use the columns score_0 to score_{key.classes - 1}")
+    if (
+        guess.ndim == 1
+        and not key.per_node
+        and (wrong := [row[2:] for row in rows if row[3][0] not in range(key.classes)])
+    ):
+        line, (value,) = min(wrong)
         raise ExpgenError(
-            f"{path}: line {min(wrong)[0]}: {min(wrong)[1]:g} is not a class from 0 to {key.classes - 1}: "
+            f"{path}: line {line}: {value:g} is not a class from 0 to {key.classes - 1}: "
             "give the class, or a score for each class under score_0, score_1 and so on"
         )
-    return metrics.accuracy_shares(classes == truth[:, 0], units, key.paired, corrupted)
+    return metrics.shares_of(key.target, truth, guess, units, corrupted)

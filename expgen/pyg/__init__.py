@@ -1,17 +1,12 @@
 """PyTorch Geometric datasets, transforms and evaluation."""
 
-from expgen.pyg.counts import CountDataset
-from expgen.pyg.cross_validation import cross_validate
-from expgen.pyg.csl import CslDataset
-from expgen.pyg.evaluator import Evaluator
-from expgen.pyg.graph_pairs import GraphPairDataset
-from expgen.pyg.legacy import PlanarSATPairsDataset
-from expgen.pyg.loading import load
-from expgen.pyg.model_probe import probe
-from expgen.pyg.pairs import ExpDataset
-from expgen.pyg.placing import place
-from expgen.pyg.transforms import RandomNodeInit, UniqueIds
-from expgen.pyg.triangle import TriangleDataset
+from expgen.pyg.datasets.legacy import PlanarSATPairsDataset
+from expgen.pyg.datasets.named import CountDataset, CslDataset, ExpDataset, GraphPairDataset, TriangleDataset, load
+from expgen.pyg.datasets.transforms import RandomNodeInit, UniqueIds
+from expgen.pyg.probing.place import place
+from expgen.pyg.probing.probe import probe
+from expgen.pyg.training.cross_validation import cross_validate
+from expgen.pyg.training.evaluator import Evaluator
 
 __all__ = [
     "CountDataset",

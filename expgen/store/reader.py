@@ -106,6 +106,7 @@ class Store:
         self.manifest = manifest or read_manifest(self.path, check_checksum=check_checksum)
         self.kind: str = self.manifest["kind"]
         self.name = public_name(self.manifest)
+        self.blind: list[str] = []  # published without labels, and so not among `splits`
         self.splits = {
             entry["name"]: Split(self.path.absolute(), entry, self.manifest["arrays"])
             for entry in self.manifest["splits"]

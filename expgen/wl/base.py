@@ -12,7 +12,7 @@ _ALWAYS_FITS = 2**27
 
 @dataclass(frozen=True)
 class WLTest:
-    """`refines` names the strongest tests all of whose separations this one makes too."""
+    """`refines` names the strongest tests all of whose separations this one is proved to make too."""
 
     name: str
     label: str

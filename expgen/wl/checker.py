@@ -15,7 +15,7 @@ from expgen.graphs.isomorphism import isomorphic
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
-from expgen.wl.registry import folklore_test, level_test, named_test, up_to_level
+from expgen.wl.registry import folklore_test, implied_verdict, level_test, named_test, up_to_level
 
 _MARKING_NODES = 24  # below this the level itself is as quick
 _MARKED_CLASS = 40
@@ -36,10 +36,11 @@ class Comparison:
 
 
 def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> bool:
-    """Whether a level, or else the test of that name in `TESTS`, cannot tell two graphs apart.
+    """Whether a level, or else the test of that name, cannot tell two graphs apart.
 
     Initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node
-    attribute `colour` or `color`; `node_attr` names another attribute. Edge attributes are ignored.
+    attribute `colour` or `color`; `node_attr` names another attribute. Beside a graph without colours, a constant
+    colour is no colour. Edge attributes are ignored.
     False is always exact. True is exact for 1-wl and spd-wl, and otherwise wrong with probability below
     2**-64 per confirmation, for any input.
     """
@@ -70,11 +71,10 @@ def separating_tests(g: Any, h: Any, max_level: int = 2, *, node_attr: str | Non
     tests = up_to_level(whole_number("max_level", max_level, 1))
     one, other = as_graphs([g, h], node_attr)
     level = separating_level(one, other, max_level)
-    if level is None:
-        return []
-    if level != 2:  # every test refines 1-WL, and 2-FWL refines all that are no level
-        return [test.name for test in tests if level == 1 or (test.level or 0) >= level]
-    return [test.name for test in tests if (test.level or 0) >= 2 or first_round(test, one, other) is not None]
+    verdicts = ((test, implied_verdict(test, level, max_level)) for test in tests)
+    return [
+        test.name for test, known in verdicts if known or (known is None and first_round(test, one, other) is not None)
+    ]
 
 
 def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> Comparison:

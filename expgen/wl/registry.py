@@ -1,4 +1,4 @@
-"""The tests, and their order. A new test is a file in this folder and an entry below."""
+"""The tests, and their order. A new test is a file in this folder and an entry in `REGISTRY`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -26,31 +26,43 @@ def folklore_test(level: int) -> Folklore:
     return Folklore(f"{level}-fwl", label, f"{level + 1}-GNN, {level + 1}-IGN", (f"{level - 1}-fwl",), level)
 
 
-_ORDERED = (COLOUR_REFINEMENT, RWSE, SPD_WL, RRWP_WL, SWL, PSWL, GSWL, SSWL, LFWL, SLFWL, *map(level_test, (2, 3, 4)))
+LADDER = (COLOUR_REFINEMENT, RWSE, SPD_WL, RRWP_WL, SWL, PSWL, GSWL, SSWL, LFWL, SLFWL, level_test(2))
+"""The tests that profiles, steps and CSL's summary are about. Stored claims depend on it, so no test may join it."""
 
-TESTS: Mapping[str, WLTest] = MappingProxyType({test.name: test for test in _ORDERED})
-"""By name. A test comes after all those that it refines."""
+TESTS: Mapping[str, WLTest] = MappingProxyType({test.name: test for test in (*LADDER, *map(level_test, (3, 4)))})
+"""The ladder and the levels above it, by name. A test comes after all those that it refines."""
+
+REGISTRY: dict[str, WLTest] = {**TESTS}
+"""Every test that can be asked for by name."""
 
 
 def named_test(name: object, option: str = "test") -> WLTest:
     """Any level is accepted, also beyond those listed."""
     text = str(name).lower()
-    if text in TESTS:
-        return TESTS[text]
+    if text in REGISTRY:
+        return REGISTRY[text]
     if match := re.fullmatch(r"([1-9]\d?)-fwl", text):
         return level_test(int(match[1]))
-    raise OptionError(f"{option} must be one of {', '.join(TESTS)}, not {name!r}")
+    raise OptionError(f"{option} must be one of {', '.join(REGISTRY)}, not {name!r}")
 
 
 @cache
 def refines(stronger: WLTest, weaker: WLTest) -> bool:
-    """Whether the first separates all that the second does. A test refines itself."""
+    """Whether the first is proved to separate all that the second does. False proves nothing: run the test."""
     return stronger == weaker or any(refines(named_test(name), weaker) for name in stronger.refines)
 
 
 def up_to_level(level: int) -> list[WLTest]:
-    """All that this level refines, weakest first."""
-    return [test for test in TESTS.values() if (test.level or 2) <= level] + list(map(level_test, range(5, level + 1)))
+    """Those of the ladder and the levels that this level refines, weakest first."""
+    return [test for test in LADDER if refines(level_test(level), test)] + list(map(level_test, range(3, level + 1)))
+
+
+def implied_verdict(test: WLTest, level: int | None, max_level: int) -> bool | None:
+    """Whether the test separates a pair, if that follows from its level. No level means none up to `max_level`."""
+    if level is not None and refines(test, level_test(level)):
+        return True
+    failed = max_level if level is None else level - 1
+    return False if failed and refines(level_test(failed), test) else None
 
 
 def strongest(tests: Collection[WLTest]) -> list[WLTest]:

@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 
 from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round, level_above_one
-from expgen.wl.registry import level_test, named_test, refines, strongest, up_to_level
+from expgen.wl.registry import LADDER, level_test, named_test, refines, strongest
 
 NEVER = -1
 """The stored round of a test that does not separate a pair."""
 
-# A test's array in a stored profile. Stored datasets depend on this list, so a later test does not join it.
-PROFILE_ARRAYS = {
-    name: f"round_{name}"
-    for name in ("rwse", "spd-wl", "rrwp-wl", "swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl")
-}
+PROFILE_ARRAYS = {test.name: f"round_{test.name}" for test in LADDER[1:]}
+
+_HIGHEST_STORED_LEVEL = 4
 
 # A pair's claim and its profile ask for some of the same rounds.
 _round = lru_cache(maxsize=32)(first_round)
@@ -34,18 +33,15 @@ class Separation:
 
     @classmethod
     def on_step(cls, test: WLTest) -> "Separation":
-        """Separated by the test, and by no other but those that refine it."""
-        return cls(
-            tuple(strongest([other for other in up_to_level(test.level or 2) if not refines(other, test)])), test
-        )
+        """Separated by the test, and by none of the ladder but those that refine it."""
+        return cls(tuple(strongest([other for other in LADDER if not refines(other, test)])), test)
 
     @classmethod
     def between(cls, equivalent_under: str | None, separated_by: str | None) -> "Separation":
-        """From the options. The first is 1-WL by default, and the second the next FWL level."""
+        """From the options. The first is 1-WL by default, and the second the lowest level that it does not refine."""
         below = named_test(equivalent_under or "1-wl", "--equivalent-under")
-        above = (
-            level_test((below.level or 1) + 1) if separated_by is None else named_test(separated_by, "--separated-by")
-        )
+        beyond = (test for test in map(level_test, count(2)) if not refines(below, test))
+        above = next(beyond) if separated_by is None else named_test(separated_by, "--separated-by")
         if refines(below, above):
             raise OptionError(
                 f"no pair is equivalent under {below.name} and separated by {above.name}: "
@@ -54,9 +50,9 @@ class Separation:
         return cls((below,), above)
 
     @property
-    def level(self) -> int:
-        """An FWL level that separates such a pair."""
-        return self.separated_by.level or 2
+    def highest_level(self) -> int:
+        """Of the levels that the claim names. It tells what certifying costs, and nothing about the other tests."""
+        return max((test.level for test in (*self.equivalent_under, self.separated_by) if test.level), default=1)
 
     @property
     def by_components(self) -> bool:
@@ -72,17 +68,20 @@ class Separation:
         """What is true of the graphs instead, or None if the claim holds."""
         if not equivalent_at_level_one or not self.equivalent_under:
             return self.level_one_fault(equivalent_at_level_one)
-        for test in self.equivalent_under:
-            if test.level is None and _round(test, one, other) is not None:
-                return f"separated by {test.name}"
-        if self.separated_by.level is None:
-            return (
-                f"not separated by {self.separated_by.name}" if _round(self.separated_by, one, other) is None else None
-            )
-        level = _level_above_one(one, other, self.level)
-        if level is None:
-            return f"not separated at level {self.level}"
-        return f"separated at level {level}" if any(level <= (t.level or 0) for t in self.equivalent_under) else None
+
+        def level() -> int | None:
+            return _level_above_one(one, other, self.highest_level)
+
+        def separates(test: WLTest) -> bool:
+            if test.level is None:
+                return _round(test, one, other) is not None
+            return test.level > 1 and (found := level()) is not None and found <= test.level
+
+        for test in filter(separates, self.equivalent_under):
+            return f"separated at level {level()}" if test.level else f"separated by {test.name}"
+        if separates(test := self.separated_by):
+            return None
+        return f"not separated at level {test.level}" if test.level else f"not separated by {test.name}"
 
     def seems_to_hold(self, one: Graph, other: Graph) -> bool:
         """A quick guide for searches, which leaves "equivalent" unconfirmed."""
@@ -91,10 +90,14 @@ class Separation:
         return all(test.separating_round(one, other, confirm=False) is None for test in self.equivalent_under)
 
     def profile(self, one: Graph, other: Graph) -> dict[str, int]:
-        """What is stored with a pair that has this separation: its true level, and the rounds that each test needs."""
+        """What is stored with a pair that has this separation: its true level, and the rounds that each test needs.
+
+        The level is 0 if none up to 4 separates the pair.
+        """
         tests = {"rounds": self.separated_by} | {array: named_test(name) for name, array in PROFILE_ARRAYS.items()}
         rounds = {array: _round(test, one, other) for array, test in tests.items()}
-        level = 2 if rounds["round_2-fwl"] is not None else _level_above_one(one, other, self.level) or 0
+        highest = self.separated_by.level or _HIGHEST_STORED_LEVEL
+        level = 2 if rounds["round_2-fwl"] is not None else _level_above_one(one, other, highest) or 0
         return {"level": level} | {array: NEVER if found is None else found for array, found in rounds.items()}
 
     def __str__(self) -> str:

@@ -6,8 +6,8 @@ from torch_geometric.data import Batch
 
 from expgen.baselines.higher_order import PPGN, ThreeGNN, _three_sets
 from expgen.pyg import ExpDataset
-from expgen.pyg.relabelling import relabelled
-from expgen.pyg.task import load_task
+from expgen.pyg.models.relabelling import relabelled
+from expgen.pyg.training.task import Task
 
 SMALL = {"pairs": 200, "max_nodes": 36}
 
@@ -77,11 +77,11 @@ def test_every_kind_of_dataset_trains(cli, made):
 
 def test_mutag_folds_are_stratified_and_disjoint(cli, reference):
     path = reference / "misc" / "MUTAG.txt"
-    task = load_task(path)
-    parts = list(task.parts(10, 0))
+    task = Task(path)
+    parts = list(task.parts(10))
     assert sum(len(part["test"]) for part in parts) == 188
     assert all(sum(map(len, part.values())) == 188 for part in parts)
-    assert all(0.55 < (task.targets(part["test"]) == 1).mean() < 0.75 for part in parts)
+    assert all(0.55 < (task.labels(part["test"]) == 1).mean() < 0.75 for part in parts)
     assert scores(cli("baseline --model gin --epochs 15 --folds 3 --json", path))[0]["accuracy"] > 0.7
 
 

@@ -124,3 +124,18 @@ def test_a_slow_search_says_how_it_is_going(cli, monkeypatch):
     monkeypatch.setattr(engine_run, "time", types.SimpleNamespace(monotonic=lambda: next(clock)))
     outcome = cli("make-exp --family searched --pairs 3 --min-nodes 500 --max-nodes 500 --no-balance --jobs 1")
     assert outcome.status == 0 and "2 of 3 pairs found" in outcome.err and "widen --min-nodes" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "folder"),
+    [
+        ("exp", {}, "EXP"),
+        ("csl", {"skip": (2, 3)}, "CSL"),
+        ("triangle", {}, "TRIANGLE"),
+        ("count", {}, "COUNT"),
+        ("ladder", {"step": "3-fwl"}, "LADDER"),
+        ("pairs", {"family": "regular"}, "REGULAR"),
+    ],
+)
+def test_no_folder_means_the_default_one(cli, kind, options, folder):
+    assert getattr(expgen, f"make_{kind}")(1, out=None, **options).path.as_posix() == f"data/{folder}"

@@ -14,6 +14,7 @@ from expgen.drawing import pictures
 from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import node_positions, pair_positions
 from expgen.kinds.formula_pairs.families.classic import classic_core
+from expgen.target import Target
 
 
 def crossing_pairs(segments):
@@ -42,7 +43,7 @@ def test_just_the_planar_graphs_have_no_crossings(source):
 def test_planar_pairs_are_drawn_without_crossings(made, options):
     graphs = stored(made(**options))
     for number, pair in enumerate(pairs_of(graphs)[:3]):
-        figure = pictures.draw_pair(graphs, (2 * number, 2 * number + 1), None)
+        figure = pictures.draw_pair(graphs, Target(), (2 * number, 2 * number + 1), None)
         for axes, graph in zip(figure.axes, pair, strict=True):
             segments = axes.collections[0].get_segments()
             assert len(segments) == graph.num_edges and crossing_pairs(segments) == 0 and not axes.get_title()

@@ -12,14 +12,23 @@ from oracles import same_graph
 
 from expgen import ExpgenError, Formula, Graph, decode
 from expgen.formats import FORMATS, adjacency_text, graph6, graphsat, source, tu
+from expgen.formats.base import Export
+from expgen.formats.collection import Chunks, Collection
 from expgen.formats.dimacs import read_formula
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.loading import read_graphs
 from expgen.sat.solver import is_satisfiable
+from expgen.target import Target
 
 PLAIN = Formula([[-1, 2], [1, -2, 3], [-2, -3]])
 KITE = Graph(4, [(0, 1), (0, 2), (1, 2), (2, 3)])
 LABELLED = GraphSet.of([Graph(3, [(0, 1)], [0, 1, 1]), KITE]).with_data(graphs={"y": np.array([1, 0])})
+BY_GRAPH = Target(("y",))
+PICKLE = b"".join(
+    piece
+    for name, piece in graphsat.write(Chunks.of(Collection.foreign("", "", LABELLED, {})), Export("", ""))
+    if name.endswith(".pkl")
+)
 
 
 def npy_bytes(array):
@@ -32,14 +41,14 @@ TEXT_SAMPLES = {
     "a.cnf": b"c note\np cnf 3 3\n-1 2 0\n1 -2 3 0\n-2 -3 0\n",
     "a.g6": b"EhEG\nEwCW\n",
     "a.s6": b":Cd\n",
-    "a.txt": adjacency_text.to_bytes(LABELLED),
+    "a.txt": adjacency_text.to_bytes(LABELLED, BY_GRAPH),
     "a.edges": b"0 1\n0 2\n1 2\n2 3\n",
     "a.graphml": "\n".join(nx.generate_graphml(nx.path_graph(3))).encode(),
     "a.gml": "\n".join(nx.generate_gml(nx.path_graph(3))).encode(),
     "a.mtx": b"%%MatrixMarket matrix coordinate pattern symmetric\n4 4 2\n2 1\n3 2\n",
     "a.col": b"c note\np edge 4 2\ne 1 2\ne 2 3\n",
 }
-SAMPLES = TEXT_SAMPLES | {"a.npy": npy_bytes(np.array(["EhEG", "EwCW"])), "a.pkl": graphsat.to_bytes(LABELLED)}
+SAMPLES = TEXT_SAMPLES | {"a.npy": npy_bytes(np.array(["EhEG", "EwCW"])), "a.pkl": PICKLE}
 
 
 @pytest.fixture
@@ -242,14 +251,14 @@ def test_every_format_has_a_sample_to_mutate(tmp_path):
 
 
 def test_tu_files_written_as_decimals():
-    files = tu.to_files(LABELLED)
+    files = tu.to_files(LABELLED, BY_GRAPH)
     assert list(tu.parse(files | {"node_labels": b"0.000e+00\n1.0\n1E+00\n0\n0\n0\n0\n"})) == list(LABELLED)
     with pytest.raises(ExpgenError, match=r"graph_labels, line 2: '0\.5'"):
         tu.parse(files | {"graph_labels": b"1\n0.5\n"})
 
 
 def test_mutated_tu_files_give_a_result_or_our_own_error():
-    rng, files, refused = random.Random(0), tu.to_files(LABELLED), 0
+    rng, files, refused = random.Random(0), tu.to_files(LABELLED, BY_GRAPH), 0
     for _ in range(600):
         part = rng.choice(list(files))
         try:

@@ -71,7 +71,7 @@ def test_other_lookalikes_are_refused_whatever_the_file_is_called(read, text, wo
     [
         "source target\n4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n",
         '"","from","to"\n"1",4,5\n"2",1,2\n"3",2,3\n"4",3,4\n"5",4,1\n"6",1,3\n',
-        '"(4, 0)" "(5, 0)"\n"(1, 0)" "(2, 0)"\n"(2, 0)" "(3, 0)"\n"(3, 0)" "(4, 0)"\n"(4, 0)" "(1, 0)"\n"(1, 0)" "(3, 0)"\n',
+        "".join(f'"({u}, 0)" "({v}, 0)"\n' for u, v in ("45", "12", "23", "34", "41", "13")),
     ],
 )
 def test_the_advised_forms_are_read(read, text):

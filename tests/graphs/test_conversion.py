@@ -4,11 +4,11 @@ import pytest
 import torch
 from torch_geometric import transforms as T
 from torch_geometric.data import Data, HeteroData
-from torch_geometric.utils import from_networkx
+from torch_geometric.utils import from_networkx, to_networkx
 
 import expgen
 from expgen import ExpgenError, Graph, wl
-from expgen.pyg import ExpDataset
+from expgen.pyg import ExpDataset, load
 
 
 def path(*colours):
@@ -82,3 +82,36 @@ def test_every_way_that_pyg_holds_edges_is_read(transform):
 def test_edges_that_cannot_be_read_are_refused(graph, words):
     with pytest.raises(ExpgenError, match=words):
         wl.equivalent(graph, Graph(3))
+
+
+def test_a_constant_colour_is_no_colour(made):
+    plain, twisted = load(made("ladder", pairs=2, step="rwse", max_nodes=30)).pair(0)
+    source = to_networkx(plain, to_undirected=True)
+    ours, bare = Graph.from_networkx(source), Data(edge_index=plain.edge_index, num_nodes=plain.num_nodes)
+    for same in (source, ours, ours.to_networkx(), bare):
+        assert wl.compare(plain, same, 2).equivalent and wl.compare(same, plain).equivalent
+        assert wl.compare(twisted, same, 2) == wl.compare(twisted, plain, 2)
+    assert wl.equivalent(path(*"CCC"), nx.path_graph(3))
+
+
+def test_colours_that_both_graphs_have_still_count():
+    assert not wl.equivalent(path(*"CC"), path(*"NN")) and not wl.equivalent(path(0, 0), path(1, 1))
+    assert not wl.equivalent(Data(torch.eye(2)[[0, 0]]), Data(torch.eye(2)[[1, 1]]))
+    assert not wl.equivalent(Graph(2, [(0, 1)], [1, 1]), path(2, 2))
+    assert not wl.equivalent(path(*"CO"), nx.path_graph(2))
+
+
+def test_colours_survive_the_converters_of_pyg(made):
+    item = ExpDataset(made(pairs=10))[0]
+    for node_attr in (None, "x"):
+        assert wl.equivalent(item, to_networkx(item, ["x"], to_undirected=True), node_attr=node_attr)
+    for colours in ("CCO", (3, 3, 4)):
+        graph = path(*colours)
+        assert wl.equivalent(graph, from_networkx(graph))
+        assert not wl.equivalent(from_networkx(graph), from_networkx(path(*colours[1:], colours[0])))
+
+
+def test_compare_takes_one_tag_throughout_for_none(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("1\n3 0\n7 1 1\n7 2 0 2\n7 1 1\n")
+    (tmp_path / "b.edges").write_text("0 1\n1 2\n")
+    assert cli("compare a.txt b.edges --json").json["isomorphic"]

@@ -1,5 +1,6 @@
 import json
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 import expgen
 from expgen.graphs.graph import subgraph
 from expgen.kinds.formula_pairs.families import FAMILIES
+from expgen.kinds.graph_tasks import csl
+from expgen.kinds.node_tasks import labels
 from expgen.kinds.node_tasks.certify import RegularSource
 from expgen.kinds.node_tasks.labels import TASKS
 
@@ -192,3 +195,23 @@ def test_whatever_is_made_verifies(cli, name):
         options = random_options(rng, name) | {"seed": rng.getrandbits(rng.choice([4, 128])), "out": str(run)}
         dataset = (expgen.make_triangle if name in TASKS else expgen.make_exp)(**options)
         assert cli("verify --json", dataset).json["failures"] == [], options
+
+
+@pytest.mark.parametrize(
+    ("command", "owner", "name", "fault"),
+    [
+        (
+            "make-triangle --graphs 3 --task mds",
+            labels,
+            "greedy_dominating_set",
+            lambda real, g, ranks: real(g, -ranks),
+        ),
+        ("make-triangle --graphs 3", labels, "adjacency_lists", lambda real, g: [part[::-1] for part in real(g)]),
+        ("make-csl --copies 1 --skip 2 --skip 4", csl, "csl_graph", lambda real, nodes, skip: real(nodes, skip + 1)),
+    ],
+    ids=["mds", "triangle", "csl"],
+)
+def test_a_fault_in_the_generator_is_not_repeated_by_verify(cli, monkeypatch, command, owner, name, fault):
+    monkeypatch.setattr(owner, name, partial(fault, getattr(owner, name)))
+    assert cli(f"{command} --jobs 1 --out out").status == 0
+    assert ": label: " in cli("verify out").out

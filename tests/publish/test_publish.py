@@ -16,6 +16,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.counts.counting import counts
 from expgen.kinds.counts.patterns import PATTERNS
 from expgen.publish import folder
+from expgen.publish.attribution import Attribution
 from expgen.pyg import load
 
 SECRET = 161803398874989484820458683436563811772
@@ -39,7 +40,8 @@ def quick(monkeypatch):
 @pytest.fixture(scope="module")
 def upload(made, tmp_path_factory):
     root = tmp_path_factory.mktemp("upload")
-    folder.publish(made(**PAIRS), root / "out", blind=["test"], key=root / "key.json", licence="CC-BY-4.0")
+    attribution = Attribution("CC-BY-4.0", url="https://example.org/data", creators=["The expgen authors"])
+    folder.publish(made(**PAIRS), root / "out", attribution, blind=["test"], key=root / "key.json")
     return root
 
 
@@ -61,6 +63,9 @@ def test_the_real_clients_read_it(upload, tmp_path, monkeypatch):
     assert blind.column_names == ["id", "num_nodes", "edge_index", "node_type"]
     described = mlcroissant.Dataset(upload / "out" / "croissant.json")
     assert not described.metadata.issues.errors and not described.metadata.issues.warnings
+    metadata = described.metadata
+    assert (metadata.url, metadata.creators[0].name) == ("https://example.org/data", "The expgen authors")
+    assert metadata.license == ["https://spdx.org/licenses/CC-BY-4.0.html"]
     records = list(described.records("train"))
     assert [record["train/y"] for record in records] == [1, 0] * 32
     assert (
@@ -77,6 +82,7 @@ def test_the_card_is_computed_and_no_file_gives_the_seed(upload, made, cli):
         "Statistics that leak: ",
         "Abboud",
         "SAT solver",
+        "degree sequences",
     ]
     assert [words for words in expected if words not in text] == []
     files = snapshot(upload / "out")
@@ -230,3 +236,50 @@ def test_what_would_leak_or_lose_something_is_refused(made, cli, tmp_path, quick
         "no labels"
     )
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [
+        ("y,prob_0,prob_1", "--column y or --column prob_0 --column prob_1"),
+        ("prediction,p0,p1", "--column prediction or --column p0 --column p1"),
+        ("y,other,label", "--column y or --column label"),
+        ("pred,other,y_pred", "--column pred or --column y_pred"),
+        ("p2,p0,p1", "not clear which columns"),
+    ],
+)
+def test_where_several_readings_fit_none_is_chosen(upload, cli, tmp_path, header, words):
+    rows = (f"{name},0,{1 - label},{label}" for name, label in solved(upload).items())
+    (tmp_path / "entry.csv").write_text("\n".join([f"id,{header}", *rows]))
+    assert cli("score", upload / "key.json", "entry.csv").refused(words)
+    first, second, third = header.split(",")
+    for columns, accuracy in (([first], 0.5), ([third], 1), ([second, third], 1), ([third, second], 0)):
+        arguments = f"score --column {' --column '.join(columns)}", upload / "key.json", "entry.csv"
+        found = cli(*arguments, "--json").json
+        assert (found["columns"], found["splits"]["test"]["accuracy"]["mean"]) == (columns, accuracy)
+        assert f": {', '.join(columns)}\n" in cli(*arguments).out
+    assert cli("score --column absent", upload / "key.json", "entry.csv").refused("absent", first)
+
+
+@pytest.mark.parametrize(
+    ("high", "other", "read"), [("1,125", "0,5", True), ("1,125", "0", False), ("1.125", "0,5", False)]
+)
+def test_the_other_cells_say_what_a_comma_means(upload, cli, tmp_path, high, other, read):
+    rows = (f"{name};{high if label else other};1" for name, label in solved(upload).items())
+    (tmp_path / "entry.csv").write_text("\n".join(["id;score_1;score_0", *rows]))
+    outcome = cli("score", upload / "key.json", "entry.csv")
+    assert "100.0%" in outcome.out and "score_0, score_1" in outcome.out if read else outcome.refused(high)
+
+
+@pytest.mark.parametrize(
+    ("options", "warnings"),
+    [
+        ({}, ["no licence", "url (--url), creator (--creator), license (--license)"]),
+        ({"licence": "cc-by", "url": "https://example.org"}, ["is cc-by-4.0", ": creator (--creator), license (--li"]),
+        ({"licence": "ODbL-1.0", "url": "https://example.org", "creators": ["A"]}, ["is odbl"]),
+        ({"licence": "odbl", "url": "https://example.org", "creators": ["A"]}, []),
+    ],
+)
+def test_what_is_missing_from_the_metadata_is_named(options, warnings):
+    found = list(Attribution(**options).warnings())
+    assert len(found) == len(warnings) and all(words in text for words, text in zip(warnings, found, strict=True))

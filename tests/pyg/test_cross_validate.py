@@ -16,7 +16,7 @@ from torch_geometric.utils import to_networkx
 from expgen import ExpgenError
 from expgen.metrics import interval, roc_auc_shares
 from expgen.pyg import ExpDataset, TriangleDataset, cross_validate, load, probe
-from expgen.pyg.task import load_task
+from expgen.pyg.training.task import Task
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
 WALKS = T.AddRandomWalkPE(6, "pe")
@@ -65,13 +65,13 @@ def test_a_node_task_with_transformed_labels(made):
 
 def test_folds_keep_pairs_whole_and_test_each_once(made):
     for source, pairs in ((made(**PAIRS), 20), (made("ladder", pairs=3, max_nodes=48), 33)):
-        parts = list(load_task(source).parts(3, 0))
+        parts = list(Task(source).parts(3))
         assert sorted(np.concatenate([part["test"] for part in parts]).tolist()) == list(range(2 * pairs))
         for part in parts:
             assert len({*part["train"], *part["valid"], *part["test"]}) == 2 * pairs
             assert all((rows[::2] + 1 == rows[1::2]).all() for rows in part.values())
     assert len(parts[0]["test: gswl"]) == 2
-    assert list(next(load_task(load(source)).parts(3, 0))) == list(parts[0])
+    assert list(next(Task(load(source)).parts(3))) == list(parts[0])
 
 
 def test_the_interval_covers_the_truth_where_one_over_graphs_would_not():

@@ -11,7 +11,7 @@ from expgen import ExpgenError
 from expgen.baselines.higher_order import PPGN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.pyg import Evaluator, ExpDataset, RandomNodeInit, TriangleDataset, UniqueIds, probe
-from expgen.pyg.two_sample import p_value, tail_probabilities
+from expgen.pyg.probing.two_sample import p_value, tail_probabilities
 
 
 @pytest.mark.parametrize(
@@ -136,3 +136,9 @@ def test_probe_refuses_what_it_cannot_judge(made):
     ]:
         with pytest.raises(ExpgenError, match=words):
             probe(model, data, **options)
+
+
+@pytest.mark.parametrize("scores", [[[0, 3], [5, 1], [2, 4], [7, 0]], [[3 * row, 29 - 2 * row] for row in range(12)]])
+def test_whole_numbers_can_be_class_scores(scores):
+    truth = [1, 0] * (len(scores) // 2)
+    assert Evaluator().eval({"y_true": truth, "y_pred": scores})["accuracy"] == np.mean(np.argmax(scores, 1) == truth)

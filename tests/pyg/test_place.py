@@ -9,16 +9,11 @@ from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.baselines.reference import NETWORKS
-from expgen.kinds.graph_pairs.quick import quick_pairs
-from expgen.pyg import UniqueIds, place, placing
-from expgen.pyg.placement import Placement
+from expgen.kinds.graph_pairs.built_in import built_in_pairs
+from expgen.pyg import UniqueIds, place
+from expgen.pyg.probing import place as placing
+from expgen.pyg.probing.verdict import Placement
 from expgen.wl.registry import named_test, refines
-
-
-@pytest.fixture
-def one_pair_a_step(monkeypatch):
-    """A quarter of the work. The benchmark runs all the pairs."""
-    monkeypatch.setattr(placing, "quick_pairs", lambda: quick_pairs()[::4])
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -73,8 +68,8 @@ def test_rounding_that_relabelling_does_not_change_is_no_find(one_pair_a_step):
 
 
 def test_the_control_catches_a_fault_in_relabelling(one_pair_a_step, monkeypatch):
-    pairs = quick_pairs()[:1]
-    monkeypatch.setattr(placing, "quick_pairs", lambda: pairs)
+    pairs = built_in_pairs()[:1]
+    monkeypatch.setattr(placing, "built_in_pairs", lambda: pairs)
     monkeypatch.setattr(placing, "relabelled", lambda data: data)
     with pytest.raises(ExpgenError, match="relabelled copies"):
         place(lambda: Stock(2), UniqueIds())
@@ -107,7 +102,7 @@ def test_it_leaves_everything_as_it_was(one_pair_a_step):
 
 
 def test_a_step_counts_only_with_those_below_it():
-    steps = {pair.step: (0, 4) for pair in quick_pairs()} | {
+    steps = {pair.step: (0, 4) for pair in built_in_pairs()} | {
         "rwse": (4, 4),
         "swl": (4, 4),
         "lfwl": (4, 4),

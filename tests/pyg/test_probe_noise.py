@@ -6,6 +6,7 @@ from torch.utils.data import ConcatDataset, Subset
 from torch_geometric import transforms as T
 from torch_geometric.data import Data
 from torch_geometric.nn import GIN, global_add_pool
+from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.pyg import ExpDataset, PlanarSATPairsDataset, UniqueIds, probe
@@ -60,3 +61,48 @@ def test_a_float64_model_takes_float32_encodings_and_ignores_their_rounding(made
     walks = T.AddRandomWalkPE(8, "pe")
     assert probe(Gin(10).double(), ExpDataset(made(pairs=10), walks)[:8]).separated == {2: 4}
     assert probe(Gin(10).double(), ExpDataset(made(family="tseitin", pairs=5), walks)).separated == {3: 0}
+
+
+def attached(name):
+    """Features that do not depend on the node order, laid out in one of several ways."""
+
+    def attach(data):
+        adjacency = to_dense_adj(data.edge_index)[0]
+        walks = adjacency @ adjacency / adjacency.sum(1, keepdim=True)
+        data.extra = {
+            "pairs": walks,
+            "channels last": torch.stack([walks, adjacency], 2),
+            "channels first": torch.stack([walks, adjacency]),
+            "row": walks.sum(0, keepdim=True),
+            "edges": walks[tuple(data.edge_index)],
+            "numpy": walks.numpy(),
+            "flat": walks.flatten(),
+        }[name]
+        return data
+
+    return attach
+
+
+@pytest.mark.parametrize("name", ["pairs", "channels last", "channels first", "row", "edges", "numpy"])
+def test_trusted_features_move_with_their_nodes_and_edges(made, name):
+    def unbatched(data):
+        """Whether the feature is what the relabelled graph would be given."""
+        again = attached(name)(Data(data.x, data.edge_index))
+        agree.append(torch.allclose(torch.as_tensor(again.extra), torch.as_tensor(data.extra)))
+        return Data(data.x, data.edge_index)
+
+    agree = []
+    probe(Gin(2), twins(made, attached(name)), transform=unbatched, trust_features=True, copies=16)
+    assert len(agree) > 100 and all(agree)
+
+
+def test_a_matrix_over_the_nodes_gives_no_false_find(made):
+    def model(batch):
+        rows = batch.extra.view(batch.num_graphs, -1, batch.extra.size(1))
+        return (rows * to_dense_adj(batch.edge_index, batch.batch) + rows * rows.mT).sum((1, 2))
+
+    graphs = twins(made, attached("pairs"))
+    assert probe(model, graphs, trust_features=True).separated == {None: 0}
+    for unclear in (graphs[:2], twins(made, attached("flat"))):
+        with pytest.raises(ExpgenError, match=r"'extra'.*transform="):
+            probe(model, unclear, trust_features=True)

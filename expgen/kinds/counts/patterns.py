@@ -1,7 +1,6 @@
 """The patterns that can be counted. A new one is a line in PATTERNS."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, permutations
@@ -13,7 +12,7 @@ from expgen.errors import one_of
 class Pattern:
     """Vertex 0 is the place of the counted node. Every other vertex has a neighbour with a lower number."""
 
-    edges: tuple[tuple[int, int], ...]
+    edges: list[tuple[int, int]]
     place: str  # vertex 0, in words
 
     @property
@@ -34,17 +33,13 @@ class Pattern:
         ]
 
 
-def _pattern(edges: Iterable[tuple[int, int]], place: str) -> Pattern:
-    return Pattern(tuple(edges), place)
-
-
 PATTERNS: dict[str, Pattern] = {
-    **{f"cycle-{k}": _pattern(((v, (v + 1) % k) for v in range(k)), "any node") for k in range(3, 9)},
-    **{f"path-{k}": _pattern(((v, v + 1) for v in range(k)), "an end") for k in range(2, 7)},  # k edges
-    **{f"star-{k}": _pattern(((0, v + 1) for v in range(k)), "the centre") for k in range(2, 6)},  # k leaves
-    "tailed-triangle": _pattern([(0, 1), (1, 2), (1, 3), (2, 3)], "the end of the tail"),
-    "chordal-cycle": _pattern([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)], "off the chord"),
-    "clique-4": _pattern(combinations(range(4), 2), "any node"),
+    **{f"cycle-{k}": Pattern([(v, (v + 1) % k) for v in range(k)], "any node") for k in range(3, 9)},
+    **{f"path-{k}": Pattern([(v, v + 1) for v in range(k)], "an end") for k in range(2, 7)},  # k edges
+    **{f"star-{k}": Pattern([(0, v + 1) for v in range(k)], "the centre") for k in range(2, 6)},  # k leaves
+    "tailed-triangle": Pattern([(0, 1), (1, 2), (1, 3), (2, 3)], "the end of the tail"),
+    "chordal-cycle": Pattern([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)], "off the chord"),
+    "clique-4": Pattern(list(combinations(range(4), 2)), "any node"),
 }
 
 

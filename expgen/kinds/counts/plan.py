@@ -11,7 +11,6 @@ from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Candidates, Search
 from expgen.errors import OptionError, one_of
-from expgen.formats.collection import COUNT_PREFIX
 from expgen.graphs.graph import Graph, degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
@@ -26,6 +25,7 @@ from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.wl.refinement import class_hashes
 
+COUNT_PREFIX = "count_"
 MAX_NODES = 5000  # the second count, in `verify`, is quadratic
 
 _DEFAULT_PATTERNS = ("cycle-3", "cycle-4", "cycle-5", "cycle-6")

@@ -60,7 +60,9 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     classes = class_keys(graphs).reshape(-1, 2)
     decoded = decode_all(graphs)
 
-    statistics = cheap_statistics(graphs).reshape(len(proposals), 2, -1) if family.reports_bias and proposals else None
+    statistics = (
+        cheap_statistics(graphs).reshape(len(proposals), 2, -1) if family.traits.reports_bias and proposals else None
+    )
     # Most of a balanced family's alternatives are never kept, and for them this spares the rounds of 2-FWL.
     by_statistics = np.zeros(len(proposals), bool)
     if statistics is not None and family.separation == Separation.at_level(2):
@@ -71,7 +73,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
         equivalent = bool(classes[row, 0] == classes[row, 1])
         fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
-        if family.stores_profile and not fault:
+        if family.traits.stores_profile and not fault:
             pair = graphs[2 * row], graphs[2 * row + 1]
             if not (fault := family.separation.fault(*pair, equivalent)):
                 claims[row] |= family.separation.profile(*pair)
@@ -83,7 +85,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
         elif not fault:
             earlier.append(row)
 
-    names = [*family.claims(False, False), *(profiles.ARRAYS if family.stores_profile else ())]
+    names = [*family.claims(False, False), *(profiles.ARRAYS if family.traits.stores_profile else ())]
     columns = {name: np.array([claim.get(name, 0) for claim in claims], np.int64) for name in names}
     labels = {"y": np.tile([1, 0], len(proposals))} | {name: np.repeat(values, 2) for name, values in columns.items()}
     notes = {
@@ -113,7 +115,7 @@ def _pair_fault(family: Family, proposal: Proposal, pair: Sequence[Formula], equ
     if fault := family.separation_of(proposal.corrupted is not None).level_one_fault(equivalent):
         return fault
     padding = proposal.padding
-    if family.claims_planar and padding and not is_plane_embedding(edge_list(padding.formula), padding.rotation):
+    if family.traits.planar and padding and not is_plane_embedding(edge_list(padding.formula), padding.rotation):
         return "not planar"
     return None
 
@@ -130,11 +132,11 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
         one, other = graphs[2 * number], graphs[2 * number + 1]
         if max(one.num_nodes, other.num_nodes) > family.sizes.most:
             cores.append(_Core("outside the size range"))
-        elif not connected[number] and (family.claims_connected or family.one_core_per_class):
+        elif not connected[number] and (family.traits.connected or family.traits.one_core_per_class):
             cores.append(_Core("not connected"))
-        elif family.claims_planar and not (_planar(one) and _planar(other)):
+        elif family.traits.planar and not (_planar(one) and _planar(other)):
             cores.append(_Core("not planar"))
-        elif family.one_core_per_class:
+        elif family.traits.one_core_per_class:
             cores.append(
                 _Core(
                     None, (one, other), key == other_key, _key(one.edges.tobytes() + other.edges.tobytes()), other_key

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,15 +10,25 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
 from expgen.kinds.formula_pairs.verify import PairVerifier
+from expgen.kinds.formulas.kind import SATISFIABILITY
 from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
-from expgen.kinds.summary import pair_counts
+from expgen.kinds.summary import pair_summary
+from expgen.splits import Division
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
+from expgen.target import Target
 from expgen.wl.separation import Separation
 
+PAIR_TARGET = replace(
+    SATISFIABILITY,
+    paired=True,
+    division=Division(2),
+    annotations={"core_id": int, "level": int, "rounds": int, "corrupted": bool, "core_mask": bool},
+)
 
-def _counts(shards: Iterable[GraphSet]) -> Json:
-    counts, columns = pair_counts(shards)
+
+def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
+    counts, columns = pair_summary(shards, target)
     if "rounds" in columns:
         counts |= profile_counts(columns)
     return counts | {
@@ -75,9 +86,9 @@ def _credit(manifest: Json) -> list[str]:
 
 FORMULA_PAIRS = Kind(
     name="pairs",
-    graphs_per_item=2,
     arrays=frozenset({"core_mask", *GRAPH_ARRAYS}),
     plan=plan_pairs,
+    target=lambda manifest: PAIR_TARGET,
     verifier=PairVerifier,
     claims=("labels (second solver)", "WL levels", "planarity and connectedness where claimed", "cores", "no repeats"),
     describe=_describe,

@@ -25,10 +25,10 @@ from expgen.kinds.formula_pairs.select import PairSelector, Seen
 from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import MAX_ITEMS, command_line, flag
 from expgen.sat.encoding import decode_all
+from expgen.splits import MAIN
 from expgen.store.manifest import Json
 from expgen.store.published import open_store
 from expgen.store.reader import Store
-from expgen.store.splits import MAIN
 from expgen.wl.refinement import class_hashes
 from expgen.wl.separation import Separation
 
@@ -75,7 +75,7 @@ class PairPlan(Plan):
         paths = {"exclude": [os.fspath(store.path) for store in self.excluded]}
         command = command_line("make-exp", options | paths, defaults)
         return {
-            "format_version": 2 if family.stores_profile else 1,
+            "format_version": 2 if family.traits.stores_profile else 1,
             "kind": "pairs",
             "name": f"expgen-{self._label}-{pairs}-s{family.seed}",
             "recipe": {"name": family.recipe or family.name, "version": family.recipe_version},
@@ -83,7 +83,7 @@ class PairPlan(Plan):
             "command": None if isinstance(family, Custom) else command,
             "arrays": {
                 "node": ["core_mask"],
-                "graph": [*GRAPH_ARRAYS, *(profiles.ARRAYS if family.stores_profile else ())],
+                "graph": [*GRAPH_ARRAYS, *(profiles.ARRAYS if family.traits.stores_profile else ())],
             },
         }
 
@@ -91,7 +91,7 @@ class PairPlan(Plan):
         return [(family.split, 2 * pairs, family.split) for family, pairs in self.splits]
 
     def searches(self, runner: Runner) -> Iterator[Search]:
-        excluded = _excluded_classes(self.excluded, self.family.excludes_cores)
+        excluded = _excluded_classes(self.excluded, self.family.traits.excludes_cores)
         seen, seen_cores = Seen(excluded), Seen(excluded)
 
         def find_cores(family: Family, count: int) -> Cores:
@@ -180,7 +180,7 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
         advice = "widen --min-nodes to --max-nodes, or lower --pairs"
     else:
         advice = "widen that --extrapolate range, or ask it for fewer pairs"
-    selector = PairSelector(family, seen, _balancer(family) if family.balanced else None)
+    selector = PairSelector(family, seen, _balancer(family) if family.traits.balanced else None)
     return Search(
         family.split,
         (family.split,),
@@ -194,7 +194,8 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
 
 
 def _balancer(family: Family) -> Balancer | None:
-    pilot = certified_pairs(replace(family.unbalanced(), split=f"{family.split}-pilot"), 0, _PILOT_CANDIDATES)
+    unbalanced: Json = {"balance": False, "split": f"{family.split}-pilot"}  # a cheap sample of typical pairs
+    pilot = certified_pairs(replace(family, **unbalanced), 0, _PILOT_CANDIDATES)
     return Balancer(np.concatenate(pilot.notes["statistics"])) if len(pilot.graphs) else None
 
 

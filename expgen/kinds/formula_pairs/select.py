@@ -39,7 +39,7 @@ class PairSelector(Selector):
                     reason = "excluded"
                 elif not self._seen.classes.isdisjoint(classes):
                     reason = "repeat"
-                elif self._family.one_core_per_class and self._is_ambiguous(notes, row):
+                elif self._family.traits.one_core_per_class and self._is_ambiguous(notes, row):
                     reason = "core may repeat another"
                 else:
                     fresh.append(row)
@@ -57,7 +57,7 @@ class PairSelector(Selector):
         self._seen.classes.update(notes["classes"][row].tolist())
         self._seen.core_ids.setdefault(int(notes["core"][row]), len(self._seen.core_ids))
         self._seen.core_of_class.setdefault(int(notes["core_class"][row]), int(notes["core"][row]))
-        if self._family.reports_bias:
+        if self._family.traits.reports_bias:
             statistics = notes["statistics"][row]
             self._sign_sums += np.sign(statistics[0] - statistics[1])
             if self._balancer:
@@ -68,4 +68,4 @@ class PairSelector(Selector):
         return graphs.with_data(graphs={"core_id": np.repeat(ids, 2)})
 
     def summary(self) -> Json:
-        return {"bias": bias_report(self._sign_sums, self._kept)} if self._family.reports_bias else {}
+        return {"bias": bias_report(self._sign_sums, self._kept)} if self._family.traits.reports_bias else {}

@@ -8,41 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from expgen.errors import ExpgenError
 from expgen.graphs.graph import component_roots, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar
 from expgen.graphs.statistics import bias_report, cheap_statistics
-from expgen.kinds.base import Faults
-from expgen.kinds.claims import checked, opposite_labels_fault, plan_faults
+from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.core_claims import are_cores, is_corrupted_copy
-from expgen.kinds.formula_pairs.families.base import Family
-from expgen.kinds.formula_pairs.plan import stored_plan
+from expgen.kinds.formula_pairs.plan import PairPlan, stored_plan
 from expgen.kinds.profiles import stored_value_faults
-from expgen.sat.encoding import decode
+from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.sat.encoding import decode_all
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
 from expgen.wl.refinement import class_keys
 
 
-class PairVerifier:
+class PairVerifier(Verifier[PairPlan]):
+    planned = staticmethod(stored_plan)
+
     def __init__(self, manifest: Json) -> None:
-        self._manifest, self._plan = manifest, stored_plan(manifest["options"])
-        self._families = {family.split: family for family, _ in self._plan.splits}
-        self._owner_of_class: dict[int, str] = {}
+        super().__init__(manifest)
+        self._families = {family.split: family for family, _ in self.plan.splits}
         self._core_ids: dict[tuple[bytes, ...], int] = {}
         self._known: dict[tuple[Any, ...], Any] = {}
         self._sign_sums: dict[str, Any] = defaultdict(float)
 
-    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
-        if split not in self._families:
-            raise ExpgenError(f"the options call for no split {split}")
-        family, classes = self._families[split], class_keys(shard).reshape(-1, 2).tolist()
-        if family.reports_bias:
+    def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
+        super().begin_shard(split, shard, first)
+        self._classes = dict(enumerate(class_keys(shard).reshape(-1, 2).tolist(), first))
+        if self._families[split].traits.reports_bias:
             table = cheap_statistics(shard)
             self._sign_sums[split] += np.sign(table[::2] - table[1::2]).sum(axis=0)
-        return lambda item, where: self._check(family, shard, item, first + item, where, classes[item])
 
     def _once(self, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
         """Isomorphic cores have the same answers, and cores recur."""
@@ -50,15 +47,12 @@ class PairVerifier:
             self._known[key] = compute()
         return self._known[key]
 
-    def _check(
-        self, family: Family, shard: GraphSet, item: int, position: int, where: str, classes: list[int]
-    ) -> Faults:
-        rows = [2 * item, 2 * item + 1]
-        graphs = [checked(shard[row]) for row in rows]
-        masks = [shard.node_data["core_mask"][shard.nodes_of(row)] for row in rows]
-        sat, unsat = (decode(graph) for graph in graphs)
-        corrupted = family.is_corrupted(position)
-        stored = {name: values[rows].tolist() for name, values in shard.graph_data.items()}
+    def item_faults(self, item: Item) -> Faults:
+        family, graphs, classes = self._families[item.split], item.graphs, self._classes[item.position]
+        masks = np.split(item.stored.node_data["core_mask"], [graphs[0].num_nodes])
+        sat, unsat = decode_all(GraphSet.of(graphs))
+        corrupted = family.is_corrupted(item.position)
+        stored = {name: values.tolist() for name, values in item.stored.graph_data.items()}
 
         if stored["y"] != [1, 0]:
             yield "label", f"the labels are {stored['y']}, not [1, 0]"
@@ -66,13 +60,11 @@ class PairVerifier:
             yield "label", f"the formulas are {fault}"
         if fault := family.shape_fault(sat) or family.shape_fault(unsat):
             yield "size", f"a formula is {fault}"
-        for wl_class in set(classes):
-            if self._owner_of_class.setdefault(wl_class, where) != where:
-                yield "no repeats", f"a graph is 1-WL-equivalent to one of {self._owner_of_class[wl_class]}"
+        yield from self.repeats(item, classes, "1-WL-equivalent")
         expected = family.claims(corrupted, padded=not masks[1].all())
-        if family.stores_profile:
+        if family.traits.stores_profile:
             expected |= family.separation.profile(graphs[0], graphs[1])
-        yield from stored_value_faults(stored, expected)
+        yield from stored_value_faults(item.stored, expected)
 
         cores = [subgraph(graph, mask == 1) for graph, mask in zip(graphs, masks, strict=True)]
         keys = [canonical_key(core) for core in cores]
@@ -91,7 +83,7 @@ class PairVerifier:
 
         separation, alike = family.separation_of(corrupted), classes[0] == classes[1]
         by_cores = true_cores and not corrupted
-        if by_cores and separation.by_components and not family.stores_profile:
+        if by_cores and separation.by_components and not family.traits.stores_profile:
             fault = self._once((separation, alike, *keys), lambda: separation.fault(cores[0], cores[1], alike))
         else:
             fault = separation.fault(graphs[0], graphs[1], alike)
@@ -109,11 +101,11 @@ class PairVerifier:
             yield "connected", "a graph is not connected"
 
     def manifest_faults(self) -> Faults:
-        yield from plan_faults(self._manifest, self._plan)
-        for split in self._manifest["splits"]:
+        yield from super().manifest_faults()
+        for split in self.manifest["splits"]:
             name, summary = split["name"], split["summary"]
             bias = bias_report(self._sign_sums[name], split["graphs"] // 2) if name in self._sign_sums else None
             if bias != summary.get("bias"):
                 yield "bias", f"the bias reported for {name} is not that of its graphs"
-            if summary["distinct_cores"] > (self._manifest["options"].get("distinct_cores") or split["graphs"]):
+            if summary["distinct_cores"] > (self.manifest["options"].get("distinct_cores") or split["graphs"]):
                 yield "counts", f"{name} has more cores than the options call for"

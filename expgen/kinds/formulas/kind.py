@@ -1,46 +1,51 @@
 """Encoded formulas as a kind of dataset."""
 
-from collections.abc import Callable
-
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.base import Faults, Kind
-from expgen.kinds.claims import checked
-from expgen.kinds.formulas.plan import plan_encoding
-from expgen.sat.encoding import decode
+from expgen.kinds.base import Kind
+from expgen.kinds.formulas.plan import EncodingPlan, plan_encoding
+from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.sat.encoding import CLAUSE, LITERAL, decode
 from expgen.sat.solver import solve_within
+from expgen.splits import Division
 from expgen.store.manifest import Json
+from expgen.target import Target
+
+SATISFIABILITY = Target(
+    ("y",), meaning="satisfiability", division=Division(stratified=True), node_types=(CLAUSE, LITERAL)
+)
 
 
-class FormulaVerifier:
-    def __init__(self, manifest: Json) -> None:
-        self._manifest = manifest
-        self._seconds = max(60, 10 * manifest["options"]["time_limit"])
+class FormulaVerifier(Verifier[EncodingPlan]):
+    """The files are not at hand, so there is no whole plan to compare with."""
 
-    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
-        def check(item: int, where: str) -> Faults:
-            label = int(shard.graph_data["y"][item])
-            answer = solve_within(decode(checked(shard[item])).clauses, self._seconds, second=True)
-            if answer is None:
-                yield "label", "it was not solved in time, so its label is unconfirmed"
-            elif answer != label:
-                yield "label", f"it is labelled {label}, but is {'satisfiable' if answer else 'unsatisfiable'}"
+    @staticmethod
+    def planned(options: Json) -> EncodingPlan:
+        return EncodingPlan([], max(60, 10 * options["time_limit"]))
 
-        return check
+    def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
+        pass
+
+    def item_faults(self, item: Item) -> Faults:
+        (label,) = SATISFIABILITY.labels(item.stored).tolist()
+        answer = solve_within(decode(item.graphs[0]).clauses, self.plan.time_limit, second=True)
+        if answer is None:
+            yield "label", "it was not solved in time, so its label is unconfirmed"
+        elif answer != label:
+            yield "label", f"it is labelled {label}, but is {'satisfiable' if answer else 'unsatisfiable'}"
 
     def manifest_faults(self) -> Faults:
-        (split,) = self._manifest["splits"]
-        solved, given = split["summary"]["files"], [name for name, _ in self._manifest["options"]["files"]]
+        (split,) = self.manifest["splits"]
+        solved, given = split["summary"]["files"], [name for name, _ in self.manifest["options"]["files"]]
         if len(solved) != split["graphs"] or sorted(solved + split["summary"]["unsolved"]) != sorted(given):
             yield "files", "the lists of solved and unsolved files do not fit the graphs and the options"
-        if self._manifest["name"] != f"expgen-encoded-{len(given)}":
+        if self.manifest["name"] != f"expgen-encoded-{len(given)}":
             yield "name", "it is not what the options call for"
 
 
 FORMULAS = Kind(
     name="graphs",
-    graphs_per_item=1,
-    arrays=frozenset({"y"}),
     plan=plan_encoding,
+    target=lambda manifest: SATISFIABILITY,
     verifier=FormulaVerifier,
     claims=("labels (second solver)",),
     describe=lambda manifest: [

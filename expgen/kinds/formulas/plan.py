@@ -14,8 +14,8 @@ from expgen.formats.source import files_in, read_bytes, warn_of_skipped
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import encode_all
 from expgen.sat.solver import solve_within
+from expgen.splits import MAIN
 from expgen.store.manifest import Json
-from expgen.store.splits import MAIN
 from expgen.store.writer import Writer
 
 _SHARD_EDGES = 1_000_000

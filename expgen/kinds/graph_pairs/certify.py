@@ -7,11 +7,11 @@ import numpy as np
 from expgen.engine.search import Candidates
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
-from expgen.kinds.base import Faults
 from expgen.kinds.claims import Solver, opposite_labels_fault
 from expgen.kinds.graph_pairs.cfi import base_edges, choice_clauses
 from expgen.kinds.graph_pairs.families import PairFamily
 from expgen.kinds.sizes import Sizes
+from expgen.kinds.verifier import Faults
 from expgen.randomness import Stream
 from expgen.sat.solver import is_satisfiable
 from expgen.wl.refinement import class_keys

@@ -5,7 +5,7 @@ from collections import defaultdict
 from expgen.arrays import Array
 from expgen.graphs.cfi import cfi_pair, cfi_size
 from expgen.graphs.graph import Graph, neighbour_lists
-from expgen.kinds.bases import Construction
+from expgen.kinds.base_graphs import Construction
 from expgen.sat.formula import Clauses
 
 CFI = Construction(lambda base: cfi_pair(base)[:2], cfi_size)

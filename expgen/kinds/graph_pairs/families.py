@@ -55,7 +55,7 @@ class Cfi(PairFamily):
     @property
     def default_sizes(self) -> Sizes:
         least = CFI.smallest(self.separation) or 0
-        return Sizes(least, max(56 if self.separation.level > 3 else 64, least + 16))
+        return Sizes(least, max(56 if self.separation.highest_level > 3 else 64, least + 16))
 
     def require_possible(self, sizes: Sizes) -> None:
         least = CFI.smallest(self.separation)

@@ -1,48 +1,44 @@
 """Graph pairs as a kind of dataset."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.base import Faults, Kind
-from expgen.kinds.claims import checked, plan_faults
-from expgen.kinds.graph_pairs.certify import PairSource
+from expgen.kinds.base import Kind
 from expgen.kinds.graph_pairs.families import FAMILIES
-from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, plan_graph_pairs
+from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, GraphPairPlan, plan_graph_pairs
 from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
-from expgen.kinds.summary import pair_counts
+from expgen.kinds.summary import pair_summary
+from expgen.kinds.verifier import Faults, Item, Verifier
 from expgen.sat.solver import second_opinion
+from expgen.splits import Division
 from expgen.store.manifest import Json
+from expgen.target import Target
 from expgen.wl.separation import Separation
 
 
-class GraphPairVerifier:
-    def __init__(self, manifest: Json) -> None:
-        self._manifest, self._plan = manifest, plan_graph_pairs(manifest["options"])
-        self._sources = {source.split: source for source in self._plan.sources}
-        self._owner_of_form: dict[bytes, str] = {}
-
-    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
-        if split not in self._sources:
-            raise ExpgenError(f"the options call for no split {split}")
-        return lambda item, where: self._check(self._sources[split], shard.take([2 * item, 2 * item + 1]), where)
-
-    def _check(self, source: PairSource, pair: GraphSet, where: str) -> Faults:
-        one, other = map(checked, pair)
-        yield from source.faults(pair, second_opinion)
-        stored = {name: values.tolist() for name, values in pair.graph_data.items()}
-        yield from stored_value_faults(stored, source.family.separation.profile(one, other))
-        for graph in (one, other):
-            if (owner := self._owner_of_form.setdefault(canonical_key(graph), where)) != where:
-                yield "no repeats", f"a graph is isomorphic to one of {owner}"
-
-    def manifest_faults(self) -> Faults:
-        return plan_faults(self._manifest, self._plan)
+def _target(manifest: Json) -> Target:
+    options = manifest["options"]
+    return Target(
+        ("y",) if FAMILIES[options.get("family", "cfi")].labelled else (),
+        meaning="the plain or the twisted CFI graph",
+        paired=True,
+        division=Division(2, period=2 * options["pairs"] if "step" in options else None),
+        annotations={"level": int, "rounds": int},
+    )
 
 
-def _counts(shards: Iterable[GraphSet]) -> Json:
-    counts, columns = pair_counts(shards)
+class GraphPairVerifier(Verifier[GraphPairPlan]):
+    planned = staticmethod(plan_graph_pairs)
+
+    def item_faults(self, item: Item) -> Faults:
+        source = next(source for source in self.plan.sources if source.split == item.split)
+        yield from source.faults(item.stored, second_opinion)
+        yield from stored_value_faults(item.stored, source.family.separation.profile(*item.graphs))
+        yield from self.repeats(item)
+
+
+def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
+    counts, columns = pair_summary(shards, target)
     return counts | profile_counts(columns)
 
 
@@ -66,9 +62,9 @@ def _describe(manifest: Json) -> Iterator[str]:
 
 GRAPH_PAIRS = Kind(
     name="graph-pairs",
-    graphs_per_item=2,
     arrays=frozenset(GRAPH_ARRAYS),
     plan=plan_graph_pairs,
+    target=_target,
     verifier=GraphPairVerifier,
     claims=(
         "any labels (second solver)",
@@ -80,7 +76,6 @@ GRAPH_PAIRS = Kind(
     task="Tell apart the two graphs of each pair, which a weak test cannot. Where there are labels, y = 1 is the plain "
     "CFI graph and y = 0 the twisted one, and the metric is accuracy.",
     credit=lambda manifest: [FAMILIES[manifest["options"].get("family", "cfi")].credit, LADDER_CREDIT],
-    loader="load({path})",
     column=("rounds", rounds_range),
     counts=_counts,
     totals=lambda store: {"pairs": sum(map(len, store.splits.values())) // 2},

@@ -15,8 +15,8 @@ from expgen.kinds.graph_pairs.certify import PairSource
 from expgen.kinds.graph_pairs.families import FAMILIES, Cfi, PairFamily, Regular
 from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import command_line
+from expgen.splits import MAIN
 from expgen.store.manifest import Json
-from expgen.store.splits import MAIN
 from expgen.wl.registry import named_test
 from expgen.wl.separation import PROFILE_ARRAYS, Separation
 
@@ -67,7 +67,7 @@ class GraphPairPlan(Plan):
         selector, advice = DistinctForms(), "widen --min-nodes to --max-nodes, or lower --pairs"
         for source in self.sources:
             separation = source.family.separation
-            memory, slow = separation.separated_by.bytes_needed(source.sizes.most), separation.level > 3
+            memory, slow = separation.separated_by.bytes_needed(source.sizes.most), separation.highest_level > 3
             schedule = Schedule(3 if slow else 0.1, 1, shard=4 if slow else 128, patience=200, memory=memory)
             yield Search(source.split, (source.split,), self.options["pairs"], 2, source, selector, schedule, advice)
 
@@ -90,7 +90,7 @@ def _plan_ladder(options: Json) -> GraphPairPlan:
 def _plan_family(options: Json) -> GraphPairPlan:
     kind = FAMILIES[one_of("--family", options["family"], FAMILIES)]
     separation = Separation.between(options["equivalent_under"] or kind.default_test, options["separated_by"])
-    if separation.level > 4:
+    if separation.highest_level > 4:
         raise OptionError("make-pairs goes up to 4-fwl")
     stored = {name: options[name] for name in ("family", "pairs", "seed")}
     stored |= {"equivalent_under": separation.equivalent_under[0].name, "separated_by": separation.separated_by.name}

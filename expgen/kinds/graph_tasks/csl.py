@@ -15,8 +15,8 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.options import command_line
 from expgen.randomness import Stream
+from expgen.splits import MAIN
 from expgen.store.manifest import Json
-from expgen.store.splits import MAIN
 
 PUBLISHED_NODES, PUBLISHED_SKIPS = 41, (2, 3, 4, 5, 6, 9, 11, 12, 13, 16)
 MAX_CLASSES = 100

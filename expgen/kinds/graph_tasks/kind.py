@@ -1,40 +1,48 @@
 """CSL as a kind of dataset."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array
+from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.base import Faults, Kind
-from expgen.kinds.claims import checked, plan_faults
-from expgen.kinds.graph_tasks.csl import csl_graph, plan_csl
+from expgen.kinds.base import Kind
+from expgen.kinds.graph_tasks.csl import CslPlan, plan_csl
+from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.splits import MAIN, Division
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
-from expgen.store.splits import MAIN, STANDARD
+from expgen.target import Target
 from expgen.wl.classes import refined
 from expgen.wl.refinement import class_keys
-from expgen.wl.registry import up_to_level
+from expgen.wl.registry import LADDER
 
 
-class CslVerifier:
-    def __init__(self, manifest: Json) -> None:
-        self._manifest, self._plan = manifest, plan_csl(manifest["options"])
-        self._forms = [canonical_key(csl_graph(self._plan.nodes, skip)) for skip in self._plan.skips]
+def _target(manifest: Json) -> Target:
+    """A group is one copy of each class. Of every five, three train, one validates and one tests."""
+    skips = manifest["options"]["skip"]
+    division = Division(len(skips), (3, 1, 1), stratified=True, block_validates=True)
+    return Target(("y",), classes=len(skips), meaning=f"the skips {', '.join(map(str, skips))}", division=division)
 
-    def shard_checks(self, split: str, shard: GraphSet, first: int) -> Callable[[int, str], Faults]:
-        def check(item: int, where: str) -> Faults:
-            label = (first + item) % len(self._forms)
-            if shard.graph_data["y"][item] != label:
-                yield "label", f"it is labelled {shard.graph_data['y'][item]}, not {label}"
-            if canonical_key(checked(shard[item])) != self._forms[label]:
-                yield "label", f"it is not the graph of skip {self._plan.skips[label]}"
 
-        return check
+@cache
+def _circulant_form(nodes: int, skip: int) -> bytes:
+    import networkx
 
-    def manifest_faults(self) -> Faults:
-        return plan_faults(self._manifest, self._plan)
+    return canonical_key(Graph.from_networkx(networkx.circulant_graph(nodes, [1, skip])))
+
+
+class CslVerifier(Verifier[CslPlan]):
+    planned = staticmethod(plan_csl)
+
+    def item_faults(self, item: Item) -> Faults:
+        label, stored = item.position % len(self.plan.skips), item.stored.graph_data["y"][0]
+        if stored != label:
+            yield "label", f"it is labelled {stored}, not {label}"
+        if canonical_key(item.graphs[0]) != _circulant_form(self.plan.nodes, self.plan.skips[label]):
+            yield "label", f"it is not the graph of skip {self.plan.skips[label]}"
 
 
 def _classes_by_test(store: Store) -> Json:
@@ -42,7 +50,7 @@ def _classes_by_test(store: Store) -> Json:
     split = store.splits[MAIN]
     graphs = GraphSet.of([shard[place] for shard, place in map(split.locate, range(store.manifest["classes"]))])
     start = class_keys(graphs)
-    found = {test.name: start if test.level == 1 else refined(graphs, start, test) for test in up_to_level(2)}
+    found = {test.name: start if test.level == 1 else refined(graphs, start, test) for test in LADDER}
     return {"classes_by_test": {name: len(np.unique(classes)) for name, classes in found.items()}}
 
 
@@ -56,28 +64,15 @@ def _describe(manifest: Json) -> Iterator[str]:
     yield f"Classes that the others find: {', '.join(f'{name}: {n}' for name, n in counts.items() if n < classes)}."
 
 
-def copy_numbers(manifest: Json, positions: Array) -> Array:
-    return np.asarray(positions // manifest["classes"])
-
-
-def _standard_split(manifest: Json, positions: Array) -> dict[str, Array]:
-    """Of every five copies of each class, three train, one validates and one tests."""
-    part = np.maximum(copy_numbers(manifest, positions) % 5 - 2, 0)
-    return {name: np.flatnonzero(part == index) for index, name in enumerate(STANDARD)}
-
-
 CSL = Kind(
     name="csl",
-    graphs_per_item=1,
-    arrays=frozenset({"y"}),
     plan=plan_csl,
+    target=_target,
     verifier=CslVerifier,
     claims=("each graph's class", "no two classes isomorphic", "the classes that each test finds"),
     describe=_describe,
     task="Classify 4-regular circulant graphs by their skip length. The metric is accuracy.",
     credit=lambda manifest: ["Murphy, Srinivasan, Rao and Ribeiro (2019), for CSL"],
-    loader="load({path})",
     column=("classes", lambda summary: str(len(summary["labels"]))),
     totals=_classes_by_test,
-    own_split=_standard_split,
 )

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 
 from expgen.kinds.base import Kind
+from expgen.kinds.node_tasks.labels import TASKS
 from expgen.kinds.node_tasks.plan import plan_node_task
 from expgen.kinds.node_tasks.verify import NodeTaskVerifier
 from expgen.store.manifest import Json
+from expgen.target import Target
+
+
+def _target(manifest: Json) -> Target:
+    task = manifest["options"]["task"]
+    ranks = "rank" if TASKS[task].ranked else None
+    return Target(("label",), per_node=True, classes=manifest["classes"], meaning=f"the {task} task", ranks=ranks)
 
 
 def _describe(manifest: Json) -> Iterator[str]:
@@ -19,9 +27,8 @@ def _describe(manifest: Json) -> Iterator[str]:
 
 NODE_TASKS = Kind(
     name="node-task",
-    graphs_per_item=1,
-    arrays=frozenset({"label"}),
     plan=plan_node_task,
+    target=_target,
     verifier=NodeTaskVerifier,
     claims=("regularity", "labels", "no isomorphic repeats"),
     describe=_describe,

@@ -68,6 +68,18 @@ def _networkx_triangles(graphs: GraphSet) -> Array:
     return np.array(list(networkx.triangles(graphs.union().to_networkx()).values()))
 
 
+def _dominating_sets_by_sweeps(graphs: GraphSet) -> Array:
+    """Gains only fall, so the greedy run takes the nodes of each gain in one sweep through the ranking."""
+    graph, order = graphs.union().to_networkx(), np.argsort(graphs.node_data["rank"]).tolist()
+    uncovered, chosen = set(graph), np.zeros(len(graph), np.int64)
+    for gain in range(max(degree for _, degree in graph.degree) + 1, 0, -1):
+        for node in order:
+            if len(gained := uncovered & {node, *graph[node]}) == gain:
+                chosen[node] = 1
+                uncovered -= gained
+    return chosen
+
+
 TASKS = {
     "triangle": Task(
         lambda graphs, degree: np.minimum(triangle_counts(graphs, degree), 1),
@@ -76,5 +88,5 @@ TASKS = {
     "lcc": Task(
         triangle_counts, _networkx_triangles, lambda degree: math.comb(degree, 2) + 1, "macro one-vs-rest ROC-AUC"
     ),
-    "mds": Task(lambda graphs, degree: _dominating_sets(graphs), _dominating_sets, ranked=True),
+    "mds": Task(lambda graphs, degree: _dominating_sets(graphs), _dominating_sets_by_sweeps, ranked=True),
 }

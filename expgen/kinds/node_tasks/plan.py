@@ -13,8 +13,8 @@ from expgen.graphs.regular import expected_attempts, known_count, require_feasib
 from expgen.kinds.node_tasks.certify import NodeTaskSelector, RegularSource
 from expgen.kinds.node_tasks.labels import TASKS
 from expgen.options import MAX_ITEMS, command_line
+from expgen.splits import STANDARD
 from expgen.store.manifest import Json
-from expgen.store.splits import STANDARD
 
 RECIPE_VERSION = 1
 

@@ -35,6 +35,16 @@ def option(default: Any) -> Any:
     return field(default=default, metadata={"option": True})
 
 
+class Traits(NamedTuple):
+    planar: bool = False
+    connected: bool = False  # of the graphs that have no padding
+    one_core_per_class: bool = False  # of 1-WL, which spares the isomorphism test. The selector checks it
+    reports_bias: bool = False
+    balanced: bool = False  # by the option `balance`
+    stores_profile: bool = False  # pairs are certified on their whole graphs under every test, which needs format 2
+    excludes_cores: bool = False  # --exclude bars the other dataset's cores as well as its pairs
+
+
 @dataclass(frozen=True)
 class Family:
     """A recipe with its options, for one split. Instances travel to workers, so they must pickle."""
@@ -68,40 +78,8 @@ class Family:
         return Separation.at_level(2)
 
     @property
-    def one_core_per_class(self) -> bool:
-        """Whether no two cores share a 1-WL class, which spares the isomorphism test. The selector checks it."""
-        return False
-
-    @property
-    def reports_bias(self) -> bool:
-        return False
-
-    @property
-    def stores_profile(self) -> bool:
-        """Whether pairs are certified on their whole graphs under every test, which needs format 2."""
-        return False
-
-    @property
-    def claims_planar(self) -> bool:
-        return False
-
-    @property
-    def claims_connected(self) -> bool:
-        """Whether the graphs that have no padding are connected."""
-        return False
-
-    @property
-    def balanced(self) -> bool:
-        return False
-
-    def unbalanced(self) -> "Family":
-        """The same family with one alternative per candidate: a cheap sample of typical pairs."""
-        return self
-
-    @property
-    def excludes_cores(self) -> bool:
-        """Whether --exclude bars the other dataset's cores as well as its pairs."""
-        return False
+    def traits(self) -> Traits:
+        return Traits()
 
     def is_corrupted(self, position: int) -> bool:
         return False
@@ -112,10 +90,10 @@ class Family:
     def claims(self, corrupted: bool, padded: bool) -> dict[str, int]:
         """What is stored beside a pair, and must be true of it."""
         return {
-            "level": self.separation_of(corrupted).level,
+            "level": self.separation_of(corrupted).highest_level,
             "corrupted": corrupted,
-            "planar": self.claims_planar and not corrupted,
-            "connected": self.claims_connected and not padded,
+            "planar": self.traits.planar and not corrupted,
+            "connected": self.traits.connected and not padded,
         }
 
     def shape_fault(self, formula: Formula) -> str | None:
@@ -144,7 +122,3 @@ class BetweenTests(Family):
     @property
     def separation(self) -> Separation:
         return Separation.between(self.equivalent_under, self.separated_by)
-
-    @property
-    def stores_profile(self) -> bool:
-        return True

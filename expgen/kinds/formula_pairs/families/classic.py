@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from expgen.engine.schedule import Schedule
-from expgen.kinds.formula_pairs.families.base import Family, Proposal, option
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, Traits, option
 from expgen.kinds.formula_pairs.families.corrupt import corrupted_at, made_satisfiable
 from expgen.kinds.formula_pairs.families.padding import SMALLEST, published_padding, sized_padding
 from expgen.kinds.sizes import Sizes
@@ -34,17 +34,11 @@ def classic_core(n: int) -> tuple[Formula, Formula]:
 @dataclass(frozen=True)
 class Classic(Family):
     name = "classic"
-    one_core_per_class = True
+    traits = Traits(planar=True, one_core_per_class=True)
+    default_sizes = PUBLISHED_SIZES
+    size_limits = Sizes(2 * _NODES_PER_STEP + SMALLEST, 5000)
 
     corrupt: float = option(0.0)
-
-    @property
-    def default_sizes(self) -> Sizes:
-        return PUBLISHED_SIZES
-
-    @property
-    def size_limits(self) -> Sizes:
-        return Sizes(2 * _NODES_PER_STEP + SMALLEST, 5000)
 
     @property
     def schedule(self) -> Schedule:
@@ -54,10 +48,6 @@ class Classic(Family):
             chunk=max(1, 128 // scale) if self.sizes.most < 1000 else 1,
             shard=max(64, 4096 // scale),
         )
-
-    @property
-    def claims_planar(self) -> bool:
-        return True
 
     def is_corrupted(self, position: int) -> bool:
         return self.corrupt > 0 and corrupted_at(position, self.corrupt)

@@ -7,7 +7,7 @@ from typing import Any
 
 from expgen.engine.schedule import Schedule
 from expgen.errors import ExpgenError
-from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal, Traits, option
 from expgen.kinds.formula_pairs.families.shared_cores import padded, sharing_cores
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
@@ -21,6 +21,7 @@ _SAMPLED_PROPOSALS = 64
 @dataclass(frozen=True)
 class Custom(Family):
     name = "custom"
+    default_sizes = size_limits = Sizes(1, 100_000)
 
     function: Callable[[Stream], Any] = lambda rng: None
     level: int = option(2)
@@ -30,16 +31,8 @@ class Custom(Family):
         self.__dict__["padding"] = bool(self.padding)
 
     @property
-    def default_sizes(self) -> Sizes:
-        return self.size_limits
-
-    @property
-    def size_limits(self) -> Sizes:
-        return Sizes(1, 100_000)
-
-    @property
     def schedule(self) -> Schedule:
-        return Schedule(seconds=1.0, chunk=16 if self.separation.level < 4 else 1, shard=256, patience=1000)
+        return Schedule(seconds=1.0, chunk=16 if self.separation.highest_level < 4 else 1, shard=256, patience=1000)
 
     @property
     def separation(self) -> Separation:
@@ -74,6 +67,7 @@ class CustomBetween(BetweenTests, Custom):
     """The same, certified between two tests."""
 
     recipe = "custom-between"
+    traits = Traits(stores_profile=True)
 
     level: int = 0  # not an option here
 

@@ -1,12 +1,12 @@
 """Searched cores: each pair is its own connected core, found by a walk among the lifts of a random base."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from expgen.engine.schedule import Exhaustion, Schedule
 from expgen.errors import ExpgenError, OptionError
-from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, option
+from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, Traits, option
 from expgen.kinds.formula_pairs.families.lifts import flips, unsatisfiable_base
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
 from expgen.kinds.sizes import Sizes
@@ -26,8 +26,6 @@ _BASES_PER_ALTERNATIVE = 12
 @dataclass(frozen=True)
 class Searched(Family):
     name = "searched"
-    one_core_per_class = True
-    reports_bias = True
 
     width: int = option(2)
     planar: bool = option(False)
@@ -54,23 +52,9 @@ class Searched(Family):
         return Schedule(seconds=seconds, chunk=32 if self.sizes.most < 200 else 1, patience=600)
 
     @property
-    def claims_planar(self) -> bool:
-        return self.planar
-
-    @property
-    def claims_connected(self) -> bool:
-        return True
-
-    @property
-    def balanced(self) -> bool:
-        return self.balance
-
-    def unbalanced(self) -> Family:
-        return replace(self, balance=False)
-
-    @property
-    def excludes_cores(self) -> bool:
-        return True
+    def traits(self) -> Traits:
+        always = Traits(connected=True, one_core_per_class=True, reports_bias=True, excludes_cores=True)
+        return always._replace(planar=self.planar, balanced=self.balance)
 
     def shape_fault(self, formula: Formula) -> str | None:
         if self.distinct_cores is None and max(map(len, formula.clauses), default=0) != self.width:

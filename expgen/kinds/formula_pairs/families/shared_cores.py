@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from expgen.engine.schedule import Schedule
-from expgen.kinds.formula_pairs.families.base import Cores, Family, FindCores, Proposal
+from expgen.kinds.formula_pairs.families.base import Cores, Family, FindCores, Proposal, Traits
 from expgen.kinds.formula_pairs.families.padding import sized_padding
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream, shuffled_cycle
@@ -39,7 +39,7 @@ class SharedCores(Family):
 
     @property
     def schedule(self) -> Schedule:
-        if self.stores_profile:
+        if self.traits.stores_profile:
             return replace(self.source.schedule, seconds=0.06, chunk=4)
         return Schedule(seconds=0.002 * max(1, self.sizes.most // 64) ** 2, chunk=64)
 
@@ -48,20 +48,8 @@ class SharedCores(Family):
         return self.source.separation
 
     @property
-    def one_core_per_class(self) -> bool:
-        return self.source.one_core_per_class
-
-    @property
-    def reports_bias(self) -> bool:
-        return self.source.reports_bias
-
-    @property
-    def stores_profile(self) -> bool:
-        return self.source.stores_profile
-
-    @property
-    def claims_planar(self) -> bool:
-        return self.source.claims_planar
+    def traits(self) -> Traits:
+        return self.source.traits._replace(connected=False, balanced=False)
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         return padded(rng, self.cores[shuffled_cycle(len(self.cores), index, self.seed, self.split)], self.sizes)

@@ -8,7 +8,7 @@ from itertools import product
 from expgen.engine.schedule import Schedule
 from expgen.errors import one_of
 from expgen.graphs.graph import Graph, degrees
-from expgen.kinds.formula_pairs.families.base import Family, Proposal, option
+from expgen.kinds.formula_pairs.families.base import Family, Proposal, Traits, option
 from expgen.kinds.formula_pairs.families.padding import SMALLEST
 from expgen.kinds.formula_pairs.families.shared_cores import padded
 from expgen.kinds.formula_pairs.families.tseitin_bases import catalogue, formula_size
@@ -47,7 +47,7 @@ def _core_size(base: Graph) -> int:
 @dataclass(frozen=True)
 class Tseitin(Family):
     name = "tseitin"
-    reports_bias = True
+    traits = Traits(connected=True, reports_bias=True)
 
     level: int = option(3)
 
@@ -73,10 +73,6 @@ class Tseitin(Family):
     @property
     def separation(self) -> Separation:
         return Separation.at_level(self.level)
-
-    @property
-    def claims_connected(self) -> bool:
-        return True
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         bases = catalogue(self.seed, self.split, self.level, self.sizes).reaching(index)

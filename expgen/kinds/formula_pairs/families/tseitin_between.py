@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from expgen.engine.schedule import Schedule
 from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
-from expgen.kinds.bases import Construction
-from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal
+from expgen.kinds.base_graphs import Construction
+from expgen.kinds.formula_pairs.families.base import BetweenTests, Family, FindCores, Proposal, Traits
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.kinds.formula_pairs.families.tseitin_bases import formula_size
@@ -31,7 +31,7 @@ _TSEITIN = Construction(_graphs, formula_size)
 class TseitinBetween(BetweenTests):
     name = "tseitin"
     recipe = "tseitin-between"
-    reports_bias = True
+    traits = Traits(connected=True, reports_bias=True, stores_profile=True, excludes_cores=True)
 
     @property
     def _core_sizes(self) -> Sizes:
@@ -42,7 +42,7 @@ class TseitinBetween(BetweenTests):
                 f"{self.separated_by}: choose tests further apart, or use make-ladder, which has every step"
             )
         # The levels above 2 cost too much on large graphs.
-        return Sizes(least, least + _DEFAULT_ROOM if self.separation.level == 2 else max(64, least + 12))
+        return Sizes(least, least + _DEFAULT_ROOM if self.separation.highest_level <= 2 else max(64, least + 12))
 
     @property
     def default_sizes(self) -> Sizes:
@@ -57,14 +57,6 @@ class TseitinBetween(BetweenTests):
     def schedule(self) -> Schedule:
         memory = self.separation.separated_by.bytes_needed(self.sizes.most)
         return Schedule(seconds=0.15, chunk=2 if self.sizes.most < 128 else 1, shard=64, patience=150, memory=memory)
-
-    @property
-    def claims_connected(self) -> bool:
-        return True
-
-    @property
-    def excludes_cores(self) -> bool:
-        return True
 
     def prepared(self, pairs: int, find_cores: FindCores) -> Family:
         return self if self.distinct_cores is None else sharing_cores(self, min(self.distinct_cores, pairs), find_cores)

@@ -1,0 +1,102 @@
+"""Putting a published folder and its key in place, so that a kill or a full disk at any moment loses nothing.
+
+The new folder is finished beside the old one, and then the two change places in one step. The key is written just
+before that. It is never replaced: a rerun takes its secret, and so writes a folder that the same key scores.
+"""
+
+import ctypes
+import logging
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from expgen.errors import ExpgenError, OptionError
+from expgen.files import write_atomically, writing_to
+from expgen.publish.blinding import Key
+from expgen.publish.card import PICTURE_FILE
+from expgen.store.reader import PUBLISHED_INDEX
+from expgen.store.writer import locked
+
+_CURRENT_FOLDER, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
+
+
+def require_free(out: Path, key: Path | None, force: bool) -> None:
+    with writing_to(out):
+        taken = out.exists() and any(not path.name.startswith(".") for path in out.iterdir())
+    if taken and not (out / PUBLISHED_INDEX).is_file():
+        raise ExpgenError(f"{out} holds other files, which would be uploaded too: choose an empty --out")
+    if taken and not force:
+        raise ExpgenError(f"{out} holds a published dataset: use --force to replace it, or another --out")
+    if key is not None and key.resolve().is_relative_to(out.resolve()):
+        raise OptionError("--key must lie outside --out, or the labels would be uploaded")
+
+
+def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
+    """The key that is there already, which must be one for these very graphs."""
+    if not path.exists():
+        return None
+    with suppress(msgspec.DecodeError):
+        key = msgspec.json.decode(path.read_bytes(), type=Key)
+        if key.secret and (key.digest, list(key.splits)) == (digest, splits):
+            return key
+    raise ExpgenError(f"{path} exists, and may be the only key to an earlier upload: move it, or choose another --key")
+
+
+def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | None) -> None:
+    folder = out.resolve()
+    workspace, is_current = folder.with_name(f".{folder.name}.publishing"), folder == Path.cwd()
+    new, old = workspace / "new", workspace / "old"
+    with locked(workspace), writing_to(out):
+        try:
+            _clear(new, old, folder)
+            _stage(new, folder, files)
+            if key:
+                with writing_to(key[0]):
+                    key[0].parent.mkdir(parents=True, exist_ok=True)
+                    write_atomically(key[0], msgspec.json.encode(key[1]), mode=0o600)
+            if not folder.exists():
+                new.rename(folder)
+            elif not _exchanged(new, folder):
+                folder.rename(old)
+                new.rename(folder)
+        finally:
+            _clear(new, old, folder)
+    with suppress(OSError):
+        workspace.rmdir()
+    if is_current:
+        logging.getLogger("expgen").warning("the current folder was replaced: enter it again to see the new files")
+
+
+def _clear(new: Path, old: Path, folder: Path) -> None:
+    if old.exists() and not folder.exists():  # stopped between the two renames
+        old.rename(folder)
+    for path in (new, old):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _stage(new: Path, folder: Path, files: Mapping[str, bytes]) -> None:
+    """The author's own files, such as .git, come along. Old tables and pictures may show what is now blind."""
+    if folder.exists():
+        shutil.copytree(folder, new, symlinks=True, copy_function=_linked)
+    for stale in [*new.glob("data/*.parquet"), *new.glob(PICTURE_FILE)]:
+        stale.unlink()
+    for name, content in files.items():
+        (new / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(new / name, content)
+
+
+def _linked(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copy2(source, destination)
+
+
+def _exchanged(one: Path, other: Path) -> bool:
+    """False where the system cannot exchange two folders in one step."""
+    exchange = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
+    return exchange is not None and not exchange(_CURRENT_FOLDER, bytes(one), _CURRENT_FOLDER, bytes(other), _EXCHANGE)

@@ -1,0 +1,1 @@
+"""Datasets in PyG: one class, its released names, the cache and the transforms."""

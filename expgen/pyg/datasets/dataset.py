@@ -1,0 +1,296 @@
+"""The PyG dataset of every kind: items are built straight from the shards, with no processed copy."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Data, Dataset
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError, one_of
+from expgen.files import PathLike
+from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds import KINDS
+from expgen.kinds.loading import open_dataset, require_labelled_split
+from expgen.kinds.profiles import stored_profile
+from expgen.pyg.datasets.cache import Processed, cached
+from expgen.pyg.datasets.cache_key import certain_key
+from expgen.pyg.datasets.sources import Source, stored_source
+from expgen.splits import MAIN, STANDARD, contiguous_folds
+from expgen.store.manifest import FILE_NAME
+from expgen.store.reader import Store
+from expgen.wl import compare
+
+Transform = Callable[[Any], Any] | None
+D = TypeVar("D", bound="GraphDataset")
+
+_RUN_SETTINGS = {"jobs", "executor", "progress"}
+
+
+class Fold(NamedTuple):
+    """Index tensors: `dataset[fold.train]` is the training set."""
+
+    train: Tensor
+    valid: Tensor
+    test: Tensor
+
+
+def require_kind(store: Store, kinds: tuple[str, ...]) -> None:
+    if store.kind not in kinds:
+        loader = KINDS[store.kind].loader.partition("(")[0]
+        raise ExpgenError(
+            f"{store.path} holds another kind of dataset ({store.kind}): open it with expgen.pyg.{loader}"
+        )
+
+
+def edge_index(graph: Graph) -> Tensor:
+    return torch.from_numpy(sorted_arcs(graph.edges))
+
+
+def with_padded_core_mask(item: Any) -> Any:
+    """`ToDense` pads only the attributes that it knows, and `DenseDataLoader` stacks them all."""
+    if isinstance(item, Data) and all(name in item for name in ("adj", "mask", "core_mask")):
+        item.core_mask = torch.nn.functional.pad(item.core_mask, (0, len(item.mask) - len(item.core_mask)))
+    return item
+
+
+def labels_of(item: Any, per_node: bool) -> Array:
+    if getattr(item, "y", None) is None:
+        raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
+    labels = torch.as_tensor(item.y).detach().cpu().double()
+    if per_node and "adj" in item and "mask" in item:  # ToDense pads
+        labels = labels[item.mask]
+    return labels.numpy().ravel()
+
+
+@contextmanager
+def logged(log: bool) -> Iterator[None]:
+    """Say what PyG's own datasets say while they process."""
+    if log:
+        print("Processing...", file=sys.stderr)
+    yield
+    if log:
+        print("Done!", file=sys.stderr)
+
+
+class GraphDataset(Dataset):
+    """One split of a dataset. Its `Target` decides what an item holds, and how it is divided."""
+
+    graphs_per_item = 1
+
+    _make: ClassVar[Callable[..., Any] | None] = None
+    _kinds: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        split: str | None = None,
+        digest: str | None = None,
+        cache_key: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> None:
+        make = type(self)._make
+        if "out" in options or "force" in options or (options and make is None):
+            raise TypeError(f"{', '.join(options)} cannot all be dataset options: call the make_ function")
+        # With options, generate the dataset if it is absent, and insist on them if it is not.
+        if make and (options.keys() - _RUN_SETTINGS or (options and not Path(root, FILE_NAME).expanduser().exists())):
+            make(out=root, **options)
+        store = open_dataset(root)
+        require_kind(store, self._kinds or (store.kind,))
+        require_labelled_split(store)
+        if digest is not None and (actual := store.computed_digest()) != digest:
+            raise ExpgenError(f"{store.path} has the digest {actual}, not the required {digest}")
+        self._open(stored_source(store), split, transform, pre_transform, pre_filter, force_reload, log, cache_key)
+
+    @classmethod
+    def _of(cls: type[D], source: Source, split: str | None, *settings: Any, **options: Any) -> D:
+        dataset = cls.__new__(cls)
+        dataset._open(source, split, *settings, **options)
+        return dataset
+
+    def _open(
+        self,
+        source: Source,
+        split: str | None,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        log: bool = False,
+        cache_key: str | None = None,
+    ) -> None:
+        Dataset.__init__(self, None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
+        self.name, self.digest, self.split = source.name, source.digest, source.split_name(split)
+        self.root, self.graphs_per_item = source.root and str(source.root), source.target.graphs_per_item
+        self._source, self._target, self._cache_key = source, source.target, cache_key
+        self._stored, self._positions, self._splits = source.select(self.split)
+        self._items: list[Any] | None = None
+        if pre_transform is None and pre_filter is None:
+            return
+        settings = (
+            (pre_transform, pre_filter) if cache_key is None else (str(cache_key), not pre_transform, not pre_filter)
+        )
+        if source.root and (key := certain_key([self.digest, self.split, settings])):
+            path = source.root / "cache" / f"{key}.pt"
+            kept, items = cached(path, self._preprocess, self._pre_transformed, force_reload)
+        else:
+            kept, items = self._preprocess()
+        self._positions, self._items = np.array(kept, np.int64), None if pre_transform is None else items
+
+    def _other_split(self: D, split: str) -> D:
+        """With the same transforms."""
+        other = copy.copy(self)
+        transforms = self.transform, self.pre_transform, self.pre_filter
+        other._open(self._source, split, *transforms, self.force_reload, False, self._cache_key)
+        return other
+
+    def _preprocess(self) -> Processed:
+        items = np.asarray(self._positions).reshape(-1, self.graphs_per_item).tolist()
+        with logged(self.log):
+            if self.pre_filter is not None:  # a pair stays only if both its graphs do
+                items = [item for item in items if all(self.pre_filter(self._raw(position)) for position in item)]
+            kept = [position for item in items for position in item]
+            return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
+
+    def _pre_transformed(self, position: int) -> Any:
+        return with_padded_core_mask(self.pre_transform(self._raw(position)))
+
+    def _raw(self, position: int) -> Data:
+        (graphs, place), target = self._stored.locate(position), self._target
+        graph = graphs.single(place)
+        stored = graph.node_data | graph.graph_data
+        annotations = target.annotations.items()
+        arrays: dict[str, Array] = {name: stored[name].astype(kind) for name, kind in annotations if name in stored}
+        if target.arrays:
+            arrays["y"] = target.labels(graph).astype(np.float32 if target.values else np.int64)
+        if target.paired:
+            arrays["pair_id"] = np.array([position // 2])
+        values: dict[str, Any] = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        values |= {"id": self._source.ids[position]} if self._source.ids else {}
+        return Data(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
+
+    def _view_positions(self) -> Array:
+        """Where the graphs of this dataset, or of this subset of it, are stored."""
+        positions = np.asarray(self._positions, np.int64)
+        return positions if self._indices is None else positions[np.asarray(self._indices, np.int64)]
+
+    def _position(self, index: int) -> int:
+        return int(self._positions[self.indices()[index]])
+
+    def _graphs(self) -> GraphSet:
+        return GraphSet.joined(list(self._stored.shards())).take(self._view_positions())
+
+    def _column(self, name: str) -> Array | None:
+        """A stored value for each graph, without reading the edges."""
+        columns = [shard.graph_data[name] for shard in self._stored.shards() if name in shard.graph_data]
+        return np.concatenate(columns)[self._view_positions()] if columns else None
+
+    def _untransformed(self, index: int) -> Data:
+        return self._raw(self._position(index))
+
+    def _stored_labels(self) -> Array:
+        if not self._target.arrays:
+            raise ExpgenError(f"{self.name} has no labels")
+        column = None if self._target.values else self._column(self._target.arrays[0])
+        return self._target.labels(self._graphs()) if column is None else column.astype(np.int64)
+
+    def _final_labels(self) -> Array:
+        """As the transforms leave them, in one dimension."""
+        if self.transform is None and self.pre_transform is None:
+            return self._stored_labels().ravel()
+        with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
+            return np.concatenate([np.zeros(0), *(labels_of(item, self._target.per_node) for item in self)])
+
+    @property
+    def y(self) -> Tensor:
+        """The labels of this dataset or subset. As in PyG, `pre_transform` has been applied and `transform` not."""
+        if self._items is None or not self._target.arrays or not len(self):
+            return torch.from_numpy(self._stored_labels()).to(torch.float32 if self._target.values else torch.long)
+        return torch.cat([torch.atleast_1d(torch.as_tensor(self._items[index].y)) for index in self.indices()])
+
+    @property
+    def num_classes(self) -> int:
+        """Of the labels as the transforms leave them. For values it is their number, as in PyG."""
+        whole = copy.copy(self)
+        whole._indices = None
+        plain = not self._target.arrays or (self.transform is None and self.pre_transform is None)
+        if plain or np.array_equal(labels := whole._final_labels(), whole._stored_labels().ravel()):
+            return len(self._target.values) or self._target.classes
+        if len(labels) > whole._stored_labels().size and not self._target.values:  # one-hot
+            return len(labels) // whole._stored_labels().size
+        return int(super(GraphDataset, whole).num_classes if (labels % 1).any() else labels.max() + 1)
+
+    def _pair_position(self, i: int) -> int:
+        one, other = self._position(2 * i), self._position(2 * i + 1)
+        if not self._target.paired or one ^ other != 1:
+            raise ExpgenError(f"graphs {2 * i} and {2 * i + 1} of this dataset or subset are not a pair")
+        return one
+
+    def pair(self, i: int) -> tuple[Any, Any]:
+        """Graphs 2i and 2i + 1. On a subset that has parted them, this raises."""
+        self._pair_position(i)
+        return self[2 * i], self[2 * i + 1]
+
+    def profile(self, i: int) -> dict[str, int]:
+        """The tests that separate pair i, weakest first, with the round in which each does.
+
+        It covers the tests up to 2-fwl. If none of those separates the pair, it holds the first level that does.
+        """
+        graphs, place = self._stored.locate(self._pair_position(i))
+        if "rounds" not in graphs.graph_data:
+            raise ExpgenError(f"{self.name} stores no profiles: use expgen.wl.separating_tests(*dataset.pair({i}))")
+        profile, named = stored_profile(graphs.graph_data, place), self._source.options.get("separated_by")
+        if "2-fwl" in profile or named is None or named in profile:
+            return profile
+        # The stored rounds are those of the named test, which is not the first level that separates the pair.
+        return {test: compare(graphs[place], graphs[place ^ 1], test=test).round or 0 for test in profile}
+
+    def get_idx_split(self) -> dict[str, Tensor]:
+        """Indices into this dataset or subset. Pair i goes by (i // 2) mod 10: 0-7 train, 8 valid, 9 test."""
+        positions, whole = self._view_positions(), self._source.whole
+        if self._splits and set(STANDARD) <= set(self._splits):
+            parts = {name: np.flatnonzero(np.isin(positions, self._splits[name])) for name in STANDARD}
+        elif self.split in whole and not set(STANDARD).isdisjoint(whole):
+            raise ExpgenError(f"{self.name} is stored split by split: open each with split=")
+        elif self.split in whole[1:] and MAIN in whole:
+            raise ExpgenError(f"{self.split} is for testing only: the main split holds train, valid and test")
+        else:
+            parts = self._target.division.standard_split(positions)
+        return {name: torch.from_numpy(indices) for name, indices in parts.items()}
+
+    def folds(self, k: int = 10, group: str = "pair") -> Iterator[Fold]:
+        """(train, valid, test) indices, as `cross_validate` uses them. `group="core"` also keeps cores apart."""
+        if one_of("group", group, ("pair", "core")) == "pair":
+            labels = self._stored_labels() if self._target.division.stratified else None
+            folds = self._target.division.folds(self._view_positions(), labels, k)
+        elif (cores := self._column("core_id")) is not None:
+            folds = contiguous_folds(cores, k, "cores")
+        else:
+            raise ExpgenError(f"{self.name} has no core_id")
+        return (Fold(*map(torch.from_numpy, fold)) for fold in folds)
+
+    def len(self) -> int:
+        return len(self._positions)
+
+    def get(self, idx: int) -> Any:
+        # A whole copy, since a transform may change tensors in place.
+        return self._raw(int(self._positions[idx])) if self._items is None else copy.deepcopy(self._items[idx])
+
+    def __getitem__(self, idx: Any) -> Any:
+        return with_padded_core_mask(super().__getitem__(idx))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

@@ -1,0 +1,61 @@
+"""The dataset class that existing EXP scripts use."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch_geometric.data import Data, InMemoryDataset
+
+from expgen.errors import ExpgenError
+from expgen.files import PathLike
+from expgen.kinds.loading import open_dataset
+from expgen.pyg.datasets.dataset import Transform, edge_index, logged, require_kind
+from expgen.pyg.datasets.named import ExpDataset
+from expgen.pyg.datasets.published import read_published_exp
+from expgen.splits import MAIN
+from expgen.store.reader import holds_dataset
+
+
+class PlanarSATPairsDataset(InMemoryDataset):
+    """Opens one of our pair datasets, or a folder with the published raw/GRAPHSAT.pkl.
+
+    `x` is long [N, 1]: 0 for a clause, 1 for a literal. As in the original class, `pre_filter` judges single
+    graphs. Nothing is written, and a processed/ folder is ignored, so `pre_transform` runs at each opening.
+    """
+
+    def __init__(
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        log: bool = False,
+    ) -> None:
+        super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
+        self.root = str(root)
+        if holds_dataset(Path(root).expanduser()):
+            store = open_dataset(root)
+            require_kind(store, ExpDataset._kinds)
+            graphs = store.splits[MAIN].whole()
+        else:
+            graphs = read_published_exp(root).graphs
+        self._graphs = graphs
+        with logged(log):
+            self._kept = [at for at in range(len(graphs)) if pre_filter is None or pre_filter(self._raw(at))]
+            items = [self._raw(at) if pre_transform is None else pre_transform(self._raw(at)) for at in self._kept]
+        if not items:
+            raise ExpgenError("pre_filter rejects every graph")
+        self.data, self.slices = self.collate(items)
+
+    def _raw(self, position: int) -> Data:
+        graphs = self._graphs
+        label = torch.tensor([int(graphs.graph_data["y"][position])])
+        return Data(torch.tensor(graphs[position].colours)[:, None], edge_index(graphs[position]), y=label)
+
+    def _untransformed(self, index: int) -> Data:
+        return self._raw(self._kept[self.indices()[index]])
+
+    def get(self, idx: int) -> Any:
+        return super().get(idx).clone()  # a transform may change tensors in place

@@ -1,0 +1,68 @@
+"""The rule that divides a dataset into train, valid and test, and into folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from expgen.arrays import Array, dense_ids
+from expgen.errors import ExpgenError, whole_number
+
+MAIN = "main"
+STANDARD = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Division:
+    """Graphs are known by their stored positions, and the results are indices into those."""
+
+    together: int = 1  # so many consecutive graphs are a group, which no split or fold parts
+    shares: tuple[int, int, int] = (16, 2, 2)  # of each run of groups: two at a time keep CEXP's alternation
+    period: int | None = None  # groups are counted within parts of this size, so that a fold has some of each
+    stratified: bool = False  # folds spread each class evenly, since files are often sorted by class
+    block_validates: bool = False  # validation is as large as the test block, as in CSL's protocol
+
+    def groups(self, positions: Array) -> Array:
+        return np.asarray((positions % self.period if self.period else positions) // self.together)
+
+    def standard_split(self, positions: Array) -> dict[str, Array]:
+        """A longer run keeps every graph in its part."""
+        return self._parts(self.groups(positions))
+
+    def _parts(self, groups: Array) -> dict[str, Array]:
+        part = np.repeat(range(3), self.shares)[groups % sum(self.shares)]
+        return {name: np.flatnonzero(part == index) for index, name in enumerate(STANDARD)}
+
+    def fresh_split(self, positions: Array, labels: Array | None) -> list[Array]:
+        """Train, valid and test for graphs that do not come with all three."""
+        if self.stratified:
+            return self.folds(positions, labels, min(10, max(3, len(positions))))[0]
+        return list(self._parts(dense_ids(self.groups(positions))).values())
+
+    def folds(self, positions: Array, labels: Array | None, k: int) -> list[list[Array]]:
+        groups, k = self.groups(positions), whole_number("the number of folds", k, 2)
+        if self.block_validates and 3 <= k <= (total := len(np.unique(groups))):
+            return contiguous_folds(dense_ids(groups) * k // total, k, "blocks")
+        if not self.stratified or labels is None:
+            return contiguous_folds(groups, k, "pairs" if self.together == 2 else "graphs")
+        place, rng = np.zeros(len(labels)), np.random.default_rng(0)
+        for members in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+            place[members] = (rng.permutation(len(members)) + 0.5) / len(members)
+        order = np.argsort(place, kind="stable")
+        return [[order[part] for part in fold] for fold in contiguous_folds(order, k, "graphs")]
+
+
+def contiguous_folds(groups: Array, k: int, noun: str) -> list[list[Array]]:
+    """Test blocks follow the order in which groups first appear. Validation is the next ninth of the rest."""
+    k = whole_number("the number of folds", k, 2)
+    _, firsts, inverse = np.unique(groups, return_index=True, return_inverse=True)
+    ranks, total = np.argsort(np.argsort(firsts))[inverse], len(firsts)
+    if total < max(k, 4 if k == 2 else 3):
+        raise ExpgenError(f"{k} folds need more different {noun} than the {total} here")
+
+    def fold(start: int, stop: int) -> list[Array]:
+        rest = total - (stop - start)
+        after_test = (ranks - stop) % total
+        valid, test = after_test < max(1, rest // 9), after_test >= rest
+        return [np.flatnonzero(mask) for mask in (~valid & ~test, valid, test)]
+
+    return [fold(number * total // k, (number + 1) * total // k) for number in range(k)]

@@ -1,0 +1,64 @@
+"""What a dataset asks of a model. Each kind declares one record, and nothing else tells the task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.graphset import GraphSet
+from expgen.splits import Division
+
+
+@dataclass(frozen=True)
+class Target:
+    arrays: tuple[str, ...] = ()  # the stored labels: one array of classes, or one for each value; or none
+    per_node: bool = False
+    classes: int = 2
+    values: tuple[str, ...] = ()  # the names of the numbers to predict, where it is not a class
+    meaning: str = ""  # of a label. Datasets that differ in it pose different tasks
+    paired: bool = False  # whether graphs 2i and 2i + 1 are a pair, with any labels 1 and 0
+    division: Division = field(default_factory=Division)
+    node_types: tuple[int, ...] = (0,)  # a model's input is the node's type, one-hot,
+    ranks: str | None = None  # or else (rank + 1) / N, from this array
+    annotations: Mapping[str, type] = field(default_factory=dict)  # further arrays that a PyG item carries
+    statistics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each value's mean and std in train
+
+    @property
+    def graphs_per_item(self) -> int:
+        return 2 if self.paired else 1
+
+    @property
+    def item(self) -> str:
+        return "pair" if self.paired else "graph"
+
+    @property
+    def owner(self) -> str:
+        """What has a label."""
+        return "node" if self.per_node else "graph"
+
+    @property
+    def metric(self) -> str:
+        return "normalised_mae" if self.values else "rocauc" if self.per_node else "accuracy"
+
+    def __str__(self) -> str:
+        what = f"the values {', '.join(self.values)}" if self.values else "a class"
+        return f"{what} for each {self.owner}" + (", in pairs" if self.paired else "") if self.arrays else "no labels"
+
+    def labels(self, graphs: GraphSet) -> Array:
+        """For each node or graph, its class or a row of values."""
+        columns = [(graphs.node_data if self.per_node else graphs.graph_data)[name] for name in self.arrays]
+        labels = np.stack(columns, axis=1) if self.values else columns[0]
+        return labels if labels.dtype.kind == "f" else labels.astype(np.int64)
+
+    def graph_classes(self, graphs: GraphSet) -> Array | None:
+        return self.labels(graphs) if self.arrays and not self.values and not self.per_node else None
+
+    def node_classes(self, graphs: GraphSet) -> Array | None:
+        return self.labels(graphs) if self.arrays and not self.values and self.per_node else None
+
+    def features(self, graphs: GraphSet) -> Array:
+        if self.ranks:
+            scaled: Array = (graphs.node_data[self.ranks] + 1.0) / np.repeat(graphs.num_nodes, graphs.num_nodes)
+            return scaled[:, None]
+        return np.asarray(graphs.colours[:, None] == np.array(self.node_types))
