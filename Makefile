@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITHOUT_TORCH := import importlib.metadata as m; print(*(r for r in m.requires("expgen") if "extra" not in r and not r.startswith("torch")), sep="\n")
 
-.PHONY: exp install test test-all lint bench
+.PHONY: exp install test lint bench
 
 exp: .venv/installed-core
 	$(BIN)/expgen make-exp --pairs 600
@@ -11,9 +11,7 @@ exp: .venv/installed-core
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow"
-
-test-all: .venv/installed-dev
+	$(BIN)/python -m compileall -q expgen  # once, for the many subprocesses
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev

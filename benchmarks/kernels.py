@@ -37,8 +37,6 @@ def rounds_needed(graphs):
 def level_1(contestant, path):
     graphs = read_graphs(path).graphs
     if contestant == "expgen":
-        import expgen.compiled  # noqa: F401 (the compiled rounds are used once Numba is loaded)
-    if contestant in ("expgen", "expgen-without-numba"):
         return lambda: refinement.class_keys(graphs)
     rounds = rounds_needed(graphs)
     if contestant == "networkx":

@@ -9,9 +9,6 @@ import copy
 import hashlib
 import json
 import os
-import re
-import shlex
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -21,6 +18,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import torch
 from measure import two_digits
+from pages import ROOT, WORK, expgen, rewrite
 from torch_geometric.data import Data
 
 from expgen import markdown, metrics
@@ -32,11 +30,9 @@ from expgen.drawing import pictures
 from expgen.pyg import ExpDataset, place, probe
 from expgen.pyg.training.scores import score_cell
 
-ROOT = Path(__file__).resolve().parent.parent
-WORK = ROOT / "data" / "results"
 sys.path.append(str(ROOT / "tests"))
 
-from models import CANNOT_SEPARATE  # noqa: E402
+from models import CANNOT_SEPARATE
 
 RWSE = "make-exp --family tseitin --equivalent-under 1-wl --separated-by rwse"
 SPD = "make-exp --family tseitin --equivalent-under rwse --separated-by spd-wl"
@@ -111,11 +107,6 @@ def kept(compute, *arguments):
         path.write_text(json.dumps(compute(*arguments)))
         print("finished:", name, flush=True)
     return json.loads(path.read_text())
-
-
-def expgen(arguments):
-    command = [sys.executable, "-m", "expgen", *shlex.split(arguments), "--json"]
-    return json.loads(subprocess.check_output(command, cwd=WORK))
 
 
 def making(name):
@@ -210,16 +201,6 @@ def draw_curves(pool):
     pictures.save_figure(figure, ROOT / "docs" / "curves.png")
 
 
-def rewrite(title, text):
-    """Replace the table under a heading, and the block of commands after it. The prose around them stays."""
-    page = ROOT / "docs" / "results.md"
-    pattern = rf"(^#+ {re.escape(title)}\n(?:[^|\n].*\n|\n)*)(?:\|.*\n)+(?:\n```text\n[^`]*```\n)?"
-    changed, found = re.subn(pattern, lambda match: f"{match[1]}{text}\n", page.read_text(), flags=re.MULTILINE)
-    if found != 1:
-        raise SystemExit(f"{page} has no table under the heading {title!r}")
-    page.write_text(changed)
-
-
 def main():
     tables = {"Networks against steps": networks_table, "False finds": noise_table, "Probe": probe_table}
     tables |= {title: partial(training_table, title) for title in TRAINING}
@@ -236,7 +217,7 @@ def main():
     titles = options.headings or [title for title in tables if title != "MUTAG" or options.mutag]
     with ProcessPoolExecutor(options.jobs) as pool:
         for title in titles:
-            rewrite(title, tables[title](pool))
+            rewrite("results.md", title, tables[title](pool))
         if set(STEPS) <= set(titles):
             draw_curves(pool)
 

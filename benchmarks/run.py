@@ -89,7 +89,7 @@ def generation():
 
 def checker():
     compiled = ["wlplan"] if find_spec("_wlplan") else []
-    contest("level 1, 1,200 EXP graphs", "level_1", "expgen-without-numba", "networkx", "WLConv", *compiled)
+    contest("level 1, 1,200 EXP graphs", "level_1", "networkx", "WLConv", *compiled)
     contest("level 2, 30 EXP graphs to stability", "level_2", "plain-python")
     contest("1,000 cubic graphs on 100 nodes", "cubic", "networkx", "igraph-uniform", "igraph-heuristic")
     cold = os.environ | {"NUMBA_CACHE_DIR": str(Path("numba").resolve())}

@@ -11,7 +11,7 @@ from expgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from expgen import wl
-    from expgen.api import make_count, make_csl, make_exp, make_ladder, make_pairs, make_triangle
+    from expgen.api import make_count, make_csl, make_exp, make_ladder, make_motif, make_pairs, make_triangle
     from expgen.audit.findings import audit_dataset
     from expgen.graphs.graph import Graph
     from expgen.kinds.formula_pairs.certificate import certify
@@ -31,6 +31,7 @@ __all__ = [
     "make_csl",
     "make_exp",
     "make_ladder",
+    "make_motif",
     "make_pairs",
     "make_triangle",
     "wl",

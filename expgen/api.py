@@ -210,8 +210,41 @@ def make_count(
     return _make("counts", checked(make_count, locals()))
 
 
+def make_motif(
+    pairs: Annotated[int, whole("Training pairs; the other splits are in proportion.", 1, MAX_ITEMS)] = 2400,
+    seed: Seed = 0,
+    out: Annotated[PathLike | None, Option("[default: data/MOTIF-STEP]", metavar="DIR")] = None,
+    *,
+    step: Annotated[
+        str | None, Option("rwse, swl, pswl, gswl, sswl, lfwl, slfwl, 2-fwl or 3-fwl.", metavar="TEST")
+    ] = None,
+    pattern: Annotated[
+        str | Sequence[tuple[int, int]] | None, Option('Your own, such as "0-1 0-2 1-2".', metavar="EDGES")
+    ] = None,
+    extrapolate: Annotated[
+        int | str | Sequence[int | str | tuple[int, int]] | None,
+        Option(
+            "A test split with up to FACTOR times the CFI graph's nodes, or 'none'.  [default: 3, or 4 if it is small]",
+            metavar="FACTOR[xPAIRS]",
+            repeatable=True,
+        ),
+    ] = None,
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make a task that one step's network can learn, and no weaker network can.
+
+    The label says whether a coloured graph has a colourful copy of a pattern. Give a `step`, or your own `pattern`.
+    The pairs of valid, test and the extrapolation splits are separated by the step's test, and by none below it.
+    """
+    return _make("motif", checked(make_motif, locals()))
+
+
 MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
     make_exp,
+    make_motif,
     make_ladder,
     make_pairs,
     make_csl,

@@ -22,6 +22,8 @@ class Target:
     node_types: tuple[int, ...] = (0,)  # a model's input is the node's type, one-hot,
     ranks: str | None = None  # or else (rank + 1) / N, from this array
     annotations: Mapping[str, type] = field(default_factory=dict)  # further arrays that a PyG item carries
+    node_labels: str | None = None  # an annotation of 0 and 1 that helps to learn a graph's class. It is no input
+    motif: tuple[tuple[int, int], ...] = ()  # the pattern whose copies those mark
     statistics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each value's mean and std in train
 
     @property

@@ -1,8 +1,8 @@
 """Slow, plain implementations that share no code with the product."""
 
 from collections import Counter
-from fractions import Fraction
 from itertools import combinations, count, groupby, product
+from math import factorial
 
 import networkx as nx
 
@@ -14,11 +14,19 @@ def naive_wl(graphs, level):
         relations = tuple((u == v, graph.has_edge(u, v)) for u in nodes for v in nodes)
         return tuple(graph.nodes[v].get("colour", 0) for v in nodes), relations
 
-    def signature(graph, colour, nodes):
+    def refined(graph, colour):
         if level == 1:
-            return tuple(sorted(colour[w,] for w in graph[nodes[0]]))
-        replaced = (tuple(colour[(*nodes[:i], w, *nodes[i + 1 :])] for i in range(level)) for w in graph)
-        return tuple(sorted(replaced))
+            return {(v,): (colour[v,], tuple(sorted(colour[w,] for w in graph[v]))) for v in graph}
+        # The colours that a tuple takes on as each node in turn is put in place i.
+        lines = {
+            (i, rest): [colour[(*rest[:i], w, *rest[i:])] for w in graph]
+            for i in range(level)
+            for rest in product(graph, repeat=level - 1)
+        }
+        return {
+            nodes: (c, *sorted(zip(*(lines[i, nodes[:i] + nodes[i + 1 :]] for i in range(level)), strict=True)))
+            for nodes, c in colour.items()
+        }
 
     colours = [{nodes: atomic(graph, nodes) for nodes in product(graph, repeat=level)} for graph in graphs]
     classes, number = -1, 0
@@ -30,10 +38,7 @@ def naive_wl(graphs, level):
         if len(names) == classes:
             return None, colours
         classes, number = len(names), number + 1
-        colours = [
-            {nodes: (c, signature(graph, colour, nodes)) for nodes, c in colour.items()}
-            for graph, colour in zip(graphs, colours, strict=True)
-        ]
+        colours = list(map(refined, graphs, colours))
 
 
 def naive_satisfiable(clauses):
@@ -82,12 +87,13 @@ def shrikhande():
 
 
 def walk_probabilities(graph):
-    """For each ordered pair, the exact chances after 1 to n steps."""
-    current, table = {(v, v): Fraction(1) for v in graph}, dict.fromkeys(product(graph, repeat=2), ())
+    """For each ordered pair, the chances after k = 1 to n steps, times (n!)^k, which makes them whole numbers."""
+    current, table = {(v, v): 1 for v in graph}, dict.fromkeys(product(graph, repeat=2), ())
     for _ in graph:
         following = Counter()
         for (v, w), chance in current.items():
-            following.update({(v, x): chance / len(graph[w]) for x in graph[w]})
+            for x in graph[w]:
+                following[v, x] += chance * factorial(len(graph)) // len(graph[w])
         current = following
         table = {pair: (*chances, current[pair]) for pair, chances in table.items()}
     return table

@@ -8,10 +8,11 @@ from torch_geometric.utils import scatter
 
 from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
-from expgen.baselines.reference import NETWORKS, PairNetwork
+from expgen.baselines.reference import NETWORKS, RULES
 from expgen.errors import OptionError
 from expgen.pyg.datasets.transforms import RandomNodeInit
 from expgen.pyg.training.task import Task
+from expgen.pyg.training.trainer import Recipe
 
 MESSAGE_PASSING = ("gcn", "gin")
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
@@ -23,10 +24,18 @@ _TUNABLE = ("distribution", "epochs", "width", "layers", "batch_size", "learning
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "ppgn": ("normal", 10, 16, 6, 8, 2e-3),
     "3gnn": ("normal", 16, 16, 3, 16, 2e-3),
-    **{name: ("normal", 30, 16 if kind is PairNetwork else 32, 8, 8, 2e-3) for name, kind in NETWORKS.items()},
+    **{name: ("normal", 30, 16 if name in RULES else 32, 8, 8, 2e-3) for name in NETWORKS},
     "pairs": ("normal", 100, 64, 8, 20, 1e-3),
     "graphs": ("uniform", 100, 64, 4, 32, 5e-3),
     "node classes": ("uniform", 375, 64, 4, 32, 1e-2),
+}
+# With node labels to learn from, a few epochs do.
+_MOTIF_DEFAULTS: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(MESSAGE_PASSING, ("normal", 10, 64, 6, 16, 2e-3)),
+    **dict.fromkeys(HIGHER_ORDER, ("normal", 2, 16, 4, 16, 2e-3)),
+    **dict.fromkeys(NETWORKS, ("normal", 2, 64, 6, 16, 2e-3)),
+    **dict.fromkeys(RULES, ("normal", 2, 24, 5, 16, 7e-3)),
+    "slfwl": ("normal", 3, 24, 5, 16, 7e-3),
 }
 
 
@@ -58,12 +67,14 @@ class Settings:
                 f"--model {self.model} takes graphs of up to {_MAX_NODES[self.model]} nodes, not {largest}"
             )
         by_task = "node classes" if target.metric == "rocauc" else f"{target.item}s"
-        defaults = zip(_TUNABLE, _DEFAULTS.get(self.model) or _DEFAULTS[by_task], strict=True)
+        table = _DEFAULTS | (_MOTIF_DEFAULTS if target.node_labels else {})
+        defaults = zip(_TUNABLE, table.get(self.model) or table[by_task], strict=True)
         return replace(self, **{name: getattr(self, name) or default for name, default in defaults})
 
-    @property
-    def ranking_loss(self) -> bool:
-        return self.model in _MAX_NODES
+    def recipe(self, task: Task, **others: Any) -> Recipe:
+        by_nodes = bool(task.target.node_labels)
+        ranking = self.model in _MAX_NODES and not by_nodes
+        return Recipe(self.epochs, self.batch_size, self.learning_rate, ranking, short=by_nodes, **others)
 
     def build(self, task: Task) -> nn.Module:
         target, classes, features = task.target, task.outputs, len(task.target.node_types)
@@ -72,6 +83,7 @@ class Settings:
         # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
         summed = bool(target.values) and not target.per_node
         shape: dict[str, Any] = {"width": self.width, "layers": self.layers, "node_level": target.per_node or summed}
+        shape["node_scores"] = bool(target.node_labels)
         if self.model in NETWORKS:
             model: nn.Module = NETWORKS[self.model](self.model, features, classes, **shape)
         else:

@@ -45,6 +45,7 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--learning-rate", type=_above_zero)
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using the dataset's split.")
 @click.option("--time-budget", type=_above_zero, metavar="SECONDS", help="Training time for each model.")
+@click.option("--no-node-labels", is_flag=True, help="Motif datasets: train on the graph labels alone.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--seed", default=0, type=click.IntRange(0))
 @click.option("--seeds", default=1, type=_positive, help="Train with this many seeds, counted from --seed.")
@@ -66,6 +67,7 @@ def baseline(
     test_on: str | None,
     folds: int | None,
     time_budget: float | None,
+    no_node_labels: bool,
     seed: int,
     seeds: int,
     transform: str | None,
@@ -96,7 +98,6 @@ def baseline(
     from expgen.pyg.training import scores
     from expgen.pyg.training.cross_validation import scored
     from expgen.pyg.training.task import Task
-    from expgen.pyg.training.trainer import Recipe
 
     writers = {path: scores.table_writer(path) for path in table}
     own = [model for model in models if model not in MODELS]
@@ -118,7 +119,7 @@ def baseline(
             for variant in (variants if variants and model in MESSAGE_PASSING else [{}])
         ]
         for plan in plans:
-            recipe = Recipe(plan.epochs, plan.batch_size, plan.learning_rate, plan.ranking_loss, device, time_budget)
+            recipe = plan.recipe(task, device=device, seconds=time_budget, node_loss=not no_node_labels)
             build, chosen = partial(plan.build, task), task
             if plan.model in own:
                 build, chosen, recipe = builders[plan.model], own_task, replace(recipe, follow_batch=follow_batch)

@@ -100,3 +100,12 @@ def _classical_scaling(hops: Array) -> Array:
     values, vectors = np.linalg.eigh(-centred / 2)
     points: Array = vectors[:, [-1, -2]] * np.sqrt(np.abs(values[[-1, -2]]))
     return points + np.random.RandomState(0).normal(0, 0.1, points.shape)
+
+
+def grouped_positions(pattern: Graph, colours: Array) -> Array:
+    """The nodes of each colour on a small circle, where the pattern's own layout has that vertex."""
+    centres = node_positions(pattern)
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
+    ranks = np.array([np.count_nonzero(colours[:node] == colour) for node, colour in enumerate(colours)])
+    angles = 2 * np.pi * ranks / np.bincount(colours)[colours] + 0.4
+    return np.asarray(centres[colours] + 0.3 * gaps[gaps > 0].min() * np.stack([np.cos(angles), np.sin(angles)], 1))

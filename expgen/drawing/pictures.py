@@ -10,9 +10,10 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.drawing.alignment import aligned
-from expgen.drawing.layout import node_positions, pair_positions
+from expgen.drawing.layout import grouped_positions, node_positions, pair_positions
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
+from expgen.graphs.colourful import one_copy
 from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.graphset import GraphSet
@@ -62,6 +63,8 @@ def save_figure(figure: Any, path: Path) -> None:
 
 def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
     """Both graphs share one layout where they can, so that the eye finds the edges in which they differ."""
+    if target.motif:
+        return _draw_copies(graphs, target, rows, title)
     one, other = (_drawable(graphs[row]) for row in rows)
     cores = core_masks(one, other)
     matched = aligned(one, other, cores)
@@ -93,6 +96,8 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
 
 
 def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) -> Any:
+    if target.motif:
+        return _draw_copies(graphs, target, [row], title)
     graph = _drawable(graphs[row])
     values, noun = graph.colours, "type"
     labels = target.labels(graphs.take([row])) if target.arrays else None
@@ -109,6 +114,20 @@ def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) ->
     figure = new_figure(6.5, 6.5)
     _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
     return _finished(figure, title, styles, [("edge of a triangle", RED)] if in_triangle.any() else [])
+
+
+def _draw_copies(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
+    """Each graph laid out like the pattern, with one colourful copy marked if it has any."""
+    figure, styles = new_figure(5.5 * len(rows), 6.2), _styles(np.array(target.node_types), False, "colour")
+    for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
+        graph = _drawable(graphs[row])
+        copy = one_copy(graph, target.motif)
+        layout = grouped_positions(Graph(len(target.node_types), target.motif), graph.colours)
+        marked = np.isin(graph.edges, copy).sum(axis=1) == 2
+        _draw(axes, graph, layout, graph.colours, styles, marked, np.zeros(graph.num_nodes, bool))
+        if title:
+            axes.set_title(f"graph {row}: {'has a copy' if copy else 'has no copy'}", fontsize=11)
+    return _finished(figure, title, styles, [("edge of one colourful copy", RED)])
 
 
 def _drawable(graph: Graph) -> Graph:

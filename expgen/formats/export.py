@@ -46,6 +46,8 @@ def export(data: Chunks, format: str, out: Path, name: str, force: bool = False)
         if created:
             with suppress(OSError):  # it is empty only after a refusal
                 out.rmdir()
+    if data.target.node_labels and format != "tu":
+        result.warn(f"{data.target.node_labels} is left out: --format tu keeps it")
     for folder in (out / "processed", out / name / "processed"):
         if folder.is_dir():
             result.warn(f"{folder} is stale, and PyG will load it instead of this export: delete it")

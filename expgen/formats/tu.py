@@ -38,6 +38,8 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
         raise FormatError(f"A names a node outside 1 to {len(owner)}")
     if (owner[arcs[:, 0]] != owner[arcs[:, 1]]).any():
         raise FormatError("A has an edge between two different graphs")
+    if not arcs.size:
+        log.warning("the TU file A is empty, so no graph has an edge")
     if loops := np.count_nonzero(arcs[:, 0] == arcs[:, 1]):
         log.warning("%d self-loops in the TU file A are left out, as PyG leaves them out", loops)
     arcs = np.unique(arcs[arcs[:, 0] != arcs[:, 1]], axis=0)
@@ -113,6 +115,8 @@ def write(data: Chunks, export: Export) -> Pieces:
         classes |= set(tags_and_classes(graphs, target)[1].tolist())
         if target.ranks:
             files["node_attributes"] = lines_of(target.features(graphs)[:, 0])
+        if target.node_labels:  # under a name that TUDataset does not read into x
+            files[target.node_labels] = lines_of(graphs.node_data[target.node_labels])
         if target.values:
             files[f"{target.owner}_attributes"] = value_lines(graphs, target)
         if target.values or not target.arrays:

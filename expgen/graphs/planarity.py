@@ -7,6 +7,7 @@ Rotation = Sequence[Sequence[int]]
 
 
 def is_connected(neighbours: Sequence[Iterable[int]]) -> bool:
+    """With networkx instead, the default `make-exp` takes a quarter longer."""
     reached, frontier = {0}, [0]
     for node in frontier:
         for other in neighbours[node]:

@@ -28,11 +28,10 @@ _STACK_CELLS = 200_000
 def cheap_statistics(graphs: GraphSet) -> Array:
     """A row per graph and a column per name. Rounded, so that machines and node orders agree."""
     # The default command does not load Numba.
-    from expgen.graphs.connectivity import connectivity_counts
     from expgen.graphs.spectrum import eigenvalues
     from expgen.graphs.walk_summaries import closed_walk_summaries, distance_summaries
 
-    table, connectivity = np.zeros((len(graphs), len(NAMES))), connectivity_counts(graphs)
+    table, connectivity = np.zeros((len(graphs), len(NAMES))), _connectivity_counts(graphs)
     for rows, part, adjacency in adjacency_stacks(graphs):
         last = adjacency.shape[1] - 1
         laplacian_eigenvalues = eigenvalues(laplacian(adjacency), [min(1, last), last])
@@ -45,6 +44,17 @@ def cheap_statistics(graphs: GraphSet) -> Array:
         ]
         table[rows] = np.concatenate(columns, axis=1)
     return rounded(table)
+
+
+def _connectivity_counts(graphs: GraphSet) -> Array:
+    """For each graph, the numbers of components, bridges and cut nodes."""
+    import igraph
+
+    union, owner = graphs.union(), owners(graphs.num_nodes)
+    shape = igraph.Graph(n=union.num_nodes, edges=zip(*union.edges.T.tolist(), strict=True))
+    roots = np.unique(shape.connected_components().membership, return_index=True)[1]
+    found = roots, union.edges[shape.bridges(), 0], shape.articulation_points()
+    return np.stack([np.bincount(owner[nodes], minlength=len(graphs)) for nodes in found], axis=1)
 
 
 def separated_at_level_two(one: Array, other: Array) -> Array:

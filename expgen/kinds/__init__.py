@@ -6,11 +6,14 @@ from expgen.kinds.formula_pairs.kind import FORMULA_PAIRS
 from expgen.kinds.formulas.kind import FORMULAS
 from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
 from expgen.kinds.graph_tasks.kind import CSL
+from expgen.kinds.motifs.kind import MOTIFS
 from expgen.kinds.node_tasks.kind import NODE_TASKS
 from expgen.store.manifest import Json
 from expgen.target import Target
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS)}
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS, MOTIFS)
+}
 
 
 def target_of(manifest: Json) -> Target:

@@ -11,6 +11,7 @@ from expgen.wl.registry import named_test, weakest
 from expgen.wl.separation import NEVER, PROFILE_ARRAYS
 
 LADDER_CREDIT = "Zhang et al. (2023 and 2024), for the tests between 1-WL and 2-FWL and their order"
+NOT_COMPUTED = -2
 ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
 
 

@@ -1,8 +1,10 @@
-"""Ranges of graph sizes, as --min-nodes and --max-nodes give them."""
+"""Ranges of graph sizes, as --min-nodes, --max-nodes and --extrapolate give them."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
 from expgen.errors import OptionError, whole_number
+from expgen.options import MAX_ITEMS
 
 
 class Sizes(NamedTuple):
@@ -25,3 +27,12 @@ def chosen_sizes(least: int | None, most: int | None, default: Sizes, limits: Si
     if least > most:
         raise OptionError(f"--min-nodes {least} is above --max-nodes {most}")
     return Sizes(max(least, limits.least), most)
+
+
+def size_and_count(entry: Any, default_count: int, size: str, count: str, example: str) -> tuple[int, int]:
+    """From one value of --extrapolate. The last three word the message."""
+    text = "x".join(map(str, entry)) if isinstance(entry, tuple | list) else str(entry).strip()
+    match = re.fullmatch(r"(\d{1,12})(?:[xX](\d{1,9}))?", text)
+    if not match:
+        raise OptionError(f"--extrapolate takes {size}, {size}x{count} (such as {example}) or none, not {entry!r}")
+    return int(match[1]), whole_number(f"--extrapolate's {count}", int(match[2] or default_count), 1, MAX_ITEMS)

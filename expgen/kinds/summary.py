@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,23 +36,21 @@ def _moments(tally: Counter[int]) -> Json:
     return {"mean": total / rows, "std": math.sqrt(rows * squares - total**2) / rows, "max": max(tally)}
 
 
+def graph_arrays(shards: Iterable[GraphSet]) -> GraphSet:
+    """Without their edges, even very many graphs fit in memory. Views would keep each shard there."""
+    nothing, parts = np.zeros((0, 2)), []
+    for shard in shards:
+        copies = {name: values.copy() for name, values in shard.graph_data.items()}
+        parts.append(GraphSet(shard.num_nodes, shard.num_edges, nothing, nothing, {}, copies))
+    return GraphSet.joined(parts)
+
+
 def pair_summary(shards: Iterable[GraphSet], target: Target) -> tuple[Json, dict[str, Array]]:
-    """Also the graph arrays, with a row for each pair. Without their edges, even very many graphs fit in memory."""
-    nothing = np.zeros((0, 2))
-    whole = GraphSet.joined(
-        [
-            replace(shard, edges=nothing, colours=nothing, node_data={}).with_data(graphs=_copied(shard))
-            for shard in shards
-        ]
-    )
+    """Also the graph arrays, with a row for each pair."""
+    whole = graph_arrays(shards)
     columns = {name: values[::2] for name, values in whole.graph_data.items()}
     counts = {"pairs": len(whole) // 2, "pairs_by_level": histogram(columns["level"])}
     return split_summary([whole], target) | counts, columns
-
-
-def _copied(shard: GraphSet) -> dict[str, Array]:
-    """Views would keep the whole shard in memory."""
-    return {name: values.copy() for name, values in shard.graph_data.items()}
 
 
 def label_text(summary: Json) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from expgen.audit.tables import shortcuts_table, tests_table
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS, target_of
+from expgen.kinds.motifs.pairs import CONSTRUCTIONS
 from expgen.kinds.summary import size_range, size_summary
 from expgen.markdown import escaped, table
 from expgen.publish.attribution import Attribution
@@ -22,7 +23,7 @@ _COLUMNS = {
     "id": "The graph's identifier.",
     "num_nodes": "The number of nodes.",
     "edge_index": "The sources and the targets of the edges, each edge in both directions, as in PyTorch Geometric.",
-    "node_type": "Each node's input: 0 for a clause and 1 for a literal, or 0 throughout in a plain graph.",
+    "node_type": "Each node's input: its colour. In a formula's graph, that is 0 for a clause and 1 for a literal.",
     "rank": "Each node's place in a random ranking. It is part of the input.",
     "pair_id": "The two graphs of a pair share it.",
     "level": "The lowest k for which k-FWL separates the pair.",
@@ -33,6 +34,8 @@ _COLUMNS = {
     "planar": "1 if the pair is certified planar.",
     "connected": "1 if the pair is certified connected.",
     "base_vertex": "Each node's vertex in the base graph of the CFI construction.",
+    "node_y": "1 for each node that lies in a colourful copy. It is a label to learn from, and no input.",
+    "construction": f"How the pair was made, counted from 0: {', '.join(CONSTRUCTIONS)}. Only the first has a profile.",
     **{array: f"The round in which {test} separates the pair, or -1." for test, array in PROFILE_ARRAYS.items()},
 }
 
@@ -163,5 +166,5 @@ def _blind_section(publication: Publication) -> Iterator[str]:
         )
     yield (
         "Hiding prevents accidents, not cheating. The label is a property of the graph, so an exact method can still "
-        "recover it: a SAT solver for formula and CFI graphs, and a direct count or an isomorphism test for the others."
+        "recover it: a SAT solver for formulas, CFI graphs and motifs, and a count or an isomorphism test for the rest."
     )

@@ -29,6 +29,23 @@ def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> b
     return _solve(Glucose4 if second else Minisat22, clauses, seconds)
 
 
+def possibly_true(clauses: Clauses, variables: int) -> list[bool]:
+    """For each variable, whether CaDiCaL finds an assignment that makes it true. Each is checked."""
+    found: set[int] = set()
+    with _running(Cadical195) as solver:
+        solver.append_formula(clauses)
+        for variable in range(1, variables + 1) if solver.solve() else ():
+            if variable not in found and solver.solve([variable]):
+                found |= _checked_model(solver, clauses)
+    return [variable in found for variable in range(1, variables + 1)]
+
+
+def _checked_model(solver: Any, clauses: Clauses) -> set[int]:
+    if any(map((model := set(solver.get_model() or ())).isdisjoint, clauses)):
+        raise ExpgenError(f"the solver {type(solver).__name__} gave no answer that can be checked")
+    return model
+
+
 class IncrementalSolver(Protocol):
     """A formula that a search edits one clause at a time. The answers are not checked, so they only guide it."""
 
@@ -93,8 +110,8 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
             answer = solver.solve()
         elif (answer := _interruptible(solver, seconds)) is None:
             return None
-        if answer is None or (answer and any(map(set(solver.get_model() or ()).isdisjoint, clauses))):
-            raise ExpgenError(f"the solver {kind.__name__} gave no answer that can be checked")
+        if answer is None or answer:
+            _checked_model(solver, clauses)
         return bool(answer)
 
 

@@ -4,7 +4,6 @@ Rounds use hashed colours. A hash can only merge colours, so a difference is alw
 is then confirmed exactly, by checking that the final colouring is stable.
 """
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -113,32 +112,13 @@ def _confirmed(graphs: GraphSet) -> tuple[Array, Array, int]:
 def _stable(graphs: GraphSet, salt: int) -> tuple[Array, Array]:
     """Each graph's key and each node's colour, taken once that graph has stopped refining."""
     graphs = _with_large_graphs_refined(graphs)
-    colours = (_compiled_colours if _numba_is_loaded() else _numpy_colours)(graphs, salt)
+    colours = _stable_colours(graphs, salt)
     keys = segment_sums(colours, graphs.node_bounds)
     colours += np.repeat(hashed(keys), graphs.num_nodes)
     return keys, colours
 
 
-def _numba_is_loaded() -> bool:
-    """Loading it takes as long as refining 100,000 small graphs, so the compiled rounds never do that themselves."""
-    return "expgen.compiled" in sys.modules
-
-
-def _kernel_arrays(graphs: GraphSet) -> tuple[Array, Array, Array]:
-    """The edges always have one type and order, so that each kernel is compiled once."""
-    return graphs.node_bounds, graphs.edge_bounds, graphs.edges.astype(np.uint32, order="C")
-
-
-def _compiled_colours(graphs: GraphSet, salt: int) -> Array:
-    from expgen.wl.refinement_kernel import refine_each
-
-    colours, largest = hashed(graphs.colours, salt), int(graphs.num_nodes.max(initial=0))
-    workspace = np.empty(largest, np.uint64), np.empty(8 * largest + 1, np.int64)
-    refine_each(*_kernel_arrays(graphs), colours, _OWN_FACTOR, np.uint64(_OWNER_BITS), *workspace)
-    return colours
-
-
-def _numpy_colours(graphs: GraphSet, salt: int) -> Array:
+def _stable_colours(graphs: GraphSet, salt: int) -> Array:
     colours = np.empty(len(graphs.colours), np.uint64)
     start = 0
     while start < len(graphs):
@@ -194,23 +174,7 @@ def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
     model_nodes, model_graphs = representatives(colours), representatives(keys)
     if not np.array_equal(graphs.colours.take(model_nodes), graphs.colours):
         return False
-    rows_match = _compiled_rows_match if _numba_is_loaded() else _numpy_rows_match
-    return rows_match(graphs, model_nodes, model_graphs)
-
-
-def _compiled_rows_match(graphs: GraphSet, model_nodes: Array, model_graphs: Array) -> bool:
-    from expgen.wl.refinement_kernel import list_neighbours, multisets_match
-
-    bounds, neighbours = np.zeros(len(model_nodes) + 2, np.int64), np.empty(2 * len(graphs.edges), np.int64)
-    list_neighbours(*_kernel_arrays(graphs), model_nodes, bounds, neighbours)
-    tally = np.zeros(len(model_nodes), np.int64)
-    return multisets_match(bounds, neighbours, model_nodes, tally) and multisets_match(
-        graphs.node_bounds, model_nodes, model_graphs, tally
-    )
-
-
-def _numpy_rows_match(graphs: GraphSet, model_nodes: Array, model_graphs: Array) -> bool:
-    """Whether each node has the neighbours' colours of its model, and each graph the node colours of its model."""
+    # Each node must have the neighbours' colours of its model, and each graph the node colours of its model.
     union = graphs.union()
     arcs = union.edges << 32
     for end in (0, 1):

@@ -31,7 +31,6 @@ def ladder(found, field="separated"):
     return [entry[field] for entry in found["levels"]]
 
 
-@pytest.mark.slow
 def test_the_published_pickle(reference):
     found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.pkl")
     assert found["nodes"] == {"min": 32, "mean": 44.45, "max": 64}
@@ -41,7 +40,6 @@ def test_the_published_pickle(reference):
     assert probe["single_graph"]["best"] > 0.98 and "closed 5-walks (mean)" in probe["leaking"]
 
 
-@pytest.mark.slow
 def test_the_published_text_file(reference):
     found = expgen.audit_dataset(reference / "exp" / "GRAPHSAT.txt")
     assert found["nodes"] == {"min": 33, "mean": 48.70, "max": 73}
@@ -55,7 +53,6 @@ def test_the_published_text_file(reference):
     assert ladder(found) == [0, 600, 600] and found["levels"][2]["rounds"] == {"2": 600}
 
 
-@pytest.mark.slow
 def test_the_published_triangle_files(reference):
     found = expgen.audit_dataset(reference / "triangle", max_level=1)
     assert found["repeats_across_splits"] == [{"split": "test", "also_in": "train", "graphs": 3, "cores": 0}]

@@ -20,18 +20,20 @@ def scores(outcome, split="test"):
 
 
 def test_message_passing_scores_exactly_half_and_ppgn_learns(cli, made, tmp_path):
-    gcn, gin = scores(cli("baseline --model gcn --model gin --epochs 1 --plot c.png --json", made(**SMALL)))
-    (ppgn,) = scores(cli("baseline --model ppgn --epochs 4 --batch-size 8 --json", made(**SMALL)))
+    gcn, gin = scores(cli("baseline --model gcn --model gin --layers 3 --epochs 1 --plot c.png --json", made(**SMALL)))
+    (ppgn,) = scores(
+        cli("baseline --model ppgn --layers 3 --width 12 --learning-rate 0.005 --epochs 3 --json", made(**SMALL))
+    )
     assert gcn == gin == {"accuracy": 0.5, "pair_accuracy": 0} and ppgn["accuracy"] >= 0.95
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
 def test_random_features_find_triangles_and_plain_models_do_not(cli, made):
-    outcome = cli("baseline --rni 0 --rni 0.5 --epochs 20 --json", made("triangle", extrapolate=("100x30",)))
+    dataset = made("triangle", graphs=300, extrapolate=("100x10",))
+    plain = cli("baseline --epochs 2 --json", dataset)
+    randomised = cli("baseline --rni 0.5 --width 32 --layers 3 --epochs 40 --json", dataset)
     for split in ("test", "extrapolation-100"):
-        plain, randomised = scores(outcome, split)
-        assert plain["rocauc"] == 0.5 and randomised["rocauc"] > 0.7
+        assert scores(plain, split)[0]["rocauc"] == 0.5 and scores(randomised, split)[0]["rocauc"] > 0.7
 
 
 @pytest.mark.parametrize("kind", [PPGN, ThreeGNN])
@@ -82,7 +84,7 @@ def test_mutag_folds_are_stratified_and_disjoint(cli, reference):
     assert sum(len(part["test"]) for part in parts) == 188
     assert all(sum(map(len, part.values())) == 188 for part in parts)
     assert all(0.55 < (task.labels(part["test"]) == 1).mean() < 0.75 for part in parts)
-    assert scores(cli("baseline --model gin --epochs 15 --folds 3 --json", path))[0]["accuracy"] > 0.7
+    assert scores(cli("baseline --model gin --layers 2 --epochs 10 --folds 3 --json", path))[0]["accuracy"] > 0.7
 
 
 def test_what_cannot_be_trained_is_refused(cli, made, inputs):
@@ -92,3 +94,11 @@ def test_what_cannot_be_trained_is_refused(cli, made, inputs):
     assert cli("baseline --device abacus", made(**SMALL)).refused("--device")
     assert cli("baseline", made(pairs=10)).refused("too small")
     assert cli("baseline", inputs / "windows.g6").refused("no labels")
+
+
+def test_the_network_of_a_motif_step_learns_it_and_the_one_below_scores_exactly_half(cli, made):
+    outcome = cli(
+        "baseline --model rwse --model gin --layers 2 --epochs 3 --json", made("motif", step="rwse", pairs=240)
+    )
+    own, below = scores(outcome)
+    assert own["accuracy"] >= 0.95 and below == {"accuracy": 0.5, "pair_accuracy": 0}

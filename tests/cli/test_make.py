@@ -107,13 +107,13 @@ def test_wildcards_are_expanded_on_windows(inputs, tmp_path, monkeypatch):
 @pytest.mark.parametrize("old_name", [False, True])
 def test_a_secret_seed_is_shown_by_info_alone(cli, tmp_path, old_name):
     secret = "161803398874989484820458683436563811772"
-    made = expgen.make_exp(4, seed=int(secret), out="hidden")
+    made = expgen.make_exp(1, seed=int(secret), out="hidden")
     if old_name:
-        reseal(made.path, lambda manifest: manifest.update(name=f"expgen-classic-4-s{secret}"))
+        reseal(made.path, lambda manifest: manifest.update(name=f"expgen-classic-1-s{secret}"))
     commands = ["verify", "verify --json", "audit --json", "audit --html a.html", "draw --out a.svg", "make-exp --out"]
     shown = [text for command in commands for text in cli(command, "hidden")[1:]]
     shown += [(tmp_path / name).read_text() for name in ("a.html", "a.svg")]
-    shown += [repr(expgen.make_exp(4, seed=int(secret), out="hidden")), repr(ExpDataset("hidden"))]
+    shown += [repr(expgen.make_exp(1, seed=int(secret), out="hidden")), repr(ExpDataset("hidden"))]
     assert "OK" in shown[0] and not any(secret in text for text in shown)
     assert secret in cli("info hidden").out
     assert expgen.make_exp(4, seed=7, exclude="hidden", out="other").manifest["name"] == "expgen-classic-4"

@@ -3,12 +3,14 @@
 import contextlib
 import errno
 import json
+import multiprocessing
 import os
 import random
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 import pytest
@@ -16,6 +18,7 @@ from helpers import EXPGEN, copy_of, pigeonhole, snapshot
 
 import expgen
 from expgen import ExpgenError
+from expgen.pyg import ExpDataset
 from expgen.store.reader import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
@@ -143,22 +146,21 @@ def test_an_interrupted_run_says_so_and_leaves_no_process(made, tmp_path, fault)
     assert expgen.make_exp(LONG, out=tmp_path, jobs=2).digest == made(pairs=LONG).digest
 
 
-@pytest.mark.slow
+def opened_digest(root):
+    return ExpDataset(root, pairs=600).digest
+
+
 def test_runs_and_trainers_that_race_end_with_one_whole_dataset(made, tmp_path):
     root = tmp_path / "shared"
-    # Each trainer finishes its slow imports, and then waits for the signal to start.
-    script = "from expgen.pyg import ExpDataset; print(flush=True); input(); print(ExpDataset(%r, pairs=600).digest)"
-    command = [sys.executable, "-c", script % str(root)]
-    trainers = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for _ in range(2)]
-    for trainer in trainers:
-        trainer.stdout.readline()
-    with running("make-exp", "--json", "--out", root) as one, running("make-exp", "--json", "--out", root) as other:
-        for trainer in trainers:
-            print(file=trainer.stdin, flush=True)
-        reports = [json.loads(process.communicate(timeout=90)[0]) for process in (one, other)]
-    digests = [report["digest"] for report in reports] + [
-        trainer.communicate(timeout=90)[0].strip() for trainer in trainers
-    ]
+    # Forked, so that the trainers need not import torch again.
+    with (
+        ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool,
+        running("make-exp", "--json", "--out", root) as one,
+        running("make-exp", "--json", "--out", root) as other,
+    ):
+        wait_until(root.exists)
+        digests = list(pool.map(opened_digest, [root] * 2, timeout=90))
+        digests += [json.loads(process.communicate(timeout=90)[0])["digest"] for process in (one, other)]
     assert digests == [made().digest] * 4 and snapshot(root) == snapshot(made())
 
 
@@ -168,7 +170,6 @@ def test_racing_runs_with_different_options_have_one_winner(tmp_path):
     assert Store(tmp_path).computed_digest() == Store(tmp_path).manifest["digest"]
 
 
-@pytest.mark.slow
 def test_spawned_workers_give_the_same_digest(made, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
@@ -180,7 +181,6 @@ def test_spawned_workers_give_the_same_digest(made, tmp_path):
     assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=4400).digest
 
 
-@pytest.mark.slow
 def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):
     distributed = pytest.importorskip("distributed")
     dask, contact = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"

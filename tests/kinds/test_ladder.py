@@ -112,7 +112,7 @@ def test_verify_catches_pairs_of_another_step(made, cli, tmp_path):
     [
         ("make-ladder --step 1-wl", "rwse, spd-wl"),
         ("make-ladder --max-nodes 30", "gswl need --max-nodes"),
-        pytest.param("make-ladder --step swl --max-nodes 17 --pairs 50", "ran dry", marks=pytest.mark.slow),
+        ("make-ladder --step swl --max-nodes 17 --pairs 50", "ran dry"),
         ("make-exp --family tseitin --equivalent-under pswl --separated-by rwse", "pswl separates all that rwse does"),
         ("make-exp --family tseitin --equivalent-under sswl --separated-by slfwl", "make-ladder"),
         ("make-exp --family tseitin --equivalent-under swl --level 3", "not both"),

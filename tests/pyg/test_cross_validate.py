@@ -64,7 +64,7 @@ def test_a_node_task_with_transformed_labels(made):
 
 
 def test_folds_keep_pairs_whole_and_test_each_once(made):
-    for source, pairs in ((made(**PAIRS), 20), (made("ladder", pairs=3, max_nodes=48), 33)):
+    for source, pairs in ((made(**PAIRS), 20), (made("ladder", pairs=3, step=("swl", "gswl"), max_nodes=48), 6)):
         parts = list(Task(source).parts(3))
         assert sorted(np.concatenate([part["test"] for part in parts]).tolist()) == list(range(2 * pairs))
         for part in parts:

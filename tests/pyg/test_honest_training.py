@@ -66,7 +66,7 @@ def quietly(*arguments, **options):
 def test_a_model_that_mixes_graphs_scores_exactly_half_and_is_told_so(made):
     with pytest.warns(UserWarning, match="depends on the other graphs in the batch"):
         result = cross_validate(Recurrent, made(pairs=100), None, epochs=3, learning_rate=0.05)
-    assert result.test["test"]["accuracy"]["mean"] == 0.5 and "batch_first" in str(result)
+    assert result.test["test"]["accuracy"]["mean"] == 0.5 and "depends on the other graphs" in str(result)
     assert quietly(lambda: Recurrent(noise=1e-3), made(**PAIRS), None, epochs=1).warnings
     for noise in (0, 1):
         sound = lambda: Stock(2, outputs=2, noise=noise, norm="batch_norm", dropout=0.5)  # noqa: B023, E731
@@ -290,3 +290,25 @@ def test_a_run_that_turns_to_nan_keeps_its_best_epoch(made):
     limit = 0
     with pytest.raises(ExpgenError, match="diverged"):
         cross_validate(lambda: Fails(2, outputs=2), made(**PAIRS), None, epochs=5)
+
+
+class NodeScorer(nn.Module):
+    """Only the node loss can move `by_node`."""
+
+    def __init__(self, seen, columns=1):
+        super().__init__()
+        self.by_graph, self.by_node, self.seen = nn.Parameter(torch.zeros(2)), nn.Linear(3, columns), seen
+
+    def forward(self, batch):
+        assert "node_y" not in batch and "y" not in batch
+        self.seen.add(self.by_node.bias[0].item())
+        return self.by_graph.expand(batch.num_graphs, 2), self.by_node(batch.x)
+
+
+@pytest.mark.parametrize(
+    ("columns", "node_labels", "learns"), [(1, True, True), (2, True, True), (1, False, False), (3, True, False)]
+)
+def test_node_scores_learn_from_node_labels_that_the_model_never_sees(made, columns, node_labels, learns):
+    seen, dataset = set(), made("motif", step="rwse", pairs=48)
+    result = quietly(lambda: NodeScorer(seen, columns), dataset, None, epochs=1, node_labels=node_labels)
+    assert (len(seen) > 1) == learns and any("node_y is not used" in text for text in result.warnings) == (columns == 3)

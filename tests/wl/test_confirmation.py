@@ -32,11 +32,9 @@ def test_a_collision_cannot_give_a_false_equivalent(level, monkeypatch):
     assert wl.compare(*pair, level).round == 1 and salts == [0, 1]
 
 
-@pytest.mark.parametrize("method", ["_numpy_colours", "_compiled_colours"])
-def test_a_collision_cannot_give_a_false_equivalent_at_level_1(method, monkeypatch):
-    colours = getattr(refinement, method)
-    monkeypatch.setattr(refinement, "_numba_is_loaded", lambda: method == "_compiled_colours")
-    monkeypatch.setattr(refinement, method, lambda graphs, salt: colours(graphs, salt) * np.uint64(salt > 0))
+def test_a_collision_cannot_give_a_false_equivalent_at_level_1(monkeypatch):
+    colours = refinement._stable_colours
+    monkeypatch.setattr(refinement, "_stable_colours", lambda graphs, salt: colours(graphs, salt) * np.uint64(salt > 0))
     assert wl.compare(nx.path_graph(4), nx.star_graph(3)).round == 1
 
 
@@ -59,17 +57,11 @@ def test_each_kind_of_false_colouring_is_refused(level, size):
     assert not folklore.is_stable(halves, after(9, halves, level))  # each is stable, but they differ
 
 
-@pytest.fixture(params=["numpy", "compiled"])
-def accepted(request, monkeypatch):
-    monkeypatch.setattr(refinement, "_numba_is_loaded", lambda: request.param == "compiled")
-
-    def is_stable(graphs, keys, colours):
-        return refinement.is_stable(GraphSet.of(graphs), hashed(np.array(keys)), hashed(np.array(colours, int)))
-
-    return is_stable
+def accepted(graphs, keys, colours):
+    return refinement.is_stable(GraphSet.of(graphs), hashed(np.array(keys)), hashed(np.array(colours, int)))
 
 
-def test_level_1_accepts_just_the_colourings_that_the_definition_does(accepted):
+def test_level_1_accepts_just_the_colourings_that_the_definition_does():
     rng, verdicts = random.Random(0), Counter()
     for _ in range(1500):
         graphs = [nx.gnp_random_graph(rng.randint(0, 4), rng.random(), rng) for _ in range(rng.randint(1, 3))]
@@ -88,7 +80,7 @@ def test_level_1_accepts_just_the_colourings_that_the_definition_does(accepted):
     assert min(verdicts[True], verdicts[False]) > 300
 
 
-def test_each_kind_of_false_colouring_is_refused_at_level_1(accepted):
+def test_each_kind_of_false_colouring_is_refused_at_level_1():
     path = Graph.from_networkx(nx.path_graph(5))
     assert accepted([path], [0], [0, 1, 2, 1, 0])
     assert not accepted([path], [0], [0, 1, 1, 1, 0])  # equal degrees, other neighbours

@@ -1,10 +1,8 @@
-import os
 import random
-import subprocess
-import sys
 from itertools import combinations
 
 import networkx as nx
+import numba
 import numpy as np
 import pytest
 import torch
@@ -13,6 +11,7 @@ from oracles import naive_cfi, naive_wl, shrikhande
 from torch_geometric.data import Data
 
 from expgen import ExpgenError, Graph, encode, wl
+from expgen.compiled import compiled
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
@@ -59,16 +58,18 @@ def test_level_5_sees_the_cliques_that_only_the_rooks_graph_has():
     assert wl.compare(rook, other, 5).round == 0
 
 
-@pytest.mark.slow
+def incremented(number):
+    return number + 1
+
+
 @pytest.mark.parametrize("damage", ["empty index", "unwritable"])
-def test_a_broken_numba_cache_does_no_harm(tmp_path, damage):
-    script = "from expgen import Graph, wl; print(len(set(wl.stable_colours(Graph(3000, [(0, 1)])).tolist())))"
+def test_a_broken_numba_cache_does_no_harm(tmp_path, monkeypatch, damage):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def run():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip()
+        return str(compiled(incremented)(1))  # compiled afresh, as in a new process
 
-    assert run() == "2"
+    assert run() == "2" and list(tmp_path.rglob("*.nbi"))
     for index in list(tmp_path.rglob("*.nbi")):
         index.unlink()
         index.touch() if damage == "empty index" else index.mkdir()
@@ -117,15 +118,6 @@ def test_the_kernels_equal_the_numpy_rounds(level, monkeypatch):
     plain = folklore._signatures(values, masks)
     monkeypatch.setattr(folklore, "_KERNEL_WORK", 0)
     assert np.array_equal(folklore._signatures(values, masks), plain)
-
-
-def test_the_compiled_level_1_rounds_equal_the_numpy_rounds():
-    """Journals hold these hashes, and a run may be resumed by either."""
-    rng = random.Random(0)
-    graphs = [graph for _ in range(200) for graph in random_pair(rng, 40)]
-    graphs = GraphSet.of([Graph(0), *graphs, Graph(1), Graph.from_networkx(nx.path_graph(300)), Graph(0)])
-    for salt in (0, 1):
-        assert np.array_equal(refinement._compiled_colours(graphs, salt), refinement._numpy_colours(graphs, salt))
 
 
 def test_one_graph_against_several_agrees_with_the_oracle():

@@ -7,8 +7,7 @@ import numpy as np
 from expgen.engine.search import Candidates
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
-from expgen.kinds.claims import Solver, opposite_labels_fault
-from expgen.kinds.graph_pairs.cfi import base_edges, choice_clauses
+from expgen.kinds.claims import Solver, choice_clauses, colour_edges, opposite_labels_fault
 from expgen.kinds.graph_pairs.families import PairFamily
 from expgen.kinds.sizes import Sizes
 from expgen.kinds.verifier import Faults
@@ -66,7 +65,8 @@ def _label_faults(pair: GraphSet, solve: Solver) -> Faults:
     if pair.graph_data["y"].tolist() != [1, 0]:
         yield "label", f"labelled {pair.graph_data['y'].tolist()}, not [1, 0]"
     sides = [(pair[side], pair.node_data["base_vertex"][pair.nodes_of(side)]) for side in (0, 1)]
-    if base_edges(*sides[0]) != base_edges(*sides[1]) or any(x == y for x, y in base_edges(*sides[0])):
+    base, other_base = (colour_edges(*side) for side in sides)
+    if base != other_base or any(x == y for x, y in base):
         yield "label", "not built on one base"
-    if fault := opposite_labels_fault(choice_clauses(*sides[0]), choice_clauses(*sides[1]), solve):
+    if fault := opposite_labels_fault(choice_clauses(*sides[0], base), choice_clauses(*sides[1], other_base), solve):
         yield "label", fault

@@ -6,17 +6,19 @@ from typing import ClassVar
 import numpy as np
 
 from expgen.errors import OptionError
-from expgen.graphs.cfi import cfi_pair
+from expgen.graphs.cfi import cfi_pair, cfi_size
 from expgen.graphs.graph import Graph, adjacency_matrix, degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.regular import random_regular, require_feasible
 from expgen.graphs.strongly_regular import designs_within
-from expgen.kinds.graph_pairs.cfi import CFI
+from expgen.kinds.base_graphs import Construction
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.wl.registry import level_test, refines
 from expgen.wl.separation import Separation
+
+CFI = Construction(lambda base: cfi_pair(base)[:2], cfi_size)
 
 _DRAWS = 40
 

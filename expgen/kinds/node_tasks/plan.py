@@ -1,18 +1,18 @@
 """From `make_triangle`'s options to a manifest header and the searches that fill it."""
 
-import re
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
-from expgen.errors import OptionError, one_of, whole_number
+from expgen.errors import OptionError, one_of
 from expgen.graphs.regular import expected_attempts, known_count, require_feasible
 from expgen.kinds.node_tasks.certify import NodeTaskSelector, RegularSource
 from expgen.kinds.node_tasks.labels import TASKS
-from expgen.options import MAX_ITEMS, command_line
+from expgen.kinds.sizes import size_and_count
+from expgen.options import command_line
 from expgen.splits import STANDARD
 from expgen.store.manifest import Json
 
@@ -98,19 +98,13 @@ def size_classes(options: Json) -> list[SizeClass]:
     if extrapolate is None:
         extrapolate = [] if nodes == _DEFAULT_EXTRAPOLATION else [_DEFAULT_EXTRAPOLATION]
     sizes = [SizeClass(nodes, STANDARD, graphs)]
-    for size, count in (_extrapolation(entry, graphs) for entry in extrapolate if entry != "none"):
+    for size, count in (
+        size_and_count(entry, graphs, "NODES", "GRAPHS", "500x100") for entry in extrapolate if entry != "none"
+    ):
         if any(part.nodes == size for part in sizes):
             raise OptionError(f"--extrapolate {size} repeats a size that the dataset has already")
         sizes.append(SizeClass(size, (f"extrapolation-{size}",), count))
     return sizes
-
-
-def _extrapolation(entry: Any, default_count: int) -> tuple[int, int]:
-    text = "x".join(map(str, entry)) if isinstance(entry, tuple | list) else str(entry).strip()
-    match = re.fullmatch(r"(\d{1,12})(?:[xX](\d{1,9}))?", text)
-    if not match:
-        raise OptionError(f"--extrapolate takes NODES, NODESxGRAPHS (such as 500x100) or none, not {entry!r}")
-    return int(match[1]), whole_number("--extrapolate's GRAPHS", int(match[2] or default_count), 1, MAX_ITEMS)
 
 
 def require_enough_regular(part: SizeClass, degree: int) -> None:

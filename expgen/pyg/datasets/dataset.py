@@ -19,7 +19,7 @@ from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.kinds.loading import open_dataset, require_labelled_split
-from expgen.kinds.profiles import stored_profile
+from expgen.kinds.profiles import NOT_COMPUTED, stored_profile
 from expgen.pyg.datasets.cache import Processed, cached
 from expgen.pyg.datasets.cache_key import certain_key
 from expgen.pyg.datasets.sources import Source, stored_source
@@ -250,8 +250,9 @@ class GraphDataset(Dataset):
         It covers the tests up to 2-fwl. If none of those separates the pair, it holds the first level that does.
         """
         graphs, place = self._stored.locate(self._pair_position(i))
-        if "rounds" not in graphs.graph_data:
-            raise ExpgenError(f"{self.name} stores no profiles: use expgen.wl.separating_tests(*dataset.pair({i}))")
+        if "rounds" not in graphs.graph_data or graphs.graph_data["rounds"][place] == NOT_COMPUTED:
+            advice = f"use expgen.wl.separating_tests(*dataset.pair({i}))"
+            raise ExpgenError(f"{self.name} stores no profile for this pair: {advice}")
         profile, named = stored_profile(graphs.graph_data, place), self._source.options.get("separated_by")
         if "2-fwl" in profile or named is None or named in profile:
             return profile

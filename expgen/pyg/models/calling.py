@@ -86,9 +86,10 @@ def precision_of(features: Tensor) -> float:
 class Model:
     """A user's module, or a plain function of a batch. Every command batches for it and calls it through this."""
 
-    def __init__(self, model: Any, follow_batch: Sequence[str] = (), hides_labels: bool = False) -> None:
+    def __init__(self, model: Any, follow_batch: Sequence[str] = (), hidden: Sequence[str] = ()) -> None:
         self.module: nn.Module = model if isinstance(model, nn.Module) else _Function(model)
-        self._follow_batch, self._excluded = listed(follow_batch), ["y"] if hides_labels else []
+        self._follow_batch, self._excluded = listed(follow_batch), list(hidden)
+        self.further: Sequence[Any] = ()  # what the last call returned after its first output
 
     @property
     def _weight(self) -> Tensor:
@@ -115,6 +116,7 @@ class Model:
     def __call__(self, batch: Any, rows: int, noun: str = "graphs") -> Tensor:
         """The batch may be changed."""
         output = self._raw_output(batch)
+        output, *self.further = output if isinstance(output, tuple) and output else (output,)
         if not isinstance(output, Tensor) or output.shape[:1] != (rows,):
             found = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
             raise ExpgenError(f"model(batch) must give one row for each of the {rows} {noun}, not {found}")

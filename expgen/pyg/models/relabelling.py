@@ -18,7 +18,8 @@ from expgen.pyg.models.calling import called
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.
-_NO_FEATURES = {"edge_index", "num_nodes", "y", "pair_id", "core_id", "level", "rounds", "corrupted", "core_mask"}
+_NO_FEATURES = {"edge_index", "num_nodes", "y", "node_y", "core_mask"}
+_NO_FEATURES |= {"pair_id", "core_id", "level", "rounds", "corrupted", "construction"}
 
 
 Axes = dict[str, list[str]]

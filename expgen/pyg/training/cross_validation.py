@@ -32,6 +32,7 @@ def cross_validate(
     transform: Transform = None,
     follow_batch: Sequence[str] = (),
     ranking_loss: bool = False,
+    node_labels: bool = True,
     test_on: Any = None,
     time_budget: float | None = None,
     device: str = "cpu",
@@ -45,11 +46,12 @@ def cross_validate(
     value for each pattern, in deviations from the training mean. `folds=None` uses the dataset's
     own split. `seeds` is a number of seeds, counted from 0, or a list of them. Every run is also tested on the
     extrapolation splits, and on all of `test_on`. `ranking_loss` adds a loss on the order within each pair, and
-    `time_budget` limits the seconds of training for each seed. Whatever puts the scores in doubt is in the result's
-    `warnings`, and is issued as a Python warning.
+    `time_budget` limits the seconds of training for each seed. On a motif dataset, a model that returns `(graph scores,
+    node scores)` also learns from `node_y`, unless `node_labels` is false. Whatever puts the scores in doubt is in the
+    result's `warnings`, and is issued as a Python warning.
     """
     require_builder(make_model)
-    recipe = Recipe(epochs, batch_size, learning_rate, ranking_loss, device, time_budget, follow_batch)
+    recipe = Recipe(epochs, batch_size, learning_rate, ranking_loss, device, time_budget, follow_batch, node_labels)
     seed_list = list(seeds) if isinstance(seeds, Sequence) else list(range(whole_number("seeds", seeds, 1)))
     if not seed_list or len({whole_number("a seed", seed, 0) for seed in seed_list}) < len(seed_list):
         raise OptionError("seeds must be a number of seeds, or a list of different ones")

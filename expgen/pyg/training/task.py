@@ -47,6 +47,8 @@ class Task:
             raise ExpgenError(f"{self.name} holds a graph with no nodes, which no model can take")
         self.corrupted = np.concatenate([part.graph_data.get("corrupted", np.zeros(len(part))) for part in graphs])
         self._node_bounds = offsets(self.num_nodes)
+        if name := self.target.node_labels:
+            self._node_labels = np.concatenate([part.node_data[name] for part in graphs[: len(views)]])
 
         starts = [0, *self._items.cumulative_sizes]
         self._tested = {f"all of {others[0].name}": np.arange(starts[len(views)], starts[-1])} if others else {}
@@ -61,7 +63,7 @@ class Task:
 
         self._transformed = transform is not None or any(v.transform or v.pre_transform for v in (*views, *others))
         if not self._transformed and len(self._items) <= _KEPT_ITEMS:
-            self._items = list(self._items)
+            self._items = [self._items[row] for row in range(len(self._items))]
         labels = self._final_labels([*views, *others])
         self.classes = np.zeros(0, int) if self.target.values else np.unique(labels)  # the labels that occur
         if len(self.classes) == 1:
@@ -92,6 +94,10 @@ class Task:
     def labels(self, rows: Array) -> Array:
         """Places in `classes`, or rows of values."""
         return self._labels[self.label_rows(rows)]
+
+    def node_labels(self, rows: Array) -> Array:
+        """Those that help with a graph's class."""
+        return np.asarray(self._node_labels[ranges(self._node_bounds[rows], self.num_nodes[rows])])
 
     def units(self, rows: Array) -> Array:
         """For each label, the number of its pair, or else of its graph."""

@@ -24,6 +24,7 @@ from expgen.store.manifest import Json
 TEST_DRAWS = 5
 
 _EVALUATION_NODES = 4000
+_WARM_UP = 0.05  # the share of training in which the rate rises
 _DIVERGED_LOSS = 100  # guessing has a loss of 1 to 5
 _BATCH_NOTE = (
     "in eval mode, its output for a graph depends on the other graphs in the batch. Look for a sequence layer without "
@@ -40,6 +41,8 @@ class Recipe:
     device: str = "cpu"
     seconds: float | None = None
     follow_batch: Sequence[str] = ()
+    node_loss: bool = True  # where the dataset has node labels, and the model gives node scores
+    short: bool = False  # for a few hundred steps at a high rate: warm up, and let Adam forget sooner
 
     def __post_init__(self) -> None:
         if not 0 < self.learning_rate < math.inf or not (self.seconds is None or self.seconds > 0):
@@ -55,7 +58,7 @@ class Recipe:
 class Trainer:
     def __init__(self, task: Task, model: nn.Module, recipe: Recipe, parts: Parts) -> None:
         self.task, self.recipe, self.parts, self.target = task, recipe, parts, task.target
-        self.model = Model(model, recipe.follow_batch, hides_labels=True)
+        self.model = Model(model, recipe.follow_batch, ["y", *filter(None, [task.target.node_labels])])
         self.metric, self.notes = task.target.metric, list[str]()
         known, self._class_weights = task.labels(parts["train"]), None
         if self.target.values:
@@ -98,7 +101,7 @@ class Trainer:
     def _train(self, stage: str, progress: Progress | None) -> Json:
         """Leaves the model as it was after its best epoch."""
         recipe, module, valid = self.recipe, self.model.module, self.parts["valid"]
-        optimiser = torch.optim.Adam(module.parameters(), foreach=True)
+        optimiser = torch.optim.Adam(module.parameters(), betas=(0.9, 0.99 if recipe.short else 0.999), foreach=True)
         started, curve, best = time.monotonic(), [], None
         for epoch in range(1, recipe.epochs + 1):
             loss = self._epoch(optimiser, epoch, started)
@@ -135,13 +138,15 @@ class Trainer:
             done = max((epoch - 1 + number / len(steps)) / recipe.epochs, spent)
             if losses and (done >= 1 or not math.isfinite(losses[-1])):
                 break
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
+            rise = min(1, done / _WARM_UP + 0.01) if recipe.short else 1
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * rise * (1 + math.cos(math.pi * min(done, 1))) / 2
             losses.append(self._step(optimiser, batches))
         return float(np.mean(losses))
 
     def _step(self, optimiser: torch.optim.Optimizer, batches: Array) -> float:
-        logits = torch.cat([self._logits(rows) for rows in batches])
-        loss = self._loss(logits, batches.ravel(), self._class_weights)
+        outputs, node_losses = zip(*((self._logits(rows), self._node_loss(rows)) for rows in batches), strict=True)
+        logits = torch.cat(outputs)
+        loss = self._loss(logits, batches.ravel(), self._class_weights) + sum(node_losses) / len(batches)
         if self.target.paired and self.recipe.ranking_loss:
             # Ranking a pair's two graphs cancels all that they share, which is nearly everything.
             signs = torch.from_numpy(2 * self.task.labels(batches.ravel()) - 1).to(logits)
@@ -151,6 +156,17 @@ class Trainer:
         nn.utils.clip_grad_norm_(self.model.module.parameters(), 1.0, foreach=True)
         optimiser.step()
         return loss.item()
+
+    def _node_loss(self, rows: Array) -> Tensor | float:
+        """Of the node scores that the model's last call gave beside its graph scores."""
+        if not (self.target.node_labels and self.recipe.node_loss and self.model.further):
+            return 0.0
+        scores, labels = self.model.further[0], torch.from_numpy(self.task.node_labels(rows))
+        if not isinstance(scores, Tensor) or scores.shape not in ((len(labels),), (len(labels), 1), (len(labels), 2)):
+            self.notes.append("its second output is not one logit or two scores for each node, so node_y is not used")
+            return 0.0
+        logits = scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores.flatten()
+        return functional.binary_cross_entropy_with_logits(logits, labels.to(logits))
 
     def _items(self, rows: Array) -> list[object]:
         return list(map(self.task.item, rows.tolist()))
@@ -179,14 +195,14 @@ class Trainer:
     def _graphs_at_once(self, rows: Array) -> int:
         return max(1, _EVALUATION_NODES // int(self.task.num_nodes[rows].max()))
 
-    def _evaluated(self, steps: Sequence[Array]) -> Tensor:
+    def _evaluated(self, steps: Sequence[Array], scored: bool = False) -> Tensor:
         with borrowed(self.model.module, self._dtype), torch.no_grad(), working_in(self._dtype):
-            self._refresh_batch_norm()
+            self._refresh_batch_norm(self._graphs_at_once(self.parts["train"]) if scored else 8)
             self.model.module.eval()
             logits = torch.cat([self._logits(rows) for batches in steps for rows in batches]).cpu()
         return logits.round(decimals=6) if self._dtype == torch.float64 else logits
 
-    def _refresh_batch_norm(self) -> None:
+    def _refresh_batch_norm(self, graphs: int) -> None:
         """Running averages lag behind the weights, badly so where nearly constant features are normalised."""
         module, train = self.model.module, self.parts["train"]
         module.train()
@@ -198,7 +214,7 @@ class Trainer:
             norm.reset_running_stats()
             norm.momentum = None
         with private_randomness(0):
-            self._logits(train[torch.randperm(len(train))[: max(2, self._graphs_at_once(train))].numpy()])
+            self._logits(train[torch.randperm(len(train))[: max(2, graphs)].numpy()])
         for norm in norms:
             # On regular graphs a channel can be constant, and then each layer would magnify rounding 300 times.
             mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
@@ -208,7 +224,7 @@ class Trainer:
         steps = shuffled_batches(rows, self.target.graphs_per_item, self._graphs_at_once(rows))
         order = self.task.label_rows(np.concatenate([batches.ravel() for batches in steps]))
         places = np.argsort(order)[np.argsort(np.argsort(self.task.label_rows(rows)))]
-        return self._evaluated(steps)[places]
+        return self._evaluated(steps, scored=True)[places]
 
     def _depends_on_batch(self) -> bool:
         """One graph is run first among some others, and then last among different ones."""

@@ -1,0 +1,27 @@
+"""Running expgen for the manual's tables, and writing them into its pages."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "data" / "results"
+
+
+def expgen(arguments, program=("-m", "expgen")):
+    WORK.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, *program, *shlex.split(arguments, comments=True), "--json"]
+    return json.loads(subprocess.check_output(command, cwd=WORK))
+
+
+def rewrite(page, title, text):
+    """Replace the table under a heading, and the block of commands after it. The prose around them stays."""
+    path = ROOT / "docs" / page
+    pattern = rf"(^#+ {re.escape(title)}\n(?:[^|\n].*\n|\n)*)(?:\|.*\n)+(?:\n```text\n[^`]*```\n)?"
+    changed, found = re.subn(pattern, lambda match: f"{match[1]}{text}\n", path.read_text(), flags=re.MULTILINE)
+    if found != 1:
+        raise SystemExit(f"{path} has no table under the heading {title!r}")
+    path.write_text(changed)

@@ -1,0 +1,82 @@
+"""From `make_motif`'s options to a manifest header and a search for each split."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from expgen.engine.build import Plan
+from expgen.engine.run import Runner
+from expgen.engine.schedule import Schedule
+from expgen.engine.search import Search
+from expgen.errors import OptionError, one_of, whole_number
+from expgen.kinds.claims import DistinctForms
+from expgen.kinds.motifs.certify import GRAPH_ARRAYS, MotifSource
+from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.kinds.sizes import size_and_count
+from expgen.options import command_line
+from expgen.store.manifest import Json
+
+# Training pairs for each pair of another split.
+_RATIOS = {"train": 1, "valid": 24, "test": 12, "test-random": 12}
+_EXTRAPOLATION_RATIO = 48
+_MAX_NODES = 400
+
+
+@dataclass(frozen=True)
+class MotifPlan(Plan):
+    splits: list[tuple[MotifSource, int]]  # with their numbers of pairs
+
+    @property
+    def default_folder(self) -> str:
+        return f"data/MOTIF-{self.splits[0][0].motif.step.name.upper()}"
+
+    def header(self) -> Json:
+        source, pairs = self.splits[0]
+        motif, larger = source.motif, [f"{part.factor}x{count}" for part, count in self.splits if part.factor]
+        options = {"step": motif.step.name, "pattern": str(motif), "pairs": pairs, "seed": source.seed}
+        implied = "pattern" if PATTERNS.get(motif.step.name) == str(motif) else "step"
+        return {
+            "format_version": 2,
+            "kind": "motif",
+            "name": f"expgen-motif-{motif.step.name}-{pairs}-s{source.seed}",
+            "recipe": {"name": "motif", "version": 1},
+            "options": options | {"extrapolate": larger},
+            "command": command_line(
+                "make-motif", options | {"extrapolate": larger or "none"}, {implied: options[implied]}
+            ),
+            "arrays": {"node": ["node_y"], "graph": list(GRAPH_ARRAYS)},
+        }
+
+    def split_table(self) -> list[tuple[str, int, str]]:
+        return [(source.split, 2 * pairs, source.split) for source, pairs in self.splits]
+
+    def searches(self, runner: Runner) -> Iterator[Search]:
+        motif = self.splits[0][0].motif
+        largest = motif.cfi_nodes * max(source.factor or motif.factor for source, _ in self.splits)
+        motif.step.require_memory(largest, "lower --extrapolate")
+        selector = DistinctForms("1-WL-equivalent to an earlier graph")
+        for source, pairs in self.splits:
+            schedule = Schedule(0.02, 2 if source.factor else 12, 600, 500, motif.step.bytes_needed(largest))
+            yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, "lower --pairs")
+
+
+def plan_motif(options: Json) -> MotifPlan:
+    step, pattern, pairs = options["step"], options["pattern"], options["pairs"]
+    if pattern is None:
+        if step is None:
+            raise OptionError(f"give --step, which is one of {', '.join(PATTERNS)}, or a --pattern of your own")
+        pattern = PATTERNS[one_of("--step", str(step).lower(), PATTERNS)]
+    motif = motif_of(pattern if isinstance(pattern, str) else " ".join("-".join(map(str, edge)) for edge in pattern))
+    if step is not None and str(step).lower() != motif.step.name:
+        raise OptionError(f"that --pattern is on the step {motif.step.name}, not {step}: leave out --step")
+    splits = [(MotifSource(options["seed"], name, motif), math.ceil(pairs / ratio)) for name, ratio in _RATIOS.items()]
+    for entry in [motif.factor + 1] if options["extrapolate"] is None else options["extrapolate"]:
+        if entry == "none":
+            continue
+        factor, count = size_and_count(entry, math.ceil(pairs / _EXTRAPOLATION_RATIO), "FACTOR", "PAIRS", "3x50")
+        whole_number("--extrapolate's FACTOR", factor, motif.factor + 1, _MAX_NODES // motif.cfi_nodes)
+        if any(source.factor == factor for source, _ in splits):
+            raise OptionError(f"--extrapolate {factor} is given twice")
+        name = f"extrapolation-{(factor - 1) * motif.cfi_nodes + 1}-{factor * motif.cfi_nodes}"
+        splits.append((MotifSource(options["seed"], name, motif, factor), count))
+    return MotifPlan(splits)
