@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WITHOUT_TORCH := import importlib.metadata as m; print(*(r for r in m.requires("expgen") if "extra" not in r and not r.startswith("torch")), sep="\n")
+# Or glibc hands every large array back to the system, and pays for its pages again.
+KEEP_FREED_MEMORY := MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
 
 .PHONY: exp install test lint bench
 
@@ -12,7 +14,7 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q expgen  # once, for the many subprocesses
-	$(BIN)/python -m pytest -n 2 --dist worksteal
+	$(KEEP_FREED_MEMORY) $(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

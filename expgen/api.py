@@ -213,7 +213,7 @@ def make_count(
 def make_motif(
     pairs: Annotated[int, whole("Training pairs; the other splits are in proportion.", 1, MAX_ITEMS)] = 2400,
     seed: Seed = 0,
-    out: Annotated[PathLike | None, Option("[default: data/MOTIF-STEP]", metavar="DIR")] = None,
+    out: Annotated[PathLike | None, Option("[default: data/MOTIF-STEP or data/MOTIF-OWN]", metavar="DIR")] = None,
     *,
     step: Annotated[
         str | None, Option("rwse, swl, pswl, gswl, sswl, lfwl, slfwl, 2-fwl or 3-fwl.", metavar="TEST")

@@ -1,7 +1,9 @@
+import copy
 import gc
 import hashlib
 import json
 import os
+import pickle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import expgen
+from expgen.audit import shortcuts
 from expgen.cli import run
+from expgen.drawing import layout
 from expgen.kinds.graph_pairs.built_in import built_in_pairs
 
 ROOT = Path(__file__).parent.parent
@@ -87,3 +91,25 @@ def made(tmp_path_factory):
 def one_pair_a_step(monkeypatch):
     """A quarter of the work of `place`. The benchmark runs all the pairs."""
     monkeypatch.setattr("expgen.pyg.probing.place.built_in_pairs", lambda: built_in_pairs()[::4])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_layouts_and_classifiers():
+    """Many tests draw or audit the same graphs, and these functions depend on their arguments alone."""
+
+    def remembering(function, results):
+        def call(*arguments):
+            if (key := pickle.dumps(arguments)) not in results:
+                results[key] = function(*arguments)
+            return copy.deepcopy(results[key])
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module, name in (
+            (layout, "plane_positions"),
+            (layout, "alike_plane_positions"),
+            (shortcuts, "classifier_scores"),
+        ):
+            patch.setattr(module, name, remembering(getattr(module, name), {}))
+        yield

@@ -1,6 +1,5 @@
 import hashlib
 import shutil
-import sys
 from itertools import combinations
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from expgen.graphs.graph import relabelled
 from expgen.store import manifest as manifest_format
 from expgen.store import shard as shard_format
 from expgen.store.reader import Store
-
-EXPGEN = [sys.executable, "-m", "expgen"]
 
 
 def stored(dataset, split="main"):

@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 import pytest
-from helpers import EXPGEN, copy_of, pigeonhole, snapshot
+from helpers import copy_of, pigeonhole, snapshot
 
 import expgen
 from expgen import ExpgenError
@@ -23,7 +23,15 @@ from expgen.store.reader import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
-LONG = 9000
+LONG = 3000  # just enough to repay workers
+# The command, with shards so small that most of such a run is still to do after the first.
+EXPGEN = [
+    sys.executable,
+    "-c",
+    "import dataclasses, expgen.cli; from expgen.kinds.formula_pairs.families.classic import Classic;"
+    "usual = Classic.schedule.fget; Classic.schedule = property(lambda it: dataclasses.replace(usual(it), shard=384));"
+    "expgen.cli.main()",
+]
 
 
 def wait_until(condition, seconds=90):
@@ -67,16 +75,18 @@ def has_progress(root):
 
 
 def test_sigkill_at_random_moments(made, tmp_path):
-    old, expected = made(pairs=10), made(pairs=LONG)
+    old, expected = made(pairs=10), tmp_path / "undisturbed"
+    subprocess.run([*EXPGEN, "make-exp", "--pairs", str(LONG), "--out", expected], check=True, capture_output=True)
     root, rng = copy_of(old, tmp_path), random.Random(0)
     for _ in range(4):
         with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force") as process:
-            time.sleep(rng.uniform(0.1, 2.2))
+            time.sleep(rng.uniform(0.1, 1.6))
             process.kill()
             process.wait()
             wait_until(lambda process=process: not session_members(process.pid))
-        assert Store(root).computed_digest() in (old.digest, expected.digest)
-    assert expgen.make_exp(LONG, out=root, force=True, jobs=2).digest == expected.digest
+        assert Store(root).computed_digest() in (old.digest, made(pairs=LONG).digest)
+    with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force", "--json") as process:
+        assert json.loads(process.communicate(timeout=90)[0])["digest"] == made(pairs=LONG).digest
     assert snapshot(root) == snapshot(expected)
 
 
@@ -176,9 +186,9 @@ def test_spawned_workers_give_the_same_digest(made, tmp_path):
         "import multiprocessing, expgen\n"
         "if __name__ == '__main__':\n"
         "    multiprocessing.set_start_method('spawn')\n"
-        "    print(expgen.make_exp(4400, jobs=2).digest)\n"
+        f"    print(expgen.make_exp({LONG}, jobs=2).digest)\n"
     )
-    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=4400).digest
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=LONG).digest
 
 
 def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):

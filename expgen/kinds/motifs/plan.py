@@ -28,7 +28,8 @@ class MotifPlan(Plan):
 
     @property
     def default_folder(self) -> str:
-        return f"data/MOTIF-{self.splits[0][0].motif.step.name.upper()}"
+        motif = self.splits[0][0].motif
+        return f"data/MOTIF-{motif.step.name.upper() if str(motif) in PATTERNS.values() else 'OWN'}"
 
     def header(self) -> Json:
         source, pairs = self.splits[0]
