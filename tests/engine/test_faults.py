@@ -52,10 +52,10 @@ def session_members(session):
 
 
 @contextlib.contextmanager
-def running(*arguments):
+def running(*arguments, command=EXPGEN):
     """A command in a session of its own, so that whatever it leaves behind can be found."""
     process = subprocess.Popen(
-        [*EXPGEN, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -161,12 +161,12 @@ def opened_digest(root):
 
 
 def test_runs_and_trainers_that_race_end_with_one_whole_dataset(made, tmp_path):
-    root = tmp_path / "shared"
+    root, plain = tmp_path / "shared", [sys.executable, "-m", "expgen"]
     # Forked, so that the trainers need not import torch again.
     with (
         ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool,
-        running("make-exp", "--json", "--out", root) as one,
-        running("make-exp", "--json", "--out", root) as other,
+        running("make-exp", "--json", "--out", root, command=plain) as one,
+        running("make-exp", "--json", "--out", root, command=plain) as other,
     ):
         wait_until(root.exists)
         digests = list(pool.map(opened_digest, [root] * 2, timeout=90))
