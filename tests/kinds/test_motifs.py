@@ -163,3 +163,15 @@ def test_a_blind_split_hides_the_node_labels_and_is_scored(made, cli, tmp_path):
         rows.append(f"{item.id},{int(bool(colourful.one_copy(graph, edges)))}")
     (tmp_path / "entry.csv").write_text("\n".join(rows))
     assert "100.0%" in cli("score key.json entry.csv").out and cli("verify upload").status == 0
+
+
+def test_a_run_resumes_after_its_training_split(made, tmp_path):
+    def stop(stage, done, total):
+        if stage == "test":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        expgen.make_motif(48, step="swl", out=tmp_path, progress=stop)
+    stages = []
+    resumed = expgen.make_motif(48, step="swl", out=tmp_path, progress=lambda stage, *_: stages.append(stage))
+    assert stages[0] == "test" and resumed.manifest == made(**SWL).manifest
