@@ -65,10 +65,11 @@ class _DenseNetwork(nn.Module):
             parts.append(nn.functional.pad(part, (0, 0, 0, x.size(1) - size)))
             start += len(rows)
         nodes = torch.cat(parts)[order.argsort()]
-        if self.node_head is None:
-            return self.graph_head and self.graph_head(_pooled(nodes, real))
-        by_node = self.node_head(nodes[is_real])
-        return by_node if self.graph_head is None else (self.graph_head(_pooled(nodes, real)), by_node)
+        by_node = None if self.node_head is None else self.node_head(nodes[is_real])
+        if self.graph_head is None:
+            return by_node
+        by_graph = self.graph_head(_pooled(nodes, real))
+        return by_graph if by_node is None else (by_graph, by_node)
 
 
 def _walks(adjacency: Tensor) -> Tensor:

@@ -74,12 +74,13 @@ class MotifSource:
                 pair = pairs.CONSTRUCTIONS[construction](rng, self.motif, small)
             else:
                 pair = pairs.larger(self.factor, rng, self.motif)
-            if pair and all(self._may_hold(construction, graph_of(blocks)) for blocks in pair):
+            if pair is None:
+                continue
+            sides = list(map(graph_of, pair))
+            if all(self._may_hold(construction, graph) for graph in sides):
                 marks: list[Array] = list(map(in_a_copy, pair))
                 labels = {"y": np.array([int(nodes.any()) for nodes in marks])}
-                graphs = GraphSet.of(list(map(graph_of, pair))).with_data(
-                    nodes={"node_y": np.concatenate(marks)}, graphs=labels
-                )
+                graphs = GraphSet.of(sides).with_data(nodes={"node_y": np.concatenate(marks)}, graphs=labels)
                 return graphs.shuffled(np.array([rng.word(), rng.word()], np.uint64))
         return None
 

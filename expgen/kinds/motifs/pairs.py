@@ -80,16 +80,20 @@ def sub_pattern(rng: Stream, motif: Motif, small: bool) -> Pair | None:
     return _multiplied(rng, motif, tuple(part), _factor_sizes(motif, small)) if part else None
 
 
+def _random_sizes(small: bool) -> Sequence[int]:
+    return (2, 3) if small else (2, 3, 4)
+
+
 def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
     """As random edges are added: the first graph with a copy, and the one before it."""
-    empty, slots = _empty(rng, motif, (2, 3) if small else (2, 3, 4))
+    empty, slots = _empty(rng, motif, _random_sizes(small))
     first = bisect_left(range(len(slots) + 1), True, key=lambda count: has_copy(_with(empty, slots[:count])))
     return _with(empty, slots[:first]), _with(empty, slots[: first - 1])
 
 
 def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
     """A graph in which any further edge completes a copy, and that graph with one or two more."""
-    blocks, slots = _empty(rng, motif, (2, 3) if small else (2, 3, 4))
+    blocks, slots = _empty(rng, motif, _random_sizes(small))
     refused = []
     for edge, u, v in slots:
         blocks[edge][u, v] = 1

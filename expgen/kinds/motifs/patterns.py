@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from expgen.errors import OptionError
 from expgen.graphs.cfi import cfi_pair, cfi_size
@@ -40,7 +40,7 @@ class Motif:
     def colours(self) -> int:
         return max(map(max, self.edges)) + 1
 
-    @property
+    @cached_property
     def cfi_nodes(self) -> int:
         return cfi_size(degrees(Graph(self.colours, self.edges)).tolist())
 
@@ -49,7 +49,7 @@ class Motif:
         """The most nodes a colour in the random graph that multiplies the CFI pair. Small patterns need more."""
         return 2 if 4 * len(self.edges) >= _VARIETY_BITS else 3
 
-    @property
+    @cached_property
     def separation(self) -> Separation:
         """Separated by the step's test, and by none that it strictly refines."""
         below = [test for test in LADDER if test != self.step and refines(self.step, test)]

@@ -224,13 +224,16 @@ class GraphDataset(Dataset):
     @property
     def num_classes(self) -> int:
         """Of the labels as the transforms leave them. For values it is their number, as in PyG."""
+        declared = len(self._target.values) or self._target.classes
+        if not self._target.arrays or (self.transform is None and self.pre_transform is None):
+            return declared
         whole = copy.copy(self)
         whole._indices = None
-        plain = not self._target.arrays or (self.transform is None and self.pre_transform is None)
-        if plain or np.array_equal(labels := whole._final_labels(), whole._stored_labels().ravel()):
-            return len(self._target.values) or self._target.classes
-        if len(labels) > whole._stored_labels().size and not self._target.values:  # one-hot
-            return len(labels) // whole._stored_labels().size
+        labels, stored = whole._final_labels(), whole._stored_labels().ravel()
+        if np.array_equal(labels, stored):
+            return declared
+        if len(labels) > len(stored) and not self._target.values:  # one-hot
+            return len(labels) // len(stored)
         return int(super(GraphDataset, whole).num_classes if (labels % 1).any() else labels.max() + 1)
 
     def _pair_position(self, i: int) -> int:
