@@ -9,6 +9,7 @@ import math
 import os
 import resource
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import cache
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -18,27 +19,33 @@ from pages import ROOT, WORK, expgen, rewrite
 
 from expgen import audit_dataset, markdown
 from expgen.audit.tables import probe_groups
+from expgen.baselines.settings import MOTIF_EPOCHS
 from expgen.drawing import pictures
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
-from expgen.wl.registry import LADDER
+from expgen.wl.registry import LADDER, named_test, refines
 
 KEPT = ROOT / "benchmarks" / "motif.json"
 NETWORKS = ["gin", *(test.name for test in LADDER[1:])]
 LEARNABLE = list(PATTERNS)[:-1]
 UNCERTIFIED = "# without certified pairs"
 SEEDS = range(3)
+TUNED_ON_SEED_0 = ("slfwl",)  # so it is reported on another dataset
 ABLATED = ("rwse", "swl", "sswl", "2-fwl")
 
 
 def making(step):
-    return f"make-motif --step {step} --jobs 1 --out MOTIF-{step}"
+    return f"make-motif --step {step}{' --seed 2' * (step in TUNED_ON_SEED_0)} --jobs 1 --out MOTIF-{step}"
 
 
 def training(step, network, seed=0):
-    """Every network is trained for as many epochs as the step's own."""
-    return f"baseline MOTIF-{step} --model {network} --epochs {3 if step == 'slfwl' else 2} --seed {seed}"
+    """As long as the step's own network. One that is below even those in `below` cannot gain, and gets one epoch."""
+    test = named_test(network.replace("gin", "1-wl"))
+    far_below = network not in (step, *below(step)) and refines(named_test(step), test)
+    epochs = 1 if far_below else MOTIF_EPOCHS.get(step, 2)
+    return f"baseline MOTIF-{step} --model {network} --epochs {epochs} --seed {seed}"
 
 
+@cache
 def below(step):
     return [test.name.replace("1-wl", "gin") for test in motif_of(PATTERNS[step]).separation.equivalent_under]
 

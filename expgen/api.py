@@ -10,7 +10,7 @@ from expgen.options import MAX_ITEMS, Option, checked, switch, whole
 
 if TYPE_CHECKING:
     from expgen.engine.build import MadeDataset
-    from expgen.engine.run import Progress
+    from expgen.terminal import Progress
 
 Seed = Annotated[int, whole("Up to 128 bits.", 0, 2**128 - 1)]
 Out = Annotated[PathLike | None, Option("The dataset's folder.", metavar="DIR")]

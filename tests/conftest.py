@@ -2,6 +2,7 @@ import copy
 import gc
 import hashlib
 import json
+import math
 import os
 import pickle
 from pathlib import Path
@@ -14,12 +15,14 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import expgen
+from expgen import terminal
 from expgen.audit import shortcuts
 from expgen.cli import run
 from expgen.drawing import layout
-from expgen.kinds.graph_pairs.built_in import built_in_pairs
 
 ROOT = Path(__file__).parent.parent
+
+terminal.QUIET_SECONDS = math.inf  # or what is on stderr would depend on the speed of the machine
 
 
 def pytest_collection_finish():
@@ -90,7 +93,7 @@ def made(tmp_path_factory):
 @pytest.fixture
 def one_pair_a_step(monkeypatch):
     """A quarter of the work of `place`. The benchmark runs all the pairs."""
-    monkeypatch.setattr("expgen.pyg.probing.place.built_in_pairs", lambda: built_in_pairs()[::4])
+    monkeypatch.setattr("expgen.pyg.probing.place.PAIRS", 1)
 
 
 @pytest.fixture(scope="session", autouse=True)

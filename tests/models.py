@@ -1,13 +1,19 @@
 """Models as people write them, for the tests and the benchmark of `place`."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import nn
 from torch_geometric import transforms as T
-from torch_geometric.data import Data
-from torch_geometric.nn import GAT, GCN, GIN, global_add_pool, global_mean_pool
-from torch_geometric.utils import scatter, to_dense_adj
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GAT, GCN, GIN, PNA, ChebConv, global_add_pool, global_mean_pool
+from torch_geometric.utils import k_hop_subgraph, scatter, to_dense_adj
 
+from expgen import Graph
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counts.counting import counts
+from expgen.kinds.counts.patterns import PATTERNS
 from expgen.pyg import RandomNodeInit, UniqueIds
 
 
@@ -83,10 +89,56 @@ CANNOT_SEPARATE = {
     "deep GIN with batch norm and dropout": (lambda: Stock(layers=8, norm="batch_norm", dropout=0.5), None),
     "GCN with layer norm": (lambda: Stock(kind=GCN, norm="layer_norm"), None),
     "GAT": (lambda: Stock(kind=GAT), None),
+    "PNA": (
+        lambda: PNA(1, 8, 2, aggregators=["mean", "max", "std"], scalers=["amplification"], deg=torch.ones(5)),
+        None,
+    ),
     "GIN with random features": (lambda: Stock(3), RandomNodeInit(2)),
     "GIN with fixed random features": (lambda: Stock(2), RandomNodeInit(1, fixed=True)),
     "GIN with ids": (lambda: Stock(2), UniqueIds()),
     "GIN with a random sign": (Stock, random_signs),
     "GIN with two float32 walk steps": (lambda: Stock(3), lambda data: float32_walks(data, 2)),
     "GIN with two PyG walk steps": (lambda: Stock(3), T.AddRandomWalkPE(2, "pe")),
+}
+
+
+def with_counts(data, *, longest=0, cliques=False):
+    """As GSN has them. They are enumerated, which the local tests do not do."""
+    graph = GraphSet.of([Graph(data.num_nodes, [edge for edge in data.edge_index.T.tolist() if edge[0] < edge[1]])])
+    names = [f"cycle-{length}" for length in range(3, longest + 1)] + ["clique-4"] * cliques
+    data.pe = torch.tensor(np.array([counts(graph, PATTERNS[name], False, True) for name in names]).T)
+    return data
+
+
+def ego_nets(data):
+    nets = [data.subgraph(k_hop_subgraph(v, 1, data.edge_index)[0]) for v in range(data.num_nodes)]
+    joined = Batch.from_data_list(nets)
+    return Subgraphs(x=joined.x, edge_index=joined.edge_index, marked=joined.batch)
+
+
+def edge_marking(data):
+    size, arcs = data.num_nodes, data.edge_index
+    marks = torch.eye(size)[arcs[0]] + 2.5 * torch.eye(size)[arcs[1]]
+    edges = (arcs[:, None] + size * torch.arange(len(marks))[:, None]).flatten(1)
+    return Subgraphs(x=marks.view(-1, 1), edge_index=edges, marked=torch.arange(len(marks)).repeat_interleave(size))
+
+
+class ChebNet(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = ChebConv(1, 16, 3), ChebConv(16, 16, 3)
+
+    def forward(self, x, edge_index, batch, lambda_max):
+        x = self.first(x, edge_index, batch=batch, lambda_max=lambda_max).relu()
+        return self.second(x, edge_index, batch=batch, lambda_max=lambda_max)
+
+
+# name: (model, transform, the test that fits)
+LOCAL_MODELS = {
+    "GIN with triangle counts": (lambda: Stock(-1), partial(with_counts, longest=3), "cycles-3"),
+    "GIN with cycles up to 6": (lambda: Stock(-1), partial(with_counts, longest=6), "cycles-6"),
+    "GIN with 4-clique counts": (lambda: Stock(-1), partial(with_counts, cliques=True), "graphlets-4"),
+    "one-hop ego-net GNN": (lambda: DsGnn(2), ego_nets, None),
+    "edge-marking GNN": (DsGnn, edge_marking, "i2"),
+    "ChebNet": (ChebNet, T.LaplacianLambdaMax("sym", is_undirected=True), None),
 }

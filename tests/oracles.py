@@ -148,3 +148,49 @@ def naive_round(graphs, name):
             return None
         classes = len(names)
         colours = [{key: (c[key], sees(c, *key)) for key in c} for c, sees in zip(colours, rules, strict=True)]
+
+
+def naive_cycles(graph, longest):
+    cycles = list(nx.simple_cycles(graph, length_bound=longest))
+    return {v: tuple(sum(v in c and len(c) == k for c in cycles) for k in range(3, longest + 1)) for v in graph}
+
+
+def naive_graphlets(graph):
+    """On up to four nodes, the degrees tell the connected graphs apart, and a node's degree tells its place."""
+    found, sets = {v: Counter() for v in graph}, set(map(frozenset, graph.edges))
+    for _ in (3, 4):
+        sets = {nodes | {w} for nodes in sets for v in nodes for w in graph[v] if w not in nodes}
+        for nodes in sets:
+            degree = {v: len(nodes.intersection(graph[v])) for v in nodes}
+            for v in nodes:
+                found[v][degree[v], tuple(sorted(degree.values()))] += 1
+    return {v: frozenset(counts.items()) for v, counts in found.items()}
+
+
+def naive_local_round(graphs, name):
+    def tag(graph, v):
+        return graph.nodes[v].get("colour", 0)
+
+    if name != "i2":
+        for graph in graphs:
+            counts = naive_graphlets(graph) if name == "graphlets-4" else naive_cycles(graph, int(name[-1]))
+            nx.set_node_attributes(graph, {v: (tag(graph, v), counts[v]) for v in graph}, "colour")
+        return naive_wl(graphs, 1)[0]
+    colours = [{(u, v, w): (tag(g, w), w == u, w == v) for u in g for v in g[u] for w in g} for g in graphs]
+    classes = -1
+    for number in count():
+        names = {}
+        colours = [{key: names.setdefault(c, len(names)) for key, c in colour.items()} for colour in colours]
+        pooled = [
+            sorted((tag(g, u), sorted(sorted(c[u, v, w] for w in g) for v in g[u])) for u in g)
+            for g, c in zip(graphs, colours, strict=True)
+        ]
+        if pooled[0] != pooled[1]:
+            return number
+        if len(names) == classes:
+            return None
+        classes = len(names)
+        colours = [
+            {(u, v, w): (c[u, v, w], *sorted(c[u, v, x] for x in g[w])) for u, v, w in c}
+            for g, c in zip(graphs, colours, strict=True)
+        ]

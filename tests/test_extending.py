@@ -22,6 +22,7 @@ from expgen.graphs.isomorphism import canonical_number
 from expgen.kinds import KINDS
 from expgen.kinds.base import Kind
 from expgen.kinds.claims import DistinctForms
+from expgen.kinds.graph_pairs.built_in import built_in_pair
 from expgen.kinds.verifier import Verifier
 from expgen.pyg import Evaluator, load, place
 from expgen.pyg.probing.verdict import Placement
@@ -73,7 +74,8 @@ def test_where_the_order_says_nothing_the_test_is_run(toy_test):
     assert Separation.between("k4-wl", "2-fwl").fault(cliques, cube, True) == "separated by k4-wl"
     assert Separation.between("1-wl", "k4-wl").fault(cliques, cube, True) is None
     # Of the step's four pairs, only that of K4 itself has a 4-clique.
-    assert [Placement({"3-fwl": (found, 4)}, (0, 4), 0.001, ()).beyond("k4-wl") for found in (1, 2)] == [False, True]
+    results = [Placement.of({built_in_pair("3-fwl", number): True}, 4, 0.001) for number in (0, 1)]
+    assert [result.beyond("k4-wl") for result in results] == [False, True]
 
 
 @pytest.mark.parametrize(

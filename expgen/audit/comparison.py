@@ -1,5 +1,6 @@
 """Everything that `expgen compare` says about two graphs or formulas."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from expgen.errors import ExpgenError, TooLargeError, whole_number
@@ -14,7 +15,7 @@ from expgen.store.manifest import Json
 from expgen.wl import compare, separating_level
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round
-from expgen.wl.registry import implied_verdict, level_test, up_to_level
+from expgen.wl.registry import implied_verdict, level_test, up_to_level, with_named
 
 _ROUND_NODES = 1000  # above this, running every test on the whole graphs takes minutes
 
@@ -43,7 +44,7 @@ def two_graphs(
     return graphs[start], graphs[start + 1]
 
 
-def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> Json:
+def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, tests: Sequence[str] = ()) -> Json:
     """In `satisfiable`, None means not solved in time. It is absent unless both are formula graphs."""
     max_level = whole_number("--max-level", max_level, 1)
     same = separating_level(one, other, 1) is None and isomorphic(one, other)
@@ -62,7 +63,9 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float) -> J
         result["round"] = compare(one, other, level).round if level else None
     except TooLargeError:  # the components fit in memory, and the whole graphs do not
         result["round"] = None
-    result["tests"] = [_test_entry(test, one, other, level, max_level) for test in up_to_level(max_level)]
+    result["tests"] = [
+        _test_entry(test, one, other, level, max_level) for test in with_named(up_to_level(max_level), tests)
+    ]
     result["profile"] = [entry["test"] for entry in result["tests"] if entry["separated"]]
     try:
         formulas = decode(one), decode(other)

@@ -1,6 +1,6 @@
 """The audit: what a dataset's graphs really show, whatever is claimed for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import combinations
 from typing import Any
@@ -12,7 +12,6 @@ from expgen.arrays import Array, first_of_each, segment_sums
 from expgen.audit.inputs import as_collection
 from expgen.audit.probing import probed_sets, start_probes
 from expgen.audit.separation import separation_findings
-from expgen.engine.run import Progress
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.formats.collection import Collection
@@ -25,6 +24,7 @@ from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
 from expgen.target import Target
+from expgen.terminal import Progress
 from expgen.wl import refinement
 
 PAIRINGS = ("auto", "neighbours", "all")
@@ -41,17 +41,24 @@ def audit_dataset(
     pairs: str = "auto",
     tags: str = "auto",
     input_format: str | None = None,
+    tests: Sequence[str] = (),
 ) -> Json:
     """Audit one of our datasets, a graph file or folder, or any PyG dataset. The result is plain JSON data.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1), "all" (all against all), or "auto", which takes neighbours
-    when labels or 1-WL classes come in twos. docs/audit.md explains each finding.
+    when labels or 1-WL classes come in twos. `tests` names further tests to run, such as "cycles-6".
+    docs/audit.md explains each finding.
     """
-    return findings(as_collection(path_or_dataset, tags, input_format), max_level, pairs)
+    return findings(as_collection(path_or_dataset, tags, input_format), max_level, pairs, tests=tests)
 
 
 def findings(
-    data: Collection, max_level: int, pairing: str, progress: Progress | None = None, parallel: bool = False
+    data: Collection,
+    max_level: int,
+    pairing: str,
+    progress: Progress | None = None,
+    parallel: bool = False,
+    tests: Sequence[str] = (),
 ) -> Json:
     """With `parallel`, other processes fit the shortcut probe's classifiers, which is most of the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
@@ -80,7 +87,7 @@ def findings(
         }
         result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
         report("audit", 1, 4)
-        result |= separation_findings(graphs, target, forms, max_level, pairing)
+        result |= separation_findings(graphs, target, forms, max_level, pairing, tests)
         report("audit", 2, 4)
         result["formulas"] = _formula_findings(graphs, target.graph_classes(graphs))
         report("audit", 3, 4)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -17,7 +18,7 @@ from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
 from expgen.wl.pair_tests import SWL
-from expgen.wl.registry import level_test, refines, up_to_level
+from expgen.wl.registry import level_test, refines, up_to_level, with_named
 
 _BETWEEN_NODES = 1000  # for the tests between the levels, which cannot go component by component
 _SWL_NODES = 2000
@@ -26,12 +27,15 @@ _ROUND_CELLS = 20_000_000
 _PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 
 
-def separation_findings(graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str) -> Json:
+def separation_findings(
+    graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str, named: Sequence[str] = ()
+) -> Json:
     """`forms` numbers the isomorphism classes. Only graphs that all weaker tests leave together face a test."""
     distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
     entries: dict[WLTest, Json] = {}
-    for test in up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]:
+    usual = up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]
+    for test in with_named(usual, named):
         weaker = [other for other in classes if refines(test, other)]
         node_hashes = cache(test.node_hashes)  # a node task asks twice
         entry: Json = {"test": test.name, "name": test.label, "bounds": test.bounds}
@@ -57,14 +61,16 @@ def separation_findings(graphs: GraphSet, target: Target, forms: Array, max_leve
             entry |= perfect[0]
         elif test.level == 1:
             entry |= _ceiling(refinement.node_hashes(graphs), graphs, target)
-        elif refines(level_test(2), test) and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
+        elif test.level in (None, 2) and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
             entry |= _ceiling(
                 np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes]), graphs, target
             )
 
     result: Json = {"tests": list(entries.values()), "profiles": None}
     if pairing == "neighbours":
-        separated = {test: np.not_equal(*numbers[forms].reshape(-1, 2).T) for test, numbers in classes.items()}
+        separated = {
+            test: np.not_equal(*numbers[forms].reshape(-1, 2).T) for test, numbers in classes.items() if test in usual
+        }
         profiles = Counter(zip(*(flags.tolist() for flags in separated.values()), strict=True))
         result["profiles"] = {
             profile_name(test.name for test, flag in zip(separated, flags, strict=True) if flag): count

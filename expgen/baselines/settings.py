@@ -30,12 +30,12 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "node classes": ("uniform", 375, 64, 4, 32, 1e-2),
 }
 # With node labels to learn from, a few epochs do.
+MOTIF_EPOCHS = dict.fromkeys(NETWORKS, 2) | {"slfwl": 6}
 _MOTIF_DEFAULTS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(MESSAGE_PASSING, ("normal", 10, 64, 6, 16, 2e-3)),
     **dict.fromkeys(HIGHER_ORDER, ("normal", 2, 16, 4, 16, 2e-3)),
-    **dict.fromkeys(NETWORKS, ("normal", 2, 64, 6, 16, 2e-3)),
-    **dict.fromkeys(RULES, ("normal", 2, 24, 5, 16, 7e-3)),
-    "slfwl": ("normal", 3, 24, 5, 16, 7e-3),
+    **{name: ("normal", MOTIF_EPOCHS[name], 64, 6, 16, 2e-3) for name in NETWORKS},
+    **{name: ("normal", MOTIF_EPOCHS[name], 24, 7 if name == "gswl" else 5, 16, 7e-3) for name in RULES},
 }
 
 

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import click
 
 from expgen.api import MAKERS
-from expgen.cli import baseline, datasets, files, make, place, publish
-from expgen.cli.console import LogHandler, plain
+from expgen.cli import baseline, datasets, files, make, probing, publish
+from expgen.cli.console import LogHandler
 from expgen.errors import ExpgenError, OptionError
+from expgen.terminal import plain
 from expgen.version import VERSION
 
 
@@ -33,7 +34,8 @@ for _command in (
     files.compare,
     files.draw,
     files.encode,
-    place.place,
+    probing.place,
+    probing.probe,
     baseline.baseline,
     publish.publish,
     publish.score,

@@ -11,9 +11,10 @@ import click
 
 from expgen.cli import command
 from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option
-from expgen.cli.console import progress_bars, say, say_json, say_table, warn
+from expgen.cli.console import say, say_json, say_table, warn
 from expgen.errors import OptionError, share
 from expgen.files import save
+from expgen.terminal import progress_bars
 
 _positive = click.IntRange(1)
 _above_zero = click.FloatRange(0, min_open=True)
@@ -49,8 +50,9 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--seed", default=0, type=click.IntRange(0))
 @click.option("--seeds", default=1, type=_positive, help="Train with this many seeds, counted from --seed.")
-@command.transform_option
-@command.follow_batch_option
+@command.model_options
+@command.pre_transform_option
+@command.max_nodes_option
 @click.option(
     "--table", type=file_path, multiple=True, help="Write the scores to a .md, .tex, .csv or .json file. Repeatable."
 )
@@ -70,8 +72,8 @@ def baseline(
     no_node_labels: bool,
     seed: int,
     seeds: int,
-    transform: str | None,
-    follow_batch: tuple[str, ...],
+    pre_transform: str | None,
+    max_nodes: int | None,
     table: tuple[Path, ...],
     device: str,
     plot: Path | None,
@@ -94,7 +96,8 @@ def baseline(
 
     from expgen.baselines.reporting import plot_curves
     from expgen.baselines.settings import MESSAGE_PASSING, MODELS, Settings
-    from expgen.cli.user_code import named_object, named_transform
+    from expgen.cli.user_code import model_settings, named_function, named_object
+    from expgen.pyg.models.calling import Convention
     from expgen.pyg.training import scores
     from expgen.pyg.training.cross_validation import scored
     from expgen.pyg.training.task import Task
@@ -103,16 +106,20 @@ def baseline(
     own = [model for model in models if model not in MODELS]
     if unknown := [model for model in own if ":" not in model]:
         raise OptionError(f"--model must be one of {', '.join(MODELS)}, or FILE.py:FUNCTION, not {unknown[0]!r}")
-    if (transform or follow_batch) and not own:
-        raise OptionError("--transform and --follow-batch apply to your own model only")
+    if not own and (pre_transform or any(options[name] for name in ("transform", "collate", "call", "follow_batch"))):
+        raise OptionError(
+            "--transform, --pre-transform, --collate, --call and --follow-batch apply to your own model only"
+        )
     if (options["width"] or options["layers"]) and len(own) == len(models):
         raise OptionError("--width and --layers do not apply to your own model")
     results = []
     with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever a model prints is no result
         builders = {model: named_object(model) for model in own}
-        task = own_task = Task(dataset, test_on, tags=tags, input_format=input_format)
-        if transform:
-            own_task = Task(dataset, test_on, named_transform(transform), tags=tags, input_format=input_format)
+        settings, reading = model_settings(options), {"tags": tags, "input_format": input_format}
+        transforms = settings.pop("transform"), named_function(pre_transform)
+        task = own_task = Task(dataset, test_on, None, None, max_nodes, **reading)
+        if transforms != (None, None):
+            own_task = Task(dataset, test_on, *transforms, max_nodes=max_nodes, **reading)
         plans = [
             Settings(model, **variant, **options).completed(task)
             for model in models
@@ -122,7 +129,11 @@ def baseline(
             recipe = plan.recipe(task, device=device, seconds=time_budget, node_loss=not no_node_labels)
             build, chosen = partial(plan.build, task), task
             if plan.model in own:
-                build, chosen, recipe = builders[plan.model], own_task, replace(recipe, follow_batch=follow_batch)
+                build, chosen, recipe = (
+                    builders[plan.model],
+                    own_task,
+                    replace(recipe, convention=Convention(**settings)),
+                )
             result = scored(chosen, build, recipe, folds, list(range(seed, seed + seeds)), plan.label, progress)
             results.append(result if plan.model in own else replace(result, settings=result.settings | asdict(plan)))
 
@@ -142,6 +153,7 @@ def baseline(
         ]
         say(scores.caption(results[0]), "")
         say_table([*header, "best epoch", "seconds"], [row + cost for row, cost in zip(rows, costs, strict=True)])
+        say(*(f"Note: {note}." for result in results for note in result.notes))
     for path, writer in writers.items():
         save(path, writer(results).encode())
     if plot:

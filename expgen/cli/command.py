@@ -22,9 +22,20 @@ _input_format_option = click.option(
 time_limit_option = click.option(
     "--time-limit", default=60.0, type=click.FloatRange(0, min_open=True), help="Seconds to solve each formula."
 )
-transform_option = click.option("--transform", metavar="FILE.py:NAME", help="A PyG transform for your own model.")
-follow_batch_option = click.option(
-    "--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."
+_model_options = (
+    click.option("--transform", metavar="FILE.py:NAME", help="A PyG transform for your own model."),
+    click.option(
+        "--collate", metavar="FILE.py:NAME", help="Your model's own function from a list of graphs to a batch."
+    ),
+    click.option("--call", metavar="FILE.py:NAME", help="A function of your model and a batch, which calls the model."),
+    click.option("--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."),
+)
+pre_transform_option = click.option(
+    "--pre-transform", metavar="FILE.py:NAME", help="A transform that runs once for each graph, not in every epoch."
+)
+max_nodes_option = click.option("--max-nodes", type=click.IntRange(1), help="Leave out larger graphs.")
+pairs_option = click.option(
+    "--pairs", default="auto", metavar="auto|neighbours|all", help="Compare graphs 2i and 2i+1, or all against all."
 )
 no_title_option = click.option("--no-title", is_flag=True, help="Leave the titles out of the picture.")
 file_path = click.Path(path_type=Path, dir_okay=False)
@@ -32,6 +43,13 @@ file_path = click.Path(path_type=Path, dir_okay=False)
 
 def file_options(command: F) -> F:
     return _tags_option(_input_format_option(command))
+
+
+def model_options(command: F) -> F:
+    """`user_code.model_settings` reads them."""
+    for option in reversed(_model_options):
+        command = option(command)
+    return command
 
 
 class Command(click.Command):

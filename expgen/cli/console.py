@@ -1,20 +1,15 @@
-"""Output for people. Results go to stdout; progress goes to stderr, on a terminal only."""
+"""Output for people. Results go to stdout, and warnings to stderr."""
 
 import json
 import logging
 import shutil
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-
-def plain(text: str) -> str:
-    """Control characters in a file name must not reach the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+from expgen.terminal import plain
 
 
 def say(*lines: str) -> None:
@@ -54,39 +49,3 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     with console.capture() as capture:
         console.print(table)
     click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
-
-
-@contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-    )
-    # No refresh thread: workers may be forked while the bars are up.
-    bars = progress.Progress(
-        *columns,
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        auto_refresh=False,
-        transient=True,
-    )
-    tasks: dict[str, progress.TaskID] = {}
-    drawn_at = 0.0
-
-    def update(stage: str, done: int, total: int) -> None:
-        nonlocal drawn_at
-        if stage not in tasks:
-            tasks[stage] = bars.add_task(plain(stage), total=total, completed=done)
-        if done == total or time.monotonic() - drawn_at > 0.1:
-            bars.update(tasks[stage], completed=done, refresh=True)
-            drawn_at = time.monotonic()
-
-    with bars:
-        yield update

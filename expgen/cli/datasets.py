@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from expgen.cli.command import Command, file_options, json_option
-from expgen.cli.console import progress_bars, say, say_json, say_table, warn
+from expgen.cli.console import say, say_json, say_table, warn
+from expgen.terminal import progress_bars
 
 _LISTED_FAILURES = 20
 

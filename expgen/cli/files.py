@@ -4,26 +4,46 @@ from pathlib import Path
 
 import click
 
-from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, time_limit_option
-from expgen.cli.console import progress_bars, say, say_json, say_table, warn
+from expgen.cli.command import (
+    Command,
+    file_options,
+    file_path,
+    json_option,
+    no_title_option,
+    pairs_option,
+    time_limit_option,
+)
+from expgen.cli.console import say, say_json, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
 from expgen.memory import cpus_available
+from expgen.terminal import progress_bars
+
+_test_option = click.option(
+    "--test",
+    "tests",
+    multiple=True,
+    metavar="NAME",
+    help="Also run this test, such as cycles-6, graphlets-4 or i2. Repeatable.",
+)
 
 
 @click.command(cls=Command)
 @click.argument("path")
 @click.option("--html", type=file_path, help="Also write one self-contained page, with plots and examples.")
 @click.option("--max-level", default=2)
-@click.option(
-    "--pairs",
-    default="auto",
-    metavar="auto|neighbours|all",
-    help="Compare graphs 2i and 2i+1, or all against all.",
-)
+@_test_option
+@pairs_option
 @file_options
 @json_option
 def audit(
-    path: str, html: Path | None, max_level: int, pairs: str, tags: str, input_format: str | None, as_json: bool
+    path: str,
+    html: Path | None,
+    max_level: int,
+    tests: tuple[str, ...],
+    pairs: str,
+    tags: str,
+    input_format: str | None,
+    as_json: bool,
 ) -> int:
     """Find what a dataset or graph file really tests, and what leaks.
 
@@ -39,7 +59,7 @@ def audit(
         raise OptionError("--html would overwrite the file that is audited")
     data = as_collection(path, tags, input_format)
     with progress_bars() as progress:
-        found = findings(data, max_level, pairs, progress, parallel=cpus_available() > 1)
+        found = findings(data, max_level, pairs, progress, parallel=cpus_available() > 1, tests=tests)
     if as_json:
         say_json(found)
     else:
@@ -60,6 +80,7 @@ def audit(
 @click.argument("a")
 @click.argument("b", required=False)
 @click.option("--max-level", default=3)
+@_test_option
 @click.option("--pair", type=int, metavar="I", help="With one file: compare its graphs 2I and 2I+1.")
 @time_limit_option
 @file_options
@@ -68,6 +89,7 @@ def compare(
     a: str,
     b: str | None,
     max_level: int,
+    tests: tuple[str, ...],
     pair: int | None,
     time_limit: float,
     tags: str,
@@ -81,7 +103,7 @@ def compare(
 
     if b is not None and pair is not None:
         raise OptionError("--pair goes with one file, not with two")
-    result = comparison(*two_graphs(a, b, pair, tags, input_format), max_level, time_limit)
+    result = comparison(*two_graphs(a, b, pair, tags, input_format), max_level, time_limit, tests)
     if as_json:
         return say_json(result)
     if result["level"]:
@@ -95,7 +117,7 @@ def compare(
         words = {True: "satisfiable", False: "unsatisfiable", None: "not solved in time"}
         rows.append(["formulas", " and ".join(words[answer] for answer in result["satisfiable"])])
     say_table([], rows)
-    if result["level"]:
+    if result["level"] or tests:
         verdicts = {True: "yes", False: "no", None: "not computed"}
         rows = [
             [

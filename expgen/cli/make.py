@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from expgen.cli.command import Command, json_option
-from expgen.cli.console import progress_bars, say, say_json
+from expgen.cli.console import say, say_json
 from expgen.memory import cpus_available
 from expgen.options import Option, declared, flag
+from expgen.terminal import progress_bars
 
 if TYPE_CHECKING:
     from expgen.engine.build import MadeDataset

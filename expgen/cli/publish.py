@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from expgen.cli.command import Command, file_path, json_option
-from expgen.cli.console import progress_bars, say, say_json, say_table
+from expgen.cli.console import say, say_json, say_table
+from expgen.terminal import progress_bars
 
 
 @click.command(cls=Command)

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from expgen.baselines.reference import NETWORKS
 from expgen.errors import ExpgenError, OptionError
-from expgen.pyg.models.calling import called
+from expgen.pyg.models.guarding import called
 
 
 def named_object(reference: str) -> Any:
@@ -36,7 +37,20 @@ def named_object(reference: str) -> Any:
     return found
 
 
-def named_transform(reference: str | None) -> Any:
+def named_function(reference: str | None) -> Any:
     """A class stands for an instance of it."""
     found = None if reference is None else named_object(reference)
     return called(f"making {reference}", found) if isinstance(found, type) else found
+
+
+def model_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the values of `model_options` out of a command's options, as keywords for `place` and its like."""
+    functions = {name: named_function(options.pop(name)) for name in ("transform", "collate", "call")}
+    return functions | {"follow_batch": options.pop("follow_batch")}
+
+
+def untrained_builder(model: str) -> Any:
+    """The name of a test stands for its reference network."""
+    if model in NETWORKS:
+        return lambda in_channels: NETWORKS[model](model, in_channels, 8)
+    return named_object(model)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -16,10 +16,7 @@ from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.writer import Writer
-
-Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, the items done and the items wanted."""
-
+from expgen.terminal import Progress
 
 _NOTICE_SECONDS = 15
 

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from expgen.engine.run import Progress
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
 from expgen.graphs.graph import Graph
@@ -20,6 +19,7 @@ from expgen.store.manifest import FILE_NAME, Json, checksum
 from expgen.store.published import PublishedStore, origin
 from expgen.store.reader import PUBLISHED_INDEX, Split, Store
 from expgen.target import Target
+from expgen.terminal import Progress
 
 # What reading a field of the wrong shape raises. Our own errors are ValueErrors.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)

@@ -16,7 +16,6 @@ from expgen.arrays import Array, dense_ids
 from expgen.audit.findings import MAX_NODES, findings
 from expgen.audit.inputs import as_collection
 from expgen.drawing import pictures
-from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, one_of
 from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
@@ -37,6 +36,7 @@ from expgen.store.published import Index, PublishedStore, Table, origin
 from expgen.store.reader import PUBLISHED_INDEX, Store
 from expgen.store.shard import content_digest
 from expgen.target import Target
+from expgen.terminal import Progress
 
 _SECRET_OPTIONS = ("seed", "sample_digest", "files")
 _GUESSABLE_SEEDS = 2**64
@@ -161,7 +161,7 @@ def _picture(parts: dict[str, GraphSet], hidden: list[str], target: Target) -> b
     row = int(graphs.num_nodes.argmin())
     if not 0 < graphs.num_nodes[row] <= pictures.MAX_NODES:
         return None
-    shown = replace(target, arrays=(), paired=False) if name in hidden else target
+    shown = replace(target, arrays=(), paired=False, motif=()) if name in hidden else target
     if shown.paired:
         return pictures.rendered(pictures.draw_pair(graphs, shown, (row & ~1, row | 1), f"A pair from {name}"), "png")
     return pictures.rendered(pictures.draw_graph(graphs, shown, row, f"A graph from {name}"), "png")

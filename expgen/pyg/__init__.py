@@ -2,13 +2,14 @@
 
 from expgen.pyg.datasets.legacy import PlanarSATPairsDataset
 from expgen.pyg.datasets.named import CountDataset, CslDataset, ExpDataset, GraphPairDataset, TriangleDataset, load
-from expgen.pyg.datasets.transforms import RandomNodeInit, UniqueIds
+from expgen.pyg.datasets.transforms import ConstantFeatures, RandomNodeInit, UniqueIds
 from expgen.pyg.probing.place import place
 from expgen.pyg.probing.probe import probe
 from expgen.pyg.training.cross_validation import cross_validate
 from expgen.pyg.training.evaluator import Evaluator
 
 __all__ = [
+    "ConstantFeatures",
     "CountDataset",
     "CslDataset",
     "Evaluator",

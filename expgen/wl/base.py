@@ -1,6 +1,6 @@
 """What an indistinguishability test provides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from expgen.arrays import Array
 from expgen.errors import TooLargeError
@@ -8,6 +8,7 @@ from expgen.graphs.graph import Graph
 from expgen.memory import bytes_available
 
 _ALWAYS_FITS = 2**27
+_ADVICE = "use a weaker test or smaller graphs"
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class WLTest:
     label: str
     bounds: str  # the models that can separate no more than it does
     refines: tuple[str, ...]
+    refined_by: tuple[str, ...] = field(default=(), kw_only=True)  # the converse, for a test beside the ladder
 
     @property
     def level(self) -> int | None:
@@ -48,11 +50,12 @@ class WLTest:
         """An upper estimate for comparing two graphs."""
         raise NotImplementedError
 
-    def require_memory(self, num_nodes: int, advice: str = "use a weaker test or smaller graphs") -> None:
-        needed = self.bytes_needed(num_nodes)
+    def require_memory(self, num_nodes: int, advice: str = _ADVICE) -> None:
+        self.require_bytes(self.bytes_needed(num_nodes), f"{num_nodes:,} nodes", advice)
+
+    def require_bytes(self, needed: int, size: str, advice: str = _ADVICE) -> None:
         if needed > _ALWAYS_FITS and needed > (available := bytes_available()):
             amount = f"about {needed / 1e9:,.0f} GB" if needed < 10**15 else "over a million GB"
             raise TooLargeError(
-                f"{self.label} on {num_nodes:,} nodes needs {amount} of memory, "
-                f"and {available / 1e9:.0f} GB is free: {advice}"
+                f"{self.label} on {size} needs {amount} of memory, and {available / 1e9:.0f} GB is free: {advice}"
             )

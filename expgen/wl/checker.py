@@ -41,8 +41,8 @@ def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, 
     Initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node
     attribute `colour` or `color`; `node_attr` names another attribute. Beside a graph without colours, a constant
     colour is no colour. Edge attributes are ignored.
-    False is always exact. True is exact for 1-wl and spd-wl, and otherwise wrong with probability below
-    2**-64 per confirmation, for any input.
+    False is always exact. True is exact for 1-wl, spd-wl and the local tests, and otherwise wrong with probability
+    below 2**-64 per confirmation, for any input.
     """
     if (chosen := _chosen(level, test).level) is not None:
         return separating_level(g, h, chosen, node_attr=node_attr) is None

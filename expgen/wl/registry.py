@@ -1,13 +1,15 @@
 """The tests, and their order. A new test is a file in this folder and an entry in `REGISTRY`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from types import MappingProxyType
 
 from expgen.errors import OptionError
+from expgen.options import listed
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
+from expgen.wl.local_tests import LOCAL
 from expgen.wl.node_tests import RRWP_WL, RWSE, SPD_WL
 from expgen.wl.pair_tests import GSWL, LFWL, PSWL, SLFWL, SSWL, SWL
 from expgen.wl.refinement import COLOUR_REFINEMENT
@@ -32,7 +34,7 @@ LADDER = (COLOUR_REFINEMENT, RWSE, SPD_WL, RRWP_WL, SWL, PSWL, GSWL, SSWL, LFWL,
 TESTS: Mapping[str, WLTest] = MappingProxyType({test.name: test for test in (*LADDER, *map(level_test, (3, 4)))})
 """The ladder and the levels above it, by name. A test comes after all those that it refines."""
 
-REGISTRY: dict[str, WLTest] = {**TESTS}
+REGISTRY: dict[str, WLTest] = {**TESTS, **{test.name: test for test in LOCAL}}
 """Every test that can be asked for by name."""
 
 
@@ -49,7 +51,16 @@ def named_test(name: object, option: str = "test") -> WLTest:
 @cache
 def refines(stronger: WLTest, weaker: WLTest) -> bool:
     """Whether the first is proved to separate all that the second does. False proves nothing: run the test."""
-    return stronger == weaker or any(refines(named_test(name), weaker) for name in stronger.refines)
+    return (
+        stronger == weaker
+        or any(refines(named_test(name), weaker) for name in stronger.refines)
+        or any(refines(stronger, named_test(name)) for name in weaker.refined_by)
+    )
+
+
+def with_named(tests: list[WLTest], names: Iterable[str] | str) -> list[WLTest]:
+    """Those tests, and then any others that were asked for by name."""
+    return list(dict.fromkeys([*tests, *(named_test(name, "--test") for name in listed(names))]))
 
 
 def up_to_level(level: int) -> list[WLTest]:

@@ -165,6 +165,12 @@ def test_a_blind_split_hides_the_node_labels_and_is_scored(made, cli, tmp_path):
     assert "100.0%" in cli("score key.json entry.csv").out and cli("verify upload").status == 0
 
 
+def test_the_picture_of_a_blind_graph_marks_no_copy(made, cli, monkeypatch):
+    monkeypatch.setattr("expgen.drawing.pictures.one_copy", lambda *_: pytest.fail("the label was drawn"))
+    blind = " ".join(f"--blind {split}" for split in Store(made(**SWL).path).splits)
+    assert cli(f"publish --out upload --key key.json {blind}", made(**SWL)).status == 0
+
+
 def test_a_run_resumes_after_its_training_split(made, tmp_path):
     def stop(stage, done, total):
         if stage == "test":

@@ -132,7 +132,7 @@ def test_probe_refuses_what_it_cannot_judge(made):
     for model, data, options, words in [
         (StockGin(), dataset, {"copies": 4}, "raise copies"),
         (StockGin(), dataset[1:-1], {}, "not a pair"),
-        (lambda batch: batch.x, dataset, {}, "one row"),
+        (lambda batch: batch.edge_index, dataset, {}, "one row"),
     ]:
         with pytest.raises(ExpgenError, match=words):
             probe(model, data, **options)

@@ -3,15 +3,17 @@ import random
 import numpy as np
 import pytest
 import torch
-from models import CANNOT_SEPARATE, DsGnn, PlainPPGN, Stock, float32_walks, node_marking
+from models import CANNOT_SEPARATE, LOCAL_MODELS, DsGnn, PlainPPGN, Stock, float32_walks, node_marking
 from torch_geometric import transforms as T
 from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.baselines.reference import NETWORKS
-from expgen.kinds.graph_pairs.built_in import built_in_pairs
+from expgen.kinds.graph_pairs.built_in import STEPS, built_in_pair, separates
 from expgen.pyg import UniqueIds, place
-from expgen.pyg.probing import place as placing
+from expgen.pyg.models.calling import Convention
+from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.probing import trial
 from expgen.pyg.probing.verdict import Placement
 from expgen.wl.registry import named_test, refines
 
@@ -19,7 +21,7 @@ from expgen.wl.registry import named_test, refines
 @pytest.mark.parametrize("name", NETWORKS)
 def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step):
     result = place(lambda: NETWORKS[name](name, 1, 4, width=8, layers=6))
-    assert result.matches == [name] and not result.beyond(name)
+    assert result.matches == [name] == [result.fits] and not result.beyond(name)
     assert result.steps == {step: (int(refines(named_test(name), named_test(step))), 1) for step in result.steps}
 
 
@@ -68,15 +70,15 @@ def test_rounding_that_relabelling_does_not_change_is_no_find(one_pair_a_step):
 
 
 def test_the_control_catches_a_fault_in_relabelling(one_pair_a_step, monkeypatch):
-    pairs = built_in_pairs()[:1]
-    monkeypatch.setattr(placing, "built_in_pairs", lambda: pairs)
-    monkeypatch.setattr(placing, "relabelled", lambda data: data)
+    monkeypatch.setattr(trial, "relabelled", lambda graph, order: graph)
     with pytest.raises(ExpgenError, match="relabelled copies"):
         place(lambda: Stock(2), UniqueIds())
 
 
 def test_a_miss_is_explained(one_pair_a_step):
-    assert any("swl need up to 3 rounds, and 2 layers" in note for note in place(lambda: DsGnn(2), node_marking).notes)
+    assert any(
+        "swl need up to 3 rounds, and a depth of 2" in note for note in place(lambda: DsGnn(2), node_marking).notes
+    )
     assert "path from a star" in place(lambda: lambda batch: torch.ones(batch.num_graphs)).notes[0]
 
     class Single(Stock):
@@ -101,19 +103,67 @@ def test_it_leaves_everything_as_it_was(one_pair_a_step):
     assert state() == before and first == place(lambda: model, T.AddRandomWalkPE(8, "pe"))
 
 
-def test_a_step_counts_only_with_those_below_it():
-    steps = {pair.step: (0, 4) for pair in built_in_pairs()} | {
-        "rwse": (4, 4),
-        "swl": (4, 4),
-        "lfwl": (4, 4),
-        "sswl": (1, 4),
-    }
-    result = Placement(steps, (0, 4), 0.001, ())
-    assert (
-        result.matches == ["rwse", "swl"]
-        and result.not_bounded_by[-2:] == ["sswl", "lfwl"]
-        and not result.beyond("slfwl")
-    )
+@pytest.mark.parametrize("name", LOCAL_MODELS)
+def test_a_model_that_sees_local_structure_is_beyond_1_wl(name, one_pair_a_step):
+    build, transform, fits = LOCAL_MODELS[name]
+    result = place(build, transform)
+    assert result.beyond("1-wl") and str(result).startswith("Not bounded by: 1-wl")
+    assert not fits or (f"Matches: {fits}" in str(result) and result.local[fits] == (1, 1) and not result.beyond(fits))
+
+
+def placement(tests, but=(), steps=STEPS):
+    """Of a model that tells apart just what these tests do."""
+    pairs = [built_in_pair(step, number) for step in steps for number in range(4)]
+    told = {p: p[:2] not in but and any(separates(named_test(test), p) for test in tests) for p in pairs}
+    return Placement.of(told, 4, 0.001)
+
+
+def test_the_statement_cannot_contradict_itself():
+    for test in ("1-wl", *STEPS):
+        assert placement([test]).fits == test
+    mixed = placement(["rwse", "spd-wl"])
+    assert (mixed.matches, mixed.fits) == (["rwse", "spd-wl"], None) and "rrwp-wl" in mixed.explained_by
+    assert str(mixed).startswith("Not bounded by: 1-wl, rwse, spd-wl") and "Matches" not in str(mixed)
+    nearly = placement(["2-fwl"], but=[("gswl", 2)])
+    assert (nearly.matches, nearly.fits) == (["lfwl"], "2-fwl") and "Matches: 2-fwl" in str(nearly)
+    assert placement(["2-fwl"], but=[("gswl", number) for number in range(4)]).fits is None
+
+
+def test_a_match_needs_the_steps_that_could_contradict_it():
+    assert "not tried: spd-wl" in str(placement(["2-fwl"], steps=["rwse"]))
+    assert placement(["1-wl"], steps=["rwse", "spd-wl", "swl", "cycles-3"]).fits == "1-wl"
+    result = place(PlainPPGN, steps=["3-fwl", "Cycles-3"], layers=1)
+    assert (result.steps, result.local) == ({"3-fwl": (0, 4)}, {"cycles-3": (4, 4)})
+    assert not any("rounds" in note for note in result.notes)
+    with pytest.raises(ExpgenError, match="a step must be one of"):
+        place(Stock, steps=["4-fwl"])
+
+
+def test_a_step_that_is_partly_passed_gets_more_pairs_and_weights():
+    builds = []
+
+    def build():
+        """The first sets of weights miss the pairs with 20 edges."""
+        builds.append(early := len(builds) < 4)
+        return lambda batch: (
+            batch.pe.view(len(batch), -1).square().sum(1) * (not early or batch.num_edges != 40 * len(batch))
+        )
+
+    assert place(build, T.AddRandomWalkPE(10, "pe"), ["cycles-3"]).local == {"cycles-3": (8, 8)}
+
+
+def test_false_finds_stay_within_alpha():
+    """A coin toss is the noise that most often looks like a clear difference."""
+    graphs = built_in_pair("cycles-3", 0).graphs
+
+    def found(seed):
+        test = trial.Trial(
+            lambda: lambda batch: torch.randint(2, (len(batch),)), None, Convention(), torch.float32, 0.1, 3
+        )
+        with private_randomness(seed):
+            return any(test.compare(*graphs).told_apart for _ in range(3))
+
+    assert 0 < sum(map(found, range(150))) <= 15
 
 
 def test_the_command(cli, tmp_path):
@@ -122,10 +172,11 @@ def test_the_command(cli, tmp_path):
     )
     found = cli("place model.py:build --transform model.py:walks --plot place.pdf --json").json
     assert found["matches"] == ["rwse"] and found["steps"]["rwse"] == {"told_apart": 4, "pairs": 4}
+    assert found["fits"] == "rwse" and found["local"]["i2"] == {"told_apart": 0, "pairs": 4}
     assert b"/Type3" not in (tmp_path / "place.pdf").read_bytes()
     (tmp_path / "bad.py").write_text("import absent_module\n")
     for arguments, words in [
-        ("model.py:build", "[N, 1]"),
+        ("model.py:build", "ConstantFeatures(nodes=9)"),
         ("model.py:other", "defines no"),
         ("model.py", "FILE.py:NAME"),
         ("absent.py:build", "no such file"),

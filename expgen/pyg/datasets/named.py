@@ -149,3 +149,8 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
             source = blind_source(store, one_of("split", split or store.blind[0], store.blind))
             return GraphDataset._of(source, None, **options)
     return next((named for named in _NAMED if store.kind in named._kinds), GraphDataset)(path, split=split, **options)
+
+
+def opened(path: PathLike, split: str | None = None, **reading: Any) -> Any:
+    """`load` for a command, whose options for reading files mean nothing to a stored dataset."""
+    return load(path, split, **({} if holds_dataset(Path(path).expanduser()) else reading))

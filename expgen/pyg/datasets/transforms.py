@@ -1,4 +1,4 @@
-"""Transforms that give nodes an identity, which lets message passing exceed 1-WL."""
+"""Transforms: constant features in the shape that a model expects, and identities, which let it exceed 1-WL."""
 
 import copy
 import hashlib
@@ -31,6 +31,58 @@ def _with_columns(data: Any, columns: torch.Tensor) -> Any:
         x = x if x.is_floating_point() else x.to(columns.dtype)
         result.x = torch.cat([x, columns.to(x)], dim=1)
     return result
+
+
+class ConstantFeatures(BaseTransform):
+    """Set `x` to `nodes` constant columns, and `edge_attr` to `edges` of them. With 0, that attribute is left alone.
+
+    Floats are 1. Integers are 0, which every `nn.Embedding` takes. `edge_dtype` is `dtype` unless it is given, and
+    `flat` makes a single column a vector. With `keep_types` the first columns keep what `x` holds: as it is for
+    floats, and for integers as the number of a one-hot type.
+    """
+
+    def __init__(
+        self,
+        nodes: int = 1,
+        edges: int = 0,
+        dtype: torch.dtype = torch.float,
+        *,
+        edge_dtype: torch.dtype | None = None,
+        flat: bool = False,
+        keep_types: bool = False,
+    ) -> None:
+        self.nodes, self.edges = whole_number("nodes", nodes, 0), whole_number("edges", edges, 0)
+        self.dtype, self.edge_dtype, self.flat, self.keep_types = dtype, edge_dtype or dtype, flat, keep_types
+        if not isinstance(self.dtype, torch.dtype) or not isinstance(self.edge_dtype, torch.dtype):
+            raise OptionError("dtype and edge_dtype must be types of torch, such as torch.long")
+
+    def forward(self, data: Any) -> Any:
+        def constant(rows: int, columns: int, dtype: torch.dtype) -> torch.Tensor:
+            return torch.full((rows, columns), int(dtype.is_floating_point), dtype=dtype)
+
+        features = {"x": constant(data.num_nodes, self.nodes, self.dtype)} if self.nodes else {}
+        if self.nodes and self.keep_types and data.x is not None:
+            kept = self._types(data.x.reshape(data.num_nodes, -1))
+            features["x"][:, : kept.size(1)] = kept
+        if self.edges:
+            features["edge_attr"] = constant(data.edge_index.size(1), self.edges, self.edge_dtype)
+        result = copy.copy(data)
+        result.update({name: values.squeeze(1) if self.flat else values for name, values in features.items()})
+        return result
+
+    def _types(self, x: torch.Tensor) -> torch.Tensor:
+        if x.is_floating_point() and not self.dtype.is_floating_point:
+            if not ((x == 0) | (x == 1)).all() or (x.sum(1) != 1).any():
+                raise ExpgenError("x is not one-hot, so ConstantFeatures cannot keep it as integers")
+            x = x.argmax(1, keepdim=True)
+        if x.size(1) > self.nodes:
+            raise ExpgenError(f"x has {x.size(1)} columns, more than ConstantFeatures(nodes={self.nodes}) can keep")
+        return x
+
+    def __repr__(self) -> str:
+        usual = vars(ConstantFeatures()) | {"edge_dtype": self.dtype}
+        settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items() if value != usual[name])
+        return f"ConstantFeatures({settings.replace('int64', 'long').replace('float32', 'float')})"
 
 
 class RandomNodeInit(BaseTransform):

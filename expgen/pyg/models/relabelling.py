@@ -14,7 +14,7 @@ from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import unchecked_graph
 from expgen.pyg.datasets.dataset import GraphDataset, with_padded_core_mask
 from expgen.pyg.datasets.legacy import PlanarSATPairsDataset
-from expgen.pyg.models.calling import called
+from expgen.pyg.models.guarding import called
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.
@@ -32,7 +32,9 @@ class Origin(NamedTuple):
     raw: bool  # whether that stage is known to come before every transform
 
     def relabelled_copy(self, axes: Axes | None = None) -> Any:
-        graph = relabelled(self.graph, axes)
+        return self.transformed(relabelled(self.graph, axes))
+
+    def transformed(self, graph: Any) -> Any:
         for transform in self.transforms:
             graph = graph if transform is None else called("the transform", transform, graph)
         return with_padded_core_mask(graph)

@@ -2,231 +2,168 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import torch
-from torch_geometric.data import Data
-from torch_geometric.nn import MessagePassing
 
-from expgen.arrays import Array
-from expgen.engine.run import Progress
-from expgen.errors import ExpgenError, OptionError, share, whole_number
+from expgen.errors import ExpgenError, OptionError, one_of, share, whole_number
 from expgen.graphs.graph import Graph
-from expgen.kinds.graph_pairs.built_in import BuiltInPair, built_in_pairs
-from expgen.pyg.datasets.dataset import Transform, edge_index
-from expgen.pyg.models import calling
-from expgen.pyg.models.calling import Model, built, called, private_randomness, working_in
-from expgen.pyg.models.relabelling import relabelled
-from expgen.pyg.models.weights import borrowed
-from expgen.pyg.probing import calibration
+from expgen.kinds.graph_pairs.built_in import PAIRS_A_STEP, STEPS, BuiltInPair, built_in_pair, rounds_needed
+from expgen.options import listed
+from expgen.pyg.datasets.dataset import Transform
+from expgen.pyg.models.building import require_builder
+from expgen.pyg.models.calling import Call, Collate, Convention
+from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.probing.trial import ATTEMPTS, Outcome, Trial
 from expgen.pyg.probing.verdict import Placement
+from expgen.terminal import Progress
 from expgen.wl.registry import named_test, refines
 
-_ATTEMPTS = 3
-_TRIAL_COPIES = 3
-_MARGIN = 20  # the gap between two graphs, over the range among the copies of one
-# By precision: the relative noise added in each layer, and the least relative gap that counts.
-_LIMITS = {torch.float64: (1e-14, 1e-12), torch.float32: (5e-7, 1e-5)}
-_NOISY = 1e-4
+PAIRS = 4  # for each step, and as many again if only some are told apart
+
+_CONTROLS = 4
 # A path and a star, which differ in their degrees.
 _EASY_PAIR = Graph(16, [(v, v + 1) for v in range(15)]), Graph(16, [(0, v) for v in range(1, 16)])
-
-
-class _Outcome(NamedTuple):
-    told_apart: bool
-    faint: bool  # the copies of the two graphs fell apart, but by too little
-
-
-def place(
-    make_model: Callable[[], Any],
-    transform: Transform = None,
-    *,
-    seed: int = 0,
-    alpha: float = 0.001,
-    layers: int | None = None,
-    follow_batch: Sequence[str] = (),
-    progress: Progress | None = None,
-) -> Placement:
-    """Find the steps between 1-WL and 3-FWL on which a model tells pairs apart.
-
-    `make_model()` builds a fresh model, which is called as `model(batch)` and gives one row for each graph. Graphs
-    have `x` (ones, [N, 1]) and `edge_index`, and pass through `transform`. The model runs on the CPU in eval mode,
-    in float64 if it can, with up to three sets of weights. A pair counts only if all relabelled copies of one
-    graph lie far from all those of the other, so random features, ids and rounding count as noise. The chance of
-    any false find is below `alpha`. `layers` is the model's depth, which helps to explain a miss; for PyG's
-    message-passing layers it is counted. `follow_batch` is as in PyG's `DataLoader`.
-    """
-    calling.require_builder(make_model)
-    if share("alpha", alpha) == 0:
-        raise OptionError("alpha must be above 0")
-    pairs = built_in_pairs()
-    steps = list(dict.fromkeys(pair.step for pair in pairs))
-    controls = [_with_reversed_copy(pair.graphs[0]) for pair in pairs[::-11]]
-    # Under noise alone, every order of the copies is equally likely, and just one of them counts as a find.
-    tries = _ATTEMPTS * (len(pairs) + len(controls))
-    copies = next(number for number in count(4) if tries / math.comb(2 * number, number) <= alpha)
-
-    with private_randomness(whole_number("seed", seed, 0)), torch.no_grad():
-        trial = _working_trial(make_model, transform, follow_batch, copies)
-        noisy, depth = trial.inspect(pairs[0].graphs[0])
-        outcomes = []
-        for number, graphs in enumerate([*(pair.graphs for pair in pairs), *controls]):
-            outcomes.append(trial.compare(*graphs))
-            if progress:
-                progress("pairs", number + 1, len(pairs) + len(controls))
-        sees_degrees = trial.compare(*_EASY_PAIR).told_apart if not any(o.told_apart for o in outcomes) else True
-    if any(outcome.told_apart for outcome in outcomes[len(pairs) :]):
-        raise ExpgenError("the model told apart relabelled copies of one graph, so no placement can be trusted")
-
-    results = {step: [(p, o) for p, o in zip(pairs, outcomes, strict=False) if p.step == step] for step in steps}
-    notes = _miss_notes(results, depth if layers is None else whole_number("layers", layers, 0), trial)
-    if noisy:
-        notes.insert(0, _NOISE_NOTE)
-    elif not sees_degrees:
-        notes.insert(0, _CONSTANT_NOTE)
-    counts = {step: (sum(outcome.told_apart for _, outcome in rows), len(rows)) for step, rows in results.items()}
-    return Placement(counts, (0, len(controls)), alpha, tuple(notes))
-
-
-def _with_reversed_copy(graph: Graph) -> tuple[Graph, Graph]:
-    return graph, Graph(graph.num_nodes, graph.num_nodes - 1 - graph.edges)
-
 
 _NOISE_NOTE = (
     "the output changes when a graph is relabelled or run again, as with random features, ids or eigenvector signs. "
     "That counts as noise, and can hide real differences. What training can make of it, cross_validate measures."
+)
+_SIZE_NOTE = (
+    "the output changes when a graph of {} nodes is relabelled, but not when one of {} is. If the model cuts graphs "
+    "down to a fixed size, pass that size as max_nodes."
 )
 _CONSTANT_NOTE = (
     "the model does not even tell a path from a star. On constant features, mean or attention aggregation sees nothing."
 )
 
 
-def _miss_notes(
-    results: dict[str, list[tuple[BuiltInPair, _Outcome]]], depth: int | None, trial: "_Trial"
-) -> list[str]:
-    """About the steps that it partly passed, and the lowest that it missed."""
-    missed = {step: [row for row in rows if not row[1].told_apart] for step, rows in results.items()}
-    missed = {step: rows for step, rows in missed.items() if rows}
+def place(
+    make_model: Callable[..., Any],
+    transform: Transform = None,
+    steps: Sequence[str] | None = None,
+    collate: Collate = None,
+    call: Call = None,
+    *,
+    seed: int = 0,
+    alpha: float = 0.001,
+    layers: int | None = None,
+    follow_batch: Sequence[str] = (),
+    max_nodes: int | None = None,
+    progress: Progress | None = None,
+) -> Placement:
+    """Find the steps between 1-WL and 3-FWL, and the local tests, on which a model tells pairs apart.
+
+    `make_model` builds a fresh model. Graphs have `x` (ones, [N, 1]) and `edge_index`, and pass through `transform`.
+    docs/calling.md says how the model is built and called, and what `collate`, `call`, `follow_batch` and `max_nodes`
+    change. `steps` names the tests whose pairs are tried; by default all.
+
+    The model runs on the CPU in eval mode, in float64 if it can, with several sets of weights. A pair counts only if
+    all relabelled copies of one graph lie far from all those of the other, so random features, ids and rounding count
+    as noise. The chance of any false find is below `alpha`. `layers` is the model's depth, which helps to explain a
+    miss; for PyG's message-passing layers it is counted.
+    """
+    require_builder(make_model)
+    if share("alpha", alpha) == 0:
+        raise OptionError("alpha must be above 0")
+    layers = None if layers is None else whole_number("layers", layers, 0)
+    wanted = {one_of("a step", str(name).lower(), STEPS) for name in listed(steps)} or set(STEPS)
+    limit = math.inf if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+    pairs = [pair for step in STEPS if step in wanted for pair in _pairs(step, limit, PAIRS)]
+    if not pairs:
+        raise OptionError(f"none of the pairs has {max_nodes} nodes or fewer: the smallest of all have 16")
+    controls = [_with_reversed_copy(pair.graphs[0]) for pair in pairs[:: math.ceil(len(pairs) / _CONTROLS)]]
+    smallest, *_, largest = sorted((g for pair in pairs for g in pair.graphs), key=lambda graph: graph.num_nodes)
+    with suppress(Exception):  # a copy spares a transform's own state, but not every transform has one
+        transform = copy.deepcopy(transform)
+    comparisons = 5 * PAIRS * len(wanted) + len(controls) + 1
+    trial = Trial(make_model, transform, Convention(follow_batch, collate, call), torch.float64, alpha, comparisons)
+
+    with private_randomness(whole_number("seed", seed, 0)), torch.no_grad():
+        try:
+            trial.prepare(largest)
+        except ExpgenError:
+            (trial := replace(trial, dtype=torch.float32)).prepare(largest)
+        notes = [f"{note}." for note in trial.notes]
+        (noisy, depth), (noisy_when_large, _) = trial.inspect(smallest), trial.inspect(largest)
+        if any(trial.compare(*graphs, 1).told_apart for graphs in controls):
+            raise ExpgenError("the model told apart relabelled copies of one graph, so no placement can be trusted")
+        outcomes = _outcomes(trial, pairs, limit, progress or (lambda *_: None))
+        found = any(outcome.told_apart for outcome in outcomes.values())
+        if noisy or noisy_when_large:
+            notes.insert(0, _NOISE_NOTE)
+            notes += [] if noisy else [_SIZE_NOTE.format(largest.num_nodes, smallest.num_nodes)]
+        elif not found and not trial.compare(*_EASY_PAIR).told_apart:
+            notes.insert(0, _CONSTANT_NOTE)
+    result = Placement.of({pair: outcome.told_apart for pair, outcome in outcomes.items()}, len(controls), alpha)
+    notes += _depth_notes(outcomes, result, depth if layers is None else layers) + _precision_notes(outcomes, trial)
+    return replace(result, notes=tuple(notes))
+
+
+def _pairs(step: str, max_nodes: float, count: int) -> list[BuiltInPair]:
+    pairs: list[BuiltInPair] = []
+    for number in range(PAIRS_A_STEP):
+        if len(pairs) < count and built_in_pair(step, number).graphs[0].num_nodes <= max_nodes:
+            pairs.append(built_in_pair(step, number))
+    return pairs
+
+
+def _with_reversed_copy(graph: Graph) -> tuple[Graph, Graph]:
+    return graph, Graph(graph.num_nodes, graph.num_nodes - 1 - graph.edges)
+
+
+def _outcomes(trial: Trial, pairs: list[BuiltInPair], limit: float, progress: Progress) -> dict[BuiltInPair, Outcome]:
+    """While a step shows nothing, the pairs after its first get one set of weights.
+
+    On a step where only some are told apart, further pairs are tried, and each miss again with new weights.
+    """
+    outcomes: dict[BuiltInPair, Outcome] = {}
+    for number, pair in enumerate(pairs, 1):
+        so_far = [outcome.told_apart or outcome.faint for other, outcome in outcomes.items() if other.step == pair.step]
+        outcomes[pair] = trial.compare(*pair.graphs, 1 if so_far and not any(so_far) else ATTEMPTS)
+        progress("pairs", number, len(pairs))
+    found, missed = ({pair.step for pair in pairs if outcomes[pair].told_apart == told} for told in (True, False))
+    further = [pair for step in STEPS if step in found & missed for pair in _pairs(step, limit, 2 * PAIRS)]
+    for stage in ("further pairs", "further weights"):
+        trial.models.clear()
+        further = [pair for pair in further if pair not in outcomes or not outcomes[pair].told_apart]
+        for number, pair in enumerate(further, 1):
+            outcomes[pair] = trial.compare(*pair.graphs)
+            progress(stage, number, len(further))
+    return outcomes
+
+
+def _depth_notes(outcomes: dict[BuiltInPair, Outcome], result: Placement, depth: int | None) -> list[str]:
+    """Depth can explain a miss on a step that the model seems to reach, or on the next ones that 2-FWL covers."""
+    missed = [step for step, (found, pairs) in result.steps.items() if found < pairs]
+    passed = [named_test(step) for step, (found, pairs) in result.steps.items() if 2 * found >= pairs]
     notes = []
-    for step, rows in missed.items():
-        lowest = not any(other != step and refines(named_test(step), named_test(other)) for other in missed)
-        rounds = max(pair.rounds for pair, _ in rows)
-        if not lowest and len(rows) == len(results[step]):
+    for step in missed:
+        test = named_test(step)
+        within = any(refines(other, test) for other in passed)
+        lowest = step != "3-fwl" and not any(other != step and refines(test, named_test(other)) for other in missed)
+        if not within and not lowest:
             continue
-        if depth is None:
-            notes.append(
-                f"the pairs missed on {step} need up to {rounds} rounds, so fewer layers than that may be too few."
-            )
-        elif depth < rounds:
-            notes.append(f"the pairs missed on {step} need up to {rounds} rounds, and {depth} layers may be too few.")
-    if faint := [step for step, rows in missed.items() if any(outcome.faint for _, outcome in rows)]:
+        pairs = [pair for pair, outcome in outcomes.items() if pair.step == step and not outcome.told_apart]
+        needed = max(rounds_needed(test, pair) or 0 for pair in pairs)
+        start = f"the pairs missed on {step} need up to {needed} rounds"
+        if depth is None and within and needed > 1:
+            notes.append(f"{start}, so fewer layers than that may be too few.")
+        elif depth is not None and depth < needed:
+            notes.append(f"{start}, and a depth of {depth} may be too little if the model imitates that test.")
+    return notes
+
+
+def _precision_notes(outcomes: dict[BuiltInPair, Outcome], trial: Trial) -> list[str]:
+    missed = {pair: outcome for pair, outcome in outcomes.items() if not outcome.told_apart}
+    notes = []
+    if faint := dict.fromkeys(pair.step for pair, outcome in missed.items() if outcome.faint):
         notes.append(f"on {', '.join(faint)} a difference was too faint to count, so precision may be too low.")
     if missed and trial.dtype == torch.float32:
         notes.append("the model does not run in float64, and in float32 precision may be too low to show a difference.")
     elif missed and trial.met_float32:
         notes.append("some features have float32 precision, which may be too low to show a very small difference.")
     return notes
-
-
-def _working_trial(
-    make_model: Callable[[], Any], transform: Transform, follow_batch: Sequence[str], copies: int
-) -> "_Trial":
-    """In float64 if the model and the transform allow it."""
-    graph = built_in_pairs()[0].graphs[0]
-    with suppress(Exception):  # a copy spares a transform's own state, but not every transform has one
-        transform = copy.deepcopy(transform)
-    trial = _Trial(make_model, transform, follow_batch, copies, torch.float64)
-    try:
-        trial.inspect(graph)
-    except ExpgenError:
-        trial = _Trial(make_model, transform, follow_batch, copies, torch.float32)
-    return trial
-
-
-@dataclass
-class _Trial:
-    make_model: Callable[[], Any]
-    transform: Transform
-    follow_batch: Sequence[str]
-    copies: int
-    dtype: torch.dtype
-    met_float32: bool = False
-
-    def inspect(self, graph: Graph) -> tuple[bool, int | None]:
-        """Whether the output is noisy, and how many message-passing layers run, if any do."""
-        calls, items = [], self._items([graph] * 4)
-        with self._model(items) as model:
-            layers = [module for module in model.module.modules() if isinstance(module, MessagePassing)]
-            with calibration.hooked(layers, lambda *_: calls.append(1)):
-                outputs = self._run(model, items)
-        if not np.isfinite(outputs).all():
-            raise ExpgenError("model(batch) gave NaN or infinity")
-        return bool(np.ptp(outputs, axis=0).max() > _NOISY * max(np.abs(outputs).max(), 1e-3)), len(calls) or None
-
-    def compare(self, one: Graph, other: Graph) -> _Outcome:
-        """A few copies choose the weights, an output and its sign. Fresh copies then decide."""
-        noise, least_gap = _LIMITS[self.dtype]
-        faint, first = False, self._items([one, other] * _TRIAL_COPIES)
-        for attempt in range(_ATTEMPTS):
-            with self._model(first) as model, ExitStack() as stack:
-                if attempt < _ATTEMPTS - 1:  # the last keeps the model's own weights
-                    calibration.vary_constant_parameters(model.module)
-                    stack.enter_context(calibration.calibrating(model.module))
-                stack.enter_context(calibration.with_rounding_noise(model.module, noise))
-                outputs = self._run(model, first)
-                margins = _margins(outputs[::2], outputs[1::2], least_gap)
-                column = int(np.abs(margins).argmax())
-                if abs(margins[column]) < _MARGIN / 4:
-                    continue
-                sides = np.random.permutation(2 * self.copies) % 2  # so that a place in the batch favours neither
-                outputs = self._run(model, self._items([(one, other)[side] for side in sides]))
-            margin = _margins(outputs[sides == 0], outputs[sides == 1], least_gap)[column] * np.sign(margins[column])
-            if margin >= _MARGIN:
-                return _Outcome(True, False)
-            faint |= bool(margin > 1)
-        return _Outcome(False, faint)
-
-    @contextmanager
-    def _model(self, sample: list[Any]) -> Iterator[Model]:
-        model = Model(built(self.make_model), self.follow_batch)
-        model.materialise(sample[:2])
-        with borrowed(model.module, self.dtype, "cpu"):
-            model.module.eval()
-            yield model
-
-    def _items(self, graphs: list[Graph]) -> list[Any]:
-        with working_in(self.dtype):
-            items = [Data(torch.ones(graph.num_nodes, 1), edge_index(graph)) for graph in graphs]
-            items = [relabelled(item).sort() for item in items]
-            return (
-                [called("the transform", self.transform, item) for item in items]
-                if self.transform is not None
-                else items
-            )
-
-    def _run(self, model: Model, items: list[Any]) -> Array:
-        batch = model.batch(items)
-        for name, values in calling.float_tensors(batch).items():
-            batch[name] = values.to(self.dtype)
-            if (precision := calling.precision_of(values)) > 1e-10 and values.layout == torch.strided:
-                self.met_float32 = True
-                errors = 4 * precision * (2 * torch.rand_like(batch[name]) - 1) * (values != values.round())
-                batch[name] = batch[name] * (1 + errors)
-        with working_in(self.dtype):
-            return model(batch, len(items)).double().numpy()
-
-
-def _margins(one: Array, other: Array, least_gap: float) -> Array:
-    """For each output, the signed gap between two sets of values, over the wider one's range. 0 if they overlap."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        gaps = np.maximum(one.min(0) - other.max(0), 0) - np.maximum(other.min(0) - one.max(0), 0)
-        rounding = least_gap / _MARGIN * np.maximum(np.abs(one).max(), 1)
-        margins: Array = np.nan_to_num(
-            gaps / np.maximum(np.maximum(np.ptp(one, axis=0), np.ptp(other, axis=0)), rounding)
-        )
-    return margins

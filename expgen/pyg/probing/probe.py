@@ -2,57 +2,33 @@
 
 import math
 import os
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from expgen.arrays import Array
 from expgen.audit.findings import PAIRINGS, chosen_pairing
 from expgen.errors import ExpgenError, OptionError, one_of, share, whole_number
 from expgen.formats.collection import Collection
-from expgen.kinds.profiles import profile_name
+from expgen.graphs.convert import as_graphs
 from expgen.pyg.datasets.dataset import Transform
 from expgen.pyg.datasets.named import load
-from expgen.pyg.models.calling import Model, float_tensors, precision_of, private_randomness
-from expgen.pyg.models.relabelling import Origin, axes_of, origin_of, require_no_fixed_features
+from expgen.pyg.models.building import builder_arguments, built, with_arguments
+from expgen.pyg.models.calling import Call, Collate, Convention, Model, with_blank_labels
+from expgen.pyg.models.first_call import Source, first_call, naming_size_limit
+from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.models.precision import precision_of
+from expgen.pyg.models.relabelling import Axes, Origin, axes_of, origin_of, require_no_fixed_features
 from expgen.pyg.models.weights import borrowed
+from expgen.pyg.probing.probe_result import ComparedPair, ProbeResult
 from expgen.pyg.probing.two_sample import holm, p_value, tail_probabilities
-from expgen.wl import separating_tests
-from expgen.wl.registry import implied_verdict, named_test, up_to_level
+from expgen.terminal import Progress, progress_bars
 
 MAX_COMPARISONS = 50_000
-
-
-@dataclass(frozen=True)
-class ProbeResult:
-    """`pairs` and `separated` count by the pair's level. The key None stands for pairs that no level up to 3 separates.
-
-    `profiles` gives (told apart, pairs) by the weakest tests that separate a pair, such as "rwse + swl".
-    """
-
-    pairs: dict[int | None, int]
-    separated: dict[int | None, int]
-    told_apart: Array  # for each pair
-    p_values: Array
-    alpha: float
-    profiles: dict[str, tuple[int, int]]
-    not_bounded_by: list[str]  # the tests that fail on a pair that the model told apart
-    compared: Array  # the two graphs of each pair
-
-    def __str__(self) -> str:
-        lines = [
-            ("isomorphic, or beyond 3-fwl" if name == "none" else f"first separated by {name}")
-            + f": {found} of {total} pairs told apart"
-            for name, (found, total) in self.profiles.items()
-        ]
-        if self.not_bounded_by:
-            lines.append(f"So the model is not bounded by: {', '.join(self.not_bounded_by)}.")
-        return "\n".join([*lines, "This does not show that it reaches any test. expgen.pyg.place measures that."])
 
 
 def probe(
@@ -66,8 +42,12 @@ def probe(
     transform: Transform = None,
     trust_features: bool = False,
     follow_batch: Sequence[str] = (),
+    collate: Collate = None,
+    call: Call = None,
+    max_nodes: int | None = None,
+    progress: Progress | None = None,
 ) -> ProbeResult:
-    """Count the pairs that `model(batch)` tells apart in a PyG dataset, a list, or a path that `audit` reads.
+    """Count the pairs that a model tells apart in a PyG dataset, a list, or a path that `audit` reads.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1) or "all". With "auto", a path is paired as `audit` pairs it,
     and anything else by neighbours.
@@ -78,35 +58,34 @@ def probe(
     count as none. Ties are broken at random, so outputs with no variance are tested like any others.
 
     Features that the graphs come with cannot be computed again after relabelling, so they are refused unless
-    they are node types or `trust_features` vouches for them.
+    they are node types or `trust_features` vouches for them. docs/calling.md says how the model is called, and what
+    `collate`, `call`, `follow_batch` and `max_nodes` change.
     """
     copies, alpha = whole_number("copies", copies, 4), share("alpha", alpha)
+    convention, pairs = Convention(follow_batch, collate, call), one_of("pairs", pairs, PAIRINGS)
     if isinstance(dataset, str | os.PathLike):
         dataset = load(dataset)
-        data = Collection(dataset.name, "PyG", dataset._graphs(), {}, dataset._target)
-        pairs = chosen_pairing(data, one_of("pairs", pairs, PAIRINGS))
-    compared, trial = _compared(len(dataset), one_of("pairs", pairs, PAIRINGS)), max(2, copies // 4)
+        pairs = pairing_of(dataset, pairs)
+    compared, trial = _compared(len(dataset), pairs), max(2, copies // 4)
     if tail_probabilities(copies - trial)[-1] > alpha / len(compared):
         raise OptionError(
             f"{copies} copies cannot reach alpha={alpha} over {len(compared)} pairs: raise copies or alpha"
         )
-    rng, profiles, p_values = np.random.default_rng(seed), [], np.ones(len(compared))
+    rng, p_values = np.random.default_rng(seed), []
     known: dict[int, tuple[Array, float]] = {}  # when all face all, each graph is run once
-    runner = Model(model, follow_batch)
 
-    with private_randomness(seed), torch.no_grad():
+    with private_randomness(seed), torch.no_grad(), progress_bars(progress) as progress:
         origins = [origin_of(dataset, index) for index in range(len(dataset))]
-        origins = [origin._replace(transforms=(*origin.transforms, transform)) for origin in origins]
-        for one, other in compared:
-            name = f"graphs {one} and {other}"
-            profiles.append(_checked_profile([origins[one], origins[other]], name, pairs != "all", trust_features))
+        origins = [origin._replace(transforms=(*origin.transforms, transform, with_blank_labels)) for origin in origins]
+        compared, notes = _fitting(compared, origins, max_nodes)
+        checked = [_checked(origins, indices, pairs != "all", trust_features) for indices in compared]
         axes = axes_of([origin.graph for origin in origins])
-        runner.materialise([origins[0].relabelled_copy(axes) for _ in range(2)])
+        runner = ready_model(model, convention, [origins[index] for index in np.unique(compared)], axes)
 
         def run(indices: list[int]) -> tuple[Array, float]:
-            return _outputs(runner, [origins[index].relabelled_copy(axes) for index in indices])
+            return outputs_of(runner, [origins[index].relabelled_copy(axes) for index in indices])
 
-        for number, indices in enumerate(compared):
+        for number, indices in enumerate(compared, 1):
             if pairs == "all":
                 known |= {index: run([index] * copies) for index in indices if index not in known}
                 (ours, theirs), precisions = zip(*(known[index] for index in indices), strict=True)
@@ -115,8 +94,40 @@ def probe(
                 order = rng.permutation(2 * copies)  # so that a place in the batch favours neither graph
                 outputs, precision = run([indices[place // copies] for place in order])
                 ours, theirs = outputs[np.argsort(order)].reshape(2, copies, -1)
-            p_values[number] = p_value(ours, theirs, trial, precision, rng)
-    return _result(profiles, p_values, alpha, compared)
+            p_values.append(p_value(ours, theirs, trial, precision, rng))
+            progress("pairs", number, len(compared))
+    told_apart = holm(np.array(p_values), alpha)
+    return ProbeResult(told_apart, np.array(p_values), alpha, np.array(compared), (*runner.notes, *notes), checked)
+
+
+class Unbuilt:
+    """Stands for the model that a builder makes, once the width of its input is known."""
+
+    def __init__(self, make_model: Callable[..., Any]) -> None:
+        self.make_model = make_model
+
+
+def ready_model(model: Any, convention: Convention, origins: list[Origin], axes: Axes | None = None) -> Model:
+    """After its first call, which is on the largest of these graphs."""
+    largest = max(origins, key=lambda origin: origin.graph.num_nodes)
+    source = Source(largest.graph, largest.transformed)
+    with naming_size_limit(source):
+        items = [largest.relabelled_copy(axes) for _ in range(2)]
+
+    def checked(make_model: Callable[[], Any]) -> Model:
+        runner = Model(built(make_model), convention)
+        first_call(runner, items, source)
+        return runner
+
+    make_model = model.make_model if isinstance(model, Unbuilt) else lambda: model
+    return with_arguments(make_model, builder_arguments(items[0]), checked)
+
+
+def pairing_of(dataset: Any, requested: str) -> str:
+    """As `audit` pairs the graphs."""
+    return chosen_pairing(
+        Collection(dataset.name, "PyG", dataset._graphs(), {}, dataset._target), one_of("pairs", requested, PAIRINGS)
+    )
 
 
 def _compared(graphs: int, pairing: str) -> list[tuple[int, int]]:
@@ -129,63 +140,44 @@ def _compared(graphs: int, pairing: str) -> list[tuple[int, int]]:
     return list(combinations(range(graphs), 2))
 
 
-def _checked_profile(pair: list[Origin], name: str, partners: bool, trusted: bool) -> list[str]:
-    """The tests that separate the pair, up to its level."""
-    one, other = (source.graph for source in pair)
+def _fitting(
+    compared: list[tuple[int, int]], origins: list[Origin], max_nodes: int | None
+) -> tuple[list[tuple[int, int]], list[str]]:
+    """The pairs that the model can take, and a note if those are not all."""
+    limit = math.inf if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+    fitting = [indices for indices in compared if all(origins[index].graph.num_nodes <= limit for index in indices)]
+    if not fitting:
+        raise OptionError(f"no pair has {max_nodes} nodes or fewer")
+    left = len(compared) - len(fitting)
+    return fitting, [f"{left} pairs have more than {max_nodes} nodes, and are left out"] * (left > 0)
+
+
+def _checked(origins: list[Origin], indices: tuple[int, int], partners: bool, trusted: bool) -> ComparedPair:
+    (one, other), name = (origins[index].graph for index in indices), "graphs {} and {}".format(*indices)
     same_pair = "pair_id" in one and "pair_id" in other and int(one.pair_id) == int(other.pair_id)
     if partners and "pair_id" in one and not same_pair:
         raise ExpgenError(f"{name} are not a pair: do not shuffle")
-    stated = int(one.level) if same_pair and "level" in one else 0
-    raw = all(source.raw for source in pair)
+    raw = all(origins[index].raw for index in indices)
     if not raw and not trusted:
         require_no_fixed_features(one, other, name)
-    if raw and stated > 2:
-        return [f"{stated}-fwl"]
-    return separating_tests(one, other) or separating_tests(one, other, max(3, stated))
+    ours, theirs = as_graphs([one, other])
+    return ComparedPair((ours, theirs), int(one.level) if same_pair and "level" in one else 0, raw)
 
 
-def _result(profiles: list[list[str]], p_values: Array, alpha: float, compared: list[tuple[int, int]]) -> ProbeResult:
-    told_apart = holm(p_values, alpha)
-    told = [profile for profile, found in zip(profiles, told_apart, strict=True) if found]
+def outputs_of(model: Model, graphs: list[Any]) -> tuple[Array, float]:
+    """A row for each graph in eval mode, and their relative rounding error."""
+    precisions = []
 
-    def level(profile: list[str]) -> int | None:
-        return next(filter(None, (named_test(name).level for name in profile)), None)
+    def noted(values: Tensor) -> Tensor:
+        """Rounding in float32 features stays in them, whatever precision the model then works in."""
+        precisions.append(precision_of(values))
+        return values
 
-    def weakest_first(profile: list[str]) -> tuple[float, int]:
-        return level(profile) or math.inf, -len(profile)
-
-    ordered = sorted(profiles, key=weakest_first)
-    levels, found_levels = Counter(map(level, ordered)), Counter(map(level, told))
-    names, found_names = Counter(map(profile_name, ordered)), Counter(map(profile_name, told))
-    return ProbeResult(
-        dict(levels),
-        {key: found_levels[key] for key in levels},
-        told_apart,
-        p_values,
-        alpha,
-        {name: (found_names[name], total) for name, total in names.items()},
-        [
-            test.name
-            for test in up_to_level(3)
-            if any(
-                profile and test.name not in profile and not implied_verdict(test, level(profile), 3)
-                for profile in told
-            )
-        ],
-        np.array(compared),
-    )
-
-
-def _outputs(model: Model, graphs: list[Any]) -> tuple[Array, float]:
-    """A row for each graph, and their relative rounding error."""
-    batch = model.batch(graphs)
-    # Rounding in float32 features stays in them, whatever precision the model then works in.
-    precisions = list(map(precision_of, float_tensors(batch).values()))
     with borrowed(model.module):
         model.module.eval()
-        output = model(batch, len(graphs))
+        output = model(graphs, change=noted)
     if not output.isfinite().all():
-        raise ExpgenError("model(batch) gave NaN or infinity")
+        raise ExpgenError("the model gave NaN or infinity")
     precisions += [
         torch.finfo(part.dtype).eps for part in (output, *model.module.parameters()) if part.is_floating_point()
     ]

@@ -36,6 +36,7 @@ class Scores:
     runs: list[Json]
     constant: dict[str, float] = field(default_factory=dict)  # by split: `metric` of the best constant prediction
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # how the model's output was read
 
     def to_markdown(self) -> str:
         return _markdown([self])
@@ -56,7 +57,8 @@ class Scores:
         save(Path(path), text.encode())
 
     def __str__(self) -> str:
-        return self.to_markdown() + "".join(f"\nWarning: {markdown.escaped(warning)}\n" for warning in self.warnings)
+        remarks = [*(f"Warning: {warning}" for warning in self.warnings), *(f"Note: {note}" for note in self.notes)]
+        return self.to_markdown() + "".join(f"\n{markdown.escaped(remark)}\n" for remark in remarks)
 
     def __repr__(self) -> str:
         return f"Scores(model={self.model!r}, dataset={self.dataset!r}, runs={len(self.runs)})"

@@ -4,24 +4,21 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch.utils.data import ConcatDataset
 
 from expgen.arrays import Array, offsets, ranges
-from expgen.errors import ExpgenError
+from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.pyg.datasets.dataset import GraphDataset, Transform, labels_of
-from expgen.pyg.datasets.named import load
-from expgen.pyg.models.calling import called
+from expgen.pyg.datasets.named import opened
+from expgen.pyg.models.first_call import naming_size_limit
+from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.training.items import Items
 from expgen.splits import MAIN, STANDARD
-from expgen.store.reader import holds_dataset
 
 Parts = dict[str, Array]
 """The rows of train, valid, and then each test set."""
-
-_KEPT_ITEMS = 30_000  # building an item costs as much as a small model's step on it, and keeping it about 10 kB
 
 
 class Task:
@@ -30,17 +27,25 @@ class Task:
     Each source is a path or one of our PyG datasets. `reading` has the options for files.
     """
 
-    def __init__(self, source: Any, test_on: Any = None, transform: Transform = None, **reading: Any) -> None:
-        views = _views(source, reading)
-        others = [] if test_on is None else _views(test_on, reading)
-        first, self._transform = views[0], transform
+    def __init__(
+        self,
+        source: Any,
+        test_on: Any = None,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        max_nodes: int | None = None,
+        **reading: Any,
+    ) -> None:
+        self.warnings: list[str] = []
+        views = self._fitting(_views(source, reading), max_nodes)
+        others = [] if test_on is None else self._fitting(_views(test_on, reading), max_nodes)
+        first = views[0]
         self.name, self.digest, self._blind = first.name, first.digest, first._source.blind
         self.target = first._target
         if others:
             self.target = replace(self.target, node_types=_require_alike(first, others[0]))
         for view in (*views, *others):
             view._target = replace(view._target, node_types=self.target.node_types)
-        self._items: Any = ConcatDataset([*views, *others])
         graphs = [view._graphs() for view in (*views, *others)]
         self.num_nodes = np.concatenate([part.num_nodes for part in graphs])
         if not self.num_nodes.all():
@@ -50,7 +55,7 @@ class Task:
         if name := self.target.node_labels:
             self._node_labels = np.concatenate([part.node_data[name] for part in graphs[: len(views)]])
 
-        starts = [0, *self._items.cumulative_sizes]
+        starts = offsets(np.array(list(map(len, graphs)))).tolist()
         self._tested = {f"all of {others[0].name}": np.arange(starts[len(views)], starts[-1])} if others else {}
         self._splits = {
             name: start + rows
@@ -61,22 +66,36 @@ class Task:
         # Splits that are stored apart are numbered on from each other.
         self._positions = first._view_positions() if first.split == MAIN or len(views) == 1 else np.arange(starts[-1])
 
-        self._transformed = transform is not None or any(v.transform or v.pre_transform for v in (*views, *others))
-        if not self._transformed and len(self._items) <= _KEPT_ITEMS:
-            self._items = [self._items[row] for row in range(len(self._items))]
-        labels = self._final_labels([*views, *others])
+        self._items = Items([*views, *others], transform, pre_transform)
+        self.sample_rows = np.array([self.num_nodes.argmax(), self.num_nodes.argmin()])
+        self.source = self._items.source(int(self.sample_rows[0]))
+        with private_randomness(0), naming_size_limit(self.source):
+            self.warnings += self._items.prepare()
+            labels = self._final_labels([*views, *others])
+            self.sample = list(map(self.item, self.sample_rows.tolist()))  # for a model's first call
         self.classes = np.zeros(0, int) if self.target.values else np.unique(labels)  # the labels that occur
         if len(self.classes) == 1:
             raise ExpgenError(f"{self.name} has only one class, so there is nothing to learn")
         self._labels = labels if self.target.values else np.searchsorted(self.classes, labels)
         self.outputs = len(self.target.values) or len(self.classes)
 
+    def _fitting(self, views: list[GraphDataset], max_nodes: int | None) -> list[GraphDataset]:
+        if max_nodes is None:
+            return views
+        limit, name, together = whole_number("max_nodes", max_nodes, 1), views[0].name, views[0].graphs_per_item
+        fits = [np.repeat(view._graphs().num_nodes.reshape(-1, together).max(1) <= limit, together) for view in views]
+        if not fits[0].any():
+            raise OptionError(f"{name} has nothing of {limit} nodes or fewer")
+        if left := sum(int((~mask).sum()) for mask in fits):
+            self.warnings.append(f"max_nodes={limit} leaves out {left} graphs, so the scores are not those of {name}")
+        return [view[np.flatnonzero(mask).tolist()] for view, mask in zip(views, fits, strict=True) if mask.any()]
+
     def _final_labels(self, views: list[GraphDataset]) -> Array:
         """A transform may change the labels, so they are read again."""
         stored, target = np.concatenate([view._stored_labels() for view in views]), self.target
-        if not self._transformed:
+        if not self._items.transformed:
             return stored
-        labels = np.concatenate([labels_of(self.item(row), target.per_node) for row in range(len(self._items))])
+        labels = np.concatenate([labels_of(self.item(row), target.per_node) for row in range(len(self.num_nodes))])
         if target.values and not np.array_equal(labels, stored.ravel().astype(np.float32)):
             raise ExpgenError("the transform must leave the counts in y as they are: they are normalised in training")
         if not target.values and (labels.shape != stored.shape or (labels % 1).any()):
@@ -84,8 +103,7 @@ class Task:
         return stored if target.values else labels.astype(np.int64)
 
     def item(self, row: int) -> Any:
-        item = called("the transform", self._items.__getitem__, row)
-        return item if self._transform is None else called("the transform", self._transform, item)
+        return self._items[row]
 
     def label_rows(self, rows: Array) -> Array:
         """Which labels belong to these graphs."""
@@ -139,7 +157,7 @@ class Task:
 def _views(source: Any, reading: dict[str, Any]) -> list[GraphDataset]:
     """In their stored order. A whole dataset that was opened with its first split brings the others along."""
     if isinstance(source, str | os.PathLike):
-        source = load(source, **({} if holds_dataset(Path(source).expanduser()) else reading))
+        source = opened(source, **reading)
     if not isinstance(source, GraphDataset):
         raise ExpgenError(f"expected a path or one of expgen's datasets, not {type(source).__name__}")
     if not source._target.arrays:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -12,14 +12,17 @@ from torch.nn import functional
 
 from expgen import metrics
 from expgen.arrays import Array
-from expgen.engine.run import Progress
 from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.metrics import Shares
-from expgen.pyg.models.calling import Model, private_randomness, working_in
+from expgen.pyg.models.calling import TUPLE_NOTE, Convention, Model
+from expgen.pyg.models.first_call import first_call
+from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.models.precision import working_in
 from expgen.pyg.models.weights import borrowed, checkpoint, tensors_of
 from expgen.pyg.training.batches import shuffled_batches
 from expgen.pyg.training.task import Parts, Task
 from expgen.store.manifest import Json
+from expgen.terminal import Progress
 
 TEST_DRAWS = 5
 
@@ -40,7 +43,7 @@ class Recipe:
     ranking_loss: bool  # on pairs, also push each satisfiable graph's score above its partner's
     device: str = "cpu"
     seconds: float | None = None
-    follow_batch: Sequence[str] = ()
+    convention: Convention = field(default_factory=Convention)
     node_loss: bool = True  # where the dataset has node labels, and the model gives node scores
     short: bool = False  # for a few hundred steps at a high rate: warm up, and let Adam forget sooner
 
@@ -58,7 +61,7 @@ class Recipe:
 class Trainer:
     def __init__(self, task: Task, model: nn.Module, recipe: Recipe, parts: Parts) -> None:
         self.task, self.recipe, self.parts, self.target = task, recipe, parts, task.target
-        self.model = Model(model, recipe.follow_batch, ["y", *filter(None, [task.target.node_labels])])
+        self.model = Model(model, recipe.convention, hide_labels=True, per_node=task.target.per_node)
         self.metric, self.notes = task.target.metric, list[str]()
         known, self._class_weights = task.labels(parts["train"]), None
         if self.target.values:
@@ -68,7 +71,7 @@ class Trainer:
             self.metric = self.metric if self._deviations.any() else "mae"
         elif self.target.per_node:
             self._class_weights = torch.tensor(1 / np.maximum(np.bincount(known, minlength=task.outputs), 1))
-        self.model.materialise(self._items(parts["train"][:2]))
+        first_call(self.model, task.sample, task.source, len(task.label_rows(task.sample_rows)))
         self.start = hash(tuple(float(tensor.double().sum()) for tensor in map(Tensor.detach, tensors_of(model))))
 
     def run(self, stage: str, progress: Progress | None) -> tuple[Json, dict[str, list[Shares]]]:
@@ -84,6 +87,11 @@ class Trainer:
             tests = {name: self._test(rows) for name, rows in list(self.parts.items())[2:] if len(rows)}
         record["test"] = {name: means for name, (means, _) in tests.items()}
         return record, {name: draws for name, (_, draws) in tests.items()}
+
+    @property
+    def reading_notes(self) -> list[str]:
+        """How the model's output was read. Node scores that are trained on need no note."""
+        return [note for note in self.model.notes if note != TUPLE_NOTE or not self.target.node_labels]
 
     def _choose_precision(self) -> None:
         """Deterministic models are evaluated in float64, rounded, so that rounding cannot part what they cannot."""
@@ -108,7 +116,7 @@ class Trainer:
             logits = self._predict(valid) if math.isfinite(loss) else None
             if logits is None or not logits.isfinite().all():
                 if best is None:
-                    raise ExpgenError("training diverged, or model(batch) gave NaN: lower --learning-rate")
+                    raise ExpgenError("training diverged, or the model gave NaN: lower --learning-rate")
                 loss = math.inf
                 break
             score = metrics.means(self._shares(logits, valid))[self.metric]
@@ -173,7 +181,7 @@ class Trainer:
 
     def _logits(self, rows: Array) -> Tensor:
         task, target = self.task, self.target
-        logits = self.model(self.model.batch(self._items(rows)), len(task.label_rows(rows)), f"{target.owner}s")
+        logits = self.model(self._items(rows), len(task.label_rows(rows)))
         if logits.size(1) == task.outputs:
             return logits
         if not target.values and logits.size(1) == 1 and task.outputs == 2:
@@ -181,7 +189,8 @@ class Trainer:
         if not target.values and logits.size(1) == target.classes > task.classes.max() and task.classes.min() >= 0:
             return logits[:, task.classes]  # some of the dataset's classes never occur
         what = "value for each of the {} patterns" if target.values else "score for each of the {} classes"
-        raise ExpgenError(f"model(batch) must give a {what.format(task.outputs)}, not {logits.size(1)}")
+        advice = "a builder that takes out_channels is given that number"
+        raise ExpgenError(f"the model must give a {what.format(task.outputs)}, not {logits.size(1)}: {advice}")
 
     def _loss(self, outputs: Tensor, rows: Array, class_weights: Tensor | None = None) -> Tensor:
         """For values, the model gives each as so many deviations from the training mean."""
@@ -242,7 +251,7 @@ class Trainer:
     def _shares(self, logits: Tensor, rows: Array) -> Shares:
         task, guess = self.task, logits.double().numpy()
         if not np.isfinite(guess).all():
-            raise ExpgenError("model(batch) gave NaN or infinity")
+            raise ExpgenError("the model gave NaN or infinity")
         guess = guess * self._deviations + self._centre if self.target.values else guess
         return metrics.shares_of(self.target, task.labels(rows), guess, task.units(rows), task.corrupted[rows])
 

@@ -1,0 +1,67 @@
+"""Showing progress on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the items done and the items wanted."""
+
+QUIET_SECONDS = 2
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def plain(text: str) -> str:
+    """Control characters in a file name must not reach the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _progress_lines() -> Progress:
+    due = time.monotonic() + QUIET_SECONDS
+
+    def update(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            print(f"{plain(stage)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    return update
+
+
+@contextmanager
+def progress_bars(given: Progress | None = None) -> Iterator[Progress]:
+    """Bars on a terminal, and elsewhere a line now and then. A caller's own function takes their place."""
+    if given or not sys.stderr.isatty():
+        yield given or _progress_lines()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
+    # No refresh thread: workers may be forked while the bars are up.
+    bars = progress.Progress(
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+    )
+    tasks: dict[str, progress.TaskID] = {}
+    drawn_at = 0.0
+
+    def update(stage: str, done: int, total: int) -> None:
+        nonlocal drawn_at
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(plain(stage), total=total, completed=done)
+        if done == total or time.monotonic() - drawn_at > 0.1:
+            bars.update(tasks[stage], completed=done, refresh=True)
+            drawn_at = time.monotonic()
+
+    with bars:
+        yield update
