@@ -18,9 +18,9 @@ def expgen(arguments, program=("-m", "expgen")):
 
 
 def rewrite(page, title, text):
-    """Replace the table under a heading, and the block of commands after it. The prose around them stays."""
+    """Replace the table under a heading. The prose around it stays."""
     path = ROOT / "docs" / page
-    pattern = rf"(^#+ {re.escape(title)}\n(?:[^|\n].*\n|\n)*)(?:\|.*\n)+(?:\n```text\n[^`]*```\n)?"
+    pattern = rf"(^#+ {re.escape(title)}\n(?:[^|\n].*\n|\n)*)(?:\|.*\n)+"
     changed, found = re.subn(pattern, lambda match: f"{match[1]}{text}\n", path.read_text(), flags=re.MULTILINE)
     if found != 1:
         raise SystemExit(f"{path} has no table under the heading {title!r}")

@@ -20,12 +20,15 @@ class Division:
     period: int | None = None  # groups are counted within parts of this size, so that a fold has some of each
     stratified: bool = False  # folds spread each class evenly, since files are often sorted by class
     block_validates: bool = False  # validation is as large as the test block, as in CSL's protocol
+    tests_on_training: bool = False  # every graph is in all three parts, as in SR25's protocol
 
     def groups(self, positions: Array) -> Array:
         return np.asarray((positions % self.period if self.period else positions) // self.together)
 
     def standard_split(self, positions: Array) -> dict[str, Array]:
         """A longer run keeps every graph in its part."""
+        if self.tests_on_training:
+            return dict.fromkeys(STANDARD, np.arange(len(positions)))
         return self._parts(self.groups(positions))
 
     def _parts(self, groups: Array) -> dict[str, Array]:
@@ -34,12 +37,16 @@ class Division:
 
     def fresh_split(self, positions: Array, labels: Array | None) -> list[Array]:
         """Train, valid and test for graphs that do not come with all three."""
+        if self.tests_on_training:
+            return list(self.standard_split(positions).values())
         if self.stratified:
             return self.folds(positions, labels, min(10, max(3, len(positions))))[0]
         return list(self._parts(dense_ids(self.groups(positions))).values())
 
     def folds(self, positions: Array, labels: Array | None, k: int) -> list[list[Array]]:
         groups, k = self.groups(positions), whole_number("the number of folds", k, 2)
+        if self.tests_on_training:
+            raise ExpgenError("this dataset has one graph of each class and tests on them all, so it has no folds")
         if self.block_validates and 3 <= k <= (total := len(np.unique(groups))):
             return contiguous_folds(dense_ids(groups) * k // total, k, "blocks")
         if not self.stratified or labels is None:

@@ -20,6 +20,8 @@ from expgen.audit import shortcuts
 from expgen.cli import run
 from expgen.drawing import layout
 
+pytest_plugins = ["published"]
+
 ROOT = Path(__file__).parent.parent
 
 terminal.QUIET_SECONDS = math.inf  # or what is on stderr would depend on the speed of the machine

@@ -1,11 +1,12 @@
 """Which model to train, and how. The defaults differ by model and by kind of task."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import nn
 from torch_geometric.utils import scatter
 
+from expgen.arrays import Array
 from expgen.baselines.higher_order import PPGN, ThreeGNN
 from expgen.baselines.message_passing import MessagePassing
 from expgen.baselines.reference import NETWORKS, RULES
@@ -13,6 +14,7 @@ from expgen.errors import OptionError
 from expgen.pyg.datasets.transforms import RandomNodeInit
 from expgen.pyg.training.task import Task
 from expgen.pyg.training.trainer import Recipe
+from expgen.target import Target
 
 MESSAGE_PASSING = ("gcn", "gin")
 HIGHER_ORDER = {"3gnn": ThreeGNN, "ppgn": PPGN}
@@ -39,6 +41,15 @@ _MOTIF_DEFAULTS: dict[str, tuple[Any, ...]] = {
 }
 
 
+class Shape(NamedTuple):
+    """What a model depends on, where there is no task to train on."""
+
+    name: str
+    target: Target
+    outputs: int
+    num_nodes: Array
+
+
 @dataclass(frozen=True)
 class Settings:
     """A field left at 0 or empty takes its default."""
@@ -58,7 +69,7 @@ class Settings:
         name = {"3gnn": "3-GNN"}.get(self.model, self.model.upper() if self.model in MODELS else self.model)
         return name + (f", {100 * self.rni:.3g}% random" if self.rni else ", unique ids" if self.ids else "")
 
-    def completed(self, task: Task) -> "Settings":
+    def completed(self, task: Task | Shape) -> "Settings":
         target, largest = task.target, task.num_nodes.max()
         if target.per_node and self.model in HIGHER_ORDER:
             raise OptionError(f"--model {self.model} classifies graphs, and {task.name} is a node task")
@@ -76,7 +87,7 @@ class Settings:
         ranking = self.model in _MAX_NODES and not by_nodes
         return Recipe(self.epochs, self.batch_size, self.learning_rate, ranking, short=by_nodes, **others)
 
-    def build(self, task: Task) -> nn.Module:
+    def build(self, task: Task | Shape) -> nn.Module:
         target, classes, features = task.target, task.outputs, len(task.target.node_types)
         if self.model in HIGHER_ORDER:
             return HIGHER_ORDER[self.model](features, classes, width=self.width, layers=self.layers)

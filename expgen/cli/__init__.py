@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from expgen.api import MAKERS
-from expgen.cli import baseline, datasets, files, make, probing, publish
+from expgen.cli import baseline, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
 from expgen.errors import ExpgenError, OptionError
 from expgen.terminal import plain
@@ -37,6 +37,7 @@ for _command in (
     probing.place,
     probing.probe,
     baseline.baseline,
+    evaluate.evaluate,
     publish.publish,
     publish.score,
 ):

@@ -22,14 +22,7 @@ _above_zero = click.FloatRange(0, min_open=True)
 
 @click.command(cls=Command)
 @click.argument("dataset")
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    default=["gcn"],
-    metavar="NAME|FILE.py:FUNCTION",
-    help="gcn, gin, 3gnn, ppgn, a test from rwse to 2-fwl, or a function that builds your own. Repeatable.",
-)
+@command.models_option(default=["gcn"])
 @click.option(
     "--rni",
     multiple=True,
@@ -39,24 +32,15 @@ _above_zero = click.FloatRange(0, min_open=True)
 )
 @click.option("--ids", is_flag=True, help="gcn, gin: a run with unique node ids.")
 @click.option("--distribution", type=click.Choice(["normal", "uniform", "discrete"]), help="Of the random features.")
-@click.option("--epochs", type=_positive, help="[default: by model and task, as for the next four]")
-@click.option("--width", type=_positive)
-@click.option("--layers", type=_positive)
-@click.option("--batch-size", type=click.IntRange(2))
-@click.option("--learning-rate", type=_above_zero)
+@click.option("--width", type=_positive, help="Of our models.  [default: by model and task]")
+@click.option("--layers", type=_positive, help="Of our models.  [default: by model and task]")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using the dataset's split.")
 @click.option("--time-budget", type=_above_zero, metavar="SECONDS", help="Training time for each model.")
 @click.option("--no-node-labels", is_flag=True, help="Motif datasets: train on the graph labels alone.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
-@click.option("--seed", default=0, type=click.IntRange(0))
-@click.option("--seeds", default=1, type=_positive, help="Train with this many seeds, counted from --seed.")
+@command.training_options
 @command.model_options
-@command.pre_transform_option
 @command.max_nodes_option
-@click.option(
-    "--table", type=file_path, multiple=True, help="Write the scores to a .md, .tex, .csv or .json file. Repeatable."
-)
-@click.option("--device", default="cpu")
 @click.option("--plot", type=file_path, help="Draw the learning curves to a .png, .svg or .pdf file.")
 @no_title_option
 @file_options
@@ -72,7 +56,6 @@ def baseline(
     no_node_labels: bool,
     seed: int,
     seeds: int,
-    pre_transform: str | None,
     max_nodes: int | None,
     table: tuple[Path, ...],
     device: str,
@@ -95,28 +78,21 @@ def baseline(
         variants.append({"ids": True})
 
     from expgen.baselines.reporting import plot_curves
-    from expgen.baselines.settings import MESSAGE_PASSING, MODELS, Settings
-    from expgen.cli.user_code import model_settings, named_function, named_object
+    from expgen.baselines.settings import MESSAGE_PASSING, Settings
+    from expgen.cli.user_code import model_settings, own_models
     from expgen.pyg.models.calling import Convention
     from expgen.pyg.training import scores
     from expgen.pyg.training.cross_validation import scored
     from expgen.pyg.training.task import Task
 
     writers = {path: scores.table_writer(path) for path in table}
-    own = [model for model in models if model not in MODELS]
-    if unknown := [model for model in own if ":" not in model]:
-        raise OptionError(f"--model must be one of {', '.join(MODELS)}, or FILE.py:FUNCTION, not {unknown[0]!r}")
-    if not own and (pre_transform or any(options[name] for name in ("transform", "collate", "call", "follow_batch"))):
-        raise OptionError(
-            "--transform, --pre-transform, --collate, --call and --follow-batch apply to your own model only"
-        )
-    if (options["width"] or options["layers"]) and len(own) == len(models):
-        raise OptionError("--width and --layers do not apply to your own model")
     results = []
     with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever a model prints is no result
-        builders = {model: named_object(model) for model in own}
-        settings, reading = model_settings(options), {"tags": tags, "input_format": input_format}
-        transforms = settings.pop("transform"), named_function(pre_transform)
+        own = own_models(models, options)
+        if (options["width"] or options["layers"]) and own.keys() == set(models):
+            raise OptionError("--width and --layers do not apply to your own model")
+        settings, reading = model_settings(options), dict[str, Any](tags=tags, input_format=input_format)
+        transforms = settings.pop("transform"), settings.pop("pre_transform")
         task = own_task = Task(dataset, test_on, None, None, max_nodes, **reading)
         if transforms != (None, None):
             own_task = Task(dataset, test_on, *transforms, max_nodes=max_nodes, **reading)
@@ -130,7 +106,7 @@ def baseline(
             build, chosen = partial(plan.build, task), task
             if plan.model in own:
                 build, chosen, recipe = (
-                    builders[plan.model],
+                    own[plan.model],
                     own_task,
                     replace(recipe, convention=Convention(**settings)),
                 )

@@ -16,10 +16,13 @@ _LISTED_FAILURES = 20
 @json_option
 def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, with its digest and the command that makes it again."""
-    from expgen.cli.describe import describe
+    from expgen.cli.describe import describe, describe_published
     from expgen.kinds.loading import open_dataset
+    from expgen.kinds.published_sets import published_name
     from expgen.store.published import PublishedStore
 
+    if name := published_name(dataset):
+        return describe_published(name, as_json)
     store = open_dataset(dataset)
     for split in store.splits.values():
         split.preload()
@@ -41,8 +44,13 @@ def info(dataset: str, as_json: bool) -> None:
 @json_option
 def verify(dataset: str, as_json: bool) -> int:
     """Recompute every claim from the stored graphs alone."""
+    from expgen.cli.describe import describe_published
+    from expgen.kinds.published_sets import published_name
     from expgen.kinds.verify import verify as verify_dataset
 
+    if name := published_name(dataset):
+        describe_published(name, as_json)
+        return 0
     with progress_bars() as progress:
         result = verify_dataset(dataset, progress)
     failures = result["failures"]

@@ -1,40 +1,16 @@
-"""Finding what FILE.py:NAME refers to."""
+"""The options that name a user's code."""
 
-import importlib.util
-import sys
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from expgen.baselines.reference import NETWORKS
-from expgen.errors import ExpgenError, OptionError
+from expgen.baselines.settings import MODELS
+from expgen.errors import OptionError
+from expgen.options import flag
 from expgen.pyg.models.guarding import called
+from expgen.pyg.models.user_files import named_object
 
-
-def named_object(reference: str) -> Any:
-    """The file is imported, as by a script beside it, so its `if __name__ == "__main__"` part does not run."""
-    file, _, name = reference.rpartition(":")
-    path = Path(file).expanduser()
-    if path.suffix != ".py" or not name.isidentifier():
-        raise OptionError(f"expected FILE.py:NAME, such as model.py:build, not {reference!r}")
-    if not path.is_file():
-        raise ExpgenError(f"cannot read {path}: there is no such file")
-    module_name = f"expgen_user_{abs(hash((path.resolve(), path.read_bytes())))}"
-    if module_name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(module_name, path)
-        assert spec and spec.loader
-        sys.path.insert(0, str(path.resolve().parent))
-        module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-        arguments, sys.argv = sys.argv, [str(path)]  # scripts often parse their arguments on import
-        try:
-            called(f"importing {path}", spec.loader.exec_module, module)
-        except BaseException:
-            del sys.modules[module_name]
-            raise
-        finally:
-            sys.argv = arguments
-    if not callable(found := getattr(sys.modules[module_name], name, None)):
-        raise ExpgenError(f"{path} defines no function, class or transform named {name}")
-    return found
+CODE_OPTIONS = ("transform", "pre_transform", "collate", "call", "follow_batch")
 
 
 def named_function(reference: str | None) -> Any:
@@ -45,8 +21,18 @@ def named_function(reference: str | None) -> Any:
 
 def model_settings(options: dict[str, Any]) -> dict[str, Any]:
     """Take the values of `model_options` out of a command's options, as keywords for `place` and its like."""
-    functions = {name: named_function(options.pop(name)) for name in ("transform", "collate", "call")}
-    return functions | {"follow_batch": options.pop("follow_batch")}
+    given = {name: options.pop(name) for name in CODE_OPTIONS if name in options}
+    return {name: value if name == "follow_batch" else named_function(value) for name, value in given.items()}
+
+
+def own_models(models: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:
+    """The builders of those that are not ours."""
+    own = [model for model in models if model not in MODELS]
+    if unknown := [model for model in own if ":" not in model]:
+        raise OptionError(f"--model must be one of {', '.join(MODELS)}, or FILE.py:FUNCTION, not {unknown[0]!r}")
+    if not own and (given := [flag(name) for name in CODE_OPTIONS if options[name]]):
+        raise OptionError(f"{given[0]} applies to your own model only")
+    return {model: named_object(model) for model in own}
 
 
 def untrained_builder(model: str) -> Any:

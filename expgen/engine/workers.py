@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
@@ -80,12 +81,16 @@ def _in_order(
 
 
 @contextmanager
-def local_pool(size: int) -> Iterator[Executor]:
-    """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes."""
+def local_pool(size: int, fresh: bool = False) -> Iterator[Executor]:
+    """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes.
+
+    `fresh` workers are never forked, which torch's threads and devices would not survive.
+    """
     import loky
 
+    context = None if fresh else multiprocessing.get_context()
     try:
-        pool = loky.ProcessPoolExecutor(size, context=multiprocessing.get_context(), initializer=_start_worker)
+        pool = loky.ProcessPoolExecutor(size, context=context, initializer=_start_worker, initargs=(os.getpid(),))
     except OSError as error:
         raise ExpgenError(f"cannot start worker processes ({error.strerror}): use --jobs 1") from None
     try:
@@ -94,13 +99,17 @@ def local_pool(size: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threadpool_limits(1)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
+def _exit_with_parent(pid: int) -> None:
+    """Only some ways of starting a process give it a handle on its parent."""
+    if (parent := multiprocessing.parent_process()) and parent.sentinel is not None:
         parent.join()
-        os._exit(1)
+    else:
+        while os.getppid() == pid:
+            time.sleep(0.5)
+    os._exit(1)

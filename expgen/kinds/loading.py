@@ -14,6 +14,7 @@ from expgen.formats.collection import Chunks, Collection
 from expgen.formats.reading import read_files
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS, target_of
+from expgen.kinds.published_sets import published_name, read_published
 from expgen.splits import MAIN
 from expgen.store.manifest import FILE_NAME
 from expgen.store.published import open_store
@@ -22,6 +23,8 @@ from expgen.store.reader import Split, Store, holds_dataset
 
 def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
     """A store of a known kind, with the arrays and the whole items that the kind needs."""
+    if published_name(root):
+        raise ExpgenError(f"{root} is not a dataset that expgen made: open it with expgen.pyg.load, or audit it")
     store = open_store(root, check_checksum=check_checksum)
     kind, arrays, path = KINDS.get(store.kind), store.manifest["arrays"], store.path / FILE_NAME
     if kind is None:
@@ -41,6 +44,8 @@ def open_dataset(root: PathLike, *, check_checksum: bool = True) -> Store:
 def read_graphs(path: PathLike, *, tags: str = "auto", input_format: str | None = None) -> Collection:
     """A dataset's main split is divided into train, valid and test."""
     location = Path(path).expanduser()
+    if published := published_name(path):
+        return read_published(published)
     if not holds_dataset(location):
         return read_files(location, tags, input_format)
     store = open_dataset(location)
@@ -58,7 +63,7 @@ def read_chunks(path: PathLike, *, tags: str = "auto", input_format: str | None 
     return (
         _chunks(open_dataset(location))
         if holds_dataset(location)
-        else Chunks.of(read_files(location, tags, input_format))
+        else Chunks.of(read_graphs(path, tags=tags, input_format=input_format))
     )
 
 

@@ -1,8 +1,17 @@
 """PyTorch Geometric datasets, transforms and evaluation."""
 
 from expgen.pyg.datasets.legacy import PlanarSATPairsDataset
-from expgen.pyg.datasets.named import CountDataset, CslDataset, ExpDataset, GraphPairDataset, TriangleDataset, load
+from expgen.pyg.datasets.named import (
+    CountDataset,
+    CslDataset,
+    ExpDataset,
+    GraphPairDataset,
+    TriangleDataset,
+    load,
+    load_published,
+)
 from expgen.pyg.datasets.transforms import ConstantFeatures, RandomNodeInit, UniqueIds
+from expgen.pyg.probing.brec import brec
 from expgen.pyg.probing.place import place
 from expgen.pyg.probing.probe import probe
 from expgen.pyg.training.cross_validation import cross_validate
@@ -19,8 +28,10 @@ __all__ = [
     "RandomNodeInit",
     "TriangleDataset",
     "UniqueIds",
+    "brec",
     "cross_validate",
     "load",
+    "load_published",
     "place",
     "probe",
 ]

@@ -1,8 +1,7 @@
 """From `make_exp`'s options to a manifest header and the searches that fill it."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,12 +11,11 @@ import numpy as np
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.search import Search
-from expgen.errors import ExpgenError, OptionError, one_of, whole_number
-from expgen.graphs.graph import subgraph
-from expgen.graphs.graphset import GraphSet
+from expgen.errors import OptionError, one_of, whole_number
 from expgen.kinds import profiles
 from expgen.kinds.formula_pairs.balance import Balancer
 from expgen.kinds.formula_pairs.certify import certified_pairs
+from expgen.kinds.formula_pairs.excluded import Excluded, excluded_classes
 from expgen.kinds.formula_pairs.families import BETWEEN_TESTS, FAMILIES
 from expgen.kinds.formula_pairs.families.base import Cores, Family
 from expgen.kinds.formula_pairs.families.custom import Custom
@@ -27,9 +25,6 @@ from expgen.options import MAX_ITEMS, command_line, flag
 from expgen.sat.encoding import decode_all
 from expgen.splits import MAIN
 from expgen.store.manifest import Json
-from expgen.store.published import open_store
-from expgen.store.reader import Store
-from expgen.wl.refinement import class_hashes
 from expgen.wl.separation import Separation
 
 GRAPH_ARRAYS = ("y", "level", "corrupted", "planar", "connected", "core_id")
@@ -42,7 +37,7 @@ _PILOT_CANDIDATES = 128
 @dataclass(frozen=True)
 class PairPlan(Plan):
     splits: list[tuple[Family, int]]  # the family as set for each split, and its number of pairs
-    excluded: list[Store]
+    excluded: list[Excluded]
 
     @property
     def family(self) -> Family:
@@ -66,13 +61,13 @@ class PairPlan(Plan):
             "max_nodes": family.sizes.most,
             **family.options(),
             "extrapolate": [f"{part.sizes.least}:{part.sizes.most}x{count}" for part, count in self.splits[1:]],
-            "exclude": sorted({store.manifest["digest"] for store in self.excluded}),
+            "exclude": sorted({other.digest for other in self.excluded}),
         }
         defaults = type(family)().options() | {"family": "classic"}
         defaults["min_nodes"], defaults["max_nodes"] = _sizes(family, None, None)
         if family.sizes != family.default_sizes:  # either bound alone would move the other's default
             del defaults["min_nodes"], defaults["max_nodes"]
-        paths = {"exclude": [os.fspath(store.path) for store in self.excluded]}
+        paths = {"exclude": [other.path for other in self.excluded]}
         command = command_line("make-exp", options | paths, defaults)
         return {
             "format_version": 2 if family.traits.stores_profile else 1,
@@ -91,7 +86,7 @@ class PairPlan(Plan):
         return [(family.split, 2 * pairs, family.split) for family, pairs in self.splits]
 
     def searches(self, runner: Runner) -> Iterator[Search]:
-        excluded = _excluded_classes(self.excluded, self.family.traits.excludes_cores)
+        excluded = excluded_classes(self.excluded, self.family.traits.excludes_cores)
         seen, seen_cores = Seen(excluded), Seen(excluded)
 
         def find_cores(family: Family, count: int) -> Cores:
@@ -138,11 +133,7 @@ def plan_pairs(options: Json) -> PairPlan:
             raise OptionError(f"--extrapolate {sizes.least}:{sizes.most} is given twice")
         splits.append((replace(main, split=f"extrapolation-{sizes.least}-{sizes.most}", sizes=sizes), count))
 
-    excluded = [open_store(path) for path in options["exclude"]]
-    for store in excluded:
-        if store.kind != "pairs":
-            raise ExpgenError(f"--exclude takes a pair dataset, and {store.path} is not one")
-    return PairPlan(splits, excluded)
+    return PairPlan(splits, list(map(Excluded.at, options["exclude"])))
 
 
 def stored_plan(options: Json) -> PairPlan:
@@ -197,14 +188,3 @@ def _balancer(family: Family) -> Balancer | None:
     unbalanced: Json = {"balance": False, "split": f"{family.split}-pilot"}  # a cheap sample of typical pairs
     pilot = certified_pairs(replace(family, **unbalanced), 0, _PILOT_CANDIDATES)
     return Balancer(np.concatenate(pilot.notes["statistics"])) if len(pilot.graphs) else None
-
-
-def _excluded_classes(stores: Sequence[Store], with_cores: bool) -> set[int]:
-    classes: set[int] = set()
-    for shard in (shard for store in stores for split in store.splits.values() for shard in split.shards()):
-        classes.update(class_hashes(shard).tolist())
-        if with_cores:
-            mask = shard.node_data["core_mask"].astype(bool)
-            sizes = np.add.reduceat(mask, shard.node_bounds[:-1], dtype=np.int64)
-            classes.update(class_hashes(GraphSet.cut(subgraph(shard.union(), mask), sizes)).tolist())
-    return classes

@@ -59,10 +59,10 @@ class CslPlan(Plan):
     def searches(self, runner: Runner) -> list[Search]:
         schedule = Schedule(seconds=2e-6 * self.nodes, chunk=256)
         return [
-            Search(MAIN, (MAIN,), self.copies * len(self.skips), 1, self._relabelled_copies, _KeepAll(), schedule, "")
+            Search(MAIN, (MAIN,), self.copies * len(self.skips), 1, self.relabelled_copies, _KeepAll(), schedule, "")
         ]
 
-    def _relabelled_copies(self, start: int, stop: int) -> Candidates:
+    def relabelled_copies(self, start: int, stop: int) -> Candidates:
         labels = np.arange(start, stop) % len(self.skips)
         graphs = GraphSet.of([csl_graph(self.nodes, skip) for skip in self.skips]).take(labels)
         words = np.array([Stream.at(self.seed, "csl", index).word() for index in range(start, stop)], np.uint64)

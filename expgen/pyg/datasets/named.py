@@ -11,8 +11,9 @@ from expgen import api
 from expgen.errors import ExpgenError, one_of
 from expgen.files import PathLike
 from expgen.kinds.loading import open_dataset, read_graphs
+from expgen.kinds.published_sets import PREFIX, published_name
 from expgen.pyg.datasets.dataset import D, Fold, GraphDataset, Transform
-from expgen.pyg.datasets.published import published_node_task, published_pairs
+from expgen.pyg.datasets.published import published_node_task, published_pairs, published_source
 from expgen.pyg.datasets.sources import blind_source, collection_source
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
@@ -138,6 +139,9 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
     Keywords such as `transform` go to that class. For a file, `x` is the node type, one-hot, and the splits follow
     each other by default. A blind split's items have no label, and an `id` to give with a prediction.
     """
+    if name := published_name(path):
+        kind = {"exp": ExpDataset, "cexp": ExpDataset, "csl": CslDataset, "triangle": TriangleDataset}
+        return kind.get(name, GraphDataset)._of(published_source(name), split, **options)
     if not holds_dataset(Path(path).expanduser()):
         data = read_graphs(path, **{name: options.pop(name) for name in ("tags", "input_format") if name in options})
         source = collection_source(data, content_digest("graphs", [("all", [data.graphs])]))
@@ -151,6 +155,16 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
     return next((named for named in _NAMED if store.kind in named._kinds), GraphDataset)(path, split=split, **options)
 
 
+def load_published(name: str, split: str | None = None, transform: Transform = None, **options: Any) -> Any:
+    """Open "exp", "cexp", "csl", "sr25", "graph8c", "brec" or "triangle", as papers use them.
+
+    The files are taken from the folder $EXPGEN_DATA, or else downloaded once, and their hashes are checked.
+    docs/evaluate.md gives each set's splits and labels. Other keywords are as for `load`.
+    """
+    return load(PREFIX + str(name).removeprefix(PREFIX), split, transform=transform, **options)
+
+
 def opened(path: PathLike, split: str | None = None, **reading: Any) -> Any:
     """`load` for a command, whose options for reading files mean nothing to a stored dataset."""
-    return load(path, split, **({} if holds_dataset(Path(path).expanduser()) else reading))
+    known = published_name(path) or holds_dataset(Path(path).expanduser())
+    return load(path, split, **({} if known else reading))

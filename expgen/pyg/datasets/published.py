@@ -11,7 +11,8 @@ from expgen.formats.collection import Collection
 from expgen.graphs.cores import pair_cores
 from expgen.kinds.formula_pairs.kind import PAIR_TARGET
 from expgen.kinds.loading import read_graphs
-from expgen.pyg.datasets.sources import Source, collection_source
+from expgen.kinds.published_sets import PREFIX, published_name, read_published
+from expgen.pyg.datasets.sources import ALL, Source, collection_source
 from expgen.sat.encoding import decode_all
 from expgen.splits import MAIN
 from expgen.store.shard import content_digest
@@ -56,6 +57,7 @@ def published_pairs(path: PathLike) -> Source:
     }
     graphs = graphs.with_data(nodes={"core_mask": mask}, graphs={k: np.repeat(v, 2) for k, v in per_pair.items()})
     name = _PUBLISHED_EXP.get(digest, f"{Path(path).name} (neither published EXP file)")
+    name = data.name if published_name(path) else name
     return collection_source(Collection(name, data.format, graphs, {}, PAIR_TARGET), digest, MAIN)
 
 
@@ -66,3 +68,13 @@ def published_node_task(path: PathLike) -> Source:
     if len(data.splits) > 1:
         raise ExpgenError(f"{path} holds several splits ({', '.join(data.splits)}): name one file")
     return collection_source(replace(data, splits={}), content_digest("node-task", [("all", [data.graphs])]), data.name)
+
+
+def published_source(name: str) -> Source:
+    if name in ("exp", "cexp"):
+        return published_pairs(PREFIX + name)
+    data = read_published(name)
+    if len(data.splits) == 1:
+        return collection_source(replace(data, splits={}), str(data.digest), MAIN)
+    source = collection_source(data, str(data.digest), ALL)
+    return replace(source, whole=list(data.splits), parts=()) if "train" in data.splits else source

@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+import torch
 from torch import nn
 
-from expgen.errors import ExpgenError
+from expgen.errors import ExpgenError, OptionError
 from expgen.pyg.models.guarding import called
 
 T = TypeVar("T")
@@ -20,6 +21,14 @@ EMBEDDING_WIDTH = 16
 def require_builder(make_model: Any) -> None:
     if isinstance(make_model, nn.Module) or not callable(make_model):
         raise ExpgenError("give a function that builds a fresh model, such as lambda: MyModel(), not the model itself")
+
+
+def require_device(device: str) -> str:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise OptionError(f"--device {device} cannot be used: {str(error).splitlines()[0][:120]}") from None
+    return device
 
 
 def built(make_model: Callable[[], Any]) -> Any:

@@ -40,10 +40,10 @@ class Source(NamedTuple):
         return self.transform(Data(x, torch.cat([edges, edges.flip(0)], dim=1)).sort())
 
 
-def first_call(model: Model, items: list[Any], source: Source, rows: int | None = None) -> None:
+def first_call(model: Model, items: list[Any], source: Source, rows: int | None = None) -> Tensor:
     """It changes nothing, except that lazy layers take their shapes."""
     try:
-        _run(model, items, rows)
+        return _run(model, items, rows)
     except ExpgenError as error:
         with private_randomness(0), warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -65,11 +65,11 @@ def naming_size_limit(source: Source) -> Iterator[None]:
         raise
 
 
-def _run(model: Model, items: list[Any], rows: int | None = None) -> None:
+def _run(model: Model, items: list[Any], rows: int | None = None) -> Tensor:
     model.materialise(items, rows)
     with private_randomness(0), borrowed(model.module), torch.no_grad():
         model.module.eval()
-        model(items, rows)
+        return model(items, rows)
 
 
 def _works(attempt: Callable[[], Any]) -> bool:

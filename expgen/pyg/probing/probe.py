@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,14 +17,13 @@ from expgen.formats.collection import Collection
 from expgen.graphs.convert import as_graphs
 from expgen.pyg.datasets.dataset import Transform
 from expgen.pyg.datasets.named import load
-from expgen.pyg.models.building import builder_arguments, built, with_arguments
 from expgen.pyg.models.calling import Call, Collate, Convention, Model, with_blank_labels
-from expgen.pyg.models.first_call import Source, first_call, naming_size_limit
 from expgen.pyg.models.guarding import private_randomness
 from expgen.pyg.models.precision import precision_of
-from expgen.pyg.models.relabelling import Axes, Origin, axes_of, origin_of, require_no_fixed_features
+from expgen.pyg.models.relabelling import Origin, axes_of, origin_of, require_no_fixed_features
 from expgen.pyg.models.weights import borrowed
 from expgen.pyg.probing.probe_result import ComparedPair, ProbeResult
+from expgen.pyg.probing.ready import ready
 from expgen.pyg.probing.two_sample import holm, p_value, tail_probabilities
 from expgen.terminal import Progress, progress_bars
 
@@ -80,7 +79,8 @@ def probe(
         compared, notes = _fitting(compared, origins, max_nodes)
         checked = [_checked(origins, indices, pairs != "all", trust_features) for indices in compared]
         axes = axes_of([origin.graph for origin in origins])
-        runner = ready_model(model, convention, [origins[index] for index in np.unique(compared)], axes)
+        make_model = model.make_model if isinstance(model, Unbuilt) else lambda: model
+        runner = ready(make_model, convention, [origins[index] for index in np.unique(compared)], axes).model
 
         def run(indices: list[int]) -> tuple[Array, float]:
             return outputs_of(runner, [origins[index].relabelled_copy(axes) for index in indices])
@@ -100,27 +100,10 @@ def probe(
     return ProbeResult(told_apart, np.array(p_values), alpha, np.array(compared), (*runner.notes, *notes), checked)
 
 
-class Unbuilt:
+class Unbuilt(NamedTuple):
     """Stands for the model that a builder makes, once the width of its input is known."""
 
-    def __init__(self, make_model: Callable[..., Any]) -> None:
-        self.make_model = make_model
-
-
-def ready_model(model: Any, convention: Convention, origins: list[Origin], axes: Axes | None = None) -> Model:
-    """After its first call, which is on the largest of these graphs."""
-    largest = max(origins, key=lambda origin: origin.graph.num_nodes)
-    source = Source(largest.graph, largest.transformed)
-    with naming_size_limit(source):
-        items = [largest.relabelled_copy(axes) for _ in range(2)]
-
-    def checked(make_model: Callable[[], Any]) -> Model:
-        runner = Model(built(make_model), convention)
-        first_call(runner, items, source)
-        return runner
-
-    make_model = model.make_model if isinstance(model, Unbuilt) else lambda: model
-    return with_arguments(make_model, builder_arguments(items[0]), checked)
+    make_model: Callable[..., Any]
 
 
 def pairing_of(dataset: Any, requested: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from expgen.arrays import Array
 
-_ROUNDING_ULPS = 32
+ROUNDING_ULPS = 32
 _ROUNDING_SPREADS = 8
 
 
@@ -26,7 +26,7 @@ def p_value(one: Array, other: Array, trial: int, precision: float, rng: np.rand
     one, other = one / scale, other / scale
     # Rounding differs systematically between two graphs, so a shift no larger than it is no evidence.
     spread = np.sqrt((one.var(axis=0) + other.var(axis=0)) / 2)
-    rounding = np.maximum(_ROUNDING_ULPS * precision, _ROUNDING_SPREADS * spread * (spread < math.sqrt(precision)))
+    rounding = np.maximum(ROUNDING_ULPS * precision, _ROUNDING_SPREADS * spread * (spread < math.sqrt(precision)))
     if (np.abs(one.mean(axis=0) - other.mean(axis=0)) <= rounding).all():
         return 1.0
     shift = one[:trial].mean(axis=0) - other[:trial].mean(axis=0)

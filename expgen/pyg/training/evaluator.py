@@ -13,7 +13,9 @@ from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.kinds import target_of
 from expgen.kinds.loading import open_dataset
+from expgen.kinds.published_sets import published_name
 from expgen.pyg.datasets.dataset import GraphDataset
+from expgen.pyg.datasets.named import load
 from expgen.target import Target
 
 # Without a dataset, the number of classes is not known.
@@ -49,7 +51,7 @@ class Evaluator:
         elif isinstance(source, str) and source in _TARGETS:
             target = _TARGETS[source]
         elif isinstance(source, str | os.PathLike):
-            target = target_of(open_dataset(source).manifest)
+            target = load(source)._target if published_name(source) else target_of(open_dataset(source).manifest)
         else:
             raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_TARGETS)}")
         self._target, self.metric = target, target.metric

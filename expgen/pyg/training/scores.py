@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from expgen import markdown
+from expgen import latex, markdown
 from expgen.errors import OptionError
 from expgen.files import PathLike, save
 from expgen.metrics import NAMES as METRIC_NAMES
@@ -15,10 +15,6 @@ from expgen.metrics import score_text
 from expgen.store.manifest import Json
 
 CONSTANT = "constant_normalised_mae"
-
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-_LATEX |= {"[": "{[}", "*": "{*}"}  # which would join the line break before them
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {char: "\\" + char for char in "&%$#_{}"}
 
 
 @dataclass(frozen=True)
@@ -98,22 +94,15 @@ def _markdown(results: Sequence[Scores]) -> str:
 
 
 def _latex(results: Sequence[Scores]) -> str:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(char, char) for char in markdown.one_line(text))
+    header, *rows = table_rows(results)
+    return latex.table(caption(results[0]), header, [rows], names=2)
 
-    table = table_rows(results)
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table)
-    start = [r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption(results[0]))}}}"]
-    start.append(rf"\begin{{tabular}}{{ll{'r' * (len(table[0]) - 2)}}}")
-    return "\n".join(
-        [*start, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    )
+
+def as_text(cell: str) -> str:
+    return "'" + cell if cell.startswith(tuple("=+-@\t\r")) else cell  # or a spreadsheet runs it
 
 
 def _csv(results: Sequence[Scores]) -> str:
-    def as_text(name: str) -> str:
-        return "'" + name if name.startswith(tuple("=+-@\t\r")) else name  # or a spreadsheet runs it
-
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["model", "dataset", "digest", "split", "metric", "mean", "std", "low", "high", "folds", "seeds"])
@@ -135,8 +124,10 @@ def results_json(results: Sequence[Scores]) -> Json:
 
 def table_writer(path: Path) -> Callable[[Sequence[Scores]], str]:
     writers = {".md": _markdown, ".tex": _latex, ".csv": _csv}
-    if path.suffix.lower() == ".json":
-        return lambda results: json.dumps(results_json(results), indent=2)
-    if path.suffix.lower() not in writers:
+    return writers.get(table_format(path), lambda results: json.dumps(results_json(results), indent=2))
+
+
+def table_format(path: Path) -> str:
+    if path.suffix.lower() not in (".md", ".tex", ".csv", ".json"):
         raise OptionError(f"cannot write a table to {path}: the name must end in .md, .tex, .csv or .json")
-    return writers[path.suffix.lower()]
+    return path.suffix.lower()

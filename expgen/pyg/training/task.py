@@ -4,12 +4,14 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from expgen.arrays import Array, offsets, ranges
 from expgen.errors import ExpgenError, OptionError, whole_number
+from expgen.graphs.graphset import GraphSet
 from expgen.pyg.datasets.dataset import GraphDataset, Transform, labels_of
 from expgen.pyg.datasets.named import opened
 from expgen.pyg.models.first_call import naming_size_limit
@@ -20,11 +22,14 @@ from expgen.splits import MAIN, STANDARD
 Parts = dict[str, Array]
 """The rows of train, valid, and then each test set."""
 
+_SMALL = 200
+
 
 class Task:
     """Rows number the graphs of the dataset's splits, and then those of a second dataset that is only tested on.
 
-    Each source is a path or one of our PyG datasets. `reading` has the options for files.
+    Each source is a path or one of our PyG datasets. `reading` has the options for files. With `sample`, each
+    split keeps about so many graphs.
     """
 
     def __init__(
@@ -34,10 +39,12 @@ class Task:
         transform: Transform = None,
         pre_transform: Transform = None,
         max_nodes: int | None = None,
+        sample: int | None = None,
         **reading: Any,
     ) -> None:
         self.warnings: list[str] = []
         views = self._fitting(_views(source, reading), max_nodes)
+        views = views if sample is None else [_sampled(view, sample) for view in views]
         others = [] if test_on is None else self._fitting(_views(test_on, reading), max_nodes)
         first = views[0]
         self.name, self.digest, self._blind = first.name, first.digest, first._source.blind
@@ -47,7 +54,7 @@ class Task:
         for view in (*views, *others):
             view._target = replace(view._target, node_types=self.target.node_types)
         graphs = [view._graphs() for view in (*views, *others)]
-        self.num_nodes = np.concatenate([part.num_nodes for part in graphs])
+        self._graph_sets, self.num_nodes = graphs, np.concatenate([part.num_nodes for part in graphs])
         if not self.num_nodes.all():
             raise ExpgenError(f"{self.name} holds a graph with no nodes, which no model can take")
         self.corrupted = np.concatenate([part.graph_data.get("corrupted", np.zeros(len(part))) for part in graphs])
@@ -101,6 +108,11 @@ class Task:
         if not target.values and (labels.shape != stored.shape or (labels % 1).any()):
             raise ExpgenError(f"after the transform, y must still hold one class for each {target.owner}")
         return stored if target.values else labels.astype(np.int64)
+
+    @cached_property
+    def graphs(self) -> GraphSet:
+        """Before any transform, for a task with no second dataset."""
+        return GraphSet.joined(self._graph_sets)
 
     def item(self, row: int) -> Any:
         return self._items[row]
@@ -172,6 +184,14 @@ def _views(source: Any, reading: dict[str, Any]) -> list[GraphDataset]:
     if blind := source._source.blind:
         logging.getLogger("expgen").warning("skipped in %s, as blind: %s", source.root, ", ".join(blind))
     return [view, *map(source._other_split, rest)]
+
+
+def _sampled(view: GraphDataset, graphs: int) -> GraphDataset:
+    """The first of each split, and the largest of all. A small dataset stays whole, or it could lose classes."""
+    if len(view) <= _SMALL:
+        return view
+    rows = np.concatenate([[view._graphs().num_nodes.argmax()], *(part[:graphs] for part in _splits_of(view).values())])
+    return view.index_select(np.unique([rows, rows ^ 1] if view._target.paired else rows).tolist())  # type: ignore[no-any-return]
 
 
 def _splits_of(view: GraphDataset) -> Parts:

@@ -14,9 +14,10 @@ from expgen import metrics
 from expgen.arrays import Array
 from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.metrics import Shares
+from expgen.pyg.models.building import require_device
 from expgen.pyg.models.calling import TUPLE_NOTE, Convention, Model
 from expgen.pyg.models.first_call import first_call
-from expgen.pyg.models.guarding import private_randomness
+from expgen.pyg.models.guarding import called, private_randomness
 from expgen.pyg.models.precision import working_in
 from expgen.pyg.models.weights import borrowed, checkpoint, tensors_of
 from expgen.pyg.training.batches import shuffled_batches
@@ -52,10 +53,7 @@ class Recipe:
             raise OptionError("the learning rate and the time budget must be numbers above 0")
         whole_number("epochs", self.epochs, 1)
         whole_number("batch_size", self.batch_size, 1)
-        try:
-            torch.zeros(1, device=self.device).cpu()
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise OptionError(f"--device {self.device} cannot be used: {str(error).splitlines()[0][:120]}") from None
+        require_device(self.device)
 
 
 class Trainer:
@@ -71,7 +69,8 @@ class Trainer:
             self.metric = self.metric if self._deviations.any() else "mae"
         elif self.target.per_node:
             self._class_weights = torch.tensor(1 / np.maximum(np.bincount(known, minlength=task.outputs), 1))
-        first_call(self.model, task.sample, task.source, len(task.label_rows(task.sample_rows)))
+        self.first_output = first_call(self.model, task.sample, task.source, len(task.label_rows(task.sample_rows)))
+        self._as_logits(self.first_output)
         self.start = hash(tuple(float(tensor.double().sum()) for tensor in map(Tensor.detach, tensors_of(model))))
 
     def run(self, stage: str, progress: Progress | None) -> tuple[Json, dict[str, list[Shares]]]:
@@ -160,7 +159,7 @@ class Trainer:
             signs = torch.from_numpy(2 * self.task.labels(batches.ravel()) - 1).to(logits)
             loss = loss + functional.softplus(-((logits[:, 1] - logits[:, 0]) * signs).view(2, -1).sum(0)).mean()
         optimiser.zero_grad()
-        loss.backward()
+        called("the backward pass", loss.backward)
         nn.utils.clip_grad_norm_(self.model.module.parameters(), 1.0, foreach=True)
         optimiser.step()
         return loss.item()
@@ -180,8 +179,10 @@ class Trainer:
         return list(map(self.task.item, rows.tolist()))
 
     def _logits(self, rows: Array) -> Tensor:
+        return self._as_logits(self.model(self._items(rows), len(self.task.label_rows(rows))))
+
+    def _as_logits(self, logits: Tensor) -> Tensor:
         task, target = self.task, self.target
-        logits = self.model(self._items(rows), len(task.label_rows(rows)))
         if logits.size(1) == task.outputs:
             return logits
         if not target.values and logits.size(1) == 1 and task.outputs == 2:

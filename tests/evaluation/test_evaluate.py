@@ -1,0 +1,108 @@
+"""evaluate, on stand-ins for the published files."""
+
+import json
+import sys
+from collections import Counter
+
+import networkx as nx
+import pytest
+from published import SMALL
+
+from expgen.evaluation import protocols
+
+pytestmark = pytest.mark.usefixtures("published")
+
+MODEL = """
+from torch_geometric.nn import GIN
+from torch_geometric.transforms import AddRandomWalkPE
+
+def build(in_channels, out_channels):
+    return GIN(in_channels, 16, 3, out_channels, act="tanh")
+
+def walks(in_channels, out_channels):
+    return build(in_channels, out_channels)
+
+walks.pre_transform = AddRandomWalkPE(6, None)
+"""
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "m.py").write_text(MODEL)
+    return tmp_path / "m.py"
+
+
+def rows(found):
+    header, *body = [found["table"]["header"], *found["table"]["rows"]]
+    return {name: dict(zip((column[:-4] for column in header[1:]), cells, strict=True)) for name, *cells in body}
+
+
+def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
+    monkeypatch.setattr(protocols, "EPOCHS", 1)
+    monkeypatch.setattr(protocols, "RUNS", 3)
+    counts = made("count", graphs=4, pattern="cycle-4", extrapolate=[])
+    monkeypatch.setattr("expgen.api.make_count", lambda **_: counts)
+    found = cli("evaluate --model m.py:build --epochs 1 --on exp,cexp,csl,sr25,graph8c,brec,triangle,count --json").json
+    own, weak, strong = rows(found).values()
+    classes = Counter(nx.weisfeiler_lehman_graph_hash(graph, iterations=6) for graph in SMALL)
+    unseparated = str(sum(size * (size - 1) // 2 for size in classes.values()))
+    shown = ("EXP", "CEXP", "CSL", "SR25", "graph8c", "BREC", "Triangle", "Triangle, 100 nodes")
+    assert [weak[name] for name in shown] == ["50.0%", "75.0%", "10.0%", "93.3%", unseparated, "0", "0.500", "0.500"]
+    assert [strong[name] for name in shown] == ["100.0%"] * 4 + ["0", "7", "1.000", "1.000"]
+    assert strong["Count"] == "0.000" and float(own["Count"]) >= float(weak["Count"]) > 0
+    assert [own[name] for name in ("EXP", "CSL", "graph8c", "BREC")] == [
+        "50.0% ± 0.0%",
+        "10.0% ± 0.0%",
+        unseparated,
+        "0",
+    ]
+    assert [cell["details"]["folds"] for cell in found["cells"][:4]] == [10, 10, 5, None]
+    assert found["comparable"] and "torch" in found["versions"] and str(model) in found["sources"]["m.py:build"]
+    assert len(found["data"]["BREC"]["files"]) == 7 and "not a published set" in found["table"]["footnotes"][7]
+
+
+def test_cells_are_kept_until_something_changes(cli, model, tmp_path, monkeypatch):
+    def trained(options=""):
+        runs.clear()
+        assert cli(f"evaluate --model m.py:build --on sr25 --epochs 1 {options}").status == 0
+        return len(runs)
+
+    runs, scored = [], protocols.scored
+    monkeypatch.setattr(protocols, "scored", lambda *arguments: runs.append(1) or scored(*arguments))
+    (tmp_path / "other.py").write_text(MODEL)
+    options = ["", "", "--model other.py:walks", "--seed 1", "--learning-rate 0.1", "--quick"]
+    assert list(map(trained, options)) == [1, 0, 1, 1, 1, 1]
+    model.write_text(MODEL + "import helper_of_m")
+    (tmp_path / "helper_of_m.py").write_text("")
+    monkeypatch.delitem(sys.modules, "helper_of_m", raising=False)
+    assert [trained(), trained()] == [1, 0]
+    (tmp_path / "helper_of_m.py").write_text("RATE = 2")
+    assert trained() == 1
+
+
+def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tmp_path):
+    model.write_text(MODEL + "fixed = lambda: build(2, 2)\nfrozen = lambda **_: build(1, 15).requires_grad_(False)")
+    assert cli("evaluate --model m.py:fixed --on exp,sr25").refused("m.py:fixed on SR25", "ConstantFeatures(nodes=2)")
+    assert not (tmp_path / "data").exists()
+    outcome = cli("evaluate --model m.py:frozen --model gin --on sr25 --epochs 1 --json")
+    assert outcome.status == 1 and "backward pass" in outcome.err
+    assert rows(outcome.json)["m.py:frozen"]["SR25"] == "failed" and rows(outcome.json)["GIN"]["SR25"].endswith("%")
+    assert cli("evaluate --model gin --on zinc").refused("exp, cexp", "zinc")
+    assert cli("evaluate --model gin --table t.pdf").refused(".tex")
+
+
+def test_a_quick_table_says_so_and_names_stay_text(cli, model, made, tmp_path):
+    model.rename(tmp_path / "=a_&|b.py")
+    tables = " ".join(f"--table t.{suffix}" for suffix in ("tex", "md", "csv", "json"))
+    motif = made("motif", step="swl", pairs=48)
+    outcome = cli(f"evaluate --quick --model =a_&|b.py:walks --model ppgn {tables} --on triangle --on", motif)
+    texts = {suffix: (tmp_path / f"t.{suffix}").read_text() for suffix in ("tex", "md", "csv", "json")}
+    assert all("not comparable" in text for text in (outcome.out, *texts.values()))
+    assert r"=a\_\&\textbar{}b.py:walks &" in texts["tex"] and r"=a\_\&\|b.py" in texts["md"] and "'=a_" in texts["csv"]
+    found = rows(json.loads(texts["json"]))
+    assert found["PPGN"]["Triangle"] == "n/a" and found["1-WL ceiling"]["data"] == "50.0%"
+
+
+def test_random_features_get_a_warning_on_graph8c(cli, model):
+    model.write_text(MODEL + "from expgen.pyg import RandomNodeInit\nbuild.transform = RandomNodeInit(1)")
+    assert "also separates copies of one graph" in cli("evaluate --model m.py:build --on graph8c").out
