@@ -14,9 +14,24 @@ from pathlib import Path
 
 import numpy as np
 from measure import cpu_name, measured, two_digits
+from pages import rewrite
+
+from expgen import markdown
 
 HERE = Path(__file__).parent.resolve()
 REFERENCE = Path(os.environ.get("EXPGEN_REFERENCE", HERE.parent.parent / "shared" / "reference")).resolve()
+MADE = (
+    "make-exp",
+    "make-exp --corrupt 0.5",
+    "make-exp --family searched",
+    "make-exp --family tseitin",
+    "make-motif --step swl",
+    "make-ladder",
+    "make-pairs",
+    "make-triangle",
+    "make-count",
+    "make-csl",
+)
 
 
 def expgen(arguments, *paths, **options):
@@ -48,26 +63,23 @@ def contest(title, name, *rivals):
 
 
 def commands():
-    timed("--help")
-    timed("make-exp --pairs 600 --out main")
-    timed("verify EXP")
-    timed("make-exp --corrupt 0.5")
-    timed("make-triangle")
-    timed("make-triangle --graphs 1 --extrapolate 1000000 --out million")
-    timed("make-exp --family searched --no-balance --out unbalanced")
-    timed("make-exp --family searched")
-    timed("make-exp --family tseitin --level 3")
-    timed("make-exp --family tseitin --level 4 --pairs 10 --out level-4")
-    timed("make-count")
-    timed("make-pairs --family strongly-regular")
+    """This section also rewrites its table in the manual."""
+    rows = []
+    for number, command in enumerate(MADE):
+        made, verified = timed(f"{command} --out {number}"), expgen(f"verify {number}")
+        rows.append([command, *map(two_digits, (made.seconds, made.megabytes, verified.seconds))])
+    example = HERE.parent / "examples" / "own_model.py"
+    others = {
+        "audit of 600 classic pairs": expgen("audit EXP"),
+        "place, for the example GIN": expgen("place", f"{example}:build", "--transform", f"{example}:transform"),
+        "place pswl": expgen("place pswl"),
+    }
+    rows += [[name, two_digits(cost.seconds), two_digits(cost.megabytes), ""] for name, cost in others.items()]
+    rewrite("performance.md", "Commands", markdown.table(["command", "seconds", "MB", "seconds to verify"], rows))
 
 
 def ladder():
-    timed("make-ladder")
     timed("make-exp --family tseitin --equivalent-under swl --separated-by pswl --out between")
-    example = HERE.parent / "examples" / "own_model.py"
-    row("`place`, the example GIN", expgen("place", f"{example}:build", "--transform", f"{example}:transform"))
-    timed("place pswl")
     for test in ("rwse", "spd-wl", "rrwp-wl", "swl", "pswl", "gswl", "sswl", "lfwl", "slfwl"):
         separated, equivalent = (kernel("one_pair", test, verdict) for verdict in ("separated", "equivalent"))
         note = f"{two_digits(1000 * separated.seconds)} ms when it separates"

@@ -33,7 +33,9 @@ def make_exp(
         PathLike | None, Option("[default: data/EXP, data/CEXP, data/SEARCHED or data/TSEITIN]", metavar="DIR")
     ] = None,
     *,
-    family: Annotated[str | Callable[[Any], Any], Option("", metavar="classic|searched|tseitin")] = "classic",
+    family: Annotated[
+        str | Callable[[Any], Any], Option("The construction.", metavar="classic|searched|tseitin")
+    ] = "classic",
     min_nodes: MinNodes = None,
     max_nodes: MaxNodes = None,
     extrapolate: Annotated[
@@ -86,7 +88,7 @@ def make_triangle(
     *,
     nodes: Nodes = 20,
     extrapolate: OtherSizes = None,
-    task: Annotated[str, Option("", metavar="triangle|lcc|mds")] = "triangle",
+    task: Annotated[str, Option("The label.", metavar="triangle|lcc|mds")] = "triangle",
     degree: Annotated[int, whole("Neighbours of every node.", 2)] = 3,
     positive_rate: Annotated[
         float | None, Option("triangle: hold every split's share of positive nodes at R.", float, share, "R")
@@ -135,7 +137,7 @@ def make_pairs(
         PathLike | None, Option("[default: data/CFI, data/REGULAR or data/STRONGLY-REGULAR]", metavar="DIR")
     ] = None,
     *,
-    family: Annotated[str, Option("", metavar="cfi|regular|strongly-regular")] = "cfi",
+    family: Annotated[str, Option("The graphs.", metavar="cfi|regular|strongly-regular")] = "cfi",
     equivalent_under: Annotated[
         str | None,
         Option("A test that must fail on every pair.  [default: 1-wl; strongly-regular: 2-fwl]", metavar="TEST"),

@@ -1,13 +1,30 @@
 """Numba's compiler, with a disk cache that never decides whether a run succeeds."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Numba reports only real compiling, and not loading from its cache."""
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"].py_func.__module__.startswith("expgen."):
+            text = "Compiling parts of expgen for this machine. That takes a few seconds, and is kept for later runs."
+            logging.getLogger("expgen").info(text, extra={"once": True})
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def compiled_helper(function: F) -> F:

@@ -1,5 +1,8 @@
 """Showing progress on stderr."""
 
+import atexit
+import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,11 +14,29 @@ Progress = Callable[[str, int, int], None]
 QUIET_SECONDS = 2
 
 _SECONDS_BETWEEN_LINES = 10
+_live_bars: set[object] = set()
 
 
 def plain(text: str) -> str:
     """Control characters in a file name must not reach the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def show_signs_of_work() -> None:
+    """On a terminal, say now and then that the command is busy, unless a bar shows it.
+
+    This uses a signal, and not a thread, because workers may be forked.
+    """
+    started = time.monotonic()
+
+    def say(*_: object) -> None:
+        if not _live_bars:
+            os.write(2, f"Working ({time.monotonic() - started:.0f} s)\n".encode())
+
+    if sys.stderr.isatty() and hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, say)
+        signal.setitimer(signal.ITIMER_REAL, QUIET_SECONDS, _SECONDS_BETWEEN_LINES)
+        atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 
 
 def _progress_lines() -> Progress:
@@ -59,9 +80,13 @@ def progress_bars(given: Progress | None = None) -> Iterator[Progress]:
         nonlocal drawn_at
         if stage not in tasks:
             tasks[stage] = bars.add_task(plain(stage), total=total, completed=done)
+            _live_bars.add(bars)
         if done == total or time.monotonic() - drawn_at > 0.1:
             bars.update(tasks[stage], completed=done, refresh=True)
             drawn_at = time.monotonic()
 
-    with bars:
-        yield update
+    try:
+        with bars:
+            yield update
+    finally:
+        _live_bars.discard(bars)

@@ -2,6 +2,7 @@ import copy
 import gc
 import hashlib
 import json
+import logging
 import math
 import os
 import pickle
@@ -24,7 +25,9 @@ pytest_plugins = ["published"]
 
 ROOT = Path(__file__).parent.parent
 
-terminal.QUIET_SECONDS = math.inf  # or what is on stderr would depend on the speed of the machine
+# Or what is on stderr would depend on the speed of the machine, and on what ran before.
+terminal.QUIET_SECONDS = math.inf
+logging.getLogger("expgen").addFilter(lambda record: not hasattr(record, "once"))
 
 
 def pytest_collection_finish():

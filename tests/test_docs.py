@@ -18,7 +18,7 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_examples_run(page, cli, tmp_path):
+def test_examples_run(page, cli, tmp_path, one_pair_a_step):
     shutil.copytree(ROOT / "data" / "examples", tmp_path / "data" / "examples")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {}
@@ -40,13 +40,24 @@ def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
+    def exists(page, link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
+        return (
+            anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            if anchor
+            else target.exists()
+        )
+
     links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8"))
     ]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+    assert links and [link for page, link in links if not exists(page, link)] == []
 
 
-def test_every_option_is_documented():
-    text = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
-    flags = {flag for command in command_line.commands.values() for option in command.params for flag in option.opts}
-    assert [flag for flag in flags if flag.startswith("--") and f"`{flag}" not in text] == []
+def test_the_option_reference_is_the_commands_own_help():
+    written = runpy.run_path(str(ROOT / "docs" / "options.py"))["page"]()
+    assert written == (ROOT / "docs" / "cli.md").read_text(encoding="utf-8"), "run python docs/options.py"
+    options = [option for command in command_line.commands.values() for option in command.params]
+    assert [option.opts for option in options if hasattr(option, "help") and not option.help] == []

@@ -31,7 +31,7 @@ PAIRINGS = ("auto", "neighbours", "all")
 MAX_NODES = 20_000
 
 _SOLVER_SECONDS = 10
-_WORTH_A_POOL = 400  # graphs
+WORTH_A_POOL = 400  # graphs
 
 
 def audit_dataset(
@@ -72,7 +72,7 @@ def findings(
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
         in_pairs = data.has_opposite_pairs and (target.paired or pairing == "neighbours")
         sets, pool = probed_sets(data, in_pairs), None
-        if parallel and sets and len(graphs) >= _WORTH_A_POOL:
+        if parallel and sets and len(graphs) >= WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
                 pool = stack.enter_context(local_pool(2))
         shortcut_findings = start_probes(data, in_pairs, sets, pool)

@@ -18,7 +18,10 @@ from expgen.target import Target
 def as_collection(source: Any, tags: str = "auto", input_format: str | None = None) -> Collection:
     if not isinstance(source, str | os.PathLike):
         return _from_pyg(source)
-    data = read_graphs(source, tags=tags, input_format=input_format)
+    return with_model_inputs(read_graphs(source, tags=tags, input_format=input_format))
+
+
+def with_model_inputs(data: Collection) -> Collection:
     if data.target.ranks is None:
         return data
     # Ranks are the model's input, so they count as node colours.

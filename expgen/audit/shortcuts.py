@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from expgen.arrays import Array
 from expgen.graphs import statistics
 from expgen.graphs.graphset import GraphSet
+from expgen.igraph_import import igraph
 from expgen.store.manifest import Json
 
 FOLDS = 5
@@ -61,11 +62,9 @@ def _whitened(table: Array) -> Array:
 
 def held_out_statistics(graphs: GraphSet) -> Array:
     """Statistics that balancing never sees, to show how far it carries."""
-    import igraph
-
     table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
     for rows, part, adjacency in statistics.adjacency_stacks(graphs):
-        shapes = [igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in part]
+        shapes = [igraph().Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in part]
         betweenness = np.array([shape.betweenness() for shape in shapes])
         hops = statistics.distances(adjacency).astype(np.float64)
         closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)

@@ -8,40 +8,40 @@ from collections.abc import Sequence
 
 import click
 
+from expgen import igraph_import
 from expgen.api import MAKERS
 from expgen.cli import baseline, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
 from expgen.errors import ExpgenError, OptionError
-from expgen.terminal import plain
+from expgen.terminal import plain, show_signs_of_work
 from expgen.version import VERSION
 
+SECTIONS: dict[str, list[click.Command]] = {
+    "Make a dataset": list(map(make.make_command, MAKERS)),
+    "Test a model": [probing.place, probing.probe, baseline.baseline, evaluate.evaluate],
+    "Check a dataset or graphs": [datasets.info, datasets.verify, files.audit, files.compare, files.draw],
+    "Convert and publish": [files.encode, datasets.export, publish.publish, publish.score],
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+
+class _ByTask(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for task, commands in SECTIONS.items():
+            with formatter.section(task):
+                formatter.write_dl([(f"{command.name:13}", command.get_short_help_str(200)) for command in commands])
+
+
+@click.group(
+    cls=_ByTask,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(VERSION, prog_name="expgen")
 def expgen() -> None:
     """Certified datasets for testing how expressive a graph neural network is.
 
     Start with: expgen make-exp --pairs 600
     """
-
-
-for _command in (
-    *map(make.make_command, MAKERS),
-    datasets.info,
-    datasets.verify,
-    datasets.export,
-    files.audit,
-    files.compare,
-    files.draw,
-    files.encode,
-    probing.place,
-    probing.probe,
-    baseline.baseline,
-    evaluate.evaluate,
-    publish.publish,
-    publish.score,
-):
-    expgen.add_command(_command)
 
 
 def run(arguments: Sequence[str] | None) -> int:
@@ -80,6 +80,8 @@ def main() -> None:
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and searches make many objects and few cycles
+    igraph_import.owns_process = True
+    show_signs_of_work()
     status = run(None if sys.argv[1:] else ["--help"])
     gc.freeze()  # spares the collections at exit
     sys.exit(status)

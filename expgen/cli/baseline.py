@@ -35,7 +35,12 @@ _above_zero = click.FloatRange(0, min_open=True)
 @click.option("--width", type=_positive, help="Of our models.  [default: by model and task]")
 @click.option("--layers", type=_positive, help="Of our models.  [default: by model and task]")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using the dataset's split.")
-@click.option("--time-budget", type=_above_zero, metavar="SECONDS", help="Training time for each model.")
+@click.option(
+    "--time-budget",
+    type=_above_zero,
+    metavar="SECONDS",
+    help="Training time for each model. Results then depend on the machine.",
+)
 @click.option("--no-node-labels", is_flag=True, help="Motif datasets: train on the graph labels alone.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @command.training_options

@@ -71,8 +71,8 @@ def verify(dataset: str, as_json: bool) -> int:
 
 @click.command(cls=Command)
 @click.argument("dataset")
-@click.option("--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs")
-@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs", help="What to write.")
+@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="The folder to write.")
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
 @click.option("--force", is_flag=True, help="Replace files of the same names.")
 @file_options

@@ -30,7 +30,7 @@ _test_option = click.option(
 @click.command(cls=Command)
 @click.argument("path")
 @click.option("--html", type=file_path, help="Also write one self-contained page, with plots and examples.")
-@click.option("--max-level", default=2)
+@click.option("--max-level", default=2, help="The highest FWL level to run.")
 @_test_option
 @pairs_option
 @file_options
@@ -79,7 +79,7 @@ def audit(
 @click.command(cls=Command)
 @click.argument("a")
 @click.argument("b", required=False)
-@click.option("--max-level", default=3)
+@click.option("--max-level", default=3, help="The highest FWL level to run.")
 @_test_option
 @click.option("--pair", type=int, metavar="I", help="With one file: compare its graphs 2I and 2I+1.")
 @time_limit_option
@@ -136,7 +136,7 @@ def compare(
 @click.argument("path")
 @click.option("--out", required=True, type=file_path, help="A .png, .svg or .pdf file.")
 @click.option("--pair", type=int, metavar="I", help="Draw graphs 2I and 2I+1.  [default: 0]")
-@click.option("--graph", type=int, metavar="I", help="Draw one graph.  [default for node tasks: 0]")
+@click.option("--graph", type=int, metavar="I", help="Draw one graph. For node tasks, graph 0 is the default.")
 @click.option("--split", help="Count within this split.")
 @no_title_option
 @file_options
@@ -175,7 +175,7 @@ def draw(
 
 @click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True)
-@click.option("--out", required=True, metavar="DATASET")
+@click.option("--out", required=True, metavar="DATASET", help="The folder to write.")
 @time_limit_option
 @click.option("--force", is_flag=True, help="Replace the dataset in --out, once the new one is whole.")
 @json_option

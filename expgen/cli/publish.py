@@ -12,7 +12,9 @@ from expgen.terminal import progress_bars
 
 @click.command(cls=Command)
 @click.argument("dataset")
-@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+@click.option(
+    "--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False), help="The folder to write."
+)
 @click.option("--license", "--licence", "licence", metavar="ID", help="The data's licence, such as cc-by-4.0.")
 @click.option("--license-url", "licence_url", metavar="URL", help="The licence's text.  [default: its page at SPDX]")
 @click.option("--url", help="The address at which the dataset will be, for Croissant.")
@@ -43,7 +45,11 @@ def publish(dataset: str, out: Path, blind: tuple[str, ...], key: Path | None, f
 @click.argument("key", type=file_path)
 @click.argument("predictions", type=file_path)
 @click.option(
-    "--column", "columns", multiple=True, metavar="NAME", help="A column to score. Repeat it for each class or pattern."
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME",
+    help="A column to score, by its header or its number from 1. Repeat it for each class or pattern.",
 )
 @json_option
 def score(key: Path, predictions: Path, columns: tuple[str, ...], as_json: bool) -> None:

@@ -16,6 +16,7 @@ from expgen.formats.source import FormatError, at_line, clean_text, integers, re
 from expgen.graphs.convert import graph_of_arcs, graph_of_rows
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.igraph_import import igraph
 
 
 @contextmanager
@@ -73,8 +74,6 @@ def parse_matrix_market(data: bytes) -> GraphSet:
 
 
 def parse_dimacs_graph(data: bytes) -> GraphSet:
-    import igraph
-
     lines = [(number, line.split()) for number, line in enumerate(clean_text(data).lower().split(b"\n"), 1)]
     rows = [(number, words) for number, words in lines if words and not words[0].startswith(b"c")]
     line, header = rows[0] if rows else (1, [])
@@ -89,7 +88,7 @@ def parse_dimacs_graph(data: bytes) -> GraphSet:
     with _library_errors(), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.col")
         path.write_bytes(b"".join([b"p edge %d 0\n" % size, *(b" ".join(words) + b"\n" for _, words in rows[1:])]))
-        arcs = igraph.GraphBase.Read_DIMACS(str(path), directed=True)[0].get_edgelist()
+        arcs = igraph().GraphBase.Read_DIMACS(str(path), directed=True)[0].get_edgelist()
         graph = graph_of_rows(size, np.array(arcs, np.int64).reshape(-1, 2))
     if promised not in (len(arcs), graph.num_edges):
         raise at_line(line, f"the header promises {promised:,} edges and {len(arcs):,} follow")

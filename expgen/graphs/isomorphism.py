@@ -1,22 +1,26 @@
 """Exact isomorphism through BLISS canonical forms."""
 
 import hashlib
+from functools import cache
 
 import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.graphs.graph import Graph, relabelled
+from expgen.igraph_import import igraph
 
 
 def canonical_order(graph: Graph) -> Array:
     """The nodes in an order that makes isomorphic graphs equal."""
-    import igraph
+    shape = igraph().GraphBase(graph.num_nodes, graph.edges.tolist())
+    permutation = np.array(shape.canonical_permutation(color=dense_ids(graph.colours).tolist()), np.int64)
+    return permutation if _lists_old_names() else np.argsort(permutation)
 
-    shape = igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist())
-    shape.vs["origin"] = range(graph.num_nodes)
-    # igraph 1.0 inverted the meaning of both calls, so only their composition is the same in every version.
-    ordered = shape.permute_vertices(shape.canonical_permutation(color=dense_ids(graph.colours).tolist()))
-    return np.array(ordered.vs["origin"], np.int64)
+
+@cache
+def _lists_old_names() -> bool:
+    """igraph 1.0 inverted the meaning of a permutation."""
+    return bool(igraph().GraphBase(3, [(0, 1)]).permute_vertices([1, 2, 0]).degree(0) == 1)
 
 
 def canonical_key(graph: Graph) -> bytes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.graphs.graphset import GraphSet
+from expgen.igraph_import import igraph
 
 WALK_LENGTHS = range(3, 11)
 NAMES = (
@@ -48,10 +49,8 @@ def cheap_statistics(graphs: GraphSet) -> Array:
 
 def _connectivity_counts(graphs: GraphSet) -> Array:
     """For each graph, the numbers of components, bridges and cut nodes."""
-    import igraph
-
     union, owner = graphs.union(), owners(graphs.num_nodes)
-    shape = igraph.Graph(n=union.num_nodes, edges=zip(*union.edges.T.tolist(), strict=True))
+    shape = igraph().Graph(n=union.num_nodes, edges=zip(*union.edges.T.tolist(), strict=True))
     roots = np.unique(shape.connected_components().membership, return_index=True)[1]
     found = roots, union.edges[shape.bridges(), 0], shape.articulation_points()
     return np.stack([np.bincount(owner[nodes], minlength=len(graphs)) for nodes in found], axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from expgen.graphs.graph import Graph, component_roots, degrees
 from expgen.graphs.mutation import GROWING, NOT_GROWING, mutated
@@ -64,6 +64,7 @@ class Construction:
             return base_of_treewidth(rng, treewidth, sizes, self.size_of)
         return _mutated_base(rng, self, _searched(separation), sizes)
 
+    @lru_cache(maxsize=4096)  # the first mutations of a known base recur  # noqa: B019
     def gives(self, base: Graph, separation: Separation) -> bool:
         one, other = self.pair(base)
         connected = not component_roots(one).any() and not component_roots(other).any()

@@ -6,23 +6,28 @@ import logging
 import re
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from expgen.arrays import Array, dense_ids
-from expgen.audit.findings import MAX_NODES, findings
-from expgen.audit.inputs import as_collection
+from expgen.audit.findings import MAX_NODES, WORTH_A_POOL, findings
+from expgen.audit.inputs import with_model_inputs
 from expgen.drawing import pictures
+from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of
 from expgen.files import PathLike
+from expgen.formats.collection import Collection
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.kinds.loading import open_dataset, read_graphs
 from expgen.kinds.summary import size_summary
 from expgen.kinds.verify import verify
+from expgen.memory import cpus_available
 from expgen.publish import destination
 from expgen.publish.attribution import Attribution
 from expgen.publish.blinding import KEY_FORMAT, Key, blinded
@@ -70,8 +75,7 @@ def publish(
     earlier = key and destination.earlier_key(key, store.manifest["digest"], hidden)
     secret = earlier.secret if earlier else secrets.token_hex(16)
     parquet.to_bytes(data.graphs.take([0]), ["first"])  # fails now if pyarrow is missing
-    if failures := verify(dataset, progress)["failures"]:
-        raise ExpgenError("{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0]))
+    audit = _verified_audit(dataset, data, progress)
 
     ids = np.array([f"{name}-{position}" for name, split in store.splits.items() for position in range(len(split))])
     graphs = _with_cores_renumbered(
@@ -93,7 +97,6 @@ def publish(
         tables.append(Table(name, file, hashlib.sha256(files[file]).hexdigest(), len(part), name in hidden, arrays))
 
     manifest = _without_secrets(store, target, parts, hidden) if hidden else store.manifest
-    audit = findings(as_collection(dataset), 2, "auto", progress) if graphs.num_nodes.max() <= MAX_NODES else None
     picture = _picture(parts, hidden, target)
     publication = Publication(
         store.manifest, public_name(manifest), attribution, tables, parts, audit, picture is not None
@@ -115,6 +118,22 @@ def publish(
     for warning in attribution.warnings():
         log.warning("%s", warning)
     return publication
+
+
+def _verified_audit(dataset: PathLike, data: Collection, progress: Progress | None) -> Json | None:
+    """With a second CPU, another process verifies while this one audits."""
+    parallel, verified = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL, partial(verify, dataset, progress)
+    with ExitStack() as stack:
+        with suppress(ExpgenError):  # where no process can be started
+            verified = (
+                partial(stack.enter_context(local_pool(1)).submit(verify, dataset).result) if parallel else verified
+            )
+        try:
+            small = data.graphs.num_nodes.max() <= MAX_NODES
+            return findings(with_model_inputs(data), 2, "auto", progress, parallel) if small else None
+        finally:  # a false claim also explains an error in the audit
+            if failures := verified()["failures"]:
+                raise ExpgenError("{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0]))
 
 
 def _with_cores_renumbered(graphs: GraphSet, shown: list[Array], hidden: list[str]) -> GraphSet:

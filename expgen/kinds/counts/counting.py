@@ -1,13 +1,17 @@
 """Two ways to count the copies of a pattern. A copy is a set of edges, however many ways it can be matched."""
 
+from itertools import combinations
+
 import numpy as np
 
 from expgen.arrays import Array, owners, ranges
-from expgen.graphs.graph import Graph, adjacency_lists, degrees
+from expgen.graphs.graph import Graph, adjacency_lists, degrees, edge_codes
 from expgen.graphs.graphset import GraphSet
+from expgen.igraph_import import igraph
 from expgen.kinds.counts.patterns import Pattern
 
 _BLOCK_ROWS = 100_000
+_WHOLE_GRAPH_NODES = 200
 
 
 def counts(graphs: GraphSet, pattern: Pattern, induced: bool, per_node: bool) -> Array:
@@ -47,17 +51,28 @@ def _matches_from_each_node(graph: Graph, pattern: Pattern, induced: bool) -> Ar
 
 def second_counts(graph: Graph, pattern: Pattern, induced: bool, per_node: bool) -> Array:
     """The same from igraph's VF2. It tells copies apart by their edges, so it divides by nothing."""
-    import igraph
-
-    host = igraph.Graph(n=graph.num_nodes, edges=graph.edges.tolist())
-    matches = np.array(host.get_subisomorphisms_vf2(igraph.Graph(edges=pattern.edges)), np.int64).reshape(
-        -1, pattern.size
-    )
+    matches = np.array(_vf2_matches(graph, pattern), np.int64).reshape(-1, pattern.size)
     if induced:
-        matches = matches[[len(host.es.select(_within=nodes)) == len(pattern.edges) for nodes in matches.tolist()]]
+        absent = np.array(
+            [pair for pair in combinations(range(pattern.size), 2) if not {pair, pair[::-1]} & {*pattern.edges}], int
+        )
+        pairs = np.sort(matches[:, absent.reshape(-1, 2)], axis=2)
+        matches = matches[~np.isin(pairs[..., 0] << 32 | pairs[..., 1], edge_codes(graph.edges)).any(axis=1)]
     ends = np.sort(matches[:, np.array(pattern.edges)], axis=2)
     edge_sets = np.sort(ends[..., 0] << 32 | ends[..., 1], axis=1)
     copies = set(zip(matches[:, 0].tolist(), map(bytes, edge_sets), strict=True))
     if per_node:
         return np.bincount(np.array([node for node, _ in copies], np.int64), minlength=graph.num_nodes)
     return np.array([len({edges for _, edges in copies})])
+
+
+def _vf2_matches(graph: Graph, pattern: Pattern) -> list[list[int]]:
+    """VF2 slows with the square of the graph's size, so a large one is searched around one node at a time."""
+    host, shape = igraph().Graph(graph.num_nodes, graph.edges.tolist()), igraph().Graph(pattern.edges)
+    if graph.num_nodes <= _WHOLE_GRAPH_NODES:
+        return list(host.get_subisomorphisms_vf2(shape))
+    matches, roots = [], [1] + [0] * (pattern.size - 1)
+    for root, near in enumerate(map(sorted, host.neighborhood(order=int(shape.eccentricity(0))))):
+        found = host.induced_subgraph(near).get_subisomorphisms_vf2(shape, [int(node == root) for node in near], roots)
+        matches += [[near[place] for place in match] for match in found]
+    return matches

@@ -18,7 +18,7 @@ from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.graphs.planarity import is_planar, is_plane_embedding
+from expgen.graphs.planarity import Rotation, is_planar, is_plane_embedding
 from expgen.graphs.statistics import cheap_statistics, separated_at_level_two
 from expgen.kinds import profiles
 from expgen.kinds.claims import opposite_labels_fault
@@ -70,6 +70,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
 
     claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
     outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
+    faults: dict[int, str | None] = {}  # comparing graphs, as the cache does, is slow
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
         equivalent = bool(classes[row, 0] == classes[row, 1])
         fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
@@ -78,7 +79,9 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
             if not (fault := family.separation.fault(*pair, equivalent)):
                 claims[row] |= family.separation.profile(*pair)
         elif core.graphs and not fault and not by_statistics[row]:
-            fault = _separation_fault(family.separation, *core.graphs, core.equivalent)
+            if id(core) not in faults:
+                faults[id(core)] = _separation_fault(family.separation, *core.graphs, core.equivalent)
+            fault = faults[id(core)]
         earlier = outcomes[candidate]
         if isinstance(earlier, str):
             outcomes[candidate] = fault or [row]
@@ -128,13 +131,13 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
     connected = (graphs.component_counts() == 1).reshape(-1, 2).all(axis=1)
 
     cores = []
-    for number, (key, other_key) in enumerate(keys):
+    for number, ((key, other_key), formulas) in enumerate(zip(keys, numbers, strict=True)):
         one, other = graphs[2 * number], graphs[2 * number + 1]
         if max(one.num_nodes, other.num_nodes) > family.sizes.most:
             cores.append(_Core("outside the size range"))
         elif not connected[number] and (family.traits.connected or family.traits.one_core_per_class):
             cores.append(_Core("not connected"))
-        elif family.traits.planar and not (_planar(one) and _planar(other)):
+        elif family.traits.planar and not all(_planar(core, family.rotation_of(core)) for core in formulas):
             cores.append(_Core("not planar"))
         elif family.traits.one_core_per_class:
             cores.append(
@@ -152,9 +155,8 @@ def _examine_cores(family: Family, proposals: Sequence[Proposal]) -> list[_Core]
 _separation_fault = lru_cache(maxsize=2048)(Separation.fault)
 
 
-@lru_cache(maxsize=2048)
-def _planar(graph: Graph) -> bool:
-    return is_planar(graph.edges.tolist())
+def _planar(core: Formula, rotation: Rotation | None) -> bool:
+    return is_planar(edge_list(core)) if rotation is None else is_plane_embedding(edge_list(core), rotation)
 
 
 def _key(content: bytes) -> int:

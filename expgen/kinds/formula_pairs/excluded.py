@@ -11,7 +11,6 @@ from expgen.files import PathLike
 from expgen.graphs.cores import pair_cores
 from expgen.graphs.graph import subgraph
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.published_sets import published_name, read_published
 from expgen.store.published import open_store
 from expgen.wl.refinement import class_hashes
 
@@ -23,6 +22,8 @@ class Excluded(NamedTuple):
 
     @classmethod
     def at(cls, path: PathLike) -> "Excluded":
+        from expgen.kinds.published_sets import published_name, read_published  # the readers are slow to import
+
         if (name := published_name(path)) in ("exp", "cexp"):
             data = read_published(str(name))
             return cls(data.name, str(data.digest), lambda: [data.graphs])

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
 
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of
+from expgen.igraph_import import igraph
 from expgen.kinds import profiles
 from expgen.kinds.claims import DistinctForms
 from expgen.kinds.graph_pairs.certify import PairSource
@@ -63,7 +63,7 @@ class GraphPairPlan(Plan):
         for source in self.sources:
             source.family.require_possible(source.sizes)
             source.family.separation.separated_by.require_memory(source.sizes.most, "lower --max-nodes")
-        import_module("igraph")  # slow, so it is done once, before each split's workers are forked
+        igraph()  # slow, so it is done once, before each split's workers are forked
         selector, advice = DistinctForms(), "widen --min-nodes to --max-nodes, or lower --pairs"
         for source in self.sources:
             separation = source.family.separation

@@ -96,6 +96,10 @@ class Family:
             "connected": self.traits.connected and not padded,
         }
 
+    def rotation_of(self, core: Formula) -> Rotation | None:
+        """A plane embedding of the core's graph, if the family knows one. It is checked, and spares a search."""
+        return None
+
     def shape_fault(self, formula: Formula) -> str | None:
         return None if self.sizes.least <= graph_size(formula) <= self.sizes.most else "outside the size range"
 

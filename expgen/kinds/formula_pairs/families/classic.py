@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from expgen.engine.schedule import Schedule
+from expgen.graphs.planarity import Rotation
 from expgen.kinds.formula_pairs.families.base import Family, Proposal, Traits, option
 from expgen.kinds.formula_pairs.families.corrupt import corrupted_at, made_satisfiable
 from expgen.kinds.formula_pairs.families.padding import SMALLEST, published_padding, sized_padding
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
-from expgen.sat.formula import Formula, beside
+from expgen.sat.encoding import edge_list
+from expgen.sat.formula import Formula, beside, graph_size
 
 PUBLISHED_SIZES = Sizes(32, 64)
 
@@ -51,6 +53,19 @@ class Classic(Family):
 
     def is_corrupted(self, position: int) -> bool:
         return self.corrupt > 0 and corrupted_at(position, self.corrupt)
+
+    def rotation_of(self, core: Formula) -> Rotation:
+        """The cycles are rings. Two rings face each other across the bridge; one has it on alternate sides."""
+        size, edges = core.num_variables, edge_list(core)
+        rotation: list[list[int]] = [[] for _ in range(graph_size(core))]
+        for node, other in edges:  # so a literal has its complement, its bridge clause, and its clause in the cycle
+            rotation[node].append(other)
+            rotation[other].append(node)
+        two_rings = core == classic_core(size // 2)[0]
+        for node in range(2 * size):
+            if two_rings and node % 2 != (node >= size):
+                rotation[node].reverse()
+        return rotation
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         least, most = self.sizes

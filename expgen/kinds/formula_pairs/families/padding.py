@@ -57,11 +57,10 @@ def _attempt(rng: Stream, base_nodes: int) -> Padding | None:
 def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool]]:
     """Grow a quadrangulation by splitting faces, then flip and delete random edges, down to degree 2."""
     rotation, sides = [[1, 3], [2, 0], [3, 1], [0, 2]], [False, True, False, True]
-    below = rng.below
+    random = rng.random  # int(random() * n) is rng.below(n). The calls would cost more than the work
     for new in range(4, size):
-        corner = below(new)
-        around = rotation[corner]
-        place = below(len(around))
+        around = rotation[corner := int(random() * new)]
+        place = int(random() * len(around))
         middle = around[place]
         opposite = rotation[middle][rotation[middle].index(corner) - 1]
         around.insert(place + 1, new)
@@ -69,12 +68,15 @@ def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool
         rotation.append([corner, opposite])
         sides.append(sides[middle])
     for _ in range(3 * size):
-        _flip(rotation, node := below(size), rng.pick(rotation[node]))
+        around = rotation[node := int(random() * size)]
+        other = around[int(random() * len(around))]
+        if len(around) > 2 and len(rotation[other]) > 2:
+            _flip(rotation, node, other)
     for _ in range(rng.between(size // 2, 3 * size // 2)):
-        node = below(size)
-        other = rng.pick(rotation[node])
-        if len(rotation[node]) > 2 and len(rotation[other]) > 2:
-            rotation[node].remove(other)
+        around = rotation[node := int(random() * size)]
+        other = around[int(random() * len(around))]
+        if len(around) > 2 and len(rotation[other]) > 2:
+            around.remove(other)
             rotation[other].remove(node)
     return rotation, sides
 
@@ -82,8 +84,6 @@ def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool
 def _flip(rotation: list[list[int]], one: int, other: int) -> None:
     """Turn an edge one step within the hexagon that its two faces form, unless that would break the graph."""
     around_one, around_other = rotation[one], rotation[other]
-    if len(around_one) < 3 or len(around_other) < 3:
-        return
     start, end = around_one[around_one.index(other) - 1], around_other[around_other.index(one) - 1]
     if end not in rotation[start]:
         around_one.remove(other)
