@@ -60,4 +60,4 @@ def test_the_option_reference_is_the_commands_own_help():
     written = runpy.run_path(str(ROOT / "docs" / "options.py"))["page"]()
     assert written == (ROOT / "docs" / "cli.md").read_text(encoding="utf-8"), "run python docs/options.py"
     options = [option for command in command_line.commands.values() for option in command.params]
-    assert [option.opts for option in options if hasattr(option, "help") and not option.help] == []
+    assert [option.opts for option in options if option.param_type_name == "option" and not option.help] == []

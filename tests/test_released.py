@@ -138,7 +138,11 @@ def test_a_wheel_holds_the_whole_package_and_runs_outside_the_checkout(made, tmp
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
     )
     with zipfile.ZipFile(next((source / "dist").glob("*.whl"))) as wheel:
-        assert {path.relative_to(ROOT).as_posix() for path in (ROOT / "expgen").rglob("*.py")} < set(wheel.namelist())
+        assert {
+            path.relative_to(ROOT).as_posix()
+            for path in (ROOT / "expgen").rglob("*.*")
+            if path.suffix in (".py", ".tsv")
+        } < set(wheel.namelist())
         wheel.extractall(tmp_path / "site")
     script = "import expgen; print(expgen.__file__, expgen.make_exp(10).digest)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

@@ -226,7 +226,7 @@ def test_the_page_renders_in_a_browser_with_no_network(cli, made, tmp_path):
 
 
 def test_worker_processes_change_no_finding(made, monkeypatch):
-    monkeypatch.setattr(findings, "_WORTH_A_POOL", 0)
+    monkeypatch.setattr(findings, "WORTH_A_POOL", 0)
     data = as_collection(made(pairs=10).path)
     alone, shared = (findings.findings(data, 1, "auto", parallel=parallel) for parallel in (False, True))
     assert alone["shortcuts"] and shared == alone

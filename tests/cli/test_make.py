@@ -85,7 +85,7 @@ def test_generating_imports_nothing_heavy_and_ignores_the_hash_seed(made, tmp_pa
         "import sys, expgen.cli\n"
         "assert 'numpy' not in sys.modules\n"
         "import expgen; print(expgen.make_exp(10, out=sys.argv[1]).digest)\n"
-        "assert not {'torch', 'numba', 'sklearn', 'matplotlib', 'igraph'} & set(sys.modules)"
+        "assert not {'torch', 'numba', 'sklearn', 'matplotlib', 'igraph', 'networkx'} & set(sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert output.decode().strip() == made(pairs=10).digest
@@ -139,3 +139,31 @@ def test_a_slow_search_says_how_it_is_going(cli, monkeypatch):
 )
 def test_no_folder_means_the_default_one(cli, kind, options, folder):
     assert getattr(expgen, f"make_{kind}")(1, out=None, **options).path.as_posix() == f"data/{folder}"
+
+
+def test_a_terminal_hears_of_work_and_of_compiling(tmp_path):
+    pty = pytest.importorskip("pty")
+    (tmp_path / "slow.py").write_text(
+        "import signal, sys, expgen.cli, expgen.terminal\n"
+        "expgen.terminal.QUIET_SECONDS = 0.01\n"
+        "@expgen.cli.expgen.command()\n"
+        "def slow():\n"
+        "    signal.pause()\n"
+        "    from expgen.compiled import compiled_helper\n"
+        "    for _ in range(2):\n"
+        "        (function := lambda: 0).__module__ = 'expgen.slow'\n"
+        "        compiled_helper(function)()\n"
+        "expgen.cli.main()\n"
+    )
+    reader, terminal = pty.openpty()
+    subprocess.run([sys.executable, tmp_path / "slow.py", "slow"], stderr=terminal, check=True)
+    said = os.read(reader, 10_000).decode()
+    assert said.startswith("Working") and said.count("Compiling") == 1
+
+
+def test_help_groups_every_command_by_task(cli):
+    text = cli("--help").out
+    assert (
+        text.index("Make a dataset:") < text.index("  make-exp") < text.index("Test a model:") < text.index("  place")
+    )
+    assert all(f"  {name} " in text for name in expgen.cli.expgen.commands)

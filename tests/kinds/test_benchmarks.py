@@ -121,7 +121,7 @@ def test_csl_is_the_published_task(made, cli):
 
 
 @pytest.mark.parametrize("name", PATTERNS)
-def test_counts_agree_with_networkx(name):
+def test_counts_agree_with_networkx(name, monkeypatch):
     host, pattern = nx.gnm_random_graph(9, 17, len(name)), PATTERNS[name]
     graph = Graph.from_networkx(host)
     for induced in (False, True):
@@ -136,6 +136,7 @@ def test_counts_agree_with_networkx(name):
         assert induced or copies
         for per_node, values in expected.items():
             assert counts(GraphSet.of([graph, graph]), pattern, induced, per_node).tolist() == values * 2
+            monkeypatch.setattr("expgen.kinds.counts.counting._WHOLE_GRAPH_NODES", 9 * (induced == per_node))
             assert second_counts(graph, pattern, induced, per_node).tolist() == values
 
 

@@ -7,6 +7,8 @@ from oracles import naive_satisfiable, naive_wl, same_graph, wl_hash
 import expgen
 from expgen import wl
 from expgen.graphs.cores import pair_cores
+from expgen.kinds.formula_pairs.certify import certified_pairs
+from expgen.kinds.formula_pairs.families.classic import Classic
 from expgen.kinds.loading import read_graphs
 
 
@@ -70,3 +72,9 @@ def test_size_options_are_kept(made, least, most):
     sizes = stored(made(pairs=30, min_nodes=least, max_nodes=most)).num_nodes
     assert (least or 0) <= sizes.min() and sizes.max() <= (most or 200)
     assert most != 200 or sizes.max() > 150
+
+
+def test_a_wrong_embedding_of_a_core_is_refused(monkeypatch):
+    rotation_of = Classic.rotation_of
+    monkeypatch.setattr(Classic, "rotation_of", lambda self, core: list(map(sorted, rotation_of(self, core))))
+    assert "not planar" in certified_pairs(Classic(sizes=Classic.default_sizes), 0, 3).outcomes

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import copy_of, snapshot, stored
+from helpers import assign, copy_of, forge, snapshot, stored
 from oracles import naive_satisfiable
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
@@ -283,3 +283,12 @@ def test_the_other_cells_say_what_a_comma_means(upload, cli, tmp_path, high, oth
 def test_what_is_missing_from_the_metadata_is_named(options, warnings):
     found = list(Attribution(**options).warnings())
     assert len(found) == len(warnings) and all(words in text for words, text in zip(warnings, found, strict=True))
+
+
+@pytest.mark.parametrize("least_graphs", [0, 10**9], ids=["beside the audit", "after it"])
+def test_a_false_claim_is_not_published(made, cli, tmp_path, monkeypatch, least_graphs):
+    monkeypatch.setattr(folder, "WORTH_A_POOL", least_graphs)
+    forge(root := copy_of(made(pairs=2), tmp_path), assign("y", 0, lambda label: 0))
+    assert (
+        cli("publish --out upload", root).refused("not fit to publish", "label") and not (tmp_path / "upload").exists()
+    )

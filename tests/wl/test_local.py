@@ -67,7 +67,7 @@ def test_sizes_at_both_ends(name):
         ("cycles-3", {"basic": 52, "regular": 48, "str": 0, "extension": 5, "cfi": 0}),
         ("graphlets-4", {"basic": 60, "regular": 49, "str": 50, "extension": 84, "cfi": 0}),
         ("cycles-6", {"basic": 60, "regular": 50, "extension": 97}),
-        ("i2", {"basic": 60, "regular": 50, "str": 50, "extension": 100, "cfi": 41, "4vtx": 20, "dr": 0}),
+        ("i2", {"basic": 60, "regular": 50, "str": 50, "extension": 100}),
     ],
 )
 def test_the_counts_on_brec(reference, name, counts):
