@@ -2,8 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from expgen.graphs.graph import unchecked_graph
+from expgen.graphs.isomorphism import canonical_key
+
 Rotation = Sequence[Sequence[int]]
 """For each node, its neighbours in clockwise order."""
+
+# What is left of a padding is one of few graphs, and a canonical form is several times quicker than the test.
+_RECURRING_NODES = 12
+_known: dict[bytes, bool] = {}
 
 
 def is_connected(neighbours: Sequence[Iterable[int]]) -> bool:
@@ -51,6 +60,17 @@ def is_planar(edges: Iterable[Sequence[int]]) -> bool:
             pending.extend(around)
     if len(neighbours) < 5:
         return True
+    if len(neighbours) > _RECURRING_NODES:
+        return _searched_for_embedding(neighbours)
+    number = {node: place for place, node in enumerate(neighbours)}
+    reduced = sorted((number[u], number[v]) for u in neighbours for v in neighbours[u] if number[u] < number[v])
+    key = canonical_key(unchecked_graph(np.array(reduced), np.zeros(len(number))))
+    if key not in _known:
+        _known[key] = _searched_for_embedding(neighbours)
+    return _known[key]
+
+
+def _searched_for_embedding(neighbours: dict[int, set[int]]) -> bool:
     import networkx
 
     return bool(networkx.check_planarity(networkx.Graph(neighbours))[0])

@@ -102,3 +102,10 @@ def test_the_network_of_a_motif_step_learns_it_and_the_one_below_scores_exactly_
     )
     own, below = scores(outcome)
     assert own["accuracy"] >= 0.95 and below == {"accuracy": 0.5, "pair_accuracy": 0}
+
+
+def test_node_labels_can_be_left_out(made, cli):
+    command, dataset = "baseline --model gin --layers 1 --epochs 1 --json", made("motif", step="swl", pairs=48)
+    runs = [cli(f"{command} {flag}", dataset).json["results"][0]["runs"][0] for flag in ("", "--no-node-labels")]
+    with_nodes, without = (run["curve"][0]["train_loss"] for run in runs)
+    assert without == pytest.approx(0.7, abs=0.15) and with_nodes > without + 0.3  # each loss starts near log 2

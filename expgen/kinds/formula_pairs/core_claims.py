@@ -18,11 +18,12 @@ def _is_closed(graph: Graph, mask: Array) -> bool:
     return bool((mask[graph.edges[:, 0]] == mask[graph.edges[:, 1]]).all())
 
 
-def are_cores(graphs: list[Graph], masks: list[Array], cores: list[Graph]) -> bool:
-    """Whether the rest is the same in both graphs, and the cores have no component in common."""
+def have_same_padding(graphs: list[Graph], masks: list[Array]) -> bool:
     paddings = {canonical_key(subgraph(graph, mask == 0)) for graph, mask in zip(graphs, masks, strict=True)}
-    if len(paddings) > 1 or not all(map(_is_closed, graphs, masks)):
-        return False
+    return len(paddings) == 1 and all(map(_is_closed, graphs, masks))
+
+
+def share_no_component(cores: list[Graph]) -> bool:
     return not any(component_roots(core).any() for core in cores) or all(mask.all() for mask in core_masks(*cores))
 
 

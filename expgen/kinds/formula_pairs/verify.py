@@ -3,6 +3,7 @@ for the 1-WL class of a core."""
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,11 +15,12 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.planarity import is_planar
 from expgen.graphs.statistics import bias_report, cheap_statistics
 from expgen.kinds.claims import opposite_labels_fault
-from expgen.kinds.formula_pairs.core_claims import are_cores, is_corrupted_copy
+from expgen.kinds.formula_pairs.core_claims import have_same_padding, is_corrupted_copy, share_no_component
 from expgen.kinds.formula_pairs.plan import PairPlan, stored_plan
 from expgen.kinds.profiles import stored_value_faults
 from expgen.kinds.verifier import Faults, Item, Verifier
 from expgen.sat.encoding import decode_all
+from expgen.sat.formula import Formula
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
 from expgen.wl.refinement import class_keys
@@ -37,6 +39,9 @@ class PairVerifier(Verifier[PairPlan]):
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
         super().begin_shard(split, shard, first)
         self._classes = dict(enumerate(class_keys(shard).reshape(-1, 2).tolist(), first))
+        self._formulas: dict[int, Formula] = {}
+        with suppress(ValueError, LookupError):  # then each pair is decoded alone, which names the faulty one
+            self._formulas = dict(enumerate(decode_all(shard), 2 * first))
         if self._families[split].traits.reports_bias:
             table = cheap_statistics(shard)
             self._sign_sums[split] += np.sign(table[::2] - table[1::2]).sum(axis=0)
@@ -50,7 +55,8 @@ class PairVerifier(Verifier[PairPlan]):
     def item_faults(self, item: Item) -> Faults:
         family, graphs, classes = self._families[item.split], item.graphs, self._classes[item.position]
         masks = np.split(item.stored.node_data["core_mask"], [graphs[0].num_nodes])
-        sat, unsat = decode_all(GraphSet.of(graphs))
+        rows = 2 * item.position, 2 * item.position + 1
+        sat, unsat = [self._formulas[row] for row in rows] if self._formulas else decode_all(GraphSet.of(graphs))
         corrupted = family.is_corrupted(item.position)
         stored = {name: values.tolist() for name, values in item.stored.graph_data.items()}
 
@@ -73,7 +79,9 @@ class PairVerifier(Verifier[PairPlan]):
         elif corrupted:
             true_cores = is_corrupted_copy(graphs, masks, cores[1])
         else:
-            true_cores = are_cores(graphs, masks, cores)
+            true_cores = have_same_padding(graphs, masks) and self._once(
+                ("apart", *keys), lambda: share_no_component(cores)
+            )
         if not true_cores:
             yield "core", "core_mask does not mark just the components in which the graphs differ"
         # A corrupted pair shows only its source's unsatisfiable core, so in CEXP that names the core.
