@@ -65,7 +65,8 @@ class Placement:
     def fits(self) -> str | None:
         """The one test that describes the result, if any does: the model told apart its pairs, and none beyond it."""
         fitting = [test for test in map(named_test, self.explained_by) if self._has_passed(test)]
-        best = min(fitting, key=lambda test: self._share(test)[1], default=None)
+        exact = next((test for test in fitting if len(set(self._share(test))) == 1), None)  # spares the slower tests
+        best = exact or min(fitting, key=lambda test: self._share(test)[1], default=None)
         return None if best is None or not all(refines(best, step) for step in self._open_steps()) else best.name
 
     def _has_passed(self, test: WLTest) -> bool:
