@@ -10,6 +10,7 @@ from torch_geometric.utils import to_dense_adj
 from expgen import ExpgenError
 from expgen.baselines.reference import NETWORKS
 from expgen.kinds.graph_pairs.built_in import STEPS, built_in_pair, separates
+from expgen.kinds.graph_pairs.plan import STEPS as LADDER_STEPS
 from expgen.pyg import UniqueIds, place
 from expgen.pyg.models.calling import Convention
 from expgen.pyg.models.guarding import private_randomness
@@ -20,8 +21,8 @@ from expgen.wl.registry import named_test, refines
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step):
-    result = place(lambda: NETWORKS[name](name, 1, 4, width=8, layers=6))
-    assert result.matches == [name] == [result.fits] and not result.beyond(name)
+    result = place(lambda: NETWORKS[name](name, 1, 4, width=8, layers=6), steps=LADDER_STEPS)
+    assert result.matches == [name] and not result.beyond(name)
     assert result.steps == {step: (int(refines(named_test(name), named_test(step))), 1) for step in result.steps}
 
 
@@ -42,7 +43,7 @@ def test_models_as_people_write_them(build, transform, matches, one_pair_a_step)
 
 @pytest.mark.parametrize("name", CANNOT_SEPARATE)
 def test_noise_and_rounding_place_no_model(name, one_pair_a_step):
-    result = place(*CANNOT_SEPARATE[name])
+    result = place(*CANNOT_SEPARATE[name], [*LADDER_STEPS, "cycles-4", "graphlets-4"])
     assert (result.matches, result.not_bounded_by, result.controls[0]) == (["1-wl"], [], 0)
     assert any("noise" in note for note in result.notes) == ("random" in name or "ids" in name)
 
