@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from expgen.errors import ExpgenError, OptionError
+from expgen.errors import ExpgenError, OptionError, TooLargeError
 from expgen.evaluation.benchmarks import file_hashes
 from expgen.evaluation.entrants import Entrant, RunOptions
 from expgen.evaluation.protocols import Benchmark, Cell, Work
@@ -41,7 +41,10 @@ def evaluate(
         identity = {"data": data[benchmark.heading], "benchmark": asdict(benchmark)}
         kept = KeptResults(folder, identity | {"quick": options.quick})
         for test in map(level_test, (1, 2)):
-            found = kept.get(test.name) or kept.put(test.name, benchmark.ceiling(test, options))
+            try:
+                found = kept.get(test.name) or kept.put(test.name, benchmark.ceiling(test, options))
+            except TooLargeError as error:
+                found, table.absent[f"{test.name} ceiling", benchmark.heading] = {}, str(error)
             table.ceilings.setdefault(test.name, {})[benchmark.heading] = found
         for entrant in (entrant for entrant in entrants if (entrant.label, benchmark.heading) in work):
             key = entrant.label, benchmark.heading

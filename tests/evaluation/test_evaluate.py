@@ -106,3 +106,9 @@ def test_a_quick_table_says_so_and_names_stay_text(cli, model, made, tmp_path):
 def test_random_features_get_a_warning_on_graph8c(cli, model):
     model.write_text(MODEL + "from expgen.pyg import RandomNodeInit\nbuild.transform = RandomNodeInit(1)")
     assert "also separates copies of one graph" in cli("evaluate --model m.py:build --on graph8c").out
+
+
+def test_a_ceiling_that_does_not_fit_in_memory_loses_no_cell(cli, monkeypatch):
+    monkeypatch.setattr("expgen.wl.folklore.Folklore.bytes_needed", lambda *_: 10**18)
+    found = rows(cli("evaluate --model gin --on csl --quick --json").json)
+    assert [row["CSL"] for row in found.values()] == ["10.0%", "10.0%", "n/a"]

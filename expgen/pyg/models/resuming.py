@@ -27,6 +27,7 @@ VERSIONS = {
     "numpy": np.__version__,
 }
 
+_LIBRARY = re.compile(r"[/\\](site|dist)-packages[/\\]")
 _INSTALLED = (Path(__file__).parents[2], Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("scripts")))
 
 
@@ -34,7 +35,7 @@ def source_hashes(leaving_out: Collection[str] = ()) -> dict[str, str]:
     """Of the file of every imported module that belongs to no installed library, but for the modules named."""
     modules = [module for name, module in list(sys.modules.items()) if name not in leaving_out]
     names = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
-    paths = {Path(name) for name in names if isinstance(name, str) and "-packages" not in name}
+    paths = {Path(name) for name in names if isinstance(name, str) and not _LIBRARY.search(name)}
     own = [path for path in paths if path.is_file() and not any(map(path.is_relative_to, _INSTALLED))]
     return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(own)}
 
