@@ -1,10 +1,11 @@
 """The rule that divides a dataset into train, valid and test, and into folds."""
 
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids
+from expgen.arrays import Array, dense_ids, offsets
 from expgen.errors import ExpgenError, whole_number
 
 MAIN = "main"
@@ -56,6 +57,12 @@ class Division:
             place[members] = (rng.permutation(len(members)) + 0.5) / len(members)
         order = np.argsort(place, kind="stable")
         return [[order[part] for part in fold] for fold in contiguous_folds(order, k, "graphs")]
+
+
+def consecutive_rows(parts: Mapping[str, Sized]) -> dict[str, Array]:
+    """The positions of each part's graphs, once the parts are joined in order."""
+    bounds = offsets(np.array([len(part) for part in parts.values()]))
+    return {name: np.arange(bounds[number], bounds[number + 1]) for number, name in enumerate(parts)}
 
 
 def contiguous_folds(groups: Array, k: int, noun: str) -> list[list[Array]]:

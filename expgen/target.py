@@ -1,7 +1,7 @@
 """What a dataset asks of a model. Each kind declares one record, and nothing else tells the task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -58,6 +58,10 @@ class Target:
 
     def node_classes(self, graphs: GraphSet) -> Array | None:
         return self.labels(graphs) if self.arrays and not self.values and self.per_node else None
+
+    def coloured_by_input(self, graphs: GraphSet) -> GraphSet:
+        """Ranks are the model's input, so they count as node colours."""
+        return replace(graphs, colours=graphs.node_data[self.ranks].astype(np.int64)) if self.ranks else graphs
 
     def features(self, graphs: GraphSet) -> Array:
         if self.ranks:

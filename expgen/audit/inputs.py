@@ -22,10 +22,7 @@ def as_collection(source: Any, tags: str = "auto", input_format: str | None = No
 
 
 def with_model_inputs(data: Collection) -> Collection:
-    if data.target.ranks is None:
-        return data
-    # Ranks are the model's input, so they count as node colours.
-    return replace(data, graphs=replace(data.graphs, colours=data.graphs.node_data[data.target.ranks].astype(np.int64)))
+    return replace(data, graphs=data.target.coloured_by_input(data.graphs))
 
 
 def _from_pyg(dataset: Any) -> Collection:

@@ -1,7 +1,5 @@
 """The best score that any deterministic model can reach, if a test bounds it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from expgen import metrics
@@ -21,8 +19,7 @@ def graph_classes(test: WLTest, graphs: GraphSet) -> Array:
 
 def best_score(test: WLTest, graphs: GraphSet, target: Target, labels: Array, deviations: Array) -> float:
     """On these very graphs, so memorising is included. A model gives one answer for each of the test's classes."""
-    if target.ranks:  # they are the model's input
-        graphs = replace(graphs, colours=graphs.node_data[target.ranks].astype(np.int64))
+    graphs = target.coloured_by_input(graphs)
     classes = np.concatenate(list(map(test.node_hashes, graphs))) if target.per_node else graph_classes(test, graphs)
     if target.values:
         errors = np.array([lowest_mae(classes, column) for column in labels.T])

@@ -49,13 +49,9 @@ class Table:
         ]
 
         def text(key: Key, column: str) -> str:
-            return (
-                "failed"
-                if key in self.failures
-                else self.cells[key].texts.get(column, "n/a")
-                if key in self.cells
-                else "n/a"
-            )
+            if key in self.failures:
+                return "failed"
+            return self.cells[key].texts.get(column, "n/a") if key in self.cells else "n/a"
 
         models = [[model, *(text((model, heading), column) for heading, column, _ in columns)] for model in self.models]
         ceilings = [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from expgen.arrays import Array, offsets
+from expgen.arrays import Array
 from expgen.errors import ExpgenError, one_of
 from expgen.formats import FORMATS, source
 from expgen.formats.base import SPLITS_FILE, Format
@@ -16,6 +16,7 @@ from expgen.formats.collection import Collection
 from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
+from expgen.splits import consecutive_rows
 
 TAGS = ("auto", "types", "labels")
 
@@ -134,8 +135,7 @@ def _read_split_files(folder: Path, named: Format | None) -> _Found:
     prefix = stems[0].partition("_")[0] + "_"
     names = [stem.removeprefix(prefix) for stem in stems] if all(s.startswith(prefix) for s in stems) else stems
     names = names if len(set(names)) == len(names) else [path.name for path in paths]
-    bounds = offsets(np.array([len(part.graphs) for part in parts]))
-    splits = {split: np.arange(bounds[index], bounds[index + 1]) for index, split in enumerate(names)}
+    splits = consecutive_rows({split: part.graphs for split, part in zip(names, parts, strict=True)})
     splits = {split: splits[split] for split in sorted(splits, key=lambda s: (s != "train", s != "valid", s != "test"))}
     return _Found(folder.resolve().name, parts[0].format, GraphSet.joined([part.graphs for part in parts]), splits)
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from expgen.arrays import offsets
 from expgen.errors import one_of
 from expgen.files import PathLike
 from expgen.formats.collection import Collection
@@ -13,7 +12,7 @@ from expgen.formats.reading import read_files
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.graph_tasks import csl
 from expgen.kinds.graph_tasks.kind import CSL
-from expgen.splits import Division
+from expgen.splits import Division, consecutive_rows
 from expgen.store.shard import content_digest
 from expgen.target import Target
 
@@ -41,7 +40,6 @@ def read_published(name: str) -> Collection:
         parts = {split: read_files(fetched(file), tags) for split, file in FILES[name].items()}
         graphs = GraphSet.joined([part.graphs for part in parts.values()])
         graphs = graphs.with_data(graphs={"y": np.arange(len(graphs))}) if name == "sr25" else graphs
-        bounds = offsets(np.array([len(part.graphs) for part in parts.values()]))
-        splits = {split: np.arange(*bounds[number : number + 2]) for number, split in enumerate(parts)}
+        splits = consecutive_rows({split: part.graphs for split, part in parts.items()})
         data = Collection.foreign(PREFIX + name, next(iter(parts.values())).format, graphs, splits)
     return replace(data, target=_TARGETS.get(name, data.target), digest=content_digest("graphs", [("all", [graphs])]))

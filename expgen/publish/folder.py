@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -122,12 +122,12 @@ def publish(
 
 def _verified_audit(dataset: PathLike, data: Collection, progress: Progress | None) -> Json | None:
     """With a second CPU, another process verifies while this one audits."""
-    parallel, verified = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL, partial(verify, dataset, progress)
+    parallel = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL
+    verified: Callable[[], Json] = partial(verify, dataset, progress)
     with ExitStack() as stack:
-        with suppress(ExpgenError):  # where no process can be started
-            verified = (
-                partial(stack.enter_context(local_pool(1)).submit(verify, dataset).result) if parallel else verified
-            )
+        if parallel:
+            with suppress(ExpgenError):  # where no process can be started
+                verified = stack.enter_context(local_pool(1)).submit(verify, dataset).result
         try:
             small = data.graphs.num_nodes.max() <= MAX_NODES
             return findings(with_model_inputs(data), 2, "auto", progress, parallel) if small else None

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array, offsets
+from expgen.arrays import Array
 from expgen.errors import one_of
 from expgen.formats.collection import Collection
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import target_of
-from expgen.splits import MAIN, STANDARD
+from expgen.splits import MAIN, STANDARD, consecutive_rows
 from expgen.store.published import PublishedStore
 from expgen.store.reader import Split, Store
 from expgen.target import Target
@@ -77,9 +77,8 @@ def stored_source(store: Store) -> Source:
 
 def _stored_selection(splits: dict[str, Split], target: Target, name: str) -> Selection:
     if name == ALL:
-        bounds = offsets(np.array(list(map(len, splits.values()))))
-        rows = {part: np.arange(*bounds[number : number + 2]) for number, part in enumerate(splits)}
-        return Selection(InMemory(GraphSet.joined([part.whole() for part in splits.values()])), range(bounds[-1]), rows)
+        graphs = GraphSet.joined([part.whole() for part in splits.values()])
+        return Selection(InMemory(graphs), range(len(graphs)), consecutive_rows(splits))
     stored = splits[name if name in splits else MAIN]
     stored.preload()
     if name in splits:
