@@ -13,9 +13,9 @@ import numpy as np
 import peers
 
 from expgen import Graph, wl
+from expgen.data import open as open_data
 from expgen.formats.dimacs import read_formula
 from expgen.graphs.regular import random_regular
-from expgen.kinds.loading import read_graphs
 from expgen.randomness import Stream
 from expgen.sat.encoding import encode
 from expgen.wl import refinement
@@ -35,7 +35,7 @@ def rounds_needed(graphs):
 
 
 def level_1(contestant, path):
-    graphs = read_graphs(path).graphs
+    graphs = open_data(path).graphs
     if contestant == "expgen":
         return lambda: refinement.class_keys(graphs)
     rounds = rounds_needed(graphs)
@@ -59,7 +59,7 @@ def level_1(contestant, path):
 
 
 def level_2(contestant, path):
-    graphs = list(read_graphs(path).graphs.take(range(30)))
+    graphs = list(open_data(path).graphs.take(range(30)))
     if contestant == "expgen":
         return lambda: [wl.stable_colours(graph, 2) for graph in graphs]
     sources = [graph.to_networkx() for graph in graphs]
@@ -89,7 +89,7 @@ def million(contestant, path):
 
 
 def cfi(contestant, path):
-    graphs = list(read_graphs(path).graphs)
+    graphs = list(open_data(path).graphs)
     return lambda: [wl.equivalent(*pair, 2) for pair in zip(graphs[::2], graphs[1::2], strict=True)]
 
 

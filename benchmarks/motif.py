@@ -19,9 +19,9 @@ from pages import ROOT, WORK, expgen, rewrite
 
 from expgen import audit_dataset, markdown
 from expgen.audit.tables import probe_groups
-from expgen.baselines.settings import MOTIF_EPOCHS
 from expgen.drawing import pictures
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.models.networks.settings import MOTIF_EPOCHS
 from expgen.wl.registry import LADDER, named_test, refines
 
 KEPT = ROOT / "benchmarks" / "motif.json"

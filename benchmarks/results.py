@@ -17,10 +17,10 @@ os.environ["OMP_NUM_THREADS"] = "1"
 from pages import ROOT, WORK, expgen, rewrite
 
 from expgen import markdown
-from expgen.baselines.higher_order import PPGN
-from expgen.baselines.reference import NETWORKS
+from expgen.models.networks.higher_order import PPGN
+from expgen.models.networks.reference import NETWORKS
 from expgen.pyg import brec, place
-from expgen.pyg.training.scores import score_cell
+from expgen.training.scores import score_cell
 
 sys.path.append(str(ROOT / "tests"))
 

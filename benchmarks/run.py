@@ -137,8 +137,8 @@ def scale():
 def balance():
     """Means over seeds 0 to 2, for 600 pairs."""
     from expgen.audit import shortcuts
+    from expgen.data import open as open_data
     from expgen.graphs import statistics
-    from expgen.kinds.loading import read_graphs
 
     sets = {
         "cheap": (statistics.cheap_statistics, statistics.NAMES),
@@ -150,7 +150,7 @@ def balance():
         costs, found = [], {name: [] for name in sets}
         for seed in range(3):
             costs.append(expgen(f"make-exp --family {options} --seed {seed} --out s --force --json"))
-            graphs = read_graphs(json.loads(costs[-1].output)["path"]).graphs
+            graphs = open_data(json.loads(costs[-1].output)["path"]).graphs
             for name, (compute, names) in sets.items():
                 probe = shortcuts.probe_pairs(
                     compute(graphs), graphs.graph_data["y"], names, whiten=name == "random-walk"

@@ -2,8 +2,9 @@
 
 import sys
 
+from expgen.training.task import Task
+
 from expgen.cli import run
-from expgen.pyg.training.task import Task
 
 all_parts = Task.parts
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Annotated, Any
 
-from expgen.errors import share
+from expgen.errors import ExpgenError, share
 from expgen.files import PathLike
 from expgen.options import MAX_ITEMS, Option, checked, switch, whole
 
 if TYPE_CHECKING:
+    from expgen.dataset import Dataset
     from expgen.engine.build import MadeDataset
     from expgen.terminal import Progress
 
@@ -78,7 +79,16 @@ def make_exp(
     depends on the options alone, never on `jobs` or `executor`. A request that cannot be met raises
     `ExpgenError`; fewer pairs are never delivered.
     """
-    return _make("pairs", checked(make_exp, locals()))
+    options = checked(make_exp, locals())
+    return _make("pairs", options | {"exclude": list(map(_excluded, options["exclude"]))})
+
+
+def _excluded(path: PathLike) -> "Dataset":
+    from expgen import data
+
+    if "core_mask" not in (dataset := data.open(path)).target.annotations:
+        raise ExpgenError(f"--exclude takes a pair dataset, and {path} is not one")
+    return dataset
 
 
 def make_triangle(

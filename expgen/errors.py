@@ -1,5 +1,8 @@
 """The errors that expgen raises on purpose. Each message is one line that names the cause."""
 
+import os
+import traceback
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
@@ -36,3 +39,17 @@ def one_of(name: str, value: Any, choices: Any) -> Any:
     if value not in list(choices):
         raise OptionError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
     return value
+
+
+def called(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """An error in a user's code becomes one line that says where it arose. Its traceback stays as the cause."""
+    try:
+        return function(*arguments)
+    except (ExpgenError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        package, frames = os.path.dirname(__file__) + os.sep, traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if "site-packages" not in frame.filename and package not in frame.filename]
+        where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
+        first_line = str(error).strip().partition("\n")[0]
+        raise ExpgenError(f"{what} raised {type(error).__name__}{where}: {first_line}") from error

@@ -115,7 +115,7 @@ def interval(metric: str, mean: float, by_seed: Sequence[Sequence[dict[int, floa
         for run in runs:
             for unit, share in run.items():
                 shares[unit].append(share)
-        rows.append([sum(shares[unit]) / len(shares[unit]) for unit in sorted(shares)])
+        rows.append([sum(shares[unit]) / len(shares[unit]) for unit in sorted(shares, key=int)])
     table, highest = np.array(rows), np.inf if "mae" in metric else 1
     seeds, units = table.shape
     if highest == 1 and mean in (0, 1):  # resampling a perfect score shows no doubt: this is the binomial bound

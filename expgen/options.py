@@ -10,6 +10,9 @@ from expgen.errors import whole_number
 
 MAX_ITEMS = 100_000_000
 
+on_command_line = False
+"""Whether a message should spell an option as a flag, and not as a keyword."""
+
 Check = Callable[[str, Any], Any]
 """Given the flag and a value, returns the value in normal form or raises `OptionError`."""
 
@@ -34,6 +37,13 @@ def switch(help: str, *, negated: bool = False) -> Option:
 
 def flag(name: str, negated: bool = False) -> str:
     return ("--no-" if negated else "--") + name.replace("_", "-")
+
+
+def spelled(name: str, value: object = None) -> str:
+    """An option, and perhaps its value, as the user would write it."""
+    if on_command_line:
+        return flag(name) if value in (None, True) else f"{flag(name)} {value}"
+    return f"{name}={'' if value is None else repr(value)}"
 
 
 def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:

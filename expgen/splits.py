@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from expgen.arrays import Array, dense_ids, offsets
-from expgen.errors import ExpgenError, whole_number
+from expgen.errors import ExpgenError, OptionError, whole_number
 
-MAIN = "main"
+ALL, MAIN = "all", "main"
 STANDARD = ("train", "valid", "test")
+
+Parts = dict[str, Array]
+"""The positions of the graphs of each named split."""
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,63 @@ class Division:
     stratified: bool = False  # folds spread each class evenly, since files are often sorted by class
     block_validates: bool = False  # validation is as large as the test block, as in CSL's protocol
     tests_on_training: bool = False  # every graph is in all three parts, as in SR25's protocol
+    # Whether cross-validation may mix the given train, valid and test splits.
+    pooled: Literal["by default", "on request", "never"] = "by default"
+
+    @property
+    def usual_folds(self) -> int | None:
+        """None stands for the dataset's own split."""
+        return 10 if self.pooled == "by default" and not self.tests_on_training else None
+
+    def require_poolable(self, splits: Parts) -> None:
+        if self.pooled == "never" and len(splits.keys() & set(STANDARD)) > 1:
+            raise OptionError("this dataset's training and test graphs differ by design, so it has no folds")
+
+    def runs(self, splits: Parts, labels: Array | None, folds: int | None) -> list[Parts]:
+        """For each fold, or for the one split: the positions of train, of valid, and then of each test set.
+
+        `labels` has the class of each position, where graphs have classes.
+        """
+        standard = {name: splits[name] for name in STANDARD if name in splits}
+        others = {name: rows for name, rows in splits.items() if name not in STANDARD}
+        pool = np.sort(np.concatenate(list((standard or others).values())))
+
+        def divided(rows: Array) -> list[list[Array]]:
+            classes = labels[rows] if self.stratified and labels is not None else None
+            found = self.folds(rows, classes, folds) if folds else [self.fresh_split(rows, classes)]
+            return [[rows[part] for part in division] for division in found]
+
+        if folds or len(standard) < 2 or "train" not in standard:
+            self.require_poolable(splits)
+            divisions = divided(pool)
+        elif len(standard) == 3:
+            divisions = [list(standard.values())]
+        elif "test" in standard:
+            ((train, valid, rest),) = divided(standard["train"])
+            divisions = [[np.union1d(train, rest), valid, standard["test"]]]
+        elif self.pooled == "by default":
+            divisions = divided(pool)
+        else:
+            second = dense_ids(self.groups(standard["valid"])) % 2 == 1
+            divisions = [[standard["train"], standard["valid"][~second], standard["valid"][second]]]
+        if not all(len(part) for division in divisions for part in division):
+            raise ExpgenError("the dataset is too small to give train, valid and test sets")
+        runs = [dict(zip(STANDARD, division, strict=True)) for division in divisions]
+        if standard:
+            return [run | others for run in runs]
+        steps = others if self.period and len(others) > 1 else {}
+        return [run | {f"test: {step}": np.intersect1d(run["test"], steps[step]) for step in steps} for run in runs]
 
     def groups(self, positions: Array) -> Array:
         return np.asarray((positions % self.period if self.period else positions) // self.together)
 
-    def standard_split(self, positions: Array) -> dict[str, Array]:
+    def standard_split(self, positions: Array) -> Parts:
         """A longer run keeps every graph in its part."""
         if self.tests_on_training:
             return dict.fromkeys(STANDARD, np.arange(len(positions)))
         return self._parts(self.groups(positions))
 
-    def _parts(self, groups: Array) -> dict[str, Array]:
+    def _parts(self, groups: Array) -> Parts:
         part = np.repeat(range(3), self.shares)[groups % sum(self.shares)]
         return {name: np.flatnonzero(part == index) for index, name in enumerate(STANDARD)}
 
@@ -40,7 +90,7 @@ class Division:
         """Train, valid and test for graphs that do not come with all three."""
         if self.tests_on_training:
             return list(self.standard_split(positions).values())
-        if self.stratified:
+        if self.stratified and not self.block_validates:
             return self.folds(positions, labels, min(10, max(3, len(positions))))[0]
         return list(self._parts(dense_ids(self.groups(positions))).values())
 
@@ -59,7 +109,7 @@ class Division:
         return [[order[part] for part in fold] for fold in contiguous_folds(order, k, "graphs")]
 
 
-def consecutive_rows(parts: Mapping[str, Sized]) -> dict[str, Array]:
+def consecutive_rows(parts: Mapping[str, Sized]) -> Parts:
     """The positions of each part's graphs, once the parts are joined in order."""
     bounds = offsets(np.array([len(part) for part in parts.values()]))
     return {name: np.arange(bounds[number], bounds[number + 1]) for number, name in enumerate(parts)}

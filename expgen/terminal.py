@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the items done and the items wanted."""
@@ -39,29 +40,45 @@ def show_signs_of_work() -> None:
         atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 
 
-def _progress_lines() -> Progress:
-    due = time.monotonic() + QUIET_SECONDS
+class Report(Protocol):
+    """A `Progress` that also takes a detail, such as the latest loss."""
 
-    def update(stage: str, done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            print(f"{plain(stage)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+    def __call__(self, stage: str, done: int, total: int, detail: str = "", /) -> None: ...
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def _progress_lines() -> Report:
+    quiet_until, due = time.monotonic() + QUIET_SECONDS, dict[str, float]()
+
+    def update(stage: str, done: int, total: int, detail: str = "") -> None:
+        if time.monotonic() >= due.get(stage, quiet_until):
+            print(f"{plain(stage)}: {detail or f'{done:,} of {total:,}'}", file=sys.stderr, flush=True)
+            due[stage] = time.monotonic() + _SECONDS_BETWEEN_LINES
 
     return update
 
 
 @contextmanager
-def progress_bars(given: Progress | None = None) -> Iterator[Progress]:
+def progress_bars(given: Progress | None = None) -> Iterator[Report]:
     """Bars on a terminal, and elsewhere a line now and then. A caller's own function takes their place."""
     if given or not sys.stderr.isatty():
-        yield given or _progress_lines()
+        yield (lambda stage, done, total, detail="": given(stage, done, total)) if given else _progress_lines()
         return
     from rich import progress
     from rich.console import Console
+    from rich.table import Column
 
     columns = (
-        progress.TextColumn("{task.description}", markup=False),
+        progress.TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
     )
@@ -76,13 +93,14 @@ def progress_bars(given: Progress | None = None) -> Iterator[Progress]:
     tasks: dict[str, progress.TaskID] = {}
     drawn_at = 0.0
 
-    def update(stage: str, done: int, total: int) -> None:
+    def update(stage: str, done: int, total: int, detail: str = "") -> None:
         nonlocal drawn_at
         if stage not in tasks:
             tasks[stage] = bars.add_task(plain(stage), total=total, completed=done)
             _live_bars.add(bars)
         if done == total or time.monotonic() - drawn_at > 0.1:
-            bars.update(tasks[stage], completed=done, refresh=True)
+            text = "\n".join(filter(None, [plain(stage), detail]))
+            bars.update(tasks[stage], description=text, completed=done, total=total, visible=done < total, refresh=True)
             drawn_at = time.monotonic()
 
     try:

@@ -98,7 +98,7 @@ def made(tmp_path_factory):
 @pytest.fixture
 def one_pair_a_step(monkeypatch):
     """A quarter of the work of `place`. The benchmark runs all the pairs."""
-    monkeypatch.setattr("expgen.pyg.probing.place.PAIRS", 1)
+    monkeypatch.setattr("expgen.placing.place.PAIRS", 1)
 
 
 @pytest.fixture(scope="session", autouse=True)

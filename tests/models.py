@@ -1,5 +1,6 @@
 """Models as people write them, for the tests and the benchmark of `place`."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -11,10 +12,13 @@ from torch_geometric.nn import GAT, GCN, GIN, PNA, ChebConv, global_add_pool, gl
 from torch_geometric.utils import k_hop_subgraph, scatter, to_dense_adj
 
 from expgen import Graph
+from expgen.data import open as open_data
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.counts.counting import counts
 from expgen.kinds.counts.patterns import PATTERNS
+from expgen.models.record import Model
 from expgen.pyg import RandomNodeInit, UniqueIds
+from expgen.training.examples import Examples
 
 
 class Stock(nn.Module):
@@ -142,3 +146,9 @@ LOCAL_MODELS = {
     "edge-marking GNN": (DsGnn, edge_marking, "i2"),
     "ChebNet": (ChebNet, T.LaplacianLambdaMax("sym", is_undirected=True), None),
 }
+
+
+def examples_of(source, test_on=None):
+    """A dataset as training sees it, for a model with no transforms."""
+    sources = (open_data(one) if isinstance(one, str | os.PathLike) else one for one in (source, test_on))
+    return Examples(Model(Stock), *sources)

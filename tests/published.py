@@ -6,9 +6,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from expgen.formats.downloads import FILES
+from expgen.data import open as open_data
+from expgen.data import published as benchmarks
 from expgen.formats.export import export
-from expgen.kinds.loading import read_chunks
 
 HEXAGON, TRIANGLES = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
 OCTAGON, SQUARES = nx.cycle_graph(8), nx.disjoint_union(nx.cycle_graph(4), nx.cycle_graph(4))
@@ -24,16 +24,16 @@ def stand_ins(made, tmp_path_factory):
     """Small files of our own, laid out like the published ones."""
     folder = tmp_path_factory.mktemp("published")
     for name, options, file in (("exp", {}, "pkl"), ("cexp", {"corrupt": 0.5}, "txt")):
-        export(read_chunks(made(pairs=20, **options)), "graphsat", folder / name, name)
+        export(open_data(made(pairs=20, **options)), "graphsat", folder / name, name)
         (folder / name / "raw" / f"GRAPHSAT.{file}").rename(folder / name / f"GRAPHSAT.{file}")
-    export(read_chunks(made("triangle", graphs=20, extrapolate=["30x6"])), "text", folder / "triangle", "TRIANGLE")
+    export(open_data(made("triangle", graphs=20, extrapolate=["30x6"])), "text", folder / "triangle", "TRIANGLE")
     (folder / "triangle" / "TRIANGLE_extrapolation-30.txt").rename(folder / "triangle" / "TRIANGLE_EX_test.txt")
     for name in ("misc", "brec"):
         (folder / name).mkdir()
     (folder / "misc" / "sr25.g6").write_bytes(b"".join(graph6([HEXAGON, TRIANGLES, *SMALL[-13:]])))
     (folder / "misc" / "graph8c.g6").write_bytes(b"".join(graph6(SMALL)))
-    for part, file in FILES["brec"].items():
-        pair = (HEXAGON, TRIANGLES) if part in ("basic", "str") else (OCTAGON, SQUARES)
+    for file in benchmarks.files_of("brec"):
+        pair = (HEXAGON, TRIANGLES) if file.split in ("basic", "str") else (OCTAGON, SQUARES)
         np.save(folder / file.name, np.array([line.strip() for line in graph6(pair)]))
     return folder
 
@@ -41,15 +41,13 @@ def stand_ins(made, tmp_path_factory):
 @pytest.fixture
 def published(stand_ins, monkeypatch):
     monkeypatch.setenv("EXPGEN_DATA", str(stand_ins))
-    for files in FILES.values():
-        for split, file in files.items():
-            digest = hashlib.sha256((stand_ins / file.name).read_bytes()).hexdigest()
-            monkeypatch.setitem(files, split, file._replace(sha256=digest))
+    digests = {file: hashlib.sha256((stand_ins / file.name).read_bytes()).hexdigest() for file in benchmarks.FILES}
+    monkeypatch.setattr(benchmarks, "FILES", [file._replace(sha256=digest) for file, digest in digests.items()])
     return stand_ins
 
 
 @pytest.fixture(autouse=True)
 def no_real_download(monkeypatch, tmp_path):
-    monkeypatch.setattr("expgen.formats.downloads.HOST", "nowhere:")
+    monkeypatch.setattr("expgen.data.downloads.HOST", "nowhere:")
     monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
     monkeypatch.delenv("EXPGEN_DATA", raising=False)

@@ -24,8 +24,8 @@ from expgen.kinds.base import Kind
 from expgen.kinds.claims import DistinctForms
 from expgen.kinds.graph_pairs.built_in import built_in_pair
 from expgen.kinds.verifier import Verifier
+from expgen.placing.verdict import Placement
 from expgen.pyg import Evaluator, load, place
-from expgen.pyg.probing.verdict import Placement
 from expgen.randomness import Stream
 from expgen.target import Target
 from expgen.wl.base import WLTest
@@ -64,7 +64,7 @@ def test_a_new_test_changes_no_stored_verdict_and_no_released_list(toy_test, cli
     assert len(folders) >= 10 and [path.name for path in folders if cli("verify", path).status] == []
     assert "k4-wl" not in {*wl.TESTS, *wl.separating_tests(nx.path_graph(3), nx.cycle_graph(3), 3)}
     result = place(Stock)
-    assert result.matches == ["1-wl"] and not result.beyond("k4-wl")
+    assert result.fits == "1-wl" and not result.beyond("k4-wl")
 
 
 def test_where_the_order_says_nothing_the_test_is_run(toy_test):

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, TooLargeError, whole_number
-from expgen.files import PathLike
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
-from expgen.kinds.loading import read_graphs
 from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
@@ -20,18 +19,15 @@ from expgen.wl.registry import implied_verdict, level_test, up_to_level, with_na
 _ROUND_NODES = 1000  # above this, running every test on the whole graphs takes minutes
 
 
-def two_graphs(
-    first: PathLike, second: PathLike | None, pair: int | None, tags: str, input_format: str | None
-) -> tuple[Graph, Graph]:
-    graphs = read_graphs(first, tags=tags, input_format=input_format).graphs
-    if second is not None:
-        others = read_graphs(second, tags=tags, input_format=input_format).graphs
-        for path, count in ((first, len(graphs)), (second, len(others))):
-            if count != 1:
-                raise ExpgenError(
-                    f"{path} holds {count:,} graphs: give two files of one graph each, or one file and --pair"
-                )
-        both = GraphSet.of([graphs[0], others[0]])
+def two_graphs(datasets: Sequence[Dataset], pair: int | None) -> tuple[Graph, Graph]:
+    """The one graph of each of two datasets, or a pair of one dataset."""
+    graphs, first = datasets[0].graphs, datasets[0].name
+    if len(datasets) == 2:
+        for data in (data for data in datasets if len(data) != 1):
+            raise ExpgenError(
+                f"{data.name} holds {len(data):,} graphs: give two files of one graph each, or one file and --pair"
+            )
+        both = GraphSet.of([data.graphs[0] for data in datasets])
         # A format without node types gives 0, and one type throughout is as good as none.
         if all(len(set(graph.colours.tolist())) == 1 for graph in both) and not both.colours.all():
             both.colours[:] = 0

@@ -9,12 +9,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from expgen.arrays import Array, first_of_each, segment_sums
-from expgen.audit.inputs import as_collection
-from expgen.audit.probing import probed_sets, start_probes
 from expgen.audit.separation import separation_findings
+from expgen.audit.shortcut_jobs import probed_sets, start_probes
+from expgen.data import open as open_data
+from expgen.dataset import Dataset
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of, whole_number
-from expgen.formats.collection import Collection
 from expgen.graphs.cores import ComponentClasses
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
@@ -49,11 +49,11 @@ def audit_dataset(
     when labels or 1-WL classes come in twos. `tests` names further tests to run, such as "cycles-6".
     docs/audit.md explains each finding.
     """
-    return findings(as_collection(path_or_dataset, tags, input_format), max_level, pairs, tests=tests)
+    return findings(open_data(path_or_dataset, tags=tags, input_format=input_format), max_level, pairs, tests=tests)
 
 
 def findings(
-    data: Collection,
+    data: Dataset,
     max_level: int,
     pairing: str,
     progress: Progress | None = None,
@@ -62,6 +62,7 @@ def findings(
 ) -> Json:
     """With `parallel`, other processes fit the shortcut probe's classifiers, which is most of the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
+    data = data.with_graphs(data.target.coloured_by_input(data.graphs))
     graphs, target = data.graphs, data.target
     if graphs.num_nodes.max() > MAX_NODES:
         raise ExpgenError(
@@ -96,7 +97,7 @@ def findings(
     return result
 
 
-def chosen_pairing(data: Collection, requested: str) -> str:
+def chosen_pairing(data: Dataset, requested: str) -> str:
     even = len(data.graphs) % 2 == 0
     if requested == "neighbours" and not even:
         raise OptionError(f"--pairs neighbours needs an even number of graphs, and {data.name} has {len(data.graphs)}")

@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 
 from expgen.audit.tables import Table, probe_groups, tables
+from expgen.dataset import Dataset
 from expgen.drawing import pictures
-from expgen.formats.collection import Collection
 from expgen.store.manifest import Json
 from expgen.version import VERSION
 
@@ -25,7 +25,7 @@ img { max-width: 100%; break-inside: avoid }
 _EXAMPLES = 2
 
 
-def html_page(found: Json, data: Collection) -> bytes:
+def html_page(found: Json, data: Dataset) -> bytes:
     title = escape(f"Audit of {found['name']}")
     sections = [_table(table) for table in tables(found)]
     sections += ["<h2>Plots</h2>", *(_image(*plot) for plot in _plots(found))]
@@ -88,7 +88,7 @@ def _plots(found: Json) -> Iterator[tuple[str, Any]]:
         yield "The statistics that best order the two classes", figure
 
 
-def _examples(found: Json, data: Collection) -> Iterator[tuple[str, Any]]:
+def _examples(found: Json, data: Dataset) -> Iterator[tuple[str, Any]]:
     sizes = data.graphs.num_nodes
     fits = (sizes > 0) & (sizes <= pictures.MAX_NODES // 2)
     if found["pairing"] == "neighbours":

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 
 import click
 
-from expgen import igraph_import
+from expgen import igraph_import, options
 from expgen.api import MAKERS
 from expgen.cli import baseline, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
+from expgen.cli.console import error as say_error
 from expgen.errors import ExpgenError, OptionError
-from expgen.terminal import plain, show_signs_of_work
+from expgen.terminal import show_signs_of_work
 from expgen.version import VERSION
 
 SECTIONS: dict[str, list[click.Command]] = {
@@ -52,6 +53,7 @@ def run(arguments: Sequence[str] | None) -> int:
     log, handler = logging.getLogger("expgen"), LogHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    options.on_command_line = True
     try:
         return int(expgen.main(arguments, "expgen", standalone_mode=False) or 0)
     except click.ClickException as error:
@@ -59,7 +61,7 @@ def run(arguments: Sequence[str] | None) -> int:
     except ExpgenError as error:
         message, status = str(error), 2 if isinstance(error, OptionError) else 1
     except (click.Abort, KeyboardInterrupt) as error:
-        message, status = "interrupted; a make- command resumes when it is run again", 130
+        message, status = "interrupted; a make- command resumes when it is run again, and training with --resume", 130
         if isinstance(error.__cause__, EOFError):  # click takes this for Ctrl-D
             message, status = f"a file ended too soon ({error.__cause__})", 1
     except ModuleNotFoundError as error:
@@ -70,7 +72,8 @@ def run(arguments: Sequence[str] | None) -> int:
         message, status = f"{error.filename or 'input or output failed'}: {error.strerror or error}", 1
     finally:
         log.removeHandler(handler)
-    click.echo(f"error: {plain(message)}", err=True)
+        options.on_command_line = False
+    say_error(message)
     return status
 
 

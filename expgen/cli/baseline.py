@@ -1,28 +1,21 @@
 """baseline."""
 
-import sys
-from contextlib import redirect_stdout
-from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from expgen.cli import command
-from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option
-from expgen.cli.console import say, say_json, say_table, warn
-from expgen.errors import OptionError, share
-from expgen.files import save
-from expgen.terminal import progress_bars
+from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, opened
+from expgen.cli.console import error, say, say_json, say_read, say_table, warn
+from expgen.cli.models import running, seeds_of, training_options, write_tables
+from expgen.errors import ExpgenError, OptionError, share
 
 _positive = click.IntRange(1)
-_above_zero = click.FloatRange(0, min_open=True)
 
 
 @click.command(cls=Command)
 @click.argument("dataset")
-@command.models_option(default=["gcn"])
+@training_options("data/BASELINE", default=["gcn"])
 @click.option(
     "--rni",
     multiple=True,
@@ -31,21 +24,20 @@ _above_zero = click.FloatRange(0, min_open=True)
     help="gcn, gin: the share of input dimensions that are random. Repeatable.",
 )
 @click.option("--ids", is_flag=True, help="gcn, gin: a run with unique node ids.")
-@click.option("--distribution", type=click.Choice(["normal", "uniform", "discrete"]), help="Of the random features.")
-@click.option("--width", type=_positive, help="Of our models.  [default: by model and task]")
-@click.option("--layers", type=_positive, help="Of our models.  [default: by model and task]")
+@click.option(
+    "--distribution", type=click.Choice(["normal", "uniform", "discrete"]), help="The random features' distribution."
+)
+@click.option("--width", type=_positive, help="Hidden width of the built-in models.  [default: by model and task]")
+@click.option("--layers", type=_positive, help="Layers of the built-in models.  [default: by model and task]")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using the dataset's split.")
 @click.option(
     "--time-budget",
-    type=_above_zero,
+    type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
     help="Training time for each model. Results then depend on the machine.",
 )
 @click.option("--no-node-labels", is_flag=True, help="Motif datasets: train on the graph labels alone.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
-@command.training_options
-@command.model_options
-@command.max_nodes_option
 @click.option("--plot", type=file_path, help="Draw the learning curves to a .png, .svg or .pdf file.")
 @no_title_option
 @file_options
@@ -57,89 +49,67 @@ def baseline(
     ids: bool,
     test_on: str | None,
     folds: int | None,
-    time_budget: float | None,
     no_node_labels: bool,
-    seed: int,
-    seeds: int,
-    max_nodes: int | None,
-    table: tuple[Path, ...],
-    device: str,
+    table: list[Path],
     plot: Path | None,
     no_title: bool,
-    tags: str,
-    input_format: str | None,
     as_json: bool,
     **options: Any,
-) -> None:
-    """Train reference models or your own, select on validation, and report on test."""
+) -> int:
+    """Train built-in models or your own, select on validation, and report on test.
+
+    The exit status is 1 if a job failed.
+    """
     from expgen.drawing import pictures
+    from expgen.models.jobs import Runner
+    from expgen.models.networks.settings import MESSAGE_PASSING
+    from expgen.models.request import ALL_OPTIONS, Request, requests
+    from expgen.training.cross_validation import training
+    from expgen.training.curves import plot_curves
+    from expgen.training.scores import Comparison
 
     if plot:
         pictures.picture_format(plot)
-    if (rni or ids) and not {"gcn", "gin"} & set(models):
+    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in dict.fromkeys(rni)] + [
+        {"ids": True}
+    ] * ids
+    if variants and not set(MESSAGE_PASSING) & set(models):
         raise OptionError("--rni and --ids apply to --model gcn and gin only")
-    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in rni]
-    if ids:
-        variants.append({"ids": True})
-
-    from expgen.baselines.reporting import plot_curves
-    from expgen.baselines.settings import MESSAGE_PASSING, Settings
-    from expgen.cli.user_code import model_settings, own_models
-    from expgen.pyg.models.calling import Convention
-    from expgen.pyg.training import scores
-    from expgen.pyg.training.cross_validation import scored
-    from expgen.pyg.training.task import Task
-
-    writers = {path: scores.table_writer(path) for path in table}
-    results = []
-    with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever a model prints is no result
-        own = own_models(models, options)
-        if (options["width"] or options["layers"]) and own.keys() == set(models):
-            raise OptionError("--width and --layers do not apply to your own model")
-        settings, reading = model_settings(options), dict[str, Any](tags=tags, input_format=input_format)
-        transforms = settings.pop("transform"), settings.pop("pre_transform")
-        task = own_task = Task(dataset, test_on, None, None, max_nodes, **reading)
-        if transforms != (None, None):
-            own_task = Task(dataset, test_on, *transforms, max_nodes=max_nodes, **reading)
-        plans = [
-            Settings(model, **variant, **options).completed(task)
-            for model in models
-            for variant in (variants if variants and model in MESSAGE_PASSING else [{}])
+    datasets, seeds = opened(options, dataset, test_on), seeds_of(options)
+    with running(options) as settings:
+        entrants = [
+            Request.of(request.source, request.options | variant, ALL_OPTIONS) if variant else request
+            for request in requests(models, options | {"node_labels": False if no_node_labels else None})
+            for variant in (variants if variants and request.source in MESSAGE_PASSING else [{}])
         ]
-        for plan in plans:
-            recipe = plan.recipe(task, device=device, seconds=time_budget, node_loss=not no_node_labels)
-            build, chosen = partial(plan.build, task), task
-            if plan.model in own:
-                build, chosen, recipe = (
-                    own[plan.model],
-                    own_task,
-                    replace(recipe, convention=Convention(**settings)),
-                )
-            result = scored(chosen, build, recipe, folds, list(range(seed, seed + seeds)), plan.label, progress)
-            results.append(result if plan.model in own else replace(result, settings=result.settings | asdict(plan)))
-
-    for warning in (warning for result in results for warning in result.warnings):
+        experiments = [training(one, datasets[0], datasets[1] if test_on else None, folds, seeds) for one in entrants]
+        results = Runner(**settings).run(experiments)
+    failures = [result for result in results if isinstance(result, ExpgenError)]
+    result = Comparison([result for result in results if result not in failures])
+    for failure in failures:
+        error(str(failure))
+    if not result.results:
+        return 1
+    say_read(*datasets)
+    for warning in (warning for scores in result.results for warning in scores.warnings):
         warn(warning)
     if as_json:
-        say_json(scores.results_json(results))
+        say_json(result.to_dict() | {"failures": list(map(str, failures))})
     else:
-        header, *rows = scores.table_rows(results)
+        grid = result.grid()
         costs = [
-            [
-                ", ".join(str(run["best_epoch"]) for run in result.runs),
-                f"{sum(run['seconds'] for run in result.runs):.0f}",
-            ]
-            for result in results
-            for _ in result.test
+            [", ".join(str(run["best_epoch"]) for run in one.runs), f"{sum(run['seconds'] for run in one.runs):.0f}"]
+            for one in result.results
+            for _ in one.test
         ]
-        say(scores.caption(results[0]), "")
-        say_table([*header, "best epoch", "seconds"], [row + cost for row, cost in zip(rows, costs, strict=True)])
-        say(*(f"Note: {note}." for result in results for note in result.notes))
-    for path, writer in writers.items():
-        save(path, writer(results).encode())
+        say(grid.caption, "")
+        say_table(
+            [*grid.header, "best epoch", "seconds"], [row + cost for row, cost in zip(grid.rows, costs, strict=True)]
+        )
+        say(*grid.notes, *(f"Note: {note}." for scores in result.results for note in scores.notes))
     if plot:
         figure = pictures.new_figure(8, 4)
-        plot_curves(figure.subplots(), list(map(asdict, results)), None if no_title else task.name)
+        plot_curves(figure.subplots(), result.to_dict()["results"], None if no_title else datasets[0].name)
         pictures.save_figure(figure, plot)
-    if not as_json and (written := [*table, plot] if plot else table):
-        say("", f"Wrote {', '.join(map(str, written))}")
+    write_tables(result, table, plot, as_json)
+    return 1 if failures else 0

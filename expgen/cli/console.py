@@ -22,6 +22,16 @@ def warn(message: str) -> None:
     click.echo(f"warning: {plain(message)}", err=True)
 
 
+def error(message: str) -> None:
+    click.echo(f"error: {plain(message)}", err=True)
+
+
+def say_read(*datasets: Any) -> None:
+    """Say what was read from someone else's files, and what was left out."""
+    for dataset in (dataset for dataset in datasets if dataset.reading):
+        click.echo(plain(dataset.reading), err=True)
+
+
 class LogHandler(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
@@ -32,7 +42,7 @@ class LogHandler(logging.Handler):
             if self._has_said[0]:
                 return
             self._has_said[0] = 1
-        if record.levelno >= logging.WARNING:
+        if record.levelno >= logging.WARNING and not hasattr(record, "plain"):
             warn(record.getMessage())
         else:
             click.echo(plain(record.getMessage()), err=True)

@@ -1,11 +1,12 @@
 """info, verify and export."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from expgen.cli.command import Command, file_options, json_option
-from expgen.cli.console import say, say_json, say_table, warn
+from expgen.cli.command import Command, file_options, json_option, opened
+from expgen.cli.console import say, say_json, say_read, say_table, warn
 from expgen.terminal import progress_bars
 
 _LISTED_FAILURES = 20
@@ -17,23 +18,24 @@ _LISTED_FAILURES = 20
 def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, with its digest and the command that makes it again."""
     from expgen.cli.describe import describe, describe_published
-    from expgen.kinds.loading import open_dataset
-    from expgen.kinds.published_sets import published_name
-    from expgen.store.published import PublishedStore
+    from expgen.data.published import published_name
+    from expgen.data.stored import read_stored
+    from expgen.splits import ALL
 
     if name := published_name(dataset):
         return describe_published(name, as_json)
-    store = open_dataset(dataset)
-    for split in store.splits.values():
-        split.preload()
+    data = read_stored(dataset, with_blind=True)
+    data.preload(data.positions(ALL))
+    store = data.store
+    assert store is not None
     if as_json:
         return say_json({"path": str(store.path), **store.manifest})
     recipe = store.manifest["recipe"]
     say(f"{store.name} in {store.path} (recipe {recipe['name']} {recipe['version']})")
-    if isinstance(store, PublishedStore) and store.blind:
+    if data.blind:
+        splits = store.manifest["splits"]
         rows = [
-            [name, f"{table.graphs:,}", "hidden" if table.blind else "shown"]
-            for name, (table, *_) in store.tables.items()
+            [one["name"], f"{one['graphs']:,}", "hidden" if one["name"] in data.blind else "shown"] for one in splits
         ]
         return say_table(["split", "graphs", "labels"], rows)
     describe(store.path, store.manifest)
@@ -44,13 +46,8 @@ def info(dataset: str, as_json: bool) -> None:
 @json_option
 def verify(dataset: str, as_json: bool) -> int:
     """Recompute every claim from the stored graphs alone."""
-    from expgen.cli.describe import describe_published
-    from expgen.kinds.published_sets import published_name
-    from expgen.kinds.verify import verify as verify_dataset
+    from expgen.data.verify import verify as verify_dataset
 
-    if name := published_name(dataset):
-        describe_published(name, as_json)
-        return 0
     with progress_bars() as progress:
         result = verify_dataset(dataset, progress)
     failures = result["failures"]
@@ -76,15 +73,13 @@ def verify(dataset: str, as_json: bool) -> int:
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
 @click.option("--force", is_flag=True, help="Replace files of the same names.")
 @file_options
-def export(
-    dataset: str, format_name: str, out: Path, name: str | None, force: bool, tags: str, input_format: str | None
-) -> None:
+def export(dataset: str, format_name: str, out: Path, name: str | None, force: bool, **reading: Any) -> None:
     """Write a dataset, with its splits, in another tool's format."""
     from expgen.formats import export as exports
-    from expgen.kinds.loading import read_chunks
 
-    data = read_chunks(dataset, tags=tags, input_format=input_format)
+    (data,) = opened(reading, dataset)
     result = exports.export(data, format_name, out.expanduser(), name or exports.default_name(Path(dataset)), force)
-    say(f"Wrote {sum(data.split_sizes.values()):,} graphs to {out}", result.advice)
+    say_read(data)
+    say(f"Wrote {len(data):,} graphs to {out}", result.advice)
     for warning in result.warnings:
         warn(warning)

@@ -4,9 +4,7 @@ import json
 from pathlib import Path
 
 from expgen.cli.console import say, say_json, say_table
-from expgen.formats.downloads import FILES
 from expgen.kinds import KINDS
-from expgen.kinds.published_sets import read_published
 from expgen.kinds.summary import size_range, size_summary
 from expgen.store.manifest import Json
 
@@ -34,14 +32,16 @@ def describe(path: Path, manifest: Json) -> None:
 
 
 def describe_published(name: str, as_json: bool) -> None:
-    data, files = read_published(name), FILES[name].values()
+    from expgen.data.published import files_of, read_published  # the readers are slow to import
+
+    data, files = read_published(name), files_of(name)
     sizes = {split: data.graphs.num_nodes[rows] for split, rows in data.splits.items()}
     if as_json:
-        sources = [{"address": f.address, "sha256": f.sha256, "licence": f.repository.licence} for f in files]
+        sources = [{"address": f.address, "sha256": f.sha256, "licence": f.licence} for f in files]
         splits = [{"name": split, "graphs": len(nodes)} for split, nodes in sizes.items()]
-        return say_json({"name": data.name, "digest": data.digest, "splits": splits, "files": sources, "failures": []})
+        return say_json({"name": data.name, "digest": data.digest, "splits": splits, "files": sources})
     say(f"{data.name} has {data.target}.", "")
     rows = [[split, f"{len(nodes):,}", size_range(size_summary(nodes))] for split, nodes in sizes.items()]
     say_table(["split", "graphs", "nodes"], rows)
-    say("", *(f"{file.address} has the published SHA-256 (licence: {file.repository.licence})." for file in files))
+    say("", *(f"{file.address} has the published SHA-256 (licence: {file.licence})." for file in files))
     say(f"It stores no claims. To check its labels and what it tests, run: expgen audit {data.name}")

@@ -1,6 +1,7 @@
 """audit, compare, draw and encode: the commands that take anyone's files."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,10 +11,11 @@ from expgen.cli.command import (
     file_path,
     json_option,
     no_title_option,
+    opened,
     pairs_option,
     time_limit_option,
 )
-from expgen.cli.console import say, say_json, say_table, warn
+from expgen.cli.console import say, say_json, say_read, say_table, warn
 from expgen.errors import OptionError, one_of, whole_number
 from expgen.memory import cpus_available
 from expgen.terminal import progress_bars
@@ -36,30 +38,23 @@ _test_option = click.option(
 @file_options
 @json_option
 def audit(
-    path: str,
-    html: Path | None,
-    max_level: int,
-    tests: tuple[str, ...],
-    pairs: str,
-    tags: str,
-    input_format: str | None,
-    as_json: bool,
+    path: str, html: Path | None, max_level: int, tests: tuple[str, ...], pairs: str, as_json: bool, **reading: Any
 ) -> int:
     """Find what a dataset or graph file really tests, and what leaks.
 
     The exit status is 1 if a SAT label is wrong.
     """
     from expgen.audit.findings import findings
-    from expgen.audit.inputs import as_collection
     from expgen.audit.page import html_page
     from expgen.audit.tables import tables
     from expgen.files import save
 
     if html and html.resolve() == Path(path).resolve():
         raise OptionError("--html would overwrite the file that is audited")
-    data = as_collection(path, tags, input_format)
+    (data,) = opened(reading, path)
     with progress_bars() as progress:
         found = findings(data, max_level, pairs, progress, parallel=cpus_available() > 1, tests=tests)
+    say_read(data)
     if as_json:
         say_json(found)
     else:
@@ -92,9 +87,8 @@ def compare(
     tests: tuple[str, ...],
     pair: int | None,
     time_limit: float,
-    tags: str,
-    input_format: str | None,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Compare two graphs or formulas, from two files or from one."""
     from expgen.audit.comparison import comparison, two_graphs
@@ -103,7 +97,9 @@ def compare(
 
     if b is not None and pair is not None:
         raise OptionError("--pair goes with one file, not with two")
-    result = comparison(*two_graphs(a, b, pair, tags, input_format), max_level, time_limit, tests)
+    datasets = opened(reading, a, b)
+    result = comparison(*two_graphs(datasets, pair), max_level, time_limit, tests)
+    say_read(*datasets)
     if as_json:
         return say_json(result)
     if result["level"]:
@@ -141,23 +137,15 @@ def compare(
 @no_title_option
 @file_options
 def draw(
-    path: str,
-    out: Path,
-    pair: int | None,
-    graph: int | None,
-    split: str | None,
-    no_title: bool,
-    tags: str,
-    input_format: str | None,
+    path: str, out: Path, pair: int | None, graph: int | None, split: str | None, no_title: bool, **reading: Any
 ) -> None:
     """Draw a pair with its difference marked, or a graph with its labels."""
     from expgen.drawing import pictures
-    from expgen.kinds.loading import read_graphs
 
     pictures.picture_format(out)
     if pair is not None and graph is not None:
         raise OptionError("give --pair or --graph, not both")
-    data = read_graphs(path, tags=tags, input_format=input_format)
+    (data,) = opened(reading, path)
     graphs = data.graphs if split is None else data.graphs.take(data.splits[one_of("--split", split, data.splits)])
     title = None if no_title else data.name + (f", {split}" if split else "")
     paired = data.target.paired or not data.target.arrays
@@ -170,6 +158,7 @@ def draw(
         graph = whole_number("--graph", graph or 0, 0, len(graphs) - 1)
         figure = pictures.draw_graph(graphs, data.target, graph, title and f"{title}, graph {graph}")
     pictures.save_figure(figure, out)
+    say_read(data)
     say(f"Wrote {out}")
 
 

@@ -1,33 +1,22 @@
 """place and probe: the commands that run a model without training it."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import click
 
-from expgen.cli.command import (
-    Command,
-    file_options,
-    file_path,
-    json_option,
-    max_nodes_option,
-    model_options,
-    pairs_option,
-)
-from expgen.cli.console import say, say_json
-from expgen.terminal import progress_bars
+from expgen.cli.command import Command, file_options, file_path, json_option, opened, pairs_option
+from expgen.cli.console import say, say_json, say_read
+from expgen.cli.models import MODEL, calling_options
 
-_model_argument = click.argument("model", metavar="FILE.py:FUNCTION")
+_model_argument = click.argument("model", metavar=MODEL)
 _seed_option = click.option("--seed", default=0, type=click.IntRange(0), help="For the weights and the relabelling.")
 
 
 @click.command(cls=Command)
 @_model_argument
 @click.option("--step", "steps", multiple=True, metavar="TEST", help="Try only this test's pairs. Repeatable.")
-@model_options
-@max_nodes_option
+@calling_options
 @click.option("--plot", type=file_path, help="Draw the result on the order of the tests: a .svg, .pdf or .png file.")
 @click.option("--title", help="A title for the plot.  [default: none]")
 @click.option("--layers", type=click.IntRange(0), help="The model's depth, which helps to explain a miss.")
@@ -36,19 +25,14 @@ _seed_option = click.option("--seed", default=0, type=click.IntRange(0), help="F
 def place(model: str, plot: Path | None, title: str | None, as_json: bool, **options: Any) -> None:
     """Find where an untrained model stands between 1-WL and 3-FWL.
 
-    FUNCTION builds the model. The name of a test, such as pswl, stands for our reference network.
+    FUNCTION builds the model. NAME is a built-in model, such as gin, ppgn or pswl.
     """
     from expgen.drawing.pictures import picture_format
+    from expgen.placing.place import place as placed
 
     if plot:
         picture_format(plot)
-
-    from expgen import pyg
-    from expgen.cli.user_code import model_settings, untrained_builder
-
-    with redirect_stdout(sys.stderr), progress_bars() as progress:  # whatever the model prints is no result
-        build, settings = untrained_builder(model), model_settings(options)
-        result = pyg.place(build, **settings, **options, progress=progress)
+    result = placed(model, **options)
     if as_json:
         say_json({"model": model, **result.to_dict()})
     else:
@@ -67,27 +51,20 @@ def place(model: str, plot: Path | None, title: str | None, as_json: bool, **opt
 @click.option("--copies", default=32, help="Relabelled copies of each graph.")
 @click.option("--alpha", default=0.01, help="The chance of any false find.")
 @click.option("--profiles", is_flag=True, help="Run 3-FWL on the pairs that 2-FWL does not separate. It can be slow.")
-@model_options
-@max_nodes_option
+@calling_options
 @_seed_option
 @file_options
 @json_option
-def probe(
-    model: str, dataset: str, split: str | None, pairs: str, profiles: bool, as_json: bool, **options: Any
-) -> None:
+def probe(model: str, dataset: str, profiles: bool, as_json: bool, **options: Any) -> None:
     """Count the pairs of a dataset that an untrained model tells apart.
 
-    FUNCTION builds the model. The name of a test, such as pswl, stands for our reference network.
+    FUNCTION builds the model. NAME is a built-in model, such as gin, ppgn or pswl.
     """
-    from expgen import pyg
-    from expgen.cli.user_code import model_settings, untrained_builder
-    from expgen.pyg.datasets.named import opened
-    from expgen.pyg.probing.probe import Unbuilt, pairing_of
+    from expgen.placing.probe import probe as probed
 
-    with redirect_stdout(sys.stderr):
-        data = opened(dataset, split, tags=options.pop("tags"), input_format=options.pop("input_format"))
-        build, settings = Unbuilt(untrained_builder(model)), model_settings(options)
-        result = pyg.probe(build, data, pairs=pairing_of(data, pairs), **settings, **options)
+    (data,) = opened(options, dataset)
+    result = probed(model, data, **options)
+    say_read(data)
     if as_json:
         say_json({"model": model, "dataset": data.name, **result.to_dict(profiles)})
     else:

@@ -1,9 +1,11 @@
 """A Dask scheduler as an executor. Work and results travel over its connections, so no disk is shared."""
 
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -33,12 +35,12 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         for worker, found in client.run(metadata.version, "expgen", on_error="return").items():
             if found != VERSION and not isinstance(found, OSError):  # a worker that has just gone is no fault
                 raise ExpgenError(f"--dask: the worker {worker} does not have expgen {VERSION} installed")
-        yield _DaskExecutor(client), sum(client.nthreads().values())
+        yield DaskExecutor(client), sum(client.nthreads().values())
     finally:
         client.close(timeout=2)
 
 
-class _DaskExecutor(Executor):
+class DaskExecutor(Executor):
     """Dask's own executor waits for ever once the last worker has gone."""
 
     def __init__(self, client: Any) -> None:
@@ -48,6 +50,21 @@ class _DaskExecutor(Executor):
         if self._client.status != "running":
             raise BrokenExecutor("the Dask scheduler was lost")
         return _Watched(self._client, self._client.submit(fn, *args, pure=False, **kwargs))
+
+    def relay(self, receive: Callable[..., None]) -> Callable[..., None]:
+        """A function for tasks to call, whose arguments then reach `receive` on this machine."""
+        topic = uuid.uuid4().hex
+        self._client.subscribe_topic(topic, lambda event: receive(*event[1]))
+        return partial(_send, topic)
+
+
+def _send(topic: str, *message: Any) -> None:
+    import distributed
+
+    worker = distributed.get_worker()
+    if worker.state.tasks[worker.get_current_task()].state == "cancelled":  # Dask cannot stop a running task itself
+        raise ExpgenError("the command that asked for this task has ended")
+    worker.log_event(topic, message)
 
 
 class _Watched(Future[Any]):

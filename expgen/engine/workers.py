@@ -81,14 +81,14 @@ def _in_order(
 
 
 @contextmanager
-def local_pool(size: int, fresh: bool = False) -> Iterator[Executor]:
+def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]:
     """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes.
 
-    `fresh` workers are never forked, which torch's threads and devices would not survive.
+    `start_method` is one of multiprocessing's, or "loky", which starts afresh and does not run the main script again.
     """
     import loky
 
-    context = None if fresh else multiprocessing.get_context()
+    context = None if start_method == "loky" else multiprocessing.get_context(start_method)
     try:
         pool = loky.ProcessPoolExecutor(size, context=context, initializer=_start_worker, initargs=(os.getpid(),))
     except OSError as error:

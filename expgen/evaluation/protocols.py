@@ -1,32 +1,28 @@
 """The ways to score a model on a benchmark: by training, by BREC's protocol, or by graph8c's."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from expgen.baselines.settings import Shape
+from expgen.data import open as open_data
+from expgen.dataset import Dataset
 from expgen.evaluation.ceilings import best_score, graph_classes
-from expgen.evaluation.entrants import Entrant, RunOptions
 from expgen.metrics import score_text
-from expgen.pyg.datasets.named import load
-from expgen.pyg.models.building import EMBEDDING_WIDTH
-from expgen.pyg.models.guarding import private_randomness
-from expgen.pyg.models.resuming import KeptResults, fingerprint
-from expgen.pyg.probing.brec import BrecRun
-from expgen.pyg.probing.brec_pair import EPOCHS
-from expgen.pyg.probing.brec_result import separates
-from expgen.pyg.probing.unseparated import OUTPUTS, RUNS, UnseparatedRun
-from expgen.pyg.training.cross_validation import new_trainer, scored
-from expgen.pyg.training.scores import score_cell
-from expgen.pyg.training.task import Task
-from expgen.pyg.training.trainer import Recipe
-from expgen.terminal import Progress
+from expgen.models.jobs import Experiment
+from expgen.models.journal import data_facts
+from expgen.models.request import Request
+from expgen.placing.brec import on_brec
+from expgen.placing.brec_result import BrecResult, separates
+from expgen.store.manifest import Json
+from expgen.training.cross_validation import few_graphs, training
+from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
 
-_SAMPLE = 24  # graphs of each split, for the first call and for a quick run
-_QUICK_EPOCHS = 2
+WEIGHT_SETS = 100
+
+_QUICK = {"epochs": 2}
 _QUICK_GRAPHS = 1000
 _QUICK_PARTS = ("basic", "extension", "str")  # the first pair of each
 
@@ -40,26 +36,25 @@ class Cell(NamedTuple):
     details: Any
 
 
-class Work(NamedTuple):
-    """A model that has had its first call."""
-
-    fingerprint: str
-    run: Callable[[KeptResults, int, Progress], Cell]  # with somewhere to keep parts of it, and a number of processes
-
-
 @dataclass(frozen=True)
 class Benchmark:
     heading: str
     footnote: str
     source: str
+    quick: bool = field(default=False, kw_only=True)
 
-    def dataset(self) -> Any:
-        return load(self.source)
+    @cached_property
+    def data(self) -> Dataset:
+        return open_data(self.source)
 
-    def prepared(self, entrant: Entrant, options: RunOptions) -> Work:
+    def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         raise NotImplementedError
 
-    def ceiling(self, test: WLTest, options: RunOptions) -> dict[str, str]:
+    def cell(self, result: Any, name: str) -> Cell:
+        """From the experiment's result."""
+        raise NotImplementedError
+
+    def ceiling(self, test: WLTest) -> dict[str, str]:
         """By column."""
         raise NotImplementedError
 
@@ -67,55 +62,38 @@ class Benchmark:
 @dataclass(frozen=True)
 class Training(Benchmark):
     folds: int | None = None
-    epochs: int = 0  # where a model's default would give too few steps
-
-    def _task(self, entrant: Entrant | None, sampled: bool) -> Task:
-        transforms = (entrant.transform, entrant.pre_transform) if entrant else (None, None)
-        return Task(self.source, None, *transforms, sample=_SAMPLE if sampled else None)
-
-    def _recipe(self, entrant: Entrant, task: Task, options: RunOptions) -> Recipe:
-        recipe = entrant.settings(task, options, self.epochs).recipe(task, device=options.device)
-        return replace(recipe, convention=entrant.convention, epochs=_QUICK_EPOCHS if options.quick else recipe.epochs)
+    protocol: Json = field(default_factory=dict)  # training options
 
     def _column(self, split: str) -> str | None:
         if split.startswith("extrapolation-"):
             return f"{self.heading}, {split.removeprefix('extrapolation-').replace('-', ' to ')} nodes"
         return self.heading if split == "test" or split.startswith("held out") else None
 
-    def prepared(self, entrant: Entrant, options: RunOptions) -> Work:
-        sample = self._task(entrant, True)
-        with private_randomness(0):
-            trainer = new_trainer(
-                sample, entrant.builder(sample), self._recipe(entrant, sample, options), next(sample.parts(None))
-            )
+    def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
+        if self.quick:
+            request = replace(request, options=request.options | _QUICK)
+            return training(request, self.data, None, None, seeds, self.protocol, few_graphs(self.data), name)
+        return training(request, self.data, None, self.folds, seeds, self.protocol, None, name)
 
-        def run(kept: KeptResults, jobs: int, progress: Progress) -> Cell:
-            task = sample if options.quick else self._task(entrant, False)
-            recipe, folds = self._recipe(entrant, task, options), None if options.quick else self.folds
-            label = f"{entrant.label} on {self.heading}"
-            scores = scored(task, entrant.builder(task), recipe, folds, list(options.seeds), label, progress)
-            columns = {
-                column: found[scores.metric] for split, found in scores.test.items() if (column := self._column(split))
-            }
-            texts = {column: score_cell(scores.metric, score) for column, score in columns.items()}
-            return Cell(
-                texts,
-                list(scores.warnings),
-                [note.replace(label, entrant.label, 1) for note in scores.notes],
-                asdict(scores),
-            )
+    def cell(self, result: Scores, name: str) -> Cell:
+        scores = {
+            column: found[result.metric] for split, found in result.test.items() if (column := self._column(split))
+        }
+        texts = {column: score_cell(result.metric, score) for column, score in scores.items()}
+        notes = [note.replace(f" on {self.heading}", "", 1) for note in result.notes]
+        return Cell(texts, list(result.warnings), notes, result.to_dict())
 
-        return Work(fingerprint(trainer.model.module, trainer.first_output), run)
-
-    def ceiling(self, test: WLTest, options: RunOptions) -> dict[str, str]:
-        task, found = self._task(None, options.quick), dict[str, list[float]]()
-        for parts in task.parts(None if options.quick else self.folds):
-            deviations = task.labels(parts["train"]).std(axis=0)
+    def ceiling(self, test: WLTest) -> dict[str, str]:
+        graphs, target, found = self.data.graphs, self.data.target, dict[str, list[float]]()
+        used = few_graphs(self.data) if self.quick else np.arange(len(graphs))
+        splits = {name: np.intersect1d(rows, used) for name, rows in self.data.splits.items()}
+        for parts in target.division.runs(splits, target.graph_classes(graphs), None if self.quick else self.folds):
+            deviations = target.labels(graphs.take(parts["train"])).std(axis=0)
             for split, rows in parts.items():
-                if (column := self._column(split)) and (task.target.values or len(np.unique(task.labels(rows))) > 1):
-                    score = best_score(test, task.graphs.take(rows), task.target, task.labels(rows), deviations)
-                    found.setdefault(column, []).append(score)
-        return {column: score_text(task.target.metric, float(np.mean(scores))) for column, scores in found.items()}
+                labels = target.labels(tested := graphs.take(rows))
+                if (column := self._column(split)) and (target.values or len(np.unique(labels)) > 1):
+                    found.setdefault(column, []).append(best_score(test, tested, target, labels, deviations))
+        return {column: score_text(target.metric, float(np.mean(scores))) for column, scores in found.items()}
 
 
 def _counted(counts: list[int]) -> str:
@@ -123,53 +101,42 @@ def _counted(counts: list[int]) -> str:
 
 
 class Brec(Benchmark):
-    def prepared(self, entrant: Entrant, options: RunOptions) -> Work:
-        data, transforms = self.dataset(), [entrant.pre_transform, entrant.transform]
-        builder = entrant.builder(Shape(data.name, data._target, EMBEDDING_WIDTH, data._graphs().num_nodes))
-        brec = BrecRun(builder, transforms, entrant.convention, *((_QUICK_PARTS, 1) if options.quick else ()))
+    def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
+        published = [100 * (seed + 1) for seed in seeds]
+        if self.quick:
+            return on_brec(replace(request, options=request.options | _QUICK), published, _QUICK_PARTS, 1, name)
+        return on_brec(request, published, name=name)
 
-        def run(kept: KeptResults, jobs: int, progress: Progress) -> Cell:
-            setting = (
-                kept,
-                1 if options.quick else jobs,
-                options.device,
-                progress,
-                _QUICK_EPOCHS if options.quick else EPOCHS,
-            )
-            results = [brec(100 * (seed + 1), *setting) for seed in options.seeds]
-            label = f"{entrant.label} on {self.heading}"
-            warnings = [f"{label}, seed {result.seed}: {text}" for result in results for text in result.warnings]
-            notes = [f"{label}, seed {result.seed}: {result._summary}" for result in results]
-            notes += [f"{entrant.label}: {note}" for note in results[0].notes]
-            texts = {self.heading: _counted([result.total for result in results])}
-            return Cell(texts, warnings, notes, [result.to_dict() for result in results])
+    def cell(self, result: list[BrecResult], name: str) -> Cell:
+        warnings = [f"{name}, seed {run.seed}: {text}" for run in result for text in run.warnings]
+        notes = [f"{name}, seed {run.seed}: {run._summary}" for run in result]
+        notes += [f"{name.removesuffix(f' on {self.heading}')}: {note}" for note in result[0].notes]
+        texts = {self.heading: _counted([run.total for run in result])}
+        return Cell(texts, warnings, notes, [run.to_dict() for run in result])
 
-        return Work(brec.ready.fingerprint, run)
-
-    def ceiling(self, test: WLTest, options: RunOptions) -> dict[str, str]:
-        data = self.dataset()
-        graphs = data._graphs()
-        firsts = [data._splits[part][0] for part in _QUICK_PARTS] if options.quick else range(0, len(graphs), 2)
+    def ceiling(self, test: WLTest) -> dict[str, str]:
+        graphs = self.data.graphs
+        firsts = [self.data.splits[part][0] for part in _QUICK_PARTS] if self.quick else range(0, len(graphs), 2)
         return {self.heading: _counted([sum(separates(test, (graphs[row], graphs[row + 1])) for row in firsts)])}
 
 
 class Unseparated(Benchmark):
-    def _graphs(self, options: RunOptions) -> Any:
-        return self.dataset()[: _QUICK_GRAPHS if options.quick else None]
+    @cached_property
+    def _used(self) -> Dataset:
+        graphs = self.data.graphs.take(np.arange(len(self.data))[: _QUICK_GRAPHS if self.quick else None])
+        return replace(Dataset.foreign(self.data.name, self.data.format, graphs, {}), digest=self.data.digest)
 
-    def prepared(self, entrant: Entrant, options: RunOptions) -> Work:
-        data, transforms = self._graphs(options), [entrant.pre_transform, entrant.transform]
-        builder = entrant.builder(Shape(data.name, data._target, OUTPUTS, data._graphs().num_nodes))
-        count = UnseparatedRun(builder, transforms, entrant.convention, list(data))
+    def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
+        request.require_fit(self.data.target, int(self.data.graphs.num_nodes.max()))
+        arguments = {"data": self._used, "runs": 2 if self.quick else WEIGHT_SETS}
+        jobs = {f", seed {seed}": (seed,) for seed in seeds}
+        facts = {"the seeds": seeds} | data_facts(self._used, "the data")
+        return Experiment(name, request, "expgen.placing.unseparated:UnseparatedJob", arguments, jobs, list, facts)
 
-        def run(kept: KeptResults, jobs: int, progress: Progress) -> Cell:
-            runs = _QUICK_EPOCHS if options.quick else RUNS
-            counts, invariant = zip(*(count(seed, runs, progress) for seed in options.seeds), strict=True)
-            warning = f"{entrant.label} on {self.heading}: it also separates copies of one graph"
-            return Cell({self.heading: _counted(list(counts))}, [warning] * (not all(invariant)), [], {"pairs": counts})
+    def cell(self, result: list[Json], name: str) -> Cell:
+        counts, warnings = [run["pairs"] for run in result], {text: None for run in result for text in run["warnings"]}
+        return Cell({self.heading: _counted(counts)}, [f"{name}: {text}" for text in warnings], [], {"pairs": counts})
 
-        return Work(count.ready.fingerprint, run)
-
-    def ceiling(self, test: WLTest, options: RunOptions) -> dict[str, str]:
-        sizes = np.unique(graph_classes(test, self._graphs(options)._graphs()), return_counts=True)[1]
+    def ceiling(self, test: WLTest) -> dict[str, str]:
+        sizes = np.unique(graph_classes(test, self._used.graphs), return_counts=True)[1]
         return {self.heading: _counted([int((sizes * (sizes - 1)).sum()) // 2])}

@@ -1,84 +1,72 @@
-"""Filling in a table, cell by cell."""
+"""Filling in a table of models against benchmarks."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
+from concurrent.futures import Executor
+from typing import Any
 
+from expgen.data.published import files_of, published_name
 from expgen.errors import ExpgenError, OptionError, TooLargeError
-from expgen.evaluation.benchmarks import file_hashes
-from expgen.evaluation.entrants import Entrant, RunOptions
-from expgen.evaluation.protocols import Benchmark, Cell, Work
+from expgen.evaluation.benchmarks import chosen_benchmarks
 from expgen.evaluation.table import Table
-from expgen.pyg.models.building import require_device
-from expgen.pyg.models.guarding import called
-from expgen.pyg.models.resuming import VERSIONS, KeptResults, source_hashes
-from expgen.pyg.models.user_files import imported_files
-from expgen.store.manifest import Json
+from expgen.models.jobs import Runner
+from expgen.models.journal import file_digests, versions
+from expgen.models.networks.settings import UnfitNetworkError
+from expgen.models.request import requests
+from expgen.options import listed
 from expgen.terminal import Progress
+from expgen.training.cross_validation import seed_list
 from expgen.wl.registry import level_test
 
-log = logging.getLogger("expgen")
+USUAL = ("exp", "cexp", "csl", "sr25", "brec", "count")
 
 
 def evaluate(
-    entrants: Sequence[Entrant],
-    benchmarks: Sequence[Benchmark],
-    options: RunOptions,
-    shared: Json,
-    folder: Path,
-    jobs: int,
-    progress: Progress,
+    models: Any,
+    on: Any = USUAL,
+    seeds: int | Sequence[int] = 1,
+    *,
+    quick: bool = False,
+    jobs: int = 1,
+    executor: Executor | None = None,
+    resume: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Table:
-    """`shared` has the options that name the user's code, as they were given. Finished cells are kept in `folder`."""
-    require_device(options.device)
-    data = {b.heading: {"digest": b.dataset().digest, "files": file_hashes(b.source)} for b in benchmarks}
-    work, reasons = _first_calls(entrants, benchmarks, options, progress)
-    sources = {entrant.name: _sources(entrant, shared) for entrant in entrants if entrant.make_model}
-    record = {"versions": VERSIONS, "options": asdict(options) | shared, "data": data, "sources": sources}
-    table = Table([entrant.label for entrant in entrants], benchmarks, options, record, absent=reasons)
-    for benchmark in benchmarks:
-        identity = {"data": data[benchmark.heading], "benchmark": asdict(benchmark)}
-        kept = KeptResults(folder, identity | {"quick": options.quick})
-        for test in map(level_test, (1, 2)):
-            try:
-                found = kept.get(test.name) or kept.put(test.name, benchmark.ceiling(test, options))
-            except TooLargeError as error:
-                found, table.absent[f"{test.name} ceiling", benchmark.heading] = {}, str(error)
-            table.ceilings.setdefault(test.name, {})[benchmark.heading] = found
-        for entrant in (entrant for entrant in entrants if (entrant.label, benchmark.heading) in work):
-            key = entrant.label, benchmark.heading
-            code = {"sources": sources[entrant.name], "shared": shared} if entrant.make_model else {}
-            model = {"model": entrant.name, "fingerprint": work[key].fingerprint, "options": asdict(options)}
-            kept = KeptResults(folder, identity | code | model)
-            try:
-                cell = kept.get("cell") or kept.put("cell", called("training", work[key].run, kept, jobs, progress))
-                table.cells[key] = Cell(*cell)
-            except (ExpgenError, MemoryError) as error:
-                table.failures[key] = str(error) or "out of memory"
-                log.warning("%s on %s failed: %s", *key, table.failures[key])
-    return table
+    """Score each model on each benchmark under its published protocol, and return the table that the command prints.
 
-
-def _first_calls(
-    entrants: Sequence[Entrant], benchmarks: Sequence[Benchmark], options: RunOptions, progress: Progress
-) -> tuple[dict[tuple[str, str], Work], dict[tuple[str, str], str]]:
-    """Also why a model of ours does not apply. A mistake in a user's model stops the run before it has begun."""
-    work, reasons = {}, {}
-    for number, (benchmark, entrant) in enumerate(((b, e) for b in benchmarks for e in entrants), 1):
-        key = entrant.label, benchmark.heading
+    `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, or paths of datasets.
+    docs/calling.md describes the models, their `options`, `jobs` and `resume`, and docs/evaluate.md the benchmarks.
+    A cell whose job fails says so, and the table's `failures` has the cause.
+    """
+    entrants, seeds, benchmarks = requests(models, options), seed_list(seeds), chosen_benchmarks(listed(on), quick)
+    if not entrants or not benchmarks:
+        raise OptionError("a table needs at least one model and one benchmark")
+    given = {name: value for name, value in options.items() if isinstance(value, int | float | str)}
+    files = {b.heading: {file.address: file.sha256 for file in files_of(published_name(b.source))} for b in benchmarks}
+    record = {
+        "versions": versions(),
+        "options": {"seeds": seeds, "quick": quick} | given,
+        "data": {b.heading: {"digest": b.data.digest, "files": files[b.heading]} for b in benchmarks},
+        "sources": {request.name: file_digests(request) for request in entrants if not request.is_built_in},
+    }
+    table, experiments = Table([request.name for request in entrants], benchmarks, seeds, quick, record), []
+    for benchmark, request in ((benchmark, request) for benchmark in benchmarks for request in entrants):
         try:
-            work[key] = benchmark.prepared(entrant, options)
-        except ExpgenError as error:
-            if entrant.make_model or not isinstance(error, OptionError):
-                raise ExpgenError("{} on {}: {}".format(*key, error)) from error.__cause__
-            reasons[key] = str(error)
-        progress("first calls", number, len(benchmarks) * len(entrants))
-    return work, reasons
-
-
-def _sources(entrant: Entrant, shared: Json) -> dict[str, str]:
-    """The file of another model is left out, so that adding one keeps the finished cells."""
-    references = [entrant.name, *(value for value in shared.values() if isinstance(value, str))]
-    own = {Path(reference.rpartition(":")[0]).expanduser().resolve() for reference in references}
-    return source_hashes([name for name, path in imported_files().items() if path not in own])
+            experiments.append(
+                (benchmark, benchmark.experiment(request, seeds, f"{request.name} on {benchmark.heading}"))
+            )
+        except UnfitNetworkError as error:
+            table.absent[request.name, benchmark.heading] = str(error)
+    results = Runner(jobs, executor, resume, progress).run([experiment for _, experiment in experiments])
+    for (benchmark, experiment), result in zip(experiments, results, strict=True):
+        if isinstance(result, ExpgenError):
+            table.failures[experiment.request.name, benchmark.heading] = str(result)
+        else:
+            table.cells[experiment.request.name, benchmark.heading] = benchmark.cell(result, experiment.name)
+    for test, benchmark in ((level_test(level), benchmark) for level in (1, 2) for benchmark in benchmarks):
+        try:
+            found = benchmark.ceiling(test)
+        except TooLargeError as error:
+            found, table.absent[f"{test.name} ceiling", benchmark.heading] = {}, str(error)
+        table.ceilings.setdefault(test.name, {})[benchmark.heading] = found
+    return table

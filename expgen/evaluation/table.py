@@ -1,16 +1,11 @@
-"""The finished table, as text, Markdown, LaTeX, CSV or JSON."""
+"""The table of models against benchmarks."""
 
-import csv
-import io
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from expgen import latex, markdown
-from expgen.evaluation.entrants import RunOptions
 from expgen.evaluation.protocols import Benchmark, Cell
-from expgen.pyg.training.scores import as_text
 from expgen.store.manifest import Json
+from expgen.table import Grid, Tabular
 
 Key = tuple[str, str]
 """A model's label, and a benchmark's heading."""
@@ -21,27 +16,27 @@ _CEILING_NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class Table:
+@dataclass(frozen=True, repr=False)
+class Table(Tabular):
     models: Sequence[str]
     benchmarks: Sequence[Benchmark]
-    options: RunOptions
+    seeds: list[int]
+    quick: bool
     record: Json  # what the results depend on
-    absent: dict[Key, str]  # why a model does not apply
+    absent: dict[Key, str] = field(default_factory=dict)  # why a model does not apply
     cells: dict[Key, Cell] = field(default_factory=dict)
     failures: dict[Key, str] = field(default_factory=dict)
     ceilings: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)  # by test, benchmark and column
 
     @property
     def caption(self) -> str:
-        if self.options.quick:
+        if self.quick:
             return "Quick run on a little of the data: not comparable with published numbers"
-        seeds = self.options.seeds
+        seeds = self.seeds
         runs = f"{len(seeds)} seeds" if len(seeds) > 1 else f"seed {seeds[0]}"
         return f"Expressiveness benchmarks, {runs} (mean ± sd over folds and seeds)"
 
-    def grid(self) -> tuple[list[str], list[list[str]], list[list[str]]]:
-        """The header, the models' rows and the ceilings' rows."""
+    def grid(self) -> Grid:
         columns = [
             (benchmark.heading, column, number)
             for number, benchmark in enumerate(self.benchmarks, 1)
@@ -58,7 +53,8 @@ class Table:
             [f"{test.upper()} ceiling", *(found[heading].get(column, "n/a") for heading, column, _ in columns)]
             for test, found in self.ceilings.items()
         ]
-        return ["model", *(f"{column} ({number})" for _, column, number in columns)], models, ceilings
+        header = ["model", *(f"{column} ({number})" for _, column, number in columns)]
+        return Grid(self.caption, header, [models, ceilings], self.footnotes)
 
     @property
     def footnotes(self) -> list[str]:
@@ -75,22 +71,9 @@ class Table:
         return [*absent, *dict.fromkeys(note for cell in self.cells.values() for note in cell.notes)]
 
     def to_dict(self) -> Json:
-        header, models, ceilings = self.grid()
+        grid = self.grid()
         entries = [(key, cell._asdict()) for key, cell in self.cells.items()]
         entries += [(key, {"error": error}) for key, error in (self.absent | self.failures).items()]
         cells = [{"model": model, "benchmark": heading, **entry} for (model, heading), entry in entries]
-        table = {"caption": self.caption, "header": header, "rows": models + ceilings, "footnotes": self.footnotes}
-        return {"comparable": not self.options.quick, **self.record, "table": table, "cells": cells}
-
-    def written(self, suffix: str) -> str:
-        header, models, ceilings = self.grid()
-        if suffix == ".tex":
-            return latex.table(self.caption, header, [models, ceilings], self.footnotes)
-        if suffix == ".md":
-            caption, *notes = map(markdown.escaped, (self.caption, *self.footnotes))
-            return "\n\n".join([caption, markdown.table(header, models + ceilings), *notes]) + "\n"
-        if suffix == ".csv":
-            rows = [header, *models, *ceilings, [], *([line] for line in (self.caption, *self.footnotes))]
-            csv.writer(file := io.StringIO(), lineterminator="\n").writerows(map(as_text, row) for row in rows)
-            return file.getvalue()
-        return json.dumps(self.to_dict(), indent=2)
+        table = {"caption": self.caption, "header": grid.header, "rows": grid.rows, "footnotes": self.footnotes}
+        return {"comparable": not self.quick, **self.record, "table": table, "cells": cells}

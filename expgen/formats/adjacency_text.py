@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from expgen.arrays import Array, owners
+from expgen.dataset import Dataset, are_opposite
 from expgen.errors import ExpgenError
 from expgen.formats import base
 from expgen.formats.base import Export, Format, Pieces, per_split, read_file_named, tags_and_classes
-from expgen.formats.collection import Chunks, are_opposite
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
@@ -120,7 +120,7 @@ def _leaders_first(order: Array, values: list[list[int]]) -> Array:
     return np.concatenate([order[leaders], np.delete(order, leaders)])
 
 
-def write(data: Chunks, export: Export) -> Pieces:
+def write(data: Dataset, export: Export) -> Pieces:
     export.advice, target = "Each split is a file of adjacency text.", data.target
     met: dict[tuple[str, int], dict[int, None]] = defaultdict(dict)  # each file's tags, and its labels, in order
     for stem, size, graphs in per_split(data, export):

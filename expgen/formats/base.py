@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.formats.collection import Chunks
+from expgen.dataset import Dataset
 from expgen.formats.source import naming, plain_name, read_bytes
 from expgen.graphs.graphset import GraphSet
 from expgen.target import Target
@@ -48,7 +48,7 @@ class Format:
     has_tags: bool = False  # whether its node numbers may be types or labels
     # Given a folder's files: the graphs and the files used, or None if the folder is not in this format.
     read_folder: Callable[[list[Path]], tuple[GraphSet, list[Path]] | None] = lambda files: None
-    write: Callable[[Chunks, Export], Pieces] | None = None
+    write: Callable[[Dataset, Export], Pieces] | None = None
 
 
 def read_file_named(
@@ -61,23 +61,22 @@ def read_file_named(
     return None
 
 
-def splits_file(data: Chunks, folder: str, names: Iterable[str]) -> Pieces:
+def splits_file(data: Dataset, folder: str, names: Iterable[str]) -> Pieces:
     """JSON that lists each split's graphs by position."""
     path, opening = folder + SPLITS_FILE, "{"
     for name in names:
         before = f"{opening}{json.dumps(name)}: ["
-        for start, chunk in data.numbered():
-            if name in chunk.splits:
-                yield path, (before + ", ".join(map(str, (start + chunk.splits[name]).tolist()))).encode()
-                before = ", "
+        for rows in np.array_split(data.splits[name], len(data.splits[name]) // 100_000 + 1):
+            yield path, (before + ", ".join(map(str, rows.tolist()))).encode()
+            before = ", "
         opening = "], "
     yield path, b"]}"
 
 
-def per_split(data: Chunks, export: Export) -> Iterator[tuple[str, int, GraphSet]]:
+def per_split(data: Dataset, export: Export) -> Iterator[tuple[str, int, GraphSet]]:
     """Graphs of one split, with the start of its file's name. With its first graphs comes its size, and then 0."""
-    sizes = dict(data.split_sizes)
-    for chunk in data.read():
+    sizes = {name: len(rows) for name, rows in data.splits.items()}
+    for chunk in data.chunks():
         for name, rows in chunk.splits.items():
             yield export.name + "_" + re.sub(r"[^\w.-]+", "_", name), sizes.pop(name, 0), chunk.graphs.take(rows)
 

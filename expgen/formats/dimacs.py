@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats.base import SPLITS_FILE, Export, Format, Pieces, splits_file
-from expgen.formats.collection import Chunks
 from expgen.formats.source import (
     MAX_NODES,
     FormatError,
@@ -110,25 +110,25 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
     return graphs, [*paths, table]
 
 
-def write(data: Chunks, export: Export) -> Pieces:
+def write(data: Dataset, export: Export) -> Pieces:
     export.advice = f"Each graph is a .cnf file; {SPLITS_FILE} lists them by number."
-    total = sum(data.split_sizes.values())
+    total = len(data)
     digits = len(str(total))
     for path in map(Path, (entry.path for entry in os.scandir(export.out))):
         ours = re.fullmatch(rf"\d{{{digits}}}\.cnf", path.name) and int(path.stem) < total
         if suffix(path) in _SUFFIXES and not ours:
             raise ExpgenError(f"{path} would be read as part of this export: remove it, or choose another --out")
-    for start, chunk in data.numbered():
+    for start, graphs, _ in data.chunks():
         try:
-            formulas = decode_all(chunk.graphs)
+            formulas = decode_all(graphs)
         except ExpgenError as error:
             raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
         for number, formula in enumerate(formulas, start):
             yield f"{number:0{digits}}.cnf", to_bytes(formula, f"graph {number} of {export.name}")
-        if (labels := data.target.graph_classes(chunk.graphs)) is not None:
+        if (labels := data.target.graph_classes(graphs)) is not None:
             rows = (f"{number:0{digits}}.cnf,{y}\n" for number, y in enumerate(labels.tolist(), start))
             yield LABELS_FILE, (("" if start else "file,label\n") + "".join(rows)).encode()
-    yield from splits_file(data, "", data.split_sizes)
+    yield from splits_file(data, "", data.splits)
 
 
 FORMAT = Format(

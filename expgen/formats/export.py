@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, OptionError, one_of
 from expgen.files import writing_to
 from expgen.formats import FORMATS
 from expgen.formats.base import Export
-from expgen.formats.collection import Chunks
 from expgen.store.reader import holds_dataset
 
 WRITERS = {name: entry.write for name, entry in FORMATS.items() if entry.write}
@@ -24,7 +24,7 @@ def default_name(source: Path) -> str:
     return re.sub(r"[^\w-]+", "_", stem).lstrip("-") or "graphs"
 
 
-def export(data: Chunks, format: str, out: Path, name: str, force: bool = False) -> Export:
+def export(data: Dataset, format: str, out: Path, name: str, force: bool = False) -> Export:
     """Files are finished in a scratch folder. Existing files that differ are replaced only with `force`."""
     write = WRITERS[one_of("--format", format, WRITERS)]
     if not re.fullmatch(r"\w[\w.-]*", name):

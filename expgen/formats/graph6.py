@@ -10,9 +10,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from expgen.arrays import Array
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats.base import Export, Format, Pieces, count_file, lines_of, per_split, warn_of_lost_ranks
-from expgen.formats.collection import Chunks
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
@@ -127,7 +127,7 @@ def _line(graph: Graph) -> bytes:
     return bytes(digit + 63 for digit in head) + ((np.packbits(bits.reshape(-1, 6), axis=1) >> 2) + 63).tobytes()
 
 
-def write(data: Chunks, export: Export) -> Pieces:
+def write(data: Dataset, export: Export) -> Pieces:
     export.advice = "Each split is a .g6 file; any labels are in a .labels or .counts file beside it."
     for stem, size, graphs in per_split(data, export):
         yield f"{stem}.g6", to_bytes(graphs)

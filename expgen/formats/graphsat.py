@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
 from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file
-from expgen.formats.collection import Chunks
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
@@ -78,16 +78,16 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
     return read_file_named("graphsat.pkl", parse, files)
 
 
-def write(data: Chunks, export: Export) -> Pieces:
+def write(data: Dataset, export: Export) -> Pieces:
     if not data.target.arrays or data.target.metric != "accuracy":
         raise ExpgenError(f"--format graphsat needs a label for each graph, and {data.name} has none")
     export.advice = f"Existing EXP code reads it with root={str(export.out)!r}"
     # Old scripts cut the whole file into folds, so our extrapolation sets, which come last, must stay out of it.
-    extra = [split for split in data.split_sizes if split.startswith("extrapolation-") and data.format == "expgen"]
-    main = [split for split in data.split_sizes if split not in extra]
-    totals = {"": sum(data.split_sizes[split] for split in main)} | {f"{s}/": data.split_sizes[s] for s in extra}
+    extra = [split for split in data.splits if split.startswith("extrapolation-") and data.format == "expgen"]
+    main = [split for split in data.splits if split not in extra]
+    totals = {"": sum(len(data.splits[split]) for split in main)} | {f"{s}/": len(data.splits[s]) for s in extra}
     yield from ((f"{folder}raw/GRAPHSAT.pkl", _START) for folder in totals)
-    for chunk in data.read():
+    for chunk in data.chunks():
         folder = next((f"{split}/" for split in extra if split in chunk.splits), "")
         yield f"{folder}raw/GRAPHSAT.pkl", _appended(chunk.graphs, data.target.labels(chunk.graphs))
         yield f"{folder}raw/GRAPHSAT.txt", adjacency_text.to_bytes(chunk.graphs, data.target, totals[folder])

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from expgen.arrays import Array, dense_ids, owners
+from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats.base import Export, Format, Pieces, lines_of, splits_file, tags_and_classes, value_lines
-from expgen.formats.collection import Chunks
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_rows
 from expgen.graphs.graph import relabelled, sorted_arcs
@@ -101,15 +101,14 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
         return parse({part: read_bytes(path) for part, path in parts.items()}), list(parts.values())
 
 
-def write(data: Chunks, export: Export) -> Pieces:
+def write(data: Dataset, export: Export) -> Pieces:
     folder, arguments, nodes, classes = f"{export.name}/raw/", "", 0, set()
     target = data.target
     if target.per_node and target.values:
         export.warn("TUDataset puts the counts in the first columns of x: move them to y before training")
     elif target.per_node:
         export.warn("TUDataset puts the node labels in x: move them to y before training, or they leak")
-    for start, chunk in data.numbered():
-        graphs = chunk.graphs
+    for start, graphs, _ in data.chunks():
         files = to_files(graphs, target, start + 1, nodes + 1)
         nodes += len(graphs.colours)
         classes |= set(tags_and_classes(graphs, target)[1].tolist())
@@ -123,7 +122,7 @@ def write(data: Chunks, export: Export) -> Pieces:
             del files["graph_labels"]
         arguments = ", use_node_attr=True" if "node_attributes" in files else ""
         yield from ((f"{folder}{export.name}_{part}.txt", content) for part, content in files.items())
-    yield from splits_file(data, folder, data.split_sizes)
+    yield from splits_file(data, folder, data.splits)
     if not graphs.num_edges[-1]:
         export.warn("the last graph has no edges, and TUDataset loses such graphs at the end: move it forward")
     if classes != set(range(len(classes))):

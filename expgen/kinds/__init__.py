@@ -2,10 +2,10 @@
 
 from expgen.kinds.base import Kind
 from expgen.kinds.counts.kind import COUNTS
+from expgen.kinds.csl.kind import CSL
 from expgen.kinds.formula_pairs.kind import FORMULA_PAIRS
 from expgen.kinds.formulas.kind import FORMULAS
 from expgen.kinds.graph_pairs.kind import GRAPH_PAIRS
-from expgen.kinds.graph_tasks.kind import CSL
 from expgen.kinds.motifs.kind import MOTIFS
 from expgen.kinds.node_tasks.kind import NODE_TASKS
 from expgen.store.manifest import Json

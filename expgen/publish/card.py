@@ -13,7 +13,7 @@ from expgen.markdown import escaped, table
 from expgen.publish.attribution import Attribution
 from expgen.publish.columns import entry_header
 from expgen.store.manifest import Json
-from expgen.store.published import Table
+from expgen.store.upload import Table
 from expgen.version import VERSION
 from expgen.wl.separation import PROFILE_ARRAYS
 

@@ -4,7 +4,7 @@ import datetime
 
 from expgen.publish.card import Publication, hub_name
 from expgen.store.manifest import Json
-from expgen.store.published import Table
+from expgen.store.upload import Table
 
 _CROISSANT_TERMS = (
     "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset "

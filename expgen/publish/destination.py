@@ -18,7 +18,7 @@ from expgen.errors import ExpgenError, OptionError
 from expgen.files import write_atomically, writing_to
 from expgen.publish.blinding import Key
 from expgen.publish.card import PICTURE_FILE
-from expgen.store.reader import PUBLISHED_INDEX
+from expgen.store.reader import UPLOAD_INDEX
 from expgen.store.writer import locked
 
 _CURRENT_FOLDER, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
@@ -27,7 +27,7 @@ _CURRENT_FOLDER, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
 def require_free(out: Path, key: Path | None, force: bool) -> None:
     with writing_to(out):
         taken = out.exists() and any(not path.name.startswith(".") for path in out.iterdir())
-    if taken and not (out / PUBLISHED_INDEX).is_file():
+    if taken and not (out / UPLOAD_INDEX).is_file():
         raise ExpgenError(f"{out} holds other files, which would be uploaded too: choose an empty --out")
     if taken and not force:
         raise ExpgenError(f"{out} holds a published dataset: use --force to replace it, or another --out")

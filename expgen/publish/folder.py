@@ -16,17 +16,16 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.audit.findings import MAX_NODES, WORTH_A_POOL, findings
-from expgen.audit.inputs import with_model_inputs
+from expgen.data import open as open_data
+from expgen.data.verify import verify
+from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, OptionError, one_of
 from expgen.files import PathLike
-from expgen.formats.collection import Collection
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
-from expgen.kinds.loading import open_dataset, read_graphs
 from expgen.kinds.summary import size_summary
-from expgen.kinds.verify import verify
 from expgen.memory import cpus_available
 from expgen.publish import destination
 from expgen.publish.attribution import Attribution
@@ -37,9 +36,9 @@ from expgen.splits import MAIN, STANDARD
 from expgen.store import manifest as manifest_format
 from expgen.store import parquet
 from expgen.store.manifest import Json, public_name
-from expgen.store.published import Index, PublishedStore, Table, origin
-from expgen.store.reader import PUBLISHED_INDEX, Store
+from expgen.store.reader import UPLOAD_INDEX, Store
 from expgen.store.shard import content_digest
+from expgen.store.upload import Index, Table, Upload, origin
 from expgen.target import Target
 from expgen.terminal import Progress
 
@@ -60,13 +59,14 @@ def publish(
     progress: Progress | None = None,
 ) -> Publication:
     """Nothing is written until the dataset has passed `verify` and every file is ready."""
-    store = open_dataset(dataset)
-    if isinstance(store, PublishedStore):
-        raise ExpgenError(f"{dataset} is a published folder: publish from the dataset itself")
+    data = open_data(dataset, with_blind=True)
+    if (store := data.store) is None:
+        raise ExpgenError(f"{dataset} is not a dataset that expgen made, so it has no claims to publish")
+    if isinstance(store, Upload):
+        raise ExpgenError(f"{dataset} is an upload already: publish from the dataset itself")
     if bool(blind) != (key is not None):
         raise OptionError("--blind and --key go together: the key holds the labels that are left out")
     destination.require_free(out, key, force)
-    data = read_graphs(dataset)
     target = data.target
     names = {one_of("--blind", name, dict.fromkeys([*data.splits, *store.splits])) for name in blind}
     hidden = [name for name in data.splits if name in names or (name in STANDARD and MAIN in names)]
@@ -104,7 +104,7 @@ def publish(
     files |= {PICTURE_FILE: picture} if picture else {}
     files["README.md"] = card(publication).encode()
     files["croissant.json"] = json.dumps(croissant(publication), indent=1).encode()
-    files[PUBLISHED_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables)))
+    files[UPLOAD_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables)))
     deviations = {name: target.statistics[name]["std"] for name in target.values}
     identity = KEY_FORMAT, store.name, store.manifest["digest"], store.manifest.get("command")
     new_key = Key(*identity, target.paired, target.per_node, target.classes, deviations, answers, secret)
@@ -120,7 +120,7 @@ def publish(
     return publication
 
 
-def _verified_audit(dataset: PathLike, data: Collection, progress: Progress | None) -> Json | None:
+def _verified_audit(dataset: PathLike, data: Dataset, progress: Progress | None) -> Json | None:
     """With a second CPU, another process verifies while this one audits."""
     parallel = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL
     verified: Callable[[], Json] = partial(verify, dataset, progress)
@@ -130,7 +130,7 @@ def _verified_audit(dataset: PathLike, data: Collection, progress: Progress | No
                 verified = stack.enter_context(local_pool(1)).submit(verify, dataset).result
         try:
             small = data.graphs.num_nodes.max() <= MAX_NODES
-            return findings(with_model_inputs(data), 2, "auto", progress, parallel) if small else None
+            return findings(data, 2, "auto", progress, parallel) if small else None
         finally:  # a false claim also explains an error in the audit
             if failures := verified()["failures"]:
                 raise ExpgenError("{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0]))

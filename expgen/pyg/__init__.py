@@ -1,37 +1,52 @@
-"""PyTorch Geometric datasets, transforms and evaluation."""
+"""PyTorch Geometric datasets and transforms, and the functions that test a model."""
 
-from expgen.pyg.datasets.legacy import PlanarSATPairsDataset
-from expgen.pyg.datasets.named import (
-    CountDataset,
-    CslDataset,
-    ExpDataset,
-    GraphPairDataset,
-    TriangleDataset,
-    load,
-    load_published,
-)
-from expgen.pyg.datasets.transforms import ConstantFeatures, RandomNodeInit, UniqueIds
-from expgen.pyg.probing.brec import brec
-from expgen.pyg.probing.place import place
-from expgen.pyg.probing.probe import probe
-from expgen.pyg.training.cross_validation import cross_validate
-from expgen.pyg.training.evaluator import Evaluator
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from expgen.pyg.evaluator import Evaluator
+from expgen.pyg.named import ExpDataset, TriangleDataset, load, load_published
+from expgen.pyg.planar_sat_pairs import PlanarSATPairsDataset
+from expgen.pyg.transforms import ConstantFeatures, RandomNodeInit, UniqueIds
+
+if TYPE_CHECKING:
+    from expgen.evaluation.run import evaluate
+    from expgen.placing.brec import brec
+    from expgen.placing.place import place
+    from expgen.placing.probe import probe
+    from expgen.training.cross_validation import cross_validate
 
 __all__ = [
     "ConstantFeatures",
-    "CountDataset",
-    "CslDataset",
     "Evaluator",
     "ExpDataset",
-    "GraphPairDataset",
     "PlanarSATPairsDataset",
     "RandomNodeInit",
     "TriangleDataset",
     "UniqueIds",
     "brec",
     "cross_validate",
+    "evaluate",
     "load",
     "load_published",
     "place",
     "probe",
 ]
+
+# Loaded on first use, because these modules import this package.
+_HOMES = {
+    "brec": "placing.brec",
+    "cross_validate": "training.cross_validation",
+    "evaluate": "evaluation.run",
+    "place": "placing.place",
+    "probe": "placing.probe",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"expgen.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'expgen.pyg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

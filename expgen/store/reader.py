@@ -6,11 +6,9 @@ import os
 import struct
 import tokenize
 import zipfile
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
@@ -18,11 +16,10 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest
 
-PUBLISHED_INDEX = "expgen.json"
+UPLOAD_INDEX = "expgen.json"
 
 # A larger split is mapped from disk a shard at a time, so that it need not fit in memory.
 IN_MEMORY_BYTES = 2**28
-_OPEN_SHARDS = 128
 
 
 class Split:
@@ -31,43 +28,17 @@ class Split:
     def __init__(self, root: Path, entry: Json, schema: Json) -> None:
         self.root, self.entry, self.schema = root, entry, schema
         self.name: str = entry["name"]
-        self._bounds = [0, *accumulate(shard["graphs"] for shard in entry["shards"])]
-        self._lazy = sum(shard["bytes"] for shard in entry["shards"]) > IN_MEMORY_BYTES
-        self._open: dict[int, GraphSet] = {}
+        self.is_mapped = sum(shard["bytes"] for shard in entry["shards"]) > IN_MEMORY_BYTES
         self._checked: set[tuple[int, ...]] = set()
 
     def __len__(self) -> int:
-        return int(self._bounds[-1])
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_open": {}}
-
-    def preload(self) -> None:
-        """Find damage now and not mid-epoch: read a small split whole, and check a large one's file sizes."""
-        for number, shard in enumerate(self.entry["shards"]):
-            path = self.root / shard["file"]
-            if not self._lazy or not path.is_file() or path.stat().st_size != shard["bytes"]:
-                self._cached(number)
-
-    def locate(self, index: int) -> tuple[GraphSet, int]:
-        """The shard that holds a graph, and its position there."""
-        number = bisect_right(self._bounds, index) - 1
-        return self._cached(number), index - self._bounds[number]
+        return int(self.entry["graphs"])
 
     def shards(self) -> Iterator[GraphSet]:
-        for number in range(len(self.entry["shards"])):
-            yield self._open.get(number) or self.read_shard(number)
+        return map(self.read_shard, range(len(self.entry["shards"])))
 
     def whole(self) -> GraphSet:
         return GraphSet.joined(list(self.shards()))
-
-    def _cached(self, number: int) -> GraphSet:
-        graphs = self._open.get(number)
-        if graphs is None:
-            if self._lazy and len(self._open) >= _OPEN_SHARDS:  # each mapping holds a file descriptor
-                self._open.pop(next(iter(self._open)), None)
-            graphs = self._open[number] = self.read_shard(number)
-        return graphs
 
     def read_shard(self, number: int) -> GraphSet:
         entry = self.entry["shards"][number]
@@ -77,7 +48,7 @@ class Split:
         try:
             with path.open("rb") as file:
                 status = os.fstat(file.fileno())
-                mapped = self._lazy and status.st_size
+                mapped = self.is_mapped and status.st_size
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
             identity = (number, status.st_ino, status.st_size, status.st_mtime_ns)
             fresh = identity not in self._checked
@@ -97,6 +68,30 @@ class Split:
         return graphs
 
 
+@dataclass(frozen=True)
+class Shard:
+    """One file of a split, which has not been read."""
+
+    split: Split
+    number: int
+
+    def __len__(self) -> int:
+        return int(self.split.entry["shards"][self.number]["graphs"])
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.split.is_mapped
+
+    @property
+    def has_its_size(self) -> bool:
+        entry = self.split.entry["shards"][self.number]
+        path = self.split.root / str(entry["file"])
+        return path.is_file() and path.stat().st_size == int(entry["bytes"])
+
+    def read(self) -> GraphSet:
+        return self.split.read_shard(self.number)
+
+
 class Store:
     """A stored dataset: its manifest and its splits, by name."""
 
@@ -106,7 +101,7 @@ class Store:
         self.manifest = manifest or read_manifest(self.path, check_checksum=check_checksum)
         self.kind: str = self.manifest["kind"]
         self.name = public_name(self.manifest)
-        self.blind: list[str] = []  # published without labels, and so not among `splits`
+        self.blind: list[str] = []  # uploaded without labels, and so not among `splits`
         self.splits = {
             entry["name"]: Split(self.path.absolute(), entry, self.manifest["arrays"])
             for entry in self.manifest["splits"]
@@ -117,4 +112,4 @@ class Store:
 
 
 def holds_dataset(path: Path) -> bool:
-    return path.name == FILE_NAME or any((path / name).exists() for name in (FILE_NAME, PUBLISHED_INDEX, ".partial"))
+    return path.name == FILE_NAME or any((path / name).exists() for name in (FILE_NAME, UPLOAD_INDEX, ".partial"))

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from expgen.audit.inputs import as_collection
 from helpers import pairs_of, stored, witnesses
 from oracles import naive_cfi, naive_round
 from torch_geometric.transforms import AddRandomWalkPE
@@ -17,7 +18,6 @@ from torch_geometric.utils import from_networkx
 import expgen
 from expgen import Graph
 from expgen.audit import findings
-from expgen.audit.inputs import as_collection
 from expgen.audit.separation import best_accuracy
 from expgen.audit.shortcuts import return_probabilities
 from expgen.audit.tables import probe_groups

@@ -9,12 +9,12 @@ from oracles import naive_cfi
 from scipy.spatial.distance import pdist
 
 from expgen import Graph, encode
-from expgen.baselines.reporting import plot_curves
 from expgen.drawing import pictures
 from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import node_positions, pair_positions
 from expgen.kinds.formula_pairs.families.classic import classic_core
 from expgen.target import Target
+from expgen.training.curves import plot_curves
 
 
 def crossing_pairs(segments):

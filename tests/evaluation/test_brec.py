@@ -8,10 +8,8 @@ import torch
 from models import PlainPPGN, Stock, with_counts
 
 from expgen import ExpgenError
+from expgen.placing.brec_pair import t_squared
 from expgen.pyg import brec
-from expgen.pyg.models.user_files import named_object
-from expgen.pyg.probing import brec_pair
-from expgen.pyg.probing.brec_pair import t_squared
 
 pytestmark = pytest.mark.usefixtures("published")
 
@@ -63,32 +61,35 @@ def test_the_rule_and_what_it_misses():
     assert by_place.unreliable == 1 and "unreliable" in by_place.warnings[0]
 
 
-def test_it_resumes_only_for_the_same_model(tmp_path, monkeypatch):
+def test_it_resumes_only_the_same_run(tmp_path, caplog):
     def stop(stage, done, total):
-        raise KeyboardInterrupt
+        if "pairs 5" in stage:
+            raise KeyboardInterrupt
 
-    run = partial(brec, transform=TRIANGLES, parts=["basic", "str"], resume=tmp_path)
+    run = partial(brec, transform=TRIANGLES, resume=tmp_path / "kept", epochs=1)
     with pytest.raises(KeyboardInterrupt):
         run(GIN, progress=stop)
-    done = []
-    assert run(GIN, progress=lambda stage, number, total: done.append(number)) == run(GIN, resume=None) and done == [2]
-    monkeypatch.setattr(brec_pair.Protocol, "__call__", lambda *_: 1 / 0)
-    assert run(GIN).pairs
-    for changed in (
-        partial(run, partial(GIN, act="tanh")),
-        partial(run, GIN, seed=200),
-        partial(run, GIN, transform=None),
+    stages = set()
+    assert run(GIN, progress=lambda stage, *_: stages.add(stage)) == run(GIN, resume=None)
+    assert len(stages) == 1 and "1 of 2 jobs are reused" in caplog.text
+    for changed, cause in (
+        (partial(run, partial(GIN, act="tanh")), "the builder"),
+        (partial(run, GIN, seed=200), "seeds"),
+        (partial(run, GIN, epochs=2), "the epochs"),
+        (partial(run, GIN, transform=None), "the transform"),
+        (partial(run, GIN, transform=partial(with_counts, longest=4)), "the transform"),
     ):
-        with pytest.raises(ZeroDivisionError):
+        with pytest.raises(ExpgenError, match=f"cannot resume.*{cause}"):
             changed()
 
 
-def test_workers_give_the_same_result_for_a_model_from_a_file(cli, tmp_path):
-    (tmp_path / "model.py").write_text(
-        "from torch_geometric.nn import GIN\nclass Mine(GIN): pass\nbuild = lambda: Mine(1, 4, 1, 16)\n"
-    )
-    build = named_object(f"{tmp_path}/model.py:build")
-    assert brec(build, parts=["basic", "cfi"], jobs=2) == brec(build, parts=["basic", "cfi"])
+def test_processes_give_the_same_result():
+    assert brec(GIN, TRIANGLES, ["basic"], jobs=2, epochs=2) == brec(GIN, TRIANGLES, ["basic"], epochs=2)
+
+
+def test_a_size_limit_leaves_out_pairs_and_says_so():
+    result = brec("gin", max_nodes=6, epochs=1)
+    assert result.parts == {"basic": (0, 1), "regular": (0, 1)} and "5 pairs are too large" in result.warnings[0]
 
 
 def test_what_the_protocol_cannot_take_is_refused():

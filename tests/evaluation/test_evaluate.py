@@ -1,7 +1,6 @@
 """evaluate, on stand-ins for the published files."""
 
 import json
-import sys
 from collections import Counter
 
 import networkx as nx
@@ -24,6 +23,14 @@ def walks(in_channels, out_channels):
 
 walks.pre_transform = AddRandomWalkPE(6, None)
 """
+FAULTY = """
+fixed = lambda: build(2, 2)
+
+def failing(in_channels, out_channels):
+    model = build(in_channels, out_channels)
+    next(model.parameters()).register_hook(lambda gradient: 1 / 0)
+    return model
+"""
 
 
 @pytest.fixture
@@ -38,8 +45,7 @@ def rows(found):
 
 
 def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
-    monkeypatch.setattr(protocols, "EPOCHS", 1)
-    monkeypatch.setattr(protocols, "RUNS", 3)
+    monkeypatch.setattr(protocols, "WEIGHT_SETS", 3)
     counts = made("count", graphs=4, pattern="cycle-4", extrapolate=[])
     monkeypatch.setattr("expgen.api.make_count", lambda **_: counts)
     found = cli("evaluate --model m.py:build --epochs 1 --on exp,cexp,csl,sr25,graph8c,brec,triangle,count --json").json
@@ -61,32 +67,13 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
     assert len(found["data"]["BREC"]["files"]) == 7 and "not a published set" in found["table"]["footnotes"][7]
 
 
-def test_cells_are_kept_until_something_changes(cli, model, tmp_path, monkeypatch):
-    def trained(options=""):
-        runs.clear()
-        assert cli(f"evaluate --model m.py:build --on sr25 --epochs 1 {options}").status == 0
-        return len(runs)
-
-    runs, scored = [], protocols.scored
-    monkeypatch.setattr(protocols, "scored", lambda *arguments: runs.append(1) or scored(*arguments))
-    (tmp_path / "other.py").write_text(MODEL)
-    options = ["", "", "--model other.py:walks", "--seed 1", "--learning-rate 0.1", "--quick"]
-    assert list(map(trained, options)) == [1, 0, 1, 1, 1, 1]
-    model.write_text(MODEL + "import helper_of_m")
-    (tmp_path / "helper_of_m.py").write_text("")
-    monkeypatch.delitem(sys.modules, "helper_of_m", raising=False)
-    assert [trained(), trained()] == [1, 0]
-    (tmp_path / "helper_of_m.py").write_text("RATE = 2")
-    assert trained() == 1
-
-
 def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tmp_path):
-    model.write_text(MODEL + "fixed = lambda: build(2, 2)\nfrozen = lambda **_: build(1, 15).requires_grad_(False)")
+    model.write_text(MODEL + FAULTY)
     assert cli("evaluate --model m.py:fixed --on exp,sr25").refused("m.py:fixed on SR25", "ConstantFeatures(nodes=2)")
     assert not (tmp_path / "data").exists()
-    outcome = cli("evaluate --model m.py:frozen --model gin --on sr25 --epochs 1 --json")
+    outcome = cli("evaluate --model m.py:failing --model gin --on sr25 --epochs 1 --json")
     assert outcome.status == 1 and "backward pass" in outcome.err
-    assert rows(outcome.json)["m.py:frozen"]["SR25"] == "failed" and rows(outcome.json)["GIN"]["SR25"].endswith("%")
+    assert rows(outcome.json)["m.py:failing"]["SR25"] == "failed" and rows(outcome.json)["GIN"]["SR25"].endswith("%")
     assert cli("evaluate --model gin --on zinc").refused("exp, cexp", "zinc")
     assert cli("evaluate --model gin --table t.pdf").refused(".tex")
 

@@ -8,10 +8,11 @@ import pytest
 from helpers import pairs_of, stored
 
 from expgen import ExpgenError
-from expgen.formats import downloads
+from expgen.data import downloads
+from expgen.data import open as open_data
+from expgen.data.published import PUBLISHED, files_of
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.formula_pairs.excluded import Excluded, excluded_classes
-from expgen.kinds.loading import read_graphs
+from expgen.kinds.formula_pairs.excluded import excluded_classes
 from expgen.pyg import Evaluator, load_published
 
 
@@ -68,20 +69,20 @@ def test_a_local_file_must_be_the_published_one(stand_ins, monkeypatch):
 def test_the_real_files(reference, monkeypatch):
     monkeypatch.setenv("EXPGEN_DATA", str(reference))
     assert [len(load_published(name)) for name in ("exp", "sr25", "brec", "triangle")] == [1200, 15, 800, 1000]
-    sizes = [len(load_published("brec", part)) // 2 for part in downloads.FILES["brec"]]
+    sizes = [len(load_published("brec", file.split)) // 2 for file in files_of("brec")]
     assert sizes == [60, 50, 50, 100, 100, 20, 20]
-    shares = [load_published("triangle", split).y.double().mean() for split in downloads.FILES["triangle"]]
+    shares = [load_published("triangle", file.split).y.double().mean() for file in files_of("triangle")]
     assert shares == pytest.approx([0.2095, 0.2176, 0.0407], abs=1e-4)
 
 
 def test_csl_is_generated(made):
-    assert list(read_graphs("published:csl").graphs) == list(stored(made("csl")))
+    assert list(open_data("published:csl").graphs) == list(stored(made("csl")))
     assert [len(part) for part in next(load_published("csl").folds())] == [90, 30, 30]
     item = load_published("csl")[3]
     assert nx.is_isomorphic(nx.Graph(item.edge_index.T.tolist()), nx.circulant_graph(41, [1, 5])) and item.y == 3
 
 
-@pytest.mark.parametrize("name", downloads.FILES)
+@pytest.mark.parametrize("name", PUBLISHED)
 def test_every_command_takes_a_name(published, cli, name):
     commands = ["info", "verify", "compare --pair 0", "export --format graph6 --out out", "draw --graph 0 --out a.svg"]
     assert [command for command in commands if cli(command, f"published:{name}").status] == []
@@ -97,6 +98,4 @@ def test_names_serve_for_training_auditing_and_excluding(published, cli, made):
     assert cli("make-exp --pairs 3 --exclude published:exp --out new").status == 0
     old, new = ({canonical_key(one) for one, _ in pairs_of(stored(path))} for path in (made(pairs=20), "new"))
     assert old.isdisjoint(new)
-    assert excluded_classes([Excluded.at("published:exp")], True) == excluded_classes(
-        [Excluded.at(made(pairs=20))], True
-    )
+    assert excluded_classes([open_data("published:exp")], True) == excluded_classes([open_data(made(pairs=20))], True)

@@ -8,13 +8,13 @@ from torch_geometric.data import Data
 from torch_geometric.datasets import TUDataset
 
 import expgen
+from expgen.data import open as open_data
 from expgen.engine.schedule import Schedule
 from expgen.formats.export import WRITERS
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import canonical_key
 from expgen.kinds.formula_pairs.families.classic import Classic
-from expgen.kinds.loading import read_graphs
 from expgen.pyg import PlanarSATPairsDataset
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
@@ -36,11 +36,11 @@ def contents(collection, plain=False):
 def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
     outcome = cli(f"export --format {name} --out out", made(**PAIRS))
     assert outcome.status == 0 and ("node types are lost" in outcome.err) == (name == "graph6")
-    expected = contents(read_graphs(made(**PAIRS)), name == "graph6")
+    expected = contents(open_data(made(**PAIRS)), name == "graph6")
     if name == "graphsat":
-        extra = contents(read_graphs(tmp_path / "out" / "extrapolation-70-80"))
+        extra = contents(open_data(tmp_path / "out" / "extrapolation-70-80"))
         assert extra["all"] == expected.pop("extrapolation-70-80")
-    assert contents(read_graphs(tmp_path / "out"), name == "graph6") == expected
+    assert contents(open_data(tmp_path / "out"), name == "graph6") == expected
     assert cli(f"export --format {name} --out out", made(**PAIRS)).status == 0
 
 
@@ -48,7 +48,7 @@ def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
 def test_node_tasks_read_back(cli, made, tmp_path, name):
     dataset = made("triangle", graphs=30)
     assert cli(f"export --format {name} --out out", dataset).status == 0
-    assert contents(read_graphs(tmp_path / "out"), name == "graph6") == contents(read_graphs(dataset), name == "graph6")
+    assert contents(open_data(tmp_path / "out"), name == "graph6") == contents(open_data(dataset), name == "graph6")
 
 
 def test_stock_tudataset_opens_it_and_a_stale_cache_is_flagged(cli, made, tmp_path):
@@ -67,7 +67,7 @@ def test_graphsat_is_read_as_old_code_reads_it(cli, made, tmp_path):
     items = pickle.loads((tmp_path / "out" / "raw" / "GRAPHSAT.pkl").read_bytes())
     for variant in (items, [Data(**item.__dict__) for item in items], list(PlanarSATPairsDataset(tmp_path / "out"))):
         assert as_graphs(variant) == expected and [int(item.y) for item in variant] == [1, 0] * 10
-    assert list(read_graphs(tmp_path / "out" / "raw" / "GRAPHSAT.txt").graphs) == expected
+    assert list(open_data(tmp_path / "out" / "raw" / "GRAPHSAT.txt").graphs) == expected
 
 
 def test_networkx_reads_our_graph6(cli, made, tmp_path):
@@ -84,7 +84,7 @@ def test_networkx_reads_our_graph6(cli, made, tmp_path):
 def test_text_meets_labels_in_order(cli, made, tmp_path, options):
     cli("export --format text --out out", made(**options))
     for path in (tmp_path / "out").iterdir():
-        graphs = read_graphs(path, tags="types").graphs
+        graphs = open_data(path, tags="types").graphs
         for values in (graphs.colours, graphs.graph_data["y"]):
             assert list(dict.fromkeys(values.tolist())) == np.unique(values).tolist()
 
@@ -103,5 +103,5 @@ def test_an_export_does_not_depend_on_the_shards(cli, made, tmp_path, monkeypatc
     assert len(pieces.manifest["splits"][0]["shards"]) > 5
     for source, out in ((made(**PAIRS), "whole"), (pieces, "joined")):
         assert cli(f"export --format {name} --name X --out {out}", source).status == 0
-    assert contents(read_graphs("joined")) == contents(read_graphs("whole"))
+    assert contents(open_data("joined")) == contents(open_data("whole"))
     assert name in ("graphsat", "text") or snapshot("joined") == snapshot("whole")

@@ -11,12 +11,12 @@ from helpers import pigeonhole, stored
 from oracles import same_graph
 
 from expgen import ExpgenError, Formula, Graph, decode
+from expgen.data import open as open_data
+from expgen.dataset import Dataset
 from expgen.formats import FORMATS, adjacency_text, graph6, graphsat, source, tu
 from expgen.formats.base import Export
-from expgen.formats.collection import Chunks, Collection
 from expgen.formats.dimacs import read_formula
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.loading import read_graphs
 from expgen.sat.solver import is_satisfiable
 from expgen.target import Target
 
@@ -26,7 +26,7 @@ LABELLED = GraphSet.of([Graph(3, [(0, 1)], [0, 1, 1]), KITE]).with_data(graphs={
 BY_GRAPH = Target(("y",))
 PICKLE = b"".join(
     piece
-    for name, piece in graphsat.write(Chunks.of(Collection.foreign("", "", LABELLED, {})), Export("", ""))
+    for name, piece in graphsat.write(Dataset.foreign("", "", LABELLED, {}), Export("", ""))
     if name.endswith(".pkl")
 )
 
@@ -55,7 +55,7 @@ SAMPLES = TEXT_SAMPLES | {"a.npy": npy_bytes(np.array(["EhEG", "EwCW"])), "a.pkl
 def read(tmp_path):
     def read_as(name, data, **options):
         (tmp_path / name).write_bytes(data)
-        return list(read_graphs(tmp_path / name, **options).graphs)
+        return list(open_data(tmp_path / name, **options).graphs)
 
     return read_as
 
@@ -63,13 +63,13 @@ def read(tmp_path):
 @pytest.mark.parametrize("name", ["plain", "percent-trailer", "wrapped", "no-final-zero", "windows"])
 def test_dimacs_dialects(inputs, name):
     assert read_formula(inputs / f"{name}.cnf") == PLAIN
-    (graph,) = read_graphs(inputs / f"{name}.cnf").graphs
+    (graph,) = open_data(inputs / f"{name}.cnf").graphs
     assert (graph.num_nodes, graph.num_edges) == (9, 10)
 
 
 @pytest.mark.parametrize(("name", "sizes"), [("unused-variables.cnf", (13, 12)), ("isolated-last.s6", (4, 2))])
 def test_unused_nodes_are_kept(inputs, name, sizes):
-    (graph,) = read_graphs(inputs / name).graphs
+    (graph,) = open_data(inputs / name).graphs
     assert (graph.num_nodes, graph.num_edges) == sizes
 
 
@@ -187,8 +187,8 @@ def test_graph6_and_sparse6_agree_with_networkx():
 
 def test_tags_can_be_types_or_labels(tmp_path):
     (tmp_path / "a.txt").write_bytes(SAMPLES["a.txt"])
-    assert read_graphs(tmp_path / "a.txt").graphs.colours.tolist() == [0, 1, 1, 0, 0, 0, 0]
-    labelled = read_graphs(tmp_path / "a.txt", tags="labels").graphs
+    assert open_data(tmp_path / "a.txt").graphs.colours.tolist() == [0, 1, 1, 0, 0, 0, 0]
+    labelled = open_data(tmp_path / "a.txt", tags="labels").graphs
     assert labelled.node_data["label"].tolist() == [0, 1, 1, 0, 0, 0, 0] and not labelled.colours.any()
 
 
@@ -245,7 +245,7 @@ def test_mutated_bytes_give_a_result_or_our_own_error(read, name):
 def test_every_format_has_a_sample_to_mutate(tmp_path):
     for name, data in SAMPLES.items():
         (tmp_path / name).write_bytes(data)
-    assert {read_graphs(tmp_path / name).format for name in SAMPLES} == {
+    assert {open_data(tmp_path / name).format for name in SAMPLES} == {
         entry.label for entry in FORMATS.values() if entry.parse
     }
 

@@ -11,14 +11,14 @@ from oracles import same_graph
 from xopen import xopen
 
 from expgen import ExpgenError, Graph
-from expgen.kinds.loading import read_graphs
+from expgen.data import open as open_data
 
 
 @pytest.fixture
 def read(tmp_path):
     def read_as(name, text):
         (tmp_path / name).write_text(text)
-        return list(read_graphs(tmp_path / name).graphs)
+        return list(open_data(tmp_path / name).graphs)
 
     return read_as
 
@@ -34,7 +34,7 @@ def read(tmp_path):
 def test_the_known_lookalikes_are_refused(inputs, name, words):
     for input_format in (None, "edge-list"):
         with pytest.raises(ExpgenError, match=f"{name}.*{words}"):
-            read_graphs(inputs / name, input_format=input_format)
+            open_data(inputs / name, input_format=input_format)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_ordinary_edge_lists_still_read(read, weights):
 
 @pytest.mark.parametrize("name", ["five-cycle.col", "five-cycle.mtx"])
 def test_an_isolated_node_is_kept(inputs, name):
-    assert list(read_graphs(inputs / name).graphs) == [Graph(6, [(v, (v + 1) % 5) for v in range(5)])]
+    assert list(open_data(inputs / name).graphs) == [Graph(6, [(v, (v + 1) % 5) for v in range(5)])]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -106,7 +106,7 @@ def test_what_other_libraries_write_is_read(tmp_path, seed):
     both_ways = [f"e {u + 1} {v + 1}\n" for u, v in source.to_directed().edges]
     (tmp_path / "a.col").write_text("".join(["p col 12 22\n", *both_ways]))
     for path in tmp_path.iterdir():
-        assert list(read_graphs(path).graphs) == [Graph.from_networkx(source)], path.name
+        assert list(open_data(path).graphs) == [Graph.from_networkx(source)], path.name
 
 
 def graphml(*graphs):
@@ -150,4 +150,4 @@ def test_faulty_files_name_the_cause(read, name, text, words):
 def test_zstd_is_read(inputs, tmp_path):
     with xopen(tmp_path / "a.cnf.zst", "wb", threads=0) as file:
         file.write((inputs / "plain.cnf").read_bytes())
-    assert list(read_graphs(tmp_path / "a.cnf.zst").graphs) == list(read_graphs(inputs / "plain.cnf").graphs)
+    assert list(open_data(tmp_path / "a.cnf.zst").graphs) == list(open_data(inputs / "plain.cnf").graphs)

@@ -12,13 +12,13 @@ from networkx.algorithms.isomorphism import GraphMatcher
 from oracles import naive_round
 
 from expgen import ExpgenError, Graph
+from expgen.data import open as open_data
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.strongly_regular import latin_square_graph, steiner_graph
 from expgen.kinds import KINDS
 from expgen.kinds.counts.counting import counts, second_counts
 from expgen.kinds.counts.patterns import PATTERNS, pattern_name
-from expgen.kinds.loading import read_graphs
 from expgen.pyg import Evaluator, load
 from expgen.randomness import Stream
 
@@ -76,10 +76,10 @@ def test_every_command_takes_it(made, cli, name):
         *(f"export --format {f} --out {f}" for f in ("tu", "text", "graph6")),
     ):
         assert cli(command, dataset).status == 0, command
-    assert len(read_graphs("tu").graphs) == len(read_graphs("graph6").graphs) == dataset.manifest["summary"]["graphs"]
+    assert len(open_data("tu").graphs) == len(open_data("graph6").graphs) == dataset.manifest["summary"]["graphs"]
     if "regular" in name:
         assert cli("baseline", dataset).refused("no labels") and load(dataset)[0].y is None
-        assert "y" not in read_graphs("tu").graphs.graph_data
+        assert "y" not in open_data("tu").graphs.graph_data
     elif name != "cfi-3":
         outcome = cli("baseline --model gin --model rwse --layers 1 --epochs 1 --folds 3", dataset)
         assert outcome.status == 0 and ("MAE / sd" if "count" in name else "accuracy") in outcome.out
@@ -103,7 +103,7 @@ def test_the_designs_give_the_known_numbers_of_graphs(reference):
 
     assert (len(forms(steiner_graph, 13, 40)), len(forms(latin_square_graph, 4, 40))) == (2, 2)
     assert 9 <= len(forms(latin_square_graph, 6, 400)) <= 12  # the most symmetric are rarely drawn
-    published = set(map(canonical_key, read_graphs(reference / "misc" / "sr25.g6").graphs))
+    published = set(map(canonical_key, open_data(reference / "misc" / "sr25.g6").graphs))
     assert len(forms(latin_square_graph, 5, 100) & published) == 2
 
 
@@ -145,7 +145,7 @@ def test_cycle_counts_match_networkx_and_the_published_labels(made, reference):
     for item, graph in zip(dataset, stored(made(**RECIPES["count"][0]), "extrapolation-30"), strict=True):
         found = Counter((node, len(cycle)) for cycle in nx.simple_cycles(graph.to_networkx(), 6) for node in cycle)
         assert item.y.tolist() == [[found[node, length] for length in range(3, 7)] for node in range(30)]
-    published = read_graphs(reference / "triangle" / "TRIANGLE_test.txt").graphs
+    published = open_data(reference / "triangle" / "TRIANGLE_test.txt").graphs
     assert np.array_equal(counts(published, PATTERNS["cycle-3"], False, True) > 0, published.node_data["label"])
 
 

@@ -6,10 +6,10 @@ from oracles import naive_satisfiable, naive_wl, same_graph, wl_hash
 
 import expgen
 from expgen import wl
+from expgen.data import open as open_data
 from expgen.graphs.cores import pair_cores
 from expgen.kinds.formula_pairs.certify import certified_pairs
 from expgen.kinds.formula_pairs.families.classic import Classic
-from expgen.kinds.loading import read_graphs
 
 
 def test_the_main_job_holds_under_independent_checks(made):
@@ -45,7 +45,7 @@ def test_the_cores_are_the_published_ones(made, reference):
     def cores(graphs):
         return sorted(pair_cores(graphs.take(range(80)))[2], key=lambda core: core[0].num_nodes)
 
-    published = read_graphs(reference / "exp" / "GRAPHSAT.pkl").graphs
+    published = open_data(reference / "exp" / "GRAPHSAT.pkl").graphs
     assert published.graph_data["y"][:2].tolist() == [1, 0]
     matches = zip(cores(stored(made())), cores(published), strict=True)
     assert [same_graph(ours[side], theirs[side]) for ours, theirs in matches for side in (0, 1)] == [True] * 6

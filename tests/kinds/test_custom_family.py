@@ -5,6 +5,7 @@ from helpers import stored
 
 import expgen
 from expgen import ExpgenError, Formula
+from expgen.data.verify import verify
 from expgen.graphs.graph import Graph
 from expgen.kinds.formula_pairs.certify import certified_pairs
 from expgen.kinds.formula_pairs.families.base import Padding, Proposal
@@ -12,7 +13,6 @@ from expgen.kinds.formula_pairs.families.classic import Classic, classic_core
 from expgen.kinds.formula_pairs.families.padding import published_padding
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.kinds.sizes import Sizes
-from expgen.kinds.verify import verify
 from expgen.pyg import ExpDataset
 from expgen.randomness import Stream
 from expgen.sat.formula import beside

@@ -10,11 +10,11 @@ from helpers import pairs_of, stored
 from oracles import naive_satisfiable, naive_wl, wl_hash
 
 import expgen
+from expgen.data.verify import verify
 from expgen.engine import workers
 from expgen.graphs.graph import subgraph
 from expgen.kinds.formula_pairs import plan as pair_plan
 from expgen.kinds.formula_pairs.families import FAMILIES
-from expgen.kinds.verify import verify
 from expgen.pyg import ExpDataset
 
 # Each recipe's digest for 12 pairs at seed 0. These are released: a change needs a new recipe version.

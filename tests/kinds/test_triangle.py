@@ -9,12 +9,12 @@ from oracles import naive_dominating_set
 from scipy.stats import chisquare
 
 import expgen
+from expgen.data.verify import verify
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.regular import random_regular
 from expgen.kinds.node_tasks.identity import identity_keys
-from expgen.kinds.verify import verify
 from expgen.pyg import TriangleDataset
 from expgen.randomness import Stream
 

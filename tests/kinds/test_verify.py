@@ -8,8 +8,8 @@ from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 
 import expgen
 from expgen.graphs.graph import subgraph
+from expgen.kinds.csl import csl
 from expgen.kinds.formula_pairs.families import FAMILIES
-from expgen.kinds.graph_tasks import csl
 from expgen.kinds.node_tasks import labels
 from expgen.kinds.node_tasks.certify import RegularSource
 from expgen.kinds.node_tasks.labels import TASKS

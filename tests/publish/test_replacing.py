@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 from helpers import snapshot
 
-from expgen.kinds.verify import verify
+from expgen.data.verify import verify
 from expgen.publish import destination, folder
 from expgen.pyg import load
 

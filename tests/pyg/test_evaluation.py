@@ -8,10 +8,10 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
 
 from expgen import ExpgenError
-from expgen.baselines.higher_order import PPGN
-from expgen.baselines.message_passing import MessagePassing
+from expgen.models.networks.higher_order import PPGN
+from expgen.models.networks.message_passing import MessagePassing
+from expgen.placing.two_sample import p_value, tail_probabilities
 from expgen.pyg import Evaluator, ExpDataset, RandomNodeInit, TriangleDataset, UniqueIds, probe
-from expgen.pyg.probing.two_sample import p_value, tail_probabilities
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_a_lazy_dataset_spans_shards_and_names_a_damaged_one(made, monkeypatch, 
     root = copy_of(made(pairs=4400), tmp_path)
     expected = stored(root)
     monkeypatch.setattr(reader, "IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr(reader, "_OPEN_SHARDS", 1)
+    monkeypatch.setattr("expgen.dataset._MAPPED_SHARDS", 1)
     picks = [8799, 0, 8700, 5]
     assert as_graphs(list(ExpDataset(root)[picks])) == [expected[index] for index in picks]
     last = root / reader.Store(root).manifest["splits"][0]["shards"][1]["file"]

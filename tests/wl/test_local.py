@@ -10,9 +10,9 @@ from oracles import naive_cycles, naive_local_round
 
 import expgen
 from expgen import ExpgenError, Graph, wl
+from expgen.data import open as open_data
 from expgen.graphs.homomorphisms import embeddings
 from expgen.kinds.graph_pairs.built_in import STEPS, built_in_pair
-from expgen.kinds.loading import read_graphs
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import LADDER, named_test, refines
 from expgen.wl.separation import Separation
@@ -71,7 +71,7 @@ def test_sizes_at_both_ends(name):
     ],
 )
 def test_the_counts_on_brec(reference, name, counts):
-    pairs = {part: pairs_of(read_graphs(reference / "brec" / f"{part}.npy").graphs) for part in counts}
+    pairs = {part: pairs_of(open_data(reference / "brec" / f"{part}.npy").graphs) for part in counts}
     assert {part: sum(not wl.equivalent(*pair, test=name) for pair in pairs[part]) for part in counts} == counts
 
 

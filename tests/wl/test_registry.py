@@ -10,10 +10,10 @@ from helpers import pairs_of, random_pair, shuffled, witnesses
 from oracles import naive_cfi, naive_round
 
 from expgen import ExpgenError, Graph, wl
+from expgen.data import open as open_data
 from expgen.graphs.cfi import cfi_pair
 from expgen.graphs.graph import adjacency_matrix
 from expgen.graphs.isomorphism import isomorphic
-from expgen.kinds.loading import read_graphs
 from expgen.wl import node_tests, pair_tests, walks
 from expgen.wl.registry import refines
 
@@ -99,7 +99,7 @@ def test_the_order_holds_and_node_order_does_not_matter():
     ],
 )
 def test_the_counts_on_brec(reference, name, counts):
-    profiles = [wl.separating_tests(*pair) for pair in pairs_of(read_graphs(reference / "brec" / f"{name}.npy").graphs)]
+    profiles = [wl.separating_tests(*pair) for pair in pairs_of(open_data(reference / "brec" / f"{name}.npy").graphs)]
     assert [sum(test in profile for profile in profiles) for test in UP_TO_2] == [0, *counts]
 
 

@@ -12,10 +12,10 @@ from torch_geometric.data import Data
 
 from expgen import ExpgenError, Graph, encode, wl
 from expgen.compiled import compiled
+from expgen.data import open as open_data
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
-from expgen.kinds.loading import read_graphs
 from expgen.wl import checker, folklore, refinement
 from expgen.wl.partition import refine_partition
 
@@ -199,18 +199,18 @@ def test_tseitin_levels_follow_treewidth(base, level):
 
 @pytest.mark.parametrize(("name", "separated"), [("basic", 60), ("regular", 50), ("str", 0), ("cfi", 60)])
 def test_brec(reference, name, separated):
-    pairs = pairs_of(read_graphs(reference / "brec" / f"{name}.npy").graphs)
+    pairs = pairs_of(open_data(reference / "brec" / f"{name}.npy").graphs)
     levels = [wl.separating_level(*pair, max_level=2) for pair in pairs]
     assert (levels.count(1), levels.count(2)) == (0, separated)
 
 
 def test_strongly_regular_graphs_need_level_3(reference):
-    graphs = read_graphs(reference / "misc" / "sr25.g6").graphs
+    graphs = open_data(reference / "misc" / "sr25.g6").graphs
     assert [wl.separating_level(*pair) for pair in combinations(graphs, 2)] == [3] * 105
 
 
 def test_published_exp_is_separated_in_round_2(reference):
-    pairs = pairs_of(read_graphs(reference / "exp" / "GRAPHSAT.txt").graphs)
+    pairs = pairs_of(open_data(reference / "exp" / "GRAPHSAT.txt").graphs)
     assert [(wl.equivalent(*pair), wl.compare(*pair, 2).round) for pair in pairs] == [(True, 2)] * 600
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
-from expgen.kinds.formula_pairs.verify import PairVerifier
+from expgen.kinds.formula_pairs.verifier import PairVerifier
 from expgen.kinds.formulas.kind import SATISFIABILITY
 from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
 from expgen.kinds.summary import pair_summary

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from expgen.dataset import Dataset
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.search import Search
@@ -15,7 +16,7 @@ from expgen.errors import OptionError, one_of, whole_number
 from expgen.kinds import profiles
 from expgen.kinds.formula_pairs.balance import Balancer
 from expgen.kinds.formula_pairs.certify import certified_pairs
-from expgen.kinds.formula_pairs.excluded import Excluded, excluded_classes
+from expgen.kinds.formula_pairs.excluded import excluded_classes
 from expgen.kinds.formula_pairs.families import BETWEEN_TESTS, FAMILIES
 from expgen.kinds.formula_pairs.families.base import Cores, Family
 from expgen.kinds.formula_pairs.families.custom import Custom
@@ -37,7 +38,7 @@ _PILOT_CANDIDATES = 128
 @dataclass(frozen=True)
 class PairPlan(Plan):
     splits: list[tuple[Family, int]]  # the family as set for each split, and its number of pairs
-    excluded: list[Excluded]
+    excluded: list[Dataset]
 
     @property
     def family(self) -> Family:
@@ -61,13 +62,13 @@ class PairPlan(Plan):
             "max_nodes": family.sizes.most,
             **family.options(),
             "extrapolate": [f"{part.sizes.least}:{part.sizes.most}x{count}" for part, count in self.splits[1:]],
-            "exclude": sorted({other.digest for other in self.excluded}),
+            "exclude": sorted({str(other.digest) for other in self.excluded}),
         }
         defaults = type(family)().options() | {"family": "classic"}
         defaults["min_nodes"], defaults["max_nodes"] = _sizes(family, None, None)
         if family.sizes != family.default_sizes:  # either bound alone would move the other's default
             del defaults["min_nodes"], defaults["max_nodes"]
-        paths = {"exclude": [other.path for other in self.excluded]}
+        paths = {"exclude": [str(other.store.path) if other.store else other.name for other in self.excluded]}
         command = command_line("make-exp", options | paths, defaults)
         return {
             "format_version": 2 if family.traits.stores_profile else 1,
@@ -133,7 +134,7 @@ def plan_pairs(options: Json) -> PairPlan:
             raise OptionError(f"--extrapolate {sizes.least}:{sizes.most} is given twice")
         splits.append((replace(main, split=f"extrapolation-{sizes.least}-{sizes.most}", sizes=sizes), count))
 
-    return PairPlan(splits, list(map(Excluded.at, options["exclude"])))
+    return PairPlan(splits, options["exclude"])
 
 
 def stored_plan(options: Json) -> PairPlan:

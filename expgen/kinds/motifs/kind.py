@@ -27,7 +27,7 @@ def _target(manifest: Json) -> Target:
         ("y",),
         meaning=f"the pattern {pattern}",
         paired=True,
-        division=Division(2),
+        division=Division(2, pooled="never"),  # most training pairs are easier than the certified test pairs
         node_types=tuple(range(max(map(max, edges)) + 1)),
         annotations={"node_y": int, "construction": int},
         node_labels="node_y",

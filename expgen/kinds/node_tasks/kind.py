@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from expgen.kinds.base import Kind
 from expgen.kinds.node_tasks.labels import TASKS
 from expgen.kinds.node_tasks.plan import plan_node_task
-from expgen.kinds.node_tasks.verify import NodeTaskVerifier
+from expgen.kinds.node_tasks.verifier import NodeTaskVerifier
 from expgen.store.manifest import Json
 from expgen.target import Target
 

@@ -1,1 +1,0 @@
-"""Reference models, and the loop that trains them."""

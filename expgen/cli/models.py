@@ -1,0 +1,90 @@
+"""The options of the commands that run a model."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from expgen.cli.command import F, file_path, together
+from expgen.cli.console import say
+from expgen.errors import OptionError
+from expgen.table import Tabular, table_format
+
+MODEL = "NAME|FILE.py:FUNCTION"
+
+_CODE = "FILE.py:NAME"
+_BY_TASK = "  [default: by model and task]"
+
+calling_options = together(
+    click.option("--pre-transform", metavar=_CODE, help="A PyG transform that runs once for each graph."),
+    click.option("--transform", metavar=_CODE, help="A PyG transform that runs whenever a graph is used."),
+    click.option("--collate", metavar=_CODE, help="Your model's own function from a list of graphs to a batch."),
+    click.option("--call", metavar=_CODE, help="A function of your model and a batch, which calls the model."),
+    click.option("--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."),
+    click.option("--max-nodes", type=click.IntRange(1), help="Leave out larger graphs."),
+)
+
+
+def training_options(keep: str, **models: Any) -> Callable[[F], F]:
+    names = "gcn, gin, 3gnn, ppgn, a test from rwse to 2-fwl, or a function that builds your own model. Repeatable."
+    return together(
+        click.option("--model", "models", multiple=True, metavar=MODEL, help=names, **models),
+        calling_options,
+        click.option("--epochs", type=click.IntRange(1), help="Passes over the training graphs." + _BY_TASK),
+        click.option("--batch-size", type=click.IntRange(2), help="Graphs in each training step." + _BY_TASK),
+        click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="The highest rate." + _BY_TASK),
+        click.option("--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the training."),
+        click.option(
+            "--seeds", default=1, type=click.IntRange(1), help="Train with this many seeds, counted from --seed."
+        ),
+        click.option("--device", help="A torch device.  [default: cpu]"),
+        click.option("--jobs", default=1, type=click.IntRange(1), help="Jobs to run at once; the scores are the same."),
+        click.option("--dask", metavar="ADDRESS", help="Use the workers of this Dask scheduler."),
+        click.option("--resume", is_flag=True, help="Reuse the finished jobs of an earlier run of this command."),
+        click.option(
+            "--force", is_flag=True, help="Start again, although an earlier run of this command is unfinished."
+        ),
+        click.option(
+            "--keep",
+            default=keep,
+            metavar="DIR",
+            type=click.Path(path_type=Path, file_okay=False),
+            help="The folder in which finished jobs are kept.",
+        ),
+        click.option(
+            "--table",
+            type=file_path,
+            multiple=True,
+            callback=lambda context, option, paths: [path for path in paths if table_format(path)],
+            help="Write the scores to a .md, .tex, .csv or .json file. Repeatable.",
+        ),
+    )
+
+
+@contextmanager
+def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Take the options that say how jobs run out of a command's options, as keywords for a `Runner`."""
+    from expgen.engine.cluster import dask_executor
+    from expgen.models.journal import Journal
+
+    journal = Journal(options.pop("keep").expanduser(), options.pop("resume"), options.pop("force"))
+    if journal.resume and journal.force:
+        raise OptionError("--resume goes on with a run and --force starts it again, so give only one of them")
+    with ExitStack() as stack:
+        jobs, address = options.pop("jobs"), options.pop("dask")
+        executor, threads = stack.enter_context(dask_executor(address)) if address else (None, 1)
+        yield {"jobs": max(jobs, threads), "executor": executor, "resume": journal}
+
+
+def seeds_of(options: dict[str, Any]) -> list[int]:
+    first = options.pop("seed")
+    return list(range(first, first + options.pop("seeds")))
+
+
+def write_tables(result: Tabular, paths: list[Path], plot: Path | None, quiet: bool) -> None:
+    for path in paths:
+        result.save(path)
+    if not quiet and (written := [*paths, plot] if plot else paths):
+        say("", f"Wrote {', '.join(map(str, written))}")

@@ -1,0 +1,157 @@
+"""Reading any supported file or folder. If the content fits several formats, the extension decides."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.dataset import Dataset
+from expgen.errors import ExpgenError, one_of
+from expgen.formats import FORMATS, source
+from expgen.formats.base import SPLITS_FILE, Format
+from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
+from expgen.graphs.graph import degrees
+from expgen.graphs.graphset import GraphSet
+from expgen.splits import consecutive_rows
+from expgen.store.shard import content_digest
+
+TAGS = ("auto", "types", "labels")
+
+_SNIFFED_BYTES = 2**20
+
+
+class _Found(NamedTuple):
+    name: str
+    format: Format
+    graphs: GraphSet
+    splits: dict[str, Array]
+
+
+def read_files(location: Path, tags: str = "auto", input_format: str | None = None) -> Dataset:
+    """Read a file, a folder in one of the formats, or a folder of files, each of which is then a split.
+
+    `tags` says whether the per-node numbers of adjacency text and TU are node "types" or "labels". With "auto"
+    they are labels when the graphs are all regular and all have the same graph label, as in TRIANGLE.
+    """
+    one_of("--tags", tags, TAGS)
+    named = None if input_format is None else FORMATS[one_of("--input-format", input_format, FORMATS)]
+    part_of_folder = re.fullmatch(r".+_A\.txt", plain_name(location), re.IGNORECASE) and location.is_file()
+    if location.is_dir():
+        found = _read_folder(location, named) or _read_split_files(location, named)
+    elif part_of_folder and (whole := _read_folder(location.parent, named, location)):
+        found = whole
+    else:
+        found = _read_file(location, named)
+    if not len(found.graphs):
+        raise ExpgenError(f"{location} holds no graphs")
+    graphs = _with_tags_as(found.graphs, tags) if found.format.has_tags else found.graphs
+    dataset = Dataset.foreign(found.name, found.format.label, graphs, found.splits)
+    return replace(dataset, digest=content_digest("graphs", [("all", [graphs])]))
+
+
+def _read_file(path: Path, named: Format | None) -> _Found:
+    data = read_bytes(path)
+    chosen = named or _format_of(path, data[:_SNIFFED_BYTES])
+    if chosen.parse is None:
+        raise ExpgenError(f"{path} is a file, and --input-format {chosen.name} reads a folder")
+    with naming(path):
+        graphs = chosen.parse(data)
+    if not graphs.graph_data and (table := _labels_file(path)).is_file():
+        graphs = _with_labels(graphs, table)
+    return _Found(path.name, chosen, graphs, {})
+
+
+def _format_of(path: Path, start: bytes) -> Format:
+    text = clean_text(start)
+    by_content = [entry for entry in FORMATS.values() if entry.recognises(start if entry.binary else text)]
+    by_name = [entry for entry in FORMATS.values() if suffix(path) in entry.suffixes]
+    # Faulty files of many formats pass for edge lists, so there the name comes first.
+    found = [entry for entry in by_content if entry.name != "edge-list"] or by_name or by_content
+    if found:
+        return found[0]
+    if not text.strip():
+        raise ExpgenError(f"{path} holds no graphs")
+    readable = ", ".join(name for name, entry in FORMATS.items() if entry.parse)
+    raise ExpgenError(f"{path} is not clearly in any graph format: if it is one of {readable}, give --input-format")
+
+
+def _labels_file(path: Path) -> Path:
+    return path.with_name(Path(plain_name(path)).stem + ".labels")
+
+
+def _with_labels(graphs: GraphSet, table: Path) -> GraphSet:
+    """A line for each graph: its label, or the labels of its nodes."""
+    lines = enumerate(clean_text(read_bytes(table)).split(b"\n"), 1)
+    with naming(table):
+        rows = [(number, integers(line.split(), number)) for number, line in lines if line.strip()]
+        if len(rows) != len(graphs):
+            raise ExpgenError(f"{table} has {len(rows):,} lines of labels for {len(graphs):,} graphs")
+        labels = np.array([label for _, row in rows for label in row], np.int64)
+        if len(labels) == len(graphs):
+            return graphs.with_data(graphs={"y": labels})
+        for (number, row), size in zip(rows, graphs.num_nodes.tolist(), strict=True):
+            if len(row) != size:
+                raise at_line(number, f"expected a label for each of the graph's {size} nodes, not {len(row)}")
+    return graphs.with_data(nodes={"label": labels})
+
+
+def _with_tags_as(graphs: GraphSet, tags: str) -> GraphSet:
+    if tags == "auto":
+        unlabelled = len(np.unique(graphs.graph_data.get("y", np.zeros(1)))) == 1
+        varied = len(np.unique(graphs.colours)) > 1
+        if unlabelled and varied and len(graphs) > 2 and np.ptp(degrees(graphs.union())) == 0:
+            tags = "labels"
+    if tags != "labels":
+        return graphs
+    return replace(graphs, colours=np.zeros_like(graphs.colours), node_data={"label": graphs.colours}, graph_data={})
+
+
+def _read_folder(folder: Path, named: Format | None, member: Path | None = None) -> _Found | None:
+    """PyG keeps the files in raw/ or NAME/raw/. With a `member`, only a dataset that includes that file counts."""
+    nested = [inner / "raw" for inner in folder.iterdir() if (inner / "raw").is_dir()]
+    places = [folder, folder / "raw", *(nested if len(nested) == 1 else [])]
+    for place in filter(Path.is_dir, places):
+        for entry in [named] if named else FORMATS.values():
+            if (found := entry.read_folder(files_in(place))) and member in (None, *found[1]):
+                graphs, used = found
+                source.warn_of_skipped(place, [*used, place / SPLITS_FILE])
+                return _Found(folder.resolve().name, entry, graphs, _recorded_splits(place, len(graphs)))
+    return None
+
+
+def _read_split_files(folder: Path, named: Format | None) -> _Found:
+    known = {".txt", *(ending for entry in FORMATS.values() for ending in entry.suffixes)}
+    paths = [path for path in files_in(folder) if suffix(path) in known or (named and suffix(path) != ".labels")]
+    paths = [path for path in paths if not path.name.lower().startswith(("readme", "licen", "labels."))]
+    if not paths:
+        raise ExpgenError(f"{folder} is not an expgen dataset, and holds no graph files")
+    parts = [_read_file(path, named) for path in paths]
+    if len({(part.format, *part.graphs.graph_data, None, *part.graphs.node_data) for part in parts}) > 1:
+        raise ExpgenError(f"{folder} holds files of different formats, or labels for only some: name one of them")
+    source.warn_of_skipped(folder, [*paths, *(_labels_file(path) for path in paths)])
+    stems = [Path(plain_name(path)).stem for path in paths]
+    prefix = stems[0].partition("_")[0] + "_"
+    names = [stem.removeprefix(prefix) for stem in stems] if all(s.startswith(prefix) for s in stems) else stems
+    names = names if len(set(names)) == len(names) else [path.name for path in paths]
+    splits = consecutive_rows({split: part.graphs for split, part in zip(names, parts, strict=True)})
+    splits = {split: splits[split] for split in sorted(splits, key=lambda s: (s != "train", s != "valid", s != "test"))}
+    return _Found(folder.resolve().name, parts[0].format, GraphSet.joined([part.graphs for part in parts]), splits)
+
+
+def _recorded_splits(folder: Path, total: int) -> dict[str, Array]:
+    """The splits that `export` wrote beside the graphs."""
+    path = folder / SPLITS_FILE
+    if not path.is_file():
+        return {}
+    rule = f"{path} must put each of the {total} graphs in one split, by its position"
+    try:
+        splits = msgspec.json.decode(clean_text(read_bytes(path)), type=dict[str, list[int]])
+    except msgspec.DecodeError:
+        raise ExpgenError(rule) from None
+    if sorted(row for rows in splits.values() for row in rows) != list(range(total)):
+        raise ExpgenError(rule)
+    return {name: np.array(rows, np.int64) for name, rows in splits.items() if rows}

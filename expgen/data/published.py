@@ -1,0 +1,70 @@
+"""The published benchmarks, by name. Any command reads `published:exp` as it would a path."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from expgen.data.downloads import FILES, File, fetched
+from expgen.data.exp_files import as_formula_pairs
+from expgen.data.files import read_files
+from expgen.dataset import Dataset
+from expgen.errors import one_of
+from expgen.files import PathLike
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.csl.kind import CSL
+from expgen.kinds.csl.plan import PUBLISHED_NODES, PUBLISHED_SKIPS, CslPlan
+from expgen.splits import ALL, Division, consecutive_rows
+from expgen.store.shard import content_digest
+from expgen.target import Target
+
+PREFIX = "published:"
+
+_CSL = CslPlan(PUBLISHED_NODES, PUBLISHED_SKIPS, copies=15, seed=0)
+
+
+class Published(NamedTuple):
+    """How a benchmark's files become a dataset. published_files.tsv lists the files."""
+
+    tags: str = "types"
+    target: Target | None = None  # where the files do not show the task
+    graphs: Callable[[GraphSet], GraphSet] = lambda graphs: graphs  # from the files' graphs to the benchmark's
+    annotated: Callable[[Dataset], Dataset] = lambda dataset: dataset
+
+
+PUBLISHED = {
+    "exp": Published(annotated=as_formula_pairs),
+    "cexp": Published(annotated=as_formula_pairs),
+    "csl": Published(
+        target=CSL.target(_CSL.header()),
+        graphs=lambda _: _CSL.relabelled_copies(0, _CSL.copies * len(_CSL.skips)).graphs,
+    ),
+    "sr25": Published(
+        target=Target(("y",), classes=15, division=Division(tests_on_training=True)),
+        graphs=lambda graphs: graphs.with_data(graphs={"y": np.arange(len(graphs))}),
+    ),
+    "graph8c": Published(),
+    "brec": Published(target=Target(paired=True, division=Division(2))),
+    "triangle": Published(tags="labels"),
+}
+
+
+def published_name(path: PathLike) -> str | None:
+    """None for an ordinary path."""
+    named = str(path).startswith(PREFIX)
+    return one_of("a published dataset", str(path).removeprefix(PREFIX).lower(), PUBLISHED) if named else None
+
+
+def files_of(name: str | None) -> list[File]:
+    return [file for file in FILES if file.benchmark == name]
+
+
+def read_published(name: str) -> Dataset:
+    row = PUBLISHED[name]
+    parts = {file.split: read_files(fetched(file), row.tags) for file in files_of(name)}
+    graphs = row.graphs(GraphSet.joined([part.graphs for part in parts.values()]))
+    format = next((part.format for part in parts.values()), "generated")
+    dataset = Dataset.foreign(PREFIX + name, format, graphs, consecutive_rows(parts))
+    digest, default = content_digest("graphs", [(ALL, [graphs])]), "train" if "train" in parts else ALL
+    return row.annotated(replace(dataset, target=row.target or dataset.target, digest=digest, default=default))

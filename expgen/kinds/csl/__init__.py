@@ -1,0 +1,1 @@
+"""The circular skip links (CSL) of Murphy et al. (2019)."""

@@ -1,1 +1,0 @@
-"""Graph classification: the circular skip links (CSL) of Murphy et al. (2019)."""

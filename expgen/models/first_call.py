@@ -1,0 +1,193 @@
+"""A model's first call. If it fails, remedies are tried on the model, and the message names one that works."""
+
+import bisect
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+from expgen import options
+from expgen.errors import ExpgenError, OptionError
+from expgen.models.calling import Instance, NotFiniteError
+from expgen.models.checks import require_registered_layers
+from expgen.models.randomness import private_randomness
+from expgen.models.record import Model
+from expgen.options import spelled
+from expgen.pyg.transforms import ConstantFeatures
+
+EMBEDDING_WIDTH = 16
+"""`out_channels` where outputs are only compared. BREC's protocol fixes it."""
+
+_WIDTHS_TRIED = 6
+_INTEGER_WIDTHS = (1, 2, 3, 9)  # as the molecule datasets have them
+_LARGEST_TRIED = 1024
+
+
+class Sample(NamedTuple):
+    """The graphs of a first call."""
+
+    largest: Any  # the largest graph, before the transforms
+    transform: Callable[[Any], Any]
+    graphs: Callable[[], list[Any]]  # makes two graphs that have been through the transforms
+    rows: int | None = None  # in a node task, the nodes that those two have labels for
+
+    def cycle(self, size: int) -> Any:
+        nodes = torch.arange(size)
+        edges = torch.stack([nodes, nodes.roll(1)])
+        x = torch.ones(size, 1) if self.largest.x is None else self.largest.x[:size].clone()
+        return self.transform(Data(x, torch.cat([edges, edges.flip(0)], dim=1)).sort())
+
+
+def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: bool = False) -> Instance:
+    """Build the model with the arguments that its builder names, and call it once.
+
+    A builder's own defaults get a second chance, since its `in_channels` may count features that are not in `x`.
+    """
+    with private_randomness(0), naming_size_limit(sample):
+        items = sample.graphs()
+    shape = getattr(getattr(items[0], "x", None), "shape", (0, 0))
+    offered = {"in_channels": shape[-1] if len(shape) > 1 else 1, "out_channels": outputs}
+    offered["per"] = "graph" if sample.rows is None else "node"
+    parameters, fixed = inspect.signature(model.build).parameters, getattr(model.build, "keywords", {})
+    named = {name: value for name, value in offered.items() if name in parameters and name not in fixed}
+    required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
+
+    def first_call(arguments: dict[str, Any]) -> Instance:
+        instance = Instance(replace(model, build=partial(model.build, **arguments)), sample.rows is not None, trains)
+        with private_randomness(0):
+            _try_out(instance, items, sample, trains)
+        return instance
+
+    try:
+        return first_call(named)
+    except ExpgenError:
+        if required != named:
+            with suppress(ExpgenError):
+                return first_call(required)
+        raise
+
+
+def _try_out(instance: Instance, items: list[Any], sample: Sample, trains: bool) -> None:
+    try:
+        with suppress(*[] if trains else [NotFiniteError]):  # float64 may not overflow
+            _run(instance, items, sample.rows)
+    except ExpgenError as error:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            given = (
+                f"It was given {_described(instance, items)}; the largest graph has {sample.largest.num_nodes} nodes"
+            )
+            advice = _remedy(instance, items, sample)
+        raise ExpgenError(f"{str(error).rstrip('.')}. {given}. {advice}") from error.__cause__
+    if trains or (instance.function is instance.module and not instance.model.call):
+        require_registered_layers(instance, items)
+    if trains and not any(weight.requires_grad for weight in instance.module.parameters()):
+        raise ExpgenError("the function must return a torch.nn.Module that has parameters to train")
+    # Some devices, operations and transforms have no float64.
+    with suppress(ExpgenError, TypeError), instance.evaluating(torch.float64):
+        instance(sample.graphs(), sample.rows)
+        instance.precise = torch.float64
+
+
+def require_device(device: str) -> str:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise OptionError(f"{spelled('device', device)} cannot be used: {str(error).splitlines()[0][:120]}") from None
+    return device
+
+
+@contextmanager
+def naming_size_limit(sample: Sample) -> Iterator[None]:
+    """For running transforms, which can have a fixed size too."""
+    try:
+        yield
+    except ExpgenError as error:
+        if advice := _size_advice(sample.cycle, sample.largest.num_nodes):
+            raise ExpgenError(f"{str(error).rstrip('.')}. {advice}") from error.__cause__
+        raise
+
+
+def _run(instance: Instance, items: list[Any], rows: int | None = None) -> None:
+    instance.materialise(items)
+    with instance.evaluating():
+        instance(items, rows)
+
+
+def _works(attempt: Callable[[], Any]) -> bool:
+    with suppress(Exception):
+        attempt()
+        return True
+    return False
+
+
+def _remedy(instance: Instance, items: list[Any], sample: Sample) -> str:
+    if advice := _size_advice(lambda size: _run(instance, [sample.cycle(size)] * 2), sample.largest.num_nodes):
+        return advice
+    batches = [items]
+    with suppress(Exception):  # the graphs may be too large as well
+        batches.append([sample.cycle(min(16, sample.largest.num_nodes))] * 2)
+    for batch in (batch for batch in batches if not _works(partial(_run, instance, batch))):
+        for features in _candidates(instance, batch[0]):
+            if _works(lambda: _run(instance, list(map(features, batch)))):  # noqa: B023
+                way = "the builder's attribute transform = " if options.on_command_line else "transform="
+                return f"It runs with {way}expgen.pyg.{features!r}, after any transform of your own"
+    call = "--call FILE.py:NAME" if options.on_command_line else "call=lambda model, batch: ..."
+    return (
+        f"If it has its own collate function, pass {spelled('collate')}. If it takes other arguments or returns "
+        f"something else, pass {call}. If it needs further features, attach them with {spelled('transform')}"
+    )
+
+
+def _size_advice(attempt: Callable[[int], Any], largest: int) -> str | None:
+    def fails(size: int) -> bool:
+        return not _works(partial(attempt, size))
+
+    most = min(largest, _LARGEST_TRIED)
+    working = next((size for size in (32, 16, 8) if size < most and not fails(size)), None)
+    if working is None or not fails(most):
+        return None
+    limit = bisect.bisect_left(range(most), True, working, key=fails) - 1
+    return f"It runs on graphs of up to {limit} nodes: pass {spelled('max_nodes', limit)} to leave out the larger ones"
+
+
+def _candidates(instance: Instance, item: Any) -> Iterator[ConstantFeatures]:
+    """The plainest first. The widths are those that the model's first layers take."""
+    if not isinstance(x := getattr(item, "x", None), Tensor) or x.dim() != 2:
+        return
+    inputs = (getattr(layer, name, 0) for layer in instance.module.modules() for name in ("in_features", "in_channels"))
+    widths = list(dict.fromkeys([1, *(width for width in inputs if isinstance(width, int) and width > 0)]))
+    shapes = [(width, torch.float, False) for width in widths[:_WIDTHS_TRIED]]
+    shapes += [(1, torch.long, False), (1, torch.long, True), (1, torch.float, True)]
+    shapes += [(width, torch.long, False) for width in _INTEGER_WIDTHS[1:]]
+    typed = x.size(1) > 1 or bool((x != 1).any())
+    for edge, (nodes, dtype, flat) in product([None, *shapes], [(x.size(1), torch.float, False), *shapes]):
+        edges, edge_dtype, flat_edges = edge or (0, dtype, False)
+        if flat == flat_edges or (nodes, edges) != (1, 1):
+            options: dict[str, Any] = {"flat": flat or flat_edges, "keep_types": typed}
+            yield ConstantFeatures(nodes, edges, dtype, edge_dtype=edge_dtype, **options)
+
+
+def _described(instance: Instance, items: list[Any]) -> str:
+    try:
+        call = instance.bound(instance.batch(items))
+    except ExpgenError:
+        return f"{len(items)} graphs"
+    arguments = [_text(value) for value in call.args if not callable(value) or isinstance(value, Data)]
+    return ", ".join([*arguments, *(f"{name}={_text(value)}" for name, value in call.keywords.items())]) or "nothing"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)}"
+    if isinstance(value, Data):
+        return f"a batch ({', '.join(f'{name}={_text(part)}' for name, part in value)})"
+    return repr(value) if value is None or isinstance(value, int) else f"a {type(value).__name__}"

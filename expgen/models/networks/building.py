@@ -1,0 +1,38 @@
+"""Building a built-in network for a task."""
+
+from typing import Any
+
+from torch import nn
+from torch_geometric.utils import scatter
+
+from expgen.models.networks.higher_order import PPGN, ThreeGNN
+from expgen.models.networks.message_passing import MessagePassing
+from expgen.models.networks.reference import RULES, NodeNetwork, PairNetwork
+from expgen.models.networks.settings import GRAPHS_ONLY, MESSAGE_PASSING, Settings
+from expgen.pyg.transforms import RandomNodeInit
+from expgen.target import Target
+
+
+def network(name: str, settings: Settings, target: Target, largest: int, in_channels: int, out_channels: int) -> Any:
+    """`largest` is the number of nodes of the largest graph, which unique ids must cover."""
+    shape: dict[str, Any] = {"width": settings.width, "layers": settings.layers}
+    if name in GRAPHS_ONLY:
+        return (PPGN if name == "ppgn" else ThreeGNN)(in_channels, out_channels, **shape)
+    # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
+    summed = bool(target.values) and not target.per_node
+    shape |= {"node_level": target.per_node or summed, "node_scores": bool(target.node_labels)}
+    if name in MESSAGE_PASSING:
+        shape["random_dims"] = RandomNodeInit(share=settings.rni, width=settings.width).dim
+        shape |= {"distribution": settings.distribution, "id_width": largest if settings.ids else 0}
+    kind = MessagePassing if name in MESSAGE_PASSING else PairNetwork if name in RULES else NodeNetwork
+    model = kind(name, in_channels, out_channels, **shape)
+    return _SumOverNodes(model, out_channels) if summed else model
+
+
+class _SumOverNodes(nn.Module):
+    def __init__(self, model: nn.Module, outputs: int) -> None:
+        super().__init__()
+        self.model, self.scale = model, nn.Linear(outputs, outputs)
+
+    def forward(self, batch: Any) -> Any:
+        return self.scale(scatter(self.model(batch), batch.batch, 0, len(batch.ptr) - 1) / 10)

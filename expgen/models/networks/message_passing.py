@@ -1,0 +1,77 @@
+"""GCN and GIN, with optional random features or unique ids. Models take a PyG batch."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.utils import scatter
+
+from expgen.pyg.transforms import random_columns
+
+
+class _Layer(nn.Module):
+    """GIN sums the node and its neighbours into an MLP. GCN, as in the EXP paper, weighs the node and the
+    mean of its neighbours separately."""
+
+    def __init__(self, kind: str, width: int, batch_norm: bool) -> None:
+        super().__init__()
+        self.kind = kind
+
+        def stage(inputs: int, activation: nn.Module) -> list[nn.Module]:
+            return [
+                nn.Linear(inputs, width),
+                nn.BatchNorm1d(width) if batch_norm else nn.Identity(),
+                activation,
+            ]
+
+        if kind == "gin":
+            self.own_weight = nn.Parameter(torch.ones(1))
+            self.update = nn.Sequential(*stage(width, nn.ReLU()), *stage(width, nn.ReLU()))
+        else:
+            self.update = nn.Sequential(*stage(2 * width, nn.ReLU() if batch_norm else nn.ELU()))
+            for module in self.update:
+                if isinstance(module, nn.Linear):  # the default shrinks the signal away over eight layers
+                    nn.init.kaiming_normal_(module.weight, nonlinearity="linear")
+
+    def forward(self, x: Tensor, edge_index: Tensor, degrees: Tensor) -> Any:
+        sums = torch.zeros_like(x).index_add_(0, edge_index[1], x.index_select(0, edge_index[0]))
+        return self.update(self.own_weight * x + sums if self.kind == "gin" else torch.cat([x, sums / degrees], 1))
+
+
+class MessagePassing(nn.Module):
+    """Of the `width` input dimensions, `random_dims` are drawn afresh at every call and the rest embed `x`."""
+
+    def __init__(
+        self,
+        kind: str,
+        features: int,
+        classes: int,
+        *,
+        width: int = 64,
+        layers: int = 8,
+        random_dims: int = 0,
+        distribution: str = "normal",
+        id_width: int = 0,
+        node_level: bool = False,
+        node_scores: bool = False,
+    ) -> None:
+        super().__init__()
+        self.random_dims, self.distribution, self.node_level = random_dims, distribution, node_level
+        self.embed = nn.Linear(features, width - random_dims) if random_dims < width else None
+        self.ids = nn.Embedding(id_width, width) if id_width else None
+        self.layers = nn.ModuleList(_Layer(kind, width, node_level or kind == "gin") for _ in range(layers))
+        hidden = [] if node_level else [nn.Linear(width, width), nn.ELU(), nn.Linear(width, width), nn.ELU()]
+        self.head = nn.Sequential(*hidden, nn.Linear(width, classes))
+        self.node_head = nn.Linear(width, 1) if node_scores else None
+
+    def forward(self, batch: Any) -> Any:
+        size = len(batch.x)
+        noise = random_columns((size, self.random_dims), self.distribution).to(batch.x)
+        x = noise if self.embed is None else torch.cat([self.embed(batch.x), noise], dim=1)
+        if self.ids is not None:
+            x = x + self.ids(torch.arange(size, device=x.device) - batch.ptr[batch.batch])
+        degrees = torch.bincount(batch.edge_index[1], minlength=size).clamp(min=1).to(x)[:, None]
+        for layer in self.layers:
+            x = layer(x, batch.edge_index, degrees)
+        scores = self.head(x if self.node_level else scatter(x, batch.batch, 0, len(batch.ptr) - 1, "max"))
+        return scores if self.node_head is None else (scores, self.node_head(x))

@@ -1,0 +1,211 @@
+"""A network for each test from rwse to 2-fwl. Each can separate what its test does, and nothing more.
+
+They work on dense, padded batches. Statistics of a whole graph, which the normalisation uses, are equal for two
+graphs that the test finds equivalent, so they add no power.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.utils import to_dense_adj, to_dense_batch
+
+WALK_STEPS = 16
+
+_FARTHEST = 31  # distances from here on count as one
+
+
+def _mlp(inputs: int, width: int, outputs: int | None = None) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs or width))
+
+
+def _mean(values: Tensor, real: Tensor, axes: tuple[int, ...]) -> Tensor:
+    return (values * real).sum(axes, keepdim=True) / real.sum(axes, keepdim=True).clamp(min=1)
+
+
+def _normalised(values: Tensor, real: Tensor) -> Tensor:
+    """Each channel within each graph."""
+    centred = values - _mean(values, real, (1,))
+    return centred * (_mean(centred.square(), real, (1,)) + 1e-2).rsqrt()
+
+
+def _pooled(values: Tensor, real: Tensor) -> Tensor:
+    """The mean and the maximum over the last axis of nodes."""
+    highest = (values + 1e4 * (real - 1)).amax(-2)
+    return torch.cat([_mean(values, real, (-2,)).squeeze(-2), highest], dim=-1)
+
+
+class _DenseNetwork(nn.Module):
+    """It gives a row for each graph, or for each node, or with `node_scores` both. The two heads are separate."""
+
+    cells_at_once = 3000  # of node pairs. More fall out of the CPU cache, and need more padding
+
+    def __init__(self, width: int, classes: int, node_level: bool, node_scores: bool) -> None:
+        super().__init__()
+        self.graph_head = None if node_level else _mlp(2 * width, width, classes)
+        self.node_head = _mlp(width, width, classes if node_level else 1) if node_level or node_scores else None
+
+    def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
+        """[graph, v, channel], from the same, the adjacency [graph, v, w], and a 1 for each real node [graph, v, 1]."""
+        raise NotImplementedError
+
+    def forward(self, batch: Any) -> Any:
+        sizes, order = batch.ptr.diff().sort(descending=True)
+        x, is_real = to_dense_batch(batch.x, batch.batch, batch_size=len(sizes))
+        adjacency, real = (
+            to_dense_adj(batch.edge_index, batch.batch, batch_size=len(sizes)).to(x),
+            is_real[..., None].to(x),
+        )
+        parts, start = [], 0
+        while start < len(sizes):
+            size = int(sizes[start])
+            rows = order[start : start + max(1, self.cells_at_once // size**2)]
+            part = self.embed(x[rows, :size], adjacency[rows, :size, :size], real[rows, :size])
+            parts.append(nn.functional.pad(part, (0, 0, 0, x.size(1) - size)))
+            start += len(rows)
+        nodes = torch.cat(parts)[order.argsort()]
+        by_node = None if self.node_head is None else self.node_head(nodes[is_real])
+        if self.graph_head is None:
+            return by_node
+        by_graph = self.graph_head(_pooled(nodes, real))
+        return by_graph if by_node is None else (by_graph, by_node)
+
+
+def _walks(adjacency: Tensor) -> Tensor:
+    """[graph, v, w, step]: the chances of walking from v to w."""
+    powers = [adjacency / adjacency.sum(2, keepdim=True).clamp(min=1)]
+    for _ in range(WALK_STEPS - 1):
+        powers.append(powers[-1] @ powers[0])
+    return torch.stack(powers, dim=-1)
+
+
+def _distances(adjacency: Tensor) -> Tensor:
+    """[graph, v, distance, w], one-hot. The last distance stands for all that lies further, or out of reach."""
+    reached = torch.eye(adjacency.size(1)).to(adjacency).expand_as(adjacency)
+    planes = [reached]
+    for _ in range(_FARTHEST - 1):
+        wider = (reached + reached @ adjacency).clamp(max=1)
+        if torch.equal(wider, reached):
+            break
+        planes.append(wider - reached)
+        reached = wider
+    return torch.stack([*planes, 1 - reached], dim=2)
+
+
+class NodeNetwork(_DenseNetwork):
+    """For rwse, GIN on return probabilities. Otherwise each node hears all others, weighted by its relation to them."""
+
+    cells_at_once = 30_000
+
+    def __init__(
+        self,
+        test: str,
+        features: int,
+        classes: int,
+        *,
+        width: int = 32,
+        layers: int = 6,
+        node_level: bool = False,
+        node_scores: bool = False,
+    ) -> None:
+        super().__init__(width, classes, node_level, node_scores)
+        self.test = test
+        self.start = _mlp(features + (2 * WALK_STEPS if test == "rwse" else 0), width)
+        relations = {"rwse": 0, "spd-wl": _FARTHEST + 1, "rrwp-wl": WALK_STEPS + 1}[test]
+        self.weights = nn.ModuleList(_mlp(relations, width) for _ in range(layers if relations else 0))
+        self.updates = nn.ModuleList(_mlp(2 * width, width) for _ in range(layers))
+
+    def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
+        if self.test == "rwse":
+            returns = _walks(adjacency).diagonal(dim1=1, dim2=2).transpose(1, 2)
+            x = torch.cat([x, _normalised(10 * returns, real), returns**0.25], -1)  # the root lifts small chances
+        elif self.test == "spd-wl":
+            relations = _distances(adjacency)
+            codes = torch.eye(_FARTHEST + 1).to(x)[[*range(relations.size(2) - 1), _FARTHEST]]
+        else:
+            itself = torch.eye(adjacency.size(1)).to(x).expand_as(adjacency)
+            relations = torch.cat([itself[..., None], 4 * _walks(adjacency).sqrt()], dim=-1)
+        nodes: Tensor = self.start(x)
+        for number, update in enumerate(self.updates):
+            if self.test == "rwse":
+                heard = adjacency @ nodes
+            elif self.test == "spd-wl":
+                by_distance = (relations.flatten(1, 2) @ (nodes * real)).unflatten(1, relations.shape[1:3])
+                heard = (by_distance * self.weights[number](3 * codes)).sum(2)
+            else:
+                heard = (self.weights[number](relations) * (nodes * real)[:, None]).sum(2)
+            nodes = nodes + update(torch.cat([nodes, _normalised(heard, real)], dim=-1))
+        return nodes
+
+
+def _around_v(values: Tensor, adjacency: Tensor) -> Tensor:
+    return (values.flatten(1, 2) @ adjacency).view_as(values)
+
+
+def _closed(adjacency: Tensor) -> Tensor:
+    return (adjacency + torch.eye(adjacency.size(1)).to(adjacency))[:, None]
+
+
+# What cell (u, v) hears, from two sets of features [graph, channel, u, v] that are 0 on the padding.
+RULES: dict[str, Callable[[Tensor, Tensor, Tensor], list[Tensor]]] = {
+    "swl": lambda a, b, edges: [_around_v(a, edges), _around_v(b, edges)],
+    "pswl": lambda a, b, edges: [_around_v(a, edges), b.diagonal(dim1=2, dim2=3)[:, :, None]],
+    "gswl": lambda a, b, edges: [_around_v(a, edges), b.sum(2, keepdim=True)],
+    "sswl": lambda a, b, edges: [_around_v(a, edges), edges[:, None] @ b],
+    "lfwl": lambda a, b, edges: [_around_v(a, edges), a @ (b * _closed(edges))],
+    "slfwl": lambda a, b, edges: [a @ (b * _closed(edges)), (a * _closed(edges)) @ b],
+    "2-fwl": lambda a, b, edges: [_around_v(a, edges), a @ b],
+}
+
+
+class _Round(nn.Module):
+    """Sums pass through log(1 + x): whether there is a walk matters more than how many. A gate then forms "and"."""
+
+    def __init__(self, test: str, features: int, width: int) -> None:
+        super().__init__()
+        self.rule, self.norm = RULES[test], nn.LayerNorm(width)
+        self.messages = nn.Linear(width, 2 * width)
+        # A bias for each two node types lets a round pick which cells speak, without spending channels on that.
+        self.by_types = nn.Parameter(torch.randn(features, features, 2 * width) / 10 - 0.05)
+        self.mix, self.update = nn.Linear(3 * width, 2 * width), nn.Linear(width, width)
+
+    def forward(self, cells: Tensor, x: Tensor, adjacency: Tensor, real: Tensor) -> Any:
+        own, bias = self.norm(cells), x[:, None] @ torch.einsum("gua,abc->gubc", x, 3 * self.by_types)
+        first, second = ((self.messages(own) + bias).relu() * real).permute(0, 3, 1, 2).contiguous().chunk(2, dim=1)
+        heard = [sums.log1p().permute(0, 2, 3, 1).expand_as(own) for sums in self.rule(first, second, adjacency)]
+        value, gate = self.mix(torch.cat([own, *heard], dim=-1)).chunk(2, dim=-1)
+        return cells + self.update(value * gate.relu())
+
+
+class PairNetwork(_DenseNetwork):
+    """A feature vector for each ordered pair of nodes, updated by the rule of the named test.
+
+    All start from both nodes' features and their adjacency. The weaker tests come to know those, so it adds no power.
+    """
+
+    def __init__(
+        self,
+        test: str,
+        features: int,
+        classes: int,
+        *,
+        width: int = 24,
+        layers: int = 6,
+        node_level: bool = False,
+        node_scores: bool = False,
+    ) -> None:
+        super().__init__(2 * width, classes, node_level, node_scores)
+        self.start = nn.Parameter(torch.randn(features + 1, features + 1, 3, width) / 2)
+        self.rounds = nn.ModuleList(_Round(test, features + 1, width) for _ in range(layers))
+        self.norm = nn.LayerNorm(width)
+
+    def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
+        x, itself = torch.cat([x, torch.ones_like(real)], dim=-1), torch.eye(x.size(1)).to(x).expand_as(adjacency)
+        relations = torch.stack([1 - adjacency - itself, adjacency, itself], dim=-1)
+        by_relation = (x[:, None, :, :, None] * relations[..., None, :]).flatten(3)
+        cells = by_relation @ torch.einsum("gua,abrc->gubrc", x, self.start).flatten(2, 3)
+        real_cells = real[:, :, None] * real[:, None]
+        for layer in self.rounds:
+            cells = layer(cells, x, adjacency, real_cells)
+        return _pooled(self.norm(cells), real[:, None])

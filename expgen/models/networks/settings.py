@@ -1,0 +1,57 @@
+"""The built-in networks' names, sizes and training defaults. This module does not import torch."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from expgen.errors import OptionError
+from expgen.target import Target
+
+MESSAGE_PASSING = ("gcn", "gin")
+GRAPHS_ONLY = ("3gnn", "ppgn")
+
+
+@dataclass(frozen=True)
+class Settings:
+    width: int
+    layers: int
+    max_nodes: int | None = None
+    training: dict[str, Any] = field(default_factory=dict)  # where the network departs from the task's defaults
+    distribution: str = "normal"  # of the random features
+    rni: float = 0.0  # the share of the input that is random
+    ids: bool = False
+
+
+_BY_RANKING = {"epochs": 30, "batch_size": 8, "learning_rate": 2e-3, "ranking_loss": True}
+_ON_NODES = Settings(width=32, layers=8, max_nodes=300, training=_BY_RANKING)
+_ON_NODE_PAIRS = replace(_ON_NODES, width=16)
+
+NETWORKS = {
+    **dict.fromkeys(MESSAGE_PASSING, Settings(width=64, layers=8)),
+    "3gnn": Settings(width=16, layers=3, max_nodes=160, training=_BY_RANKING | {"epochs": 16, "batch_size": 16}),
+    "ppgn": Settings(width=16, layers=6, max_nodes=600, training=_BY_RANKING | {"epochs": 10}),
+    **dict.fromkeys(("rwse", "spd-wl", "rrwp-wl"), _ON_NODES),
+    **dict.fromkeys(("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl"), _ON_NODE_PAIRS),
+}
+
+
+class UnfitNetworkError(OptionError):
+    """A built-in network cannot take a dataset."""
+
+
+def settings_of(name: str, target: Target) -> Settings:
+    settings = NETWORKS[name]
+    if target.node_labels:
+        on_pairs = {"width": 24, "layers": 7 if name == "gswl" else 5} if settings is _ON_NODE_PAIRS else None
+        size = on_pairs or ({"width": 16, "layers": 4} if name in GRAPHS_ONLY else {"width": 64, "layers": 6})
+        training = {"epochs": 6 if name == "slfwl" else 2, "learning_rate": 7e-3 if on_pairs else 2e-3}
+        return replace(settings, **size, training={} if name in MESSAGE_PASSING else training)  # type: ignore[arg-type]
+    if name in MESSAGE_PASSING and not target.paired:
+        return replace(settings, layers=4, distribution="uniform")
+    return settings
+
+
+def require_fit(name: str, target: Target, largest: int) -> None:
+    if target.per_node and name in GRAPHS_ONLY:
+        raise UnfitNetworkError(f"the network {name} classifies graphs, and this is a node task")
+    if largest > (limit := NETWORKS[name].max_nodes or largest):
+        raise UnfitNetworkError(f"the network {name} takes graphs of up to {limit} nodes, not {largest}")

@@ -1,0 +1,81 @@
+"""Running one job in a process of its own, which keeps models apart and lets one job die without the others."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from expgen import options
+from expgen.engine.workers import local_pool
+from expgen.errors import ExpgenError, called
+from expgen.models.user_files import helper_files
+from expgen.terminal import Report
+
+_PRELOADED = ["expgen.training.job", "expgen.placing.steps"]
+
+
+class Parcel(NamedTuple):
+    """A job, and what another process must know to run it alike."""
+
+    job: bytes  # a pickled function of a `Report`
+    folder: str
+    threads: int
+    on_command_line: bool
+
+    @classmethod
+    def of(cls, job: Callable[[Report], Any]) -> "Parcel":
+        packed = called("sending the model to another process", cloudpickle.dumps, job)
+        return cls(packed, os.getcwd(), job_threads(), options.on_command_line)
+
+
+def job_threads() -> int:
+    """Sums depend on the number of threads, so that number must not depend on how many jobs run at once."""
+    return int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0] or 1)
+
+
+@contextmanager
+def using_threads(threads: int) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] = bool) -> tuple[Any, dict[str, str]]:
+    """The job's result, and the SHA-256 of each file that the user's files imported from their folders."""
+    multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, which may start no process
+    # A server that has only imported torch starts each job at once. It would run a Python caller's script again.
+    from_server = options.on_command_line and "forkserver" in multiprocessing.get_all_start_methods()
+    if from_server:
+        multiprocessing.set_forkserver_preload(_PRELOADED)
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    with receiver, sender, local_pool(1, "forkserver" if from_server else "loky") as pool:
+        future = pool.submit(_unpack_and_run, parcel, sender)
+        while not stopped() and (receiver.poll(0.02) or not future.done()):
+            if receiver.poll():
+                report(*receiver.recv())
+        try:
+            return future.result(timeout=0)
+        except BrokenExecutor:
+            raise ExpgenError("the model's process died, by a crash or for lack of memory") from None
+
+
+def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, str]]:
+    options.on_command_line = parcel.on_command_line
+    with suppress(OSError):  # another machine may lack the folder
+        os.chdir(parcel.folder)
+    os.dup2(sys.__stderr__.fileno(), 1)  # type: ignore[union-attr]  # whatever a model prints is no result
+    sys.stdout = sys.stderr
+    with using_threads(parcel.threads):
+        result = called("the job", lambda: cloudpickle.loads(parcel.job)(lambda *message: sender.send(message)))
+    return result, {str(path): digest for path, digest in helper_files.values()}

@@ -1,0 +1,113 @@
+"""The one record that says what a model is. Every command gets it from `model_of`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError, OptionError, called, whole_number
+from expgen.models.networks.building import network
+from expgen.models.networks.settings import settings_of
+from expgen.models.request import CALLING_OPTIONS, CODE_OPTIONS, NETWORK_OPTIONS, TRAINING_OPTIONS, Request
+from expgen.models.user_files import Reference
+from expgen.options import listed, spelled
+from expgen.pyg.dataset import Transform, with_padded_core_mask
+from expgen.target import Target
+
+_ATTRIBUTES = (*CALLING_OPTIONS, "epochs", "batch_size", "learning_rate", "ranking_loss")
+_UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none
+
+
+@dataclass(frozen=True)
+class Model:
+    build: Callable[..., Any]
+    pre_transform: Transform = None
+    transform: Transform = None
+    collate: Callable[[list[Any]], Any] | None = None
+    call: Callable[[Any, Any], Any] | None = None
+    follow_batch: Any = ()
+    max_nodes: int | None = None
+    training: dict[str, Any] = field(default_factory=dict)  # the training options that the user chose
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.build, nn.Module) or not callable(self.build):
+            raise ExpgenError(
+                "give a function that builds a fresh model, such as lambda: MyModel(), not the model itself"
+            )
+        for name in (name for name in CODE_OPTIONS if getattr(self, name) is not None):
+            if not callable(getattr(self, name)):
+                raise OptionError(f"{name} must be a function, not {type(getattr(self, name)).__name__}")
+        if self.collate and listed(self.follow_batch):
+            raise OptionError("follow_batch does not go with collate, which makes the whole batch")
+        if self.max_nodes is not None:
+            whole_number("max_nodes", self.max_nodes, 1)
+
+    def transformed(self, item: Any) -> Any:
+        return applied(item, self.pre_transform, self.transform)
+
+    def fitting(self, sizes: Array, noun: str) -> tuple[Array, list[str]]:
+        """Given the nodes of some graphs or pairs: which of them the model takes, and a warning if it omits any."""
+        fits = sizes <= (self.max_nodes or np.inf)
+        if not fits.any():
+            raise OptionError(f"no {noun} has {self.max_nodes} nodes or fewer: the smallest has {sizes.min()}")
+        warning = f"{np.count_nonzero(~fits)} {noun}s have more than {self.max_nodes} nodes, and are left out"
+        return fits, [] if fits.all() else [warning]
+
+
+def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, may_be_built: bool = False) -> Model:
+    """Runs the user's files and reads the builder's attributes. `may_be_built` lets a model stand for its builder."""
+    source = request.source.load() if isinstance(request.source, Reference) else request.source
+    options = {name: _loaded(value) for name, value in request.options.items()}
+    if request.is_built_in:
+        size = {name: options[name] for name in NETWORK_OPTIONS if name in options}
+        source = partial(network, source, replace(settings_of(source, target), **size), target, largest)
+    own = _attributes(type(source) if isinstance(source, nn.Module) else source)
+    given = {name: options[name] for name in CALLING_OPTIONS if name in options}
+    # A transform that is given both ways would run twice.
+    given = {name: value for name, value in given.items() if not any(value is own.get(key) for key in CODE_OPTIONS)}
+    calling = given | {name: own[name] for name in CALLING_OPTIONS if name in own}
+    if "max_nodes" in given:
+        calling["max_nodes"] = min(given.pop("max_nodes"), calling["max_nodes"])
+    notes = tuple(f"the builder's own {name} is used in place of {spelled(name)}" for name in given if name in own)
+    training = {name: value for name, value in (own | options).items() if name in TRAINING_OPTIONS}
+    build = (lambda: source) if may_be_built and not _is_builder(source) else source
+    return Model(build, **calling, training=training, notes=notes)
+
+
+def _loaded(value: Any) -> Any:
+    """A class stands for an instance of it."""
+    found = value.load() if isinstance(value, Reference) else value
+    return called(f"making {found.__name__}", found) if isinstance(found, type) else found
+
+
+def _attributes(builder: Any) -> dict[str, Any]:
+    """A partial has those of its function too. The methods and properties of a class are about its instances."""
+    found = _attributes(builder.func) if isinstance(builder, partial) else {}
+    for name in _ATTRIBUTES:
+        value = getattr(builder, name, None)
+        is_method = inspect.isfunction(value) and value.__code__.co_varnames[:1] == ("self",)
+        if value is not None and not is_method and not inspect.isdatadescriptor(value):
+            found[name] = _loaded(value)
+    return found
+
+
+def _is_builder(function: Any) -> bool:
+    """A model needs a batch, and a builder needs at most what `builder_arguments` offers."""
+    if isinstance(function, nn.Module | type):
+        return isinstance(function, type)
+    parameters = inspect.signature(function).parameters.values()
+    needed = {entry.name for entry in parameters if entry.default is entry.empty and entry.kind != entry.VAR_KEYWORD}
+    return needed <= {"in_channels", "out_channels", "per"}
+
+
+def applied(item: Any, *transforms: Transform) -> Any:
+    for transform in (transform for transform in transforms if transform is not None):
+        if (item := called("the transform", transform, item)) is None:
+            raise ExpgenError("the transform must return the graph, and it returned None")
+    return with_padded_core_mask(item)

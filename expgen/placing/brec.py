@@ -1,0 +1,76 @@
+"""Running BREC's protocol on its published pairs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from expgen.data.published import read_published
+from expgen.errors import one_of, whole_number
+from expgen.files import PathLike
+from expgen.models.jobs import Experiment, Runner
+from expgen.models.journal import data_facts
+from expgen.models.request import ALL_OPTIONS, Request
+from expgen.options import listed
+from expgen.placing.brec_result import PARTS, BrecResult, PairResult
+from expgen.store.manifest import Json
+from expgen.terminal import Progress
+
+_PART_OF = {file: part for part, files in PARTS.items() for file in files}
+_PAIRS_A_JOB = 5
+
+
+def brec(
+    make_model: Any,
+    transform: Any = None,
+    parts: Sequence[str] | None = None,
+    seed: int = 100,
+    *,
+    jobs: int = 1,
+    resume: PathLike | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> BrecResult:
+    """Run the protocol of BREC (Wang and Zhang 2024), which trains a fresh model on each of its 400 pairs.
+
+    The model needs 16 outputs for each graph. docs/calling.md describes `make_model`, its `options`, `jobs` and
+    `resume`. `parts` chooses among "basic", "regular", "extension" and "cfi", and also takes "str", "4vtx" and "dr",
+    which lie within "regular".
+    """
+    allowed = [name for name in ALL_OPTIONS if name not in ("ranking_loss", "node_labels", "time_budget")]
+    request = Request.of(make_model, {"transform": transform} | options, allowed)
+    results: list[BrecResult] = Runner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
+    return results[0]
+
+
+def on_brec(
+    request: Request,
+    seeds: Sequence[int],
+    parts: Sequence[str] | None = None,
+    first: int | None = None,
+    name: str = "",
+) -> Experiment:
+    """The result has a `BrecResult` for each seed. With `first`, only so many pairs of each file are run."""
+    wanted = {one_of("a part", str(part).lower(), PARTS | _PART_OF) for part in listed(parts)} or set(PARTS)
+    data, seeds = read_published("brec"), [whole_number("seed", seed, 0) for seed in seeds]
+    chosen = {file: rows for file, rows in data.splits.items() if wanted & {file, _PART_OF[file]}}
+    part_of = {row // 2: _PART_OF[file] for file, rows in chosen.items() for row in rows[::2][:first].tolist()}
+    numbers, graphs = list(part_of), data.graphs
+    request.require_fit(data.target, max(graphs[2 * number].num_nodes for number in numbers))
+    chunks = [numbers[start : start + _PAIRS_A_JOB] for start in range(0, len(numbers), _PAIRS_A_JOB)]
+
+    def result(seed: int, jobs: list[Json]) -> BrecResult:
+        pairs = tuple(PairResult(*values) for job in jobs if job["seed"] == seed for values in job["pairs"])
+        both = tuple((graphs[2 * pair.number], graphs[2 * pair.number + 1]) for pair in pairs)
+        names = tuple(part_of[pair.number] for pair in pairs)
+        return BrecResult(
+            pairs, seed, jobs[0]["settings"], tuple(jobs[0]["notes"]), len(numbers) - len(pairs), names, both
+        )
+
+    return Experiment(
+        name or request.name,
+        request,
+        "expgen.placing.brec_pair:BrecJob",
+        {"data": data, "numbers": numbers},
+        {f", seed {seed}, pairs {chunk[0]} to {chunk[-1]}": (seed, chunk) for seed in seeds for chunk in chunks},
+        lambda jobs: [result(seed, jobs) for seed in seeds],
+        {"BREC's seeds": seeds, "BREC's pairs": numbers} | data_facts(data, "the data"),
+    )

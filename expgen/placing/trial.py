@@ -1,0 +1,141 @@
+"""Deciding whether an untrained model tells two graphs apart."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.nn import MessagePassing
+
+from expgen.arrays import Array
+from expgen.errors import ExpgenError
+from expgen.graphs.graph import Graph, relabelled
+from expgen.models.calling import Instance, NotFiniteError
+from expgen.models.first_call import Sample, ready
+from expgen.models.precision import precision_of, working_in
+from expgen.models.record import Model
+from expgen.placing import calibration
+from expgen.pyg.dataset import edge_index
+
+ATTEMPTS = 3  # sets of weights
+
+_TRIAL_COPIES = 3
+_MARGIN = 20  # the gap between two graphs, over the range among the copies of one
+# By precision: the relative noise added in each layer, and the least relative gap that counts.
+_LIMITS = {torch.float64: (1e-14, 1e-12), torch.float32: (5e-7, 1e-5)}
+_NOISY = 1e-4
+
+
+class Outcome(NamedTuple):
+    told_apart: bool
+    faint: bool  # the copies of the two graphs fell apart, but by too little
+
+
+class Trial:
+    """Up to `comparisons` calls of `compare` give a false find with a chance below `alpha`.
+
+    Under noise alone, every order of the deciding copies is equally likely, and just one counts as a find. A decision
+    on noise is either a false find or a failure, so all decisions up to the first failure can share half of alpha, and
+    need few copies. The other half is divided among all that may follow.
+    """
+
+    def __init__(self, model: Model, largest: Graph, alpha: float, comparisons: int) -> None:
+        self._alpha, self._comparisons, self._transformed = alpha, comparisons, model.transformed
+        sample = Sample(
+            _as_item(largest), model.transformed, lambda: [model.transformed(_as_item(largest)) for _ in "ab"]
+        )
+        self._first = ready(model, sample)
+        self.dtype, self.notes, self.has_failed, self.met_float32 = self._first.precise, self._first.notes, False, False
+        self.models: dict[int, Instance] = {}  # by attempt. Building a model costs as much as running it
+        if any(
+            isinstance(part, torch.jit.ScriptModule) and list(part.parameters())
+            for part in self._first.module.modules()
+        ):
+            raise ExpgenError(
+                "TorchScript hides the layers, which must be disturbed to tell a real difference from rounding: "
+                "return the model as it was before torch.jit.script or torch.jit.trace"
+            )
+
+    def inspect(self, graph: Graph) -> tuple[bool, int | None]:
+        """Whether the output is noisy, and how many message-passing layers run, if any do."""
+        calls, items = [], self._items([graph] * 4)
+        with self._model(0, items) as model:
+            layers = [module for module in model.module.modules() if isinstance(module, MessagePassing)]
+            with calibration.hooked(layers, lambda *_: calls.append(1)):
+                outputs = self._run(model, items)
+        noisy = bool(np.ptp(outputs, axis=0).max() > _NOISY * max(np.abs(outputs).max(), 1e-3))
+        self.has_failed |= noisy
+        return noisy, len(calls) or None
+
+    def compare(self, one: Graph, other: Graph, attempts: int = ATTEMPTS) -> Outcome:
+        """A few copies choose the weights, an output and its sign. Fresh copies then decide."""
+        noise, least_gap = _LIMITS[self.dtype]
+        faint, first, more = False, self._items([one, other]), list[Any]()
+        for attempt in range(attempts):
+            with self._model(attempt, first) as model, ExitStack() as stack, suppress(NotFiniteError):
+                with ExitStack() as first_run:
+                    if attempt < ATTEMPTS - 1:  # the last keeps the model's own weights
+                        calibration.vary_constant_parameters(model.module)
+                        first_run.enter_context(calibration.calibrating(model.module))
+                    margins = self._margins(model, first)
+                if np.abs(margins).max() < _MARGIN / 4:
+                    continue
+                stack.enter_context(calibration.with_rounding_noise(model.module, noise))
+                if self.has_failed or np.abs(margins).max() < _MARGIN / math.sqrt(least_gap):
+                    more = more or self._items([one, other] * (_TRIAL_COPIES - 1))
+                    margins = self._margins(model, first + more)
+                column = int(np.abs(margins).argmax())
+                if abs(margins[column]) < _MARGIN / 4:
+                    continue
+                sides = np.random.permutation(2 * self._copies()) % 2  # so that a place in the batch favours neither
+                items = self._items([(one, other)[side] for side in sides])
+                margin = self._margins(model, items, sides)[column] * np.sign(margins[column])
+                if margin >= _MARGIN:
+                    return Outcome(True, False)
+                faint, self.has_failed = faint or bool(margin > 1), True
+        return Outcome(False, faint)
+
+    def _copies(self) -> int:
+        decisions = ATTEMPTS * self._comparisons if self.has_failed else 1
+        return next(number for number in count(4) if decisions / math.comb(2 * number, number) <= self._alpha / 2)
+
+    @contextmanager
+    def _model(self, attempt: int, sample: list[Any]) -> Iterator[Instance]:
+        if attempt not in self.models:
+            self.models[attempt] = self._first.fresh(sample[:2])
+        with self.models[attempt].evaluating(self.dtype, "cpu"):
+            yield self.models[attempt]
+
+    def _items(self, graphs: list[Graph]) -> list[Any]:
+        with working_in(self.dtype):
+            return [self._transformed(_as_item(relabelled(g, np.random.permutation(g.num_nodes)))) for g in graphs]
+
+    def _run(self, model: Instance, items: list[Any]) -> Array:
+        return model(items, change=self._disturbed).double().numpy()
+
+    def _disturbed(self, values: Tensor) -> Tensor:
+        """Features that were rounded to float32 get noise of that size."""
+        precision, values = precision_of(values), values.to(self.dtype)
+        if precision <= 1e-10 or values.layout != torch.strided:
+            return values
+        self.met_float32 = True
+        return values * (1 + 4 * precision * (2 * torch.rand_like(values) - 1) * (values != values.round()))
+
+    def _margins(self, model: Instance, items: list[Any], sides: Array | None = None) -> Array:
+        """For each output, the signed gap between the two graphs' copies, over the wider range. 0 if they overlap."""
+        outputs, sides = self._run(model, items), np.arange(len(items)) % 2 if sides is None else sides
+        one, other = outputs[sides == 0], outputs[sides == 1]
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = np.maximum(one.min(0) - other.max(0), 0) - np.maximum(other.min(0) - one.max(0), 0)
+            rounding = _LIMITS[self.dtype][1] / _MARGIN * np.maximum(np.abs(one).max(), 1)
+            ranges = np.maximum(np.ptp(one, axis=0), np.ptp(other, axis=0))
+            return np.asarray(np.nan_to_num(gaps / np.maximum(ranges, rounding)))
+
+
+def _as_item(graph: Graph) -> Data:
+    return Data(torch.ones(graph.num_nodes, 1), edge_index(graph))

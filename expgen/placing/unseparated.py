@@ -1,0 +1,67 @@
+"""graph8c's protocol (Balcilar et al. 2021): the pairs whose outputs are close under all of many random weights."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.spatial.distance import cdist
+
+from expgen.arrays import Array
+from expgen.dataset import Dataset
+from expgen.models.first_call import ready
+from expgen.models.precision import working_in
+from expgen.models.randomness import private_randomness
+from expgen.models.record import model_of
+from expgen.models.request import Request
+from expgen.placing.relabelling import Origin, sample_of
+from expgen.pyg.dataset import GraphDataset
+from expgen.randomness import Stream
+from expgen.store.manifest import Json
+from expgen.terminal import Report
+
+_OUTPUTS = 10
+_CLOSE = 1e-3  # in the L1 norm
+_BLOCK = 500
+_CONTROLS = 100
+
+
+class UnseparatedJob:
+    """The model runs in float64 if it can, since rounding alone can exceed the threshold."""
+
+    def __init__(self, request: Request, data: Dataset, runs: int) -> None:
+        graphs, self._runs = GraphDataset._of(data, None), runs
+        with private_randomness(0):
+            model = model_of(request, data.target, int(data.graphs.num_nodes.max()))
+            fits, self._warnings = model.fitting(data.graphs.num_nodes, "graph")
+            self._origins = [Origin(graphs[row], [model.transformed], True) for row in np.flatnonzero(fits).tolist()]
+            self._instance = ready(model, sample_of(self._origins), _OUTPUTS)
+
+    def __call__(self, seed: int, report: Report) -> Json:
+        with private_randomness(seed):
+            with working_in(self._instance.precise):
+                items = [origin.transformed(copy.deepcopy(origin.graph)) for origin in self._origins]
+                controls = self._origins[:: max(1, len(items) // _CONTROLS)]
+                copies = [origin.relabelled_copy() for origin in controls for _ in range(2)]
+            outputs = self._outputs(copies)
+        varies = bool((np.abs(outputs[::2] - outputs[1::2]).sum(1) > _CLOSE).any())
+        close = ~np.eye(len(items), dtype=bool)
+        for run in range(self._runs):
+            with private_randomness(Stream.at(seed, "graph8c", run).word()):
+                outputs = self._outputs(items)
+            for start in range(0, len(items), _BLOCK):
+                close[start : start + _BLOCK] &= cdist(outputs[start : start + _BLOCK], outputs, "cityblock") <= _CLOSE
+            left = np.flatnonzero(close.any(axis=1))  # the others need not run again
+            items, close = [items[row] for row in left], close[np.ix_(left, left)]
+            report("set of weights", run + 1, self._runs)
+            if not items:
+                break
+        warnings = self._warnings + ["it also separates copies of one graph"] * varies
+        return {"pairs": int(close.sum()) // 2, "warnings": warnings}
+
+    def _outputs(self, items: list[Any]) -> Array:
+        """The outputs of a fresh model."""
+        model = self._instance.fresh(items[:2])
+        with model.evaluating(model.precise):
+            blocks = np.array_split(np.arange(len(items)), -(-len(items) // _BLOCK))
+            return torch.cat([model([items[row] for row in block]) for block in blocks]).cpu().double().numpy()

@@ -1,0 +1,136 @@
+"""Where a model stands among the tests, and how to say so."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from expgen.drawing.order import draw_order
+from expgen.drawing.pictures import picture_format, save_figure
+from expgen.files import PathLike
+from expgen.kinds.graph_pairs.built_in import STEPS, BuiltInPair, built_in_pair, separates
+from expgen.store.manifest import Json
+from expgen.wl.base import WLTest
+from expgen.wl.local_tests import LOCAL
+from expgen.wl.registry import named_test, refines, up_to_level, weakest
+
+_TESTS = (*up_to_level(3), *LOCAL)
+_NEARLY_ALL = 0.75
+
+
+@dataclass(frozen=True)
+class Placement:
+    """`steps` maps each step of the ladder that was tried to (pairs told apart, pairs), and `local` each local test.
+
+    `controls` is the same for pairs of relabelled copies.
+    """
+
+    steps: dict[str, tuple[int, int]]
+    controls: tuple[int, int]
+    error_rate: float  # a bound on the chance that any pair is wrongly counted as told apart
+    notes: tuple[str, ...]  # how the model's output was read, and why a miss may not be the architecture's fault
+    local: dict[str, tuple[int, int]]
+    _told: tuple[tuple[str, int, bool], ...] = field(repr=False)  # a pair's step and number, and whether it was told
+
+    @classmethod
+    def of(cls, told: Mapping[BuiltInPair, bool], controls: int, error_rate: float) -> "Placement":
+        by_step = {step: [found for pair, found in told.items() if pair.step == step] for step in STEPS}
+        counts = {step: (sum(found), len(found)) for step, found in by_step.items() if found}
+        local = {test.name: counts.pop(test.name) for test in LOCAL if test.name in counts}
+        return cls(counts, (0, controls), error_rate, (), local, tuple((p.step, p.number, told[p]) for p in told))
+
+    def beyond(self, test: str) -> bool:
+        """Whether the model told apart a pair that the test cannot, which shows that the test does not bound it."""
+        bound = named_test(test)
+        return any(told and not separates(bound, built_in_pair(step, number)) for step, number, told in self._told)
+
+    @property
+    def not_bounded_by(self) -> list[str]:
+        """Among the tests of the ladder. `beyond` also takes the local ones."""
+        return [test.name for test in up_to_level(3) if self.beyond(test.name)]
+
+    @property
+    def explained_by(self) -> list[str]:
+        """The weakest tests, local ones too, that separate every pair that the model told apart."""
+        return [test.name for test in weakest([test for test in _TESTS if not self.beyond(test.name)])]
+
+    @property
+    def fits(self) -> str | None:
+        """The one test that describes the result, if any does: the model told apart its pairs, and none beyond it."""
+        fitting = [test for test in map(named_test, self.explained_by) if self._has_passed(test)]
+        exact = next((test for test in fitting if len(set(self._share(test))) == 1), None)  # spares the slower tests
+        best = exact or min(fitting, key=lambda test: self._share(test)[1], default=None)
+        return None if best is None or not all(refines(best, step) for step in self._open_steps()) else best.name
+
+    def _has_passed(self, test: WLTest) -> bool:
+        """All its own pairs, and nearly all on each step below. A model may count some patterns and not others."""
+        counts = self.local if test in LOCAL else self.steps
+        below = [count for step, count in counts.items() if refines(test, named_test(step))]
+        found, pairs = counts.get(test.name, (0, int(test.level != 1)))
+        return found == pairs and all(f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below)
+
+    def _share(self, test: WLTest) -> tuple[int, int]:
+        """Of the pairs tried that the test separates: how many the model told apart, and how many there are."""
+        told = [told for step, number, told in self._told if separates(test, built_in_pair(step, number))]
+        return sum(told), len(told)
+
+    def _open_steps(self) -> list[WLTest]:
+        """Those that were not tried, and that no miss further down speaks against."""
+        counts = self.steps | self.local
+        missed = [named_test(step) for step, (found, _) in counts.items() if not found]
+        untried = [named_test(step) for step in STEPS if step not in counts]
+        return [test for test in untried if not any(refines(test, step) for step in missed)]
+
+    def to_dict(self) -> Json:
+        def entries(counts: dict[str, tuple[int, int]]) -> Json:
+            return {step: {"told_apart": found, "pairs": pairs} for step, (found, pairs) in counts.items()}
+
+        return {
+            "steps": entries(self.steps),
+            "local": entries(self.local),
+            "fits": self.fits,
+            "explained_by": self.explained_by,
+            "not_bounded_by": self.not_bounded_by,
+            "controls": {"told_apart": self.controls[0], "pairs": self.controls[1]},
+            "error_rate": self.error_rate,
+            "notes": list(self.notes),
+        }
+
+    def plot(self, path: PathLike, title: str | None = None) -> None:
+        """Draw the order of the tests, with the result on it, to a .svg, .pdf or .png file."""
+        picture_format(Path(path))
+        save_figure(draw_order(self.steps | self.local, self.fits, title), Path(path))
+
+    def _statement(self) -> list[str]:
+        exceeded = [test.name for test in _TESTS if self.beyond(test.name)]
+        lines = [f"Not bounded by: {', '.join(exceeded) or 'no evidence against any test'}"]
+        if (fits := self.fits) == "1-wl":
+            return [*lines, "Matches: no test above 1-wl"]
+        if fits:
+            share = "{} of the {} pairs that this test separates".format(*self._share(named_test(fits)))
+            return [*lines, f"Matches: {fits}", f"The model told apart {share}, and no other."]
+        if untried := self._open_steps():
+            return [*lines, f"No match is given, since these were not tried: {', '.join(t.name for t in untried)}."]
+        shares = sorted((self._share(named_test(name))[::-1], name) for name in self.explained_by)
+        weakest_tests = (
+            f"    {name}: it told apart {found} of that test's {pairs} pairs" for (pairs, found), name in shares
+        )
+        return [*lines, "The model fits no single test. These are the weakest that could bound it:", *weakest_tests]
+
+    def __str__(self) -> str:
+        lines = self._statement()
+        for heading, counts in (("step", self.steps), ("local test", self.local)):
+            lines += ["", f"{heading:13}{'told apart':12}models that the test bounds"] if counts else []
+            lines += [
+                f"{step:13}{f'{found} of {pairs}':12}{named_test(step).bounds}"
+                for step, (found, pairs) in counts.items()
+            ]
+        return "\n".join(
+            [
+                *lines,
+                "",
+                f"Controls: {self.controls[0]} of {self.controls[1]} pairs of relabelled copies told apart. "
+                f"The chance of any false find is below {self.error_rate:g}.",
+                "A find is evidence. A miss proves nothing, and a match holds for these pairs only.",
+                *(f"Note: {note}" for note in self.notes),
+            ]
+        )

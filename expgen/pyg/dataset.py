@@ -1,0 +1,327 @@
+"""The PyG dataset of every kind: items are built straight from the shards, with no processed copy."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+import torch_geometric
+from torch import Tensor
+from torch_geometric.data import Data
+
+from expgen.arrays import Array
+from expgen.data.stored import read_stored
+from expgen.dataset import Dataset
+from expgen.errors import ExpgenError, one_of
+from expgen.files import PathLike
+from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds import KINDS
+from expgen.kinds.profiles import NOT_COMPUTED, stored_profile
+from expgen.pyg.cache import Processed, cached
+from expgen.pyg.cache_key import certain_key
+from expgen.splits import ALL, MAIN, STANDARD, contiguous_folds
+from expgen.store.manifest import FILE_NAME
+from expgen.wl import compare
+
+Transform = Callable[[Any], Any] | None
+D = TypeVar("D", bound="GraphDataset")
+
+_RUN_SETTINGS = {"jobs", "executor", "progress"}
+
+
+class Fold(NamedTuple):
+    """Index tensors: `dataset[fold.train]` is the training set."""
+
+    train: Tensor
+    valid: Tensor
+    test: Tensor
+
+
+def stored_of_kind(root: PathLike, kinds: tuple[str, ...]) -> Dataset:
+    data = read_stored(root)
+    if data.store and data.store.kind not in kinds:
+        loader = KINDS[data.store.kind].loader.partition("(")[0]
+        raise ExpgenError(f"{root} holds another kind of dataset ({data.store.kind}): open it with expgen.pyg.{loader}")
+    return data
+
+
+def edge_index(graph: Graph) -> Tensor:
+    return torch.from_numpy(sorted_arcs(graph.edges))
+
+
+def with_padded_core_mask(item: Any) -> Any:
+    """`ToDense` pads only the attributes that it knows, and `DenseDataLoader` stacks them all."""
+    if isinstance(item, Data) and all(name in item for name in ("adj", "mask", "core_mask")):
+        item.core_mask = torch.nn.functional.pad(item.core_mask, (0, len(item.mask) - len(item.core_mask)))
+    return item
+
+
+def labels_of(item: Any, per_node: bool) -> Array:
+    if getattr(item, "y", None) is None:
+        raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
+    labels = torch.as_tensor(item.y).detach().cpu().double()
+    if per_node and "adj" in item and "mask" in item:  # ToDense pads
+        labels = labels[item.mask]
+    return labels.numpy().ravel()
+
+
+@contextmanager
+def logged(log: bool) -> Iterator[None]:
+    """Say what PyG's own datasets say while they process."""
+    if log:
+        print("Processing...", file=sys.stderr)
+    yield
+    if log:
+        print("Done!", file=sys.stderr)
+
+
+class GraphDataset(torch_geometric.data.Dataset):
+    """One split of a dataset. Its `Target` decides what an item holds, and how it is divided."""
+
+    graphs_per_item = 1
+
+    _make: ClassVar[Callable[..., Any]]
+    _kinds: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        root: PathLike,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        *,
+        split: str | None = None,
+        digest: str | None = None,
+        cache_key: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> None:
+        if "out" in options or "force" in options:
+            raise TypeError(f"{', '.join(options)} cannot all be dataset options: call the make_ function")
+        # With options, generate the dataset if it is absent, and insist on them if it is not.
+        if options.keys() - _RUN_SETTINGS or (options and not Path(root, FILE_NAME).expanduser().exists()):
+            type(self)._make(out=root, **options)
+        data = stored_of_kind(root, self._kinds)
+        self._open(data, split, transform, pre_transform, pre_filter, force_reload, log, cache_key, digest)
+
+    @classmethod
+    def _of(cls: type[D], data: Dataset, split: str | None, *settings: Any, **options: Any) -> D:
+        dataset = cls.__new__(cls)
+        dataset._open(data, split, *settings, **options)
+        return dataset
+
+    def _open(
+        self,
+        data: Dataset,
+        split: str | None,
+        transform: Transform = None,
+        pre_transform: Transform = None,
+        pre_filter: Transform = None,
+        force_reload: bool = False,
+        log: bool = False,
+        cache_key: str | None = None,
+        digest: str | None = None,
+    ) -> None:
+        if digest is not None and (actual := data.store.computed_digest() if data.store else data.digest) != digest:
+            raise ExpgenError(f"{data.name} has the digest {actual}, not the required {digest}")
+        super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
+        self.name, self.digest, self.split = data.name, data.digest, split or data.default
+        self.root, self.graphs_per_item = data.store and str(data.store.path), data.target.graphs_per_item
+        self._data, self._target, self._cache_key = data, data.target, cache_key
+        self._positions = data.positions(self.split)
+        # Each stored split numbers its pairs from 0.
+        self._start = int(self._positions[0]) if data.store and self.split in data.store.splits else 0
+        self._items: list[Any] | None = None
+        data.preload(self._positions)
+        if pre_transform is None and pre_filter is None:
+            return
+        settings = (
+            (pre_transform, pre_filter) if cache_key is None else (str(cache_key), not pre_transform, not pre_filter)
+        )
+        if self.root and (key := certain_key([self.digest, self.split, self._start, settings])):
+            path = Path(self.root, "cache", f"{key}.pt")
+            kept, items = cached(path, self._preprocess, self._pre_transformed, force_reload)
+        else:
+            kept, items = self._preprocess()
+        self._positions, self._items = np.array(kept, np.int64), None if pre_transform is None else items
+
+    def _other_split(self: D, split: str) -> D:
+        """With the same transforms."""
+        other = copy.copy(self)
+        transforms = self.transform, self.pre_transform, self.pre_filter
+        other._open(self._data, split, *transforms, self.force_reload, False, self._cache_key)
+        return other
+
+    def _preprocess(self) -> Processed:
+        items = self._positions.reshape(-1, self.graphs_per_item).tolist()
+        with logged(self.log):
+            if self.pre_filter is not None:  # a pair stays only if both its graphs do
+                items = [item for item in items if all(self.pre_filter(self._raw(position)) for position in item)]
+            kept = [position for item in items for position in item]
+            return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
+
+    def _pre_transformed(self, position: int) -> Any:
+        return with_padded_core_mask(self.pre_transform(self._raw(position)))
+
+    def _raw(self, position: int) -> Data:
+        (graphs, place), target = self._data.locate(position), self._target
+        graph = graphs.single(place)
+        stored = graph.node_data | graph.graph_data
+        annotations = target.annotations.items()
+        arrays: dict[str, Array] = {name: stored[name].astype(kind) for name, kind in annotations if name in stored}
+        if target.arrays:
+            arrays["y"] = target.labels(graph).astype(np.float32 if target.values else np.int64)
+        if target.paired:
+            arrays["pair_id"] = np.array([(position - self._start) // 2])
+        values: dict[str, Any] = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        values |= {"id": self._data.ids[position]} if self._data.ids else {}
+        return Data(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
+
+    def _view_positions(self) -> Array:
+        """Where the graphs of this dataset, or of this subset of it, are stored."""
+        return self._positions if self._indices is None else self._positions[np.asarray(self._indices, np.int64)]
+
+    def _position(self, index: int) -> int:
+        return int(self._positions[self.indices()[index]])
+
+    def _graphs(self) -> GraphSet:
+        return self._data.graphs.take(self._view_positions())
+
+    def _column(self, name: str) -> Array | None:
+        """A stored value for each graph, without reading the edges."""
+        columns = [graphs.graph_data[name].copy() for _, graphs, _ in self._data.chunks() if name in graphs.graph_data]
+        return np.concatenate(columns)[self._view_positions()] if columns else None
+
+    def _untransformed(self, index: int) -> Data:
+        return self._raw(self._position(index))
+
+    def _stored_labels(self) -> Array:
+        if not self._target.arrays:
+            raise ExpgenError(f"{self.name} has no labels")
+        column = None if self._target.values else self._column(self._target.arrays[0])
+        return self._target.labels(self._graphs()) if column is None else column.astype(np.int64)
+
+    def _final_labels(self) -> Array:
+        """As the transforms leave them, in one dimension."""
+        if self.transform is None and self.pre_transform is None:
+            return self._stored_labels().ravel()
+        with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
+            return np.concatenate([np.zeros(0), *(labels_of(item, self._target.per_node) for item in self)])
+
+    @property
+    def y(self) -> Tensor:
+        """The labels of this dataset or subset. As in PyG, `pre_transform` has been applied and `transform` not."""
+        if self._items is None or not self._target.arrays or not len(self):
+            return torch.from_numpy(self._stored_labels()).to(torch.float32 if self._target.values else torch.long)
+        return torch.cat([torch.atleast_1d(torch.as_tensor(self._items[index].y)) for index in self.indices()])
+
+    @property
+    def num_classes(self) -> int:
+        """Of the labels as the transforms leave them. For values it is their number, as in PyG."""
+        declared = len(self._target.values) or self._target.classes
+        if not self._target.arrays or (self.transform is None and self.pre_transform is None):
+            return declared
+        whole = copy.copy(self)
+        whole._indices = None
+        labels, stored = whole._final_labels(), whole._stored_labels().ravel()
+        if np.array_equal(labels, stored):
+            return declared
+        if len(labels) > len(stored) and not self._target.values:  # one-hot
+            return len(labels) // len(stored)
+        return int(super(GraphDataset, whole).num_classes if (labels % 1).any() else labels.max() + 1)
+
+    @property
+    def patterns(self) -> list[str]:
+        """In a counting task, the pattern of each column of `y`."""
+        return list(self._target.values)
+
+    @property
+    def mean(self) -> Tensor:
+        """In a counting task, each pattern's mean over the training split, whichever split this is."""
+        return self._in_training("mean")
+
+    @property
+    def std(self) -> Tensor:
+        """The standard deviation that goes with `mean`, with no Bessel correction."""
+        return self._in_training("std")
+
+    def _in_training(self, statistic: str) -> Tensor:
+        if not self._target.statistics:
+            raise ExpgenError(f"{self.name} has no counts in a training split, so their {statistic} is not known")
+        return torch.tensor([self._target.statistics[name][statistic] for name in self.patterns])
+
+    def _pair_position(self, i: int) -> int:
+        one, other = self._position(2 * i), self._position(2 * i + 1)
+        if not self._target.paired or one ^ other != 1:
+            raise ExpgenError(f"graphs {2 * i} and {2 * i + 1} of this dataset or subset are not a pair")
+        return one
+
+    def pair(self, i: int) -> tuple[Any, Any]:
+        """Graphs 2i and 2i + 1. On a subset that has parted them, this raises."""
+        self._pair_position(i)
+        return self[2 * i], self[2 * i + 1]
+
+    def profile(self, i: int) -> dict[str, int]:
+        """The tests that separate pair i, weakest first, with the round in which each does.
+
+        It covers the tests up to 2-fwl. If none of those separates the pair, it holds the first level that does.
+        """
+        graphs, place = self._data.locate(self._pair_position(i))
+        if "rounds" not in graphs.graph_data or graphs.graph_data["rounds"][place] == NOT_COMPUTED:
+            advice = f"use expgen.wl.separating_tests(*dataset.pair({i}))"
+            raise ExpgenError(f"{self.name} stores no profile for this pair: {advice}")
+        profile = stored_profile(graphs.graph_data, place)
+        named = self._data.store.manifest["options"].get("separated_by") if self._data.store else None
+        if "2-fwl" in profile or named is None or named in profile:
+            return profile
+        # The stored rounds are those of the named test, which is not the first level that separates the pair.
+        return {test: compare(graphs[place], graphs[place ^ 1], test=test).round or 0 for test in profile}
+
+    def get_idx_split(self) -> dict[str, Tensor]:
+        """Indices into this dataset or subset. Pair i goes by (i // 2) mod 10: 0-7 train, 8 valid, 9 test."""
+        positions, data = self._view_positions(), self._data
+        if data.default in STANDARD and self.split != ALL:
+            raise ExpgenError(f"{self.name} is stored split by split: open each with split=")
+        if data.default == MAIN and self.split not in (MAIN, ALL, *STANDARD):
+            raise ExpgenError(f"{self.split} is for testing only: the main split holds train, valid and test")
+        if data.default == MAIN or data.splits.keys() >= set(STANDARD):
+            parts = {name: np.flatnonzero(np.isin(positions, data.splits.get(name, ()))) for name in STANDARD}
+        else:
+            parts = self._target.division.standard_split(positions)
+        return {name: torch.from_numpy(indices) for name, indices in parts.items()}
+
+    def folds(self, k: int | None = None, group: str = "pair") -> Iterator[Fold]:
+        """The (train, valid, test) indices that `cross_validate` uses: by default ten folds, or five for CSL.
+
+        `group="core"` also keeps the pairs that share a core in one fold.
+        """
+        k = (5 if self._target.division.block_validates else 10) if k is None else k
+        if self.split == ALL:
+            self._target.division.require_poolable(self._data.splits)
+        if one_of("group", group, ("pair", "core")) == "pair":
+            labels = self._stored_labels() if self._target.division.stratified else None
+            folds = self._target.division.folds(self._view_positions(), labels, k)
+        elif (cores := self._column("core_id")) is not None:
+            folds = contiguous_folds(cores, k, "cores")
+        else:
+            raise ExpgenError(f"{self.name} has no core_id")
+        return (Fold(*map(torch.from_numpy, fold)) for fold in folds)
+
+    def len(self) -> int:
+        return len(self._positions)
+
+    def get(self, idx: int) -> Any:
+        # A whole copy, since a transform may change tensors in place.
+        return self._raw(int(self._positions[idx])) if self._items is None else copy.deepcopy(self._items[idx])
+
+    def __getitem__(self, idx: Any) -> Any:
+        return with_padded_core_mask(super().__getitem__(idx))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

@@ -1,1 +1,0 @@
-"""Datasets in PyG: one class, its released names, the cache and the transforms."""

@@ -1,0 +1,93 @@
+"""The dataset classes that can generate their data, and `load`, which opens anything."""
+
+from dataclasses import replace
+from typing import Any
+
+from expgen import api
+from expgen.data import open as open_data
+from expgen.data.exp_files import EXP_DRAWS, as_formula_pairs
+from expgen.data.published import PREFIX
+from expgen.errors import ExpgenError, one_of
+from expgen.files import PathLike
+from expgen.kinds.formulas.kind import SATISFIABILITY
+from expgen.pyg.dataset import GraphDataset, Transform
+from expgen.sat.encoding import decode
+from expgen.sat.formula import Formula
+
+
+class ExpDataset(GraphDataset):
+    """Certified pairs: graphs 2i and 2i + 1 are pair i, satisfiable (y = 1) and then unsatisfiable.
+
+    Items have `x` (one-hot: clause, literal), `edge_index`, `y`, `pair_id`, `core_id`, `level`, `corrupted`
+    and `core_mask`, and `rounds` if it was made between two tests. A dataset made by `expgen encode` opens too:
+    it has no pairs, and only the first three.
+
+    `split` is "train", "valid", "test" or an extrapolation split; by default all of the main split.
+    `digest` insists on that content. Any other keywords are `make_exp`'s: the dataset is then generated
+    if it is absent, and refused if it was made with other options. `pre_filter` drops whole pairs.
+    `pre_transform` results are cached on disk if it is one of PyG's or our transforms, or if `cache_key` names
+    it; `force_reload` computes them again.
+    """
+
+    _make, _kinds = staticmethod(api.make_exp), ("pairs", "graphs")
+
+    @classmethod
+    def from_published(cls, path: PathLike, *transforms: Any, **options: Any) -> "ExpDataset":
+        """Open GRAPHSAT.pkl, GRAPHSAT.txt or a folder that holds either, without running any code in the file.
+
+        The two files are different draws, and `name` says which was found.
+        """
+        data = as_formula_pairs(open_data(path, tags="types"))
+        name = EXP_DRAWS.get(str(data.digest), f"{data.name} (neither published EXP file)")
+        return cls._of(replace(data, name=name), None, *transforms, **options)
+
+    def formula(self, graph_index: int) -> Formula:
+        """The stored graph's formula, whatever the transforms do to the graph."""
+        graphs, place = self._data.locate(self._position(graph_index))
+        return decode(graphs[place])
+
+
+class TriangleDataset(GraphDataset):
+    """One split of a node task on regular graphs: "train", "valid", "test", "extrapolation-100" and so on.
+
+    Items have `x` (ones; for the mds task, (rank + 1) / N), `edge_index`, and a label per node in `y`.
+    The other arguments are as for `ExpDataset`, with `make_triangle`'s keywords.
+    """
+
+    _make, _kinds = staticmethod(api.make_triangle), ("node-task",)
+
+    @classmethod
+    def from_published(cls, path: PathLike, *transforms: Any, **options: Any) -> "TriangleDataset":
+        """Open one adjacency-text file whose tags are node labels, such as TRIANGLE_train.txt."""
+        data = open_data(path, tags="labels")
+        if (labels := data.target.node_classes(data.graphs)) is None or labels.min(initial=0) < 0:
+            raise ExpgenError(f"{path} has no node labels counted from 0")
+        if len(data.splits) > 1:
+            raise ExpgenError(f"{path} holds several splits ({', '.join(data.splits)}): name one file")
+        return cls._of(data, None, *transforms, **options)
+
+
+def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
+    """Open one of our datasets, an upload, a published benchmark, or any file or folder that `audit` reads.
+
+    Keywords such as `transform` and `digest` are as for `ExpDataset`. For a file, `x` is the node type, one-hot, and
+    the splits follow each other by default. A blind split's items have no label, and an `id` to give with a prediction.
+    """
+    reading = {name: options.pop(name) for name in ("tags", "input_format") if name in options}
+    data = open_data(path, **reading, with_blind=True)
+    split = split and {name.replace("-", "_"): name for name in (*data.splits, *data.blind)}.get(split, split)
+    if split in data.blind or not data.splits:
+        return GraphDataset._of(
+            data.blind[one_of("split", split or next(iter(data.blind)), data.blind)], None, **options
+        )
+    formulas, node_classes = data.target.meaning == SATISFIABILITY.meaning, data.target.metric == "rocauc"
+    return (ExpDataset if formulas else TriangleDataset if node_classes else GraphDataset)._of(data, split, **options)
+
+
+def load_published(name: str, split: str | None = None, transform: Transform = None, **options: Any) -> Any:
+    """Open "exp", "cexp", "csl", "sr25", "graph8c", "brec" or "triangle", as papers use them.
+
+    The files are taken from the folder $EXPGEN_DATA, or else downloaded once, and their hashes are checked.
+    docs/evaluate.md gives each set's splits and labels. Other keywords are as for `load`.
+    """
+    return load(PREFIX + str(name).removeprefix(PREFIX), split, transform=transform, **options)

@@ -1,1 +1,0 @@
-"""What a model tells apart without training."""

@@ -1,0 +1,1 @@
+"""Fitting a model to a dataset, and scoring it."""

@@ -1,0 +1,109 @@
+"""Reading a model's outputs as predictions, and scoring those."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from expgen import metrics
+from expgen.arrays import Array
+from expgen.errors import ExpgenError
+from expgen.metrics import Shares
+from expgen.models.calling import Instance
+from expgen.models.randomness import private_randomness
+from expgen.models.weights import set_mode
+from expgen.training.batches import shuffled_batches
+from expgen.training.examples import Examples
+
+_EVALUATION_NODES = 4000
+
+
+def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
+    """A column for each class that occurs, or for each value."""
+    target, columns = examples.target, outputs.size(1)
+    if columns == examples.outputs:
+        return outputs
+    if not target.values and columns == 1 and examples.outputs == 2:
+        return torch.cat([torch.zeros_like(outputs), outputs], dim=1)
+    if not target.values and columns == target.classes > examples.classes.max() and examples.classes.min() >= 0:
+        return outputs[:, examples.classes]  # some of the dataset's classes never occur
+    what = "value for each of the {} patterns" if target.values else "score for each of the {} classes"
+    advice = "a builder that takes out_channels is given that number"
+    raise ExpgenError(f"the model must give a {what.format(examples.outputs)}, not {columns}: {advice}")
+
+
+class Predictor:
+    """For values, the model gives each as so many standard deviations from the mean of the rows `train`."""
+
+    def __init__(self, examples: Examples, instance: Instance, train: Array) -> None:
+        self._examples, self._instance, self._train = examples, instance, train
+        self._target, self.metric = examples.target, examples.target.metric
+        if self._target.values:
+            known = examples.labels(train)
+            # A model whose outputs cannot be negative gives its deviations from 0 instead.
+            self._centre = known.mean(axis=0) * (instance.endings[0] != "non-negative")
+            self._deviations = known.std(axis=0)
+            statistics = {name: {"std": std} for name, std in zip(self._target.values, self._deviations, strict=True)}
+            self._target = replace(self._target, statistics=statistics)
+            self.metric = self.metric if self._deviations.any() else "mae"
+        with private_randomness(0), instance.evaluating():
+            self.is_random = not torch.allclose(self.logits(train[:4]), self.logits(train[:4]), rtol=1e-4, atol=1e-5)
+
+    def logits(self, rows: Array) -> Tensor:
+        """Of one batch, in the mode that the model is in."""
+        examples = self._examples
+        return as_class_scores(self._instance(examples.items(rows), len(examples.label_rows(rows))), examples)
+
+    def wanted(self, rows: Array) -> Tensor:
+        """The labels, in the form of the model's outputs."""
+        labels = self._examples.labels(rows)
+        if self._target.values:
+            labels = (labels - self._centre) / np.where(self._deviations > 0, self._deviations, 1)
+        return torch.from_numpy(labels)
+
+    def predict(self, rows: Array) -> Tensor:
+        """A deterministic model runs in float64 and is rounded, so that rounding error cannot separate a pair."""
+        examples, dtype = self._examples, None if self.is_random else self._instance.precise
+        steps = shuffled_batches(rows, self._target.graphs_per_item, self._graphs_at_once(rows))
+        with self._instance.evaluating(dtype):
+            self._refresh_batch_norm()
+            logits = torch.cat([self.logits(batch) for batches in steps for batch in batches]).cpu()
+        order = examples.label_rows(np.concatenate([batches.ravel() for batches in steps]))
+        logits = logits[np.argsort(order)[np.argsort(np.argsort(examples.label_rows(rows)))]]
+        return logits.round(decimals=6) if dtype == torch.float64 else logits
+
+    def _graphs_at_once(self, rows: Array) -> int:
+        return max(1, _EVALUATION_NODES // int(self._examples.num_nodes[rows].max()))
+
+    def _refresh_batch_norm(self) -> None:
+        """Running averages lag behind the weights, badly so where nearly constant features are normalised."""
+        module, train = self._instance.module, self._train
+        set_mode(module, True)
+        norms = [norm for norm in module.modules() if isinstance(norm, nn.modules.batchnorm._BatchNorm)]
+        norms = [norm for norm in norms if norm.training and norm.track_running_stats]
+        for norm in norms:
+            norm.reset_running_stats()
+            norm.momentum = None
+        if norms:
+            with private_randomness(0):
+                self.logits(train[torch.randperm(len(train))[: max(2, self._graphs_at_once(train))].numpy()])
+        for norm in norms:
+            # On regular graphs a channel can be constant, and then each layer would magnify rounding 300 times.
+            mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
+            variance[variance <= 1e-12 * (1 + mean.square())] = 1
+        set_mode(module, False)
+
+    def shares(self, logits: Tensor, rows: Array) -> Shares:
+        examples, guess = self._examples, logits.double().numpy()
+        guess = guess * self._deviations + self._centre if self._target.values else guess
+        return metrics.shares_of(
+            self._target, examples.labels(rows), guess, examples.units(rows), examples.corrupted[rows]
+        )
+
+    def constant_score(self, rows: Array) -> float:
+        """The score of the best prediction that ignores the graph."""
+        labels = self._examples.labels(rows)
+        if self._target.values:
+            return metrics.means(self.shares(torch.zeros(labels.shape), rows))[f"constant_{self.metric}"]
+        return 0.5 if self._target.per_node else float(np.bincount(labels).max() / len(labels))
