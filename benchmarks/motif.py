@@ -18,7 +18,7 @@ from measure import two_digits
 from pages import ROOT, WORK, expgen, rewrite
 
 from expgen import audit_dataset, markdown
-from expgen.audit.tables import probe_groups
+from expgen.audit.tables import statistic_groups
 from expgen.drawing import pictures
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
 from expgen.models.networks.settings import MOTIF_EPOCHS
@@ -79,7 +79,7 @@ def shortcuts(step):
     found = audit_dataset(load(WORK / f"MOTIF-{step}", "test"), max_level=1)["shortcuts"]["all"]
     return {
         name: [group[way]["best"] for way in ("single_graph", "in_pair_differences")]
-        for name, group in probe_groups(found).items()
+        for name, group in statistic_groups(found).items()
     }
 
 

@@ -152,7 +152,7 @@ def balance():
             costs.append(expgen(f"make-exp --family {options} --seed {seed} --out s --force --json"))
             graphs = open_data(json.loads(costs[-1].output)["path"]).graphs
             for name, (compute, names) in sets.items():
-                probe = shortcuts.probe_pairs(
+                probe = shortcuts.pair_shortcuts(
                     compute(graphs), graphs.graph_data["y"], names, whiten=name == "random-walk"
                 )
                 scores = probe["single_graph"]["best"], max(probe["statistics"].values())

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from expgen.errors import ExpgenError, share
 from expgen.files import PathLike
-from expgen.options import MAX_ITEMS, Option, checked, switch, whole
+from expgen.options import MAX_ITEMS, Option, checked, seed_option, switch, whole
 
 if TYPE_CHECKING:
     from expgen.dataset import Dataset
     from expgen.engine.build import MadeDataset
     from expgen.terminal import Progress
 
-Seed = Annotated[int, whole("Up to 128 bits.", 0, 2**128 - 1)]
+Seed = Annotated[int | str, seed_option()]
 Out = Annotated[PathLike | None, Option("The dataset's folder.", metavar="DIR")]
 Force = Annotated[bool, switch("Replace the dataset in --out, once the new one is whole.")]
 Graphs = Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)]
@@ -241,6 +241,7 @@ def make_motif(
             repeatable=True,
         ),
     ] = None,
+    unique_cores: Annotated[bool, switch("Let no two pairs share a core, as in the suite of evaluate.")] = False,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,

@@ -128,6 +128,11 @@ class Dataset:
         return whole and are_opposite(self.target.graph_classes(self.graphs))
 
     @property
+    def edge_labels(self) -> list[str]:
+        """What the edges carried in the source. No test sees it, so "equivalent" says nothing about it."""
+        return [item for item in self.left_out if item.startswith("edge")]
+
+    @property
     def splits_digest(self) -> str:
         """The content digest of someone else's files does not cover which graph is in which split."""
         return hashlib.sha256(repr([(name, rows.tolist()) for name, rows in self.splits.items()]).encode()).hexdigest()

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from expgen.markdown import one_line
 
-_ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+_ESCAPES = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
+}
 _ESCAPES |= {"[": "{[}", "*": "{*}"}  # which would join the line break before them
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {
     char: "\\" + char for char in "&%$#_{}"

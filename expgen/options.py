@@ -1,6 +1,8 @@
 """Options. Each is declared once, on a keyword of a `make_` function, and the flag and its check follow from that."""
 
 import inspect
+import re
+import secrets
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -29,6 +31,16 @@ class Option:
 
 def whole(help: str, least: int, most: int | None = None, metavar: str = "N") -> Option:
     return Option(help, int, lambda flag, value: whole_number(flag, value, least, most), metavar)
+
+
+def seed_option() -> Option:
+    def check(flag: str, value: Any) -> int:
+        if value == "random":
+            return 2**127 + secrets.randbits(127)
+        is_digits = isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,100}", value)
+        return whole_number(flag, int(value) if is_digits else value, 0, 2**128 - 1)
+
+    return Option("Up to 128 bits. Nobody can guess a random seed, which a blind split needs.", str, check, "N|random")
 
 
 def switch(help: str, *, negated: bool = False) -> Option:

@@ -34,7 +34,9 @@ class Stream(random.Random):
         return items[int(self.random() * len(items))]
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
-        return sorted(items, key=lambda _: self.random())
+        listed, draw = list(items), self.random
+        keys = [draw() for _ in listed]
+        return [listed[place] for place in sorted(range(len(listed)), key=keys.__getitem__)]
 
     def word(self) -> int:
         """64 random bits, to seed `counter_keys`."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from expgen.arrays import Array
+from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.splits import Division
 
@@ -21,10 +22,12 @@ class Target:
     division: Division = field(default_factory=Division)
     node_types: tuple[int, ...] = (0,)  # a model's input is the node's type, one-hot,
     ranks: str | None = None  # or else (rank + 1) / N, from this array
+    with_degrees: bool = False  # whether a last column holds the node's degree
     annotations: Mapping[str, type] = field(default_factory=dict)  # further arrays that a PyG item carries
     node_labels: str | None = None  # an annotation of 0 and 1 that helps to learn a graph's class. It is no input
     motif: tuple[tuple[int, int], ...] = ()  # the pattern whose copies those mark
     statistics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each value's mean and std in train
+    has_fixed_scale: bool = False  # whether a published protocol sets those statistics, whatever the training rows
 
     @property
     def graphs_per_item(self) -> int:
@@ -67,4 +70,5 @@ class Target:
         if self.ranks:
             scaled: Array = (graphs.node_data[self.ranks] + 1.0) / np.repeat(graphs.num_nodes, graphs.num_nodes)
             return scaled[:, None]
-        return np.asarray(graphs.colours[:, None] == np.array(self.node_types))
+        types = np.asarray(graphs.colours[:, None] == np.array(self.node_types))
+        return np.column_stack([types, degrees(graphs.union())]) if self.with_degrees else types

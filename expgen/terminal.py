@@ -43,7 +43,7 @@ def show_signs_of_work() -> None:
 class Report(Protocol):
     """A `Progress` that also takes a detail, such as the latest loss."""
 
-    def __call__(self, stage: str, done: int, total: int, detail: str = "", /) -> None: ...
+    def __call__(self, stage: str, done: float, total: int, detail: str = "", /) -> None: ...
 
 
 def duration(seconds: float) -> str:
@@ -59,7 +59,7 @@ def duration(seconds: float) -> str:
 def _progress_lines() -> Report:
     quiet_until, due = time.monotonic() + QUIET_SECONDS, dict[str, float]()
 
-    def update(stage: str, done: int, total: int, detail: str = "") -> None:
+    def update(stage: str, done: float, total: int, detail: str = "") -> None:
         if time.monotonic() >= due.get(stage, quiet_until):
             print(f"{plain(stage)}: {detail or f'{done:,} of {total:,}'}", file=sys.stderr, flush=True)
             due[stage] = time.monotonic() + _SECONDS_BETWEEN_LINES
@@ -71,7 +71,7 @@ def _progress_lines() -> Report:
 def progress_bars(given: Progress | None = None) -> Iterator[Report]:
     """Bars on a terminal, and elsewhere a line now and then. A caller's own function takes their place."""
     if given or not sys.stderr.isatty():
-        yield (lambda stage, done, total, detail="": given(stage, done, total)) if given else _progress_lines()
+        yield (lambda stage, done, total, detail="": given(stage, int(done), total)) if given else _progress_lines()
         return
     from rich import progress
     from rich.console import Console
@@ -93,10 +93,10 @@ def progress_bars(given: Progress | None = None) -> Iterator[Report]:
     tasks: dict[str, progress.TaskID] = {}
     drawn_at = 0.0
 
-    def update(stage: str, done: int, total: int, detail: str = "") -> None:
+    def update(stage: str, done: float, total: int, detail: str = "") -> None:
         nonlocal drawn_at
         if stage not in tasks:
-            tasks[stage] = bars.add_task(plain(stage), total=total, completed=done)
+            tasks[stage] = bars.add_task(plain(stage), total=total, completed=int(done))
             _live_bars.add(bars)
         if done == total or time.monotonic() - drawn_at > 0.1:
             text = "\n".join(filter(None, [plain(stage), detail]))

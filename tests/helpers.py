@@ -105,3 +105,7 @@ def repeat_first_item(arrays, per_item=2):
     edges = arrays["edges"][: arrays["num_edges"][:per_item].sum()]
     for name, values in arrays.items():
         arrays[name] = np.concatenate([edges if name == "edges" else values[: lengths[len(values)]]] * copies)
+
+
+SECRET = 161803398874989484820458683436563811772
+"""A seed that is too large to guess, as a blind split needs."""

@@ -1,6 +1,8 @@
 """Fixtures that stand in for the published files."""
 
 import hashlib
+import io
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -35,6 +37,14 @@ def stand_ins(made, tmp_path_factory):
     for file in benchmarks.files_of("brec"):
         pair = (HEXAGON, TRIANGLES) if file.split in ("basic", "str") else (OCTAGON, SQUARES)
         np.save(folder / file.name, np.array([line.strip() for line in graph6(pair)]))
+    (folder / "count").mkdir()
+    matrices = np.array(
+        [nx.to_numpy_array(nx.gnp_random_graph(6 + n % 3, 0.6, n), dtype=np.int8) for n in range(30)], object
+    )
+    parts = dict(zip(("test", "val", "train"), np.split(np.random.default_rng(0).permutation(30), 3), strict=True))
+    header, body = io.BytesIO(), pickle.dumps(np.array([matrices, parts], object), 3)
+    np.lib.format.write_array_header_1_0(header, {"descr": "|O", "fortran_order": False, "shape": (2,)})
+    (folder / "count" / "graph.npy").write_bytes(header.getvalue() + body.replace(b"numpy._core", b"numpy.core"))
     return folder
 
 

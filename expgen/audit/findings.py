@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from expgen.arrays import Array, first_of_each, segment_sums
 from expgen.audit.separation import separation_findings
-from expgen.audit.shortcut_jobs import probed_sets, start_probes
+from expgen.audit.shortcut_jobs import checked_sets, start_checks
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.engine.workers import local_pool
@@ -60,7 +60,7 @@ def findings(
     parallel: bool = False,
     tests: Sequence[str] = (),
 ) -> Json:
-    """With `parallel`, other processes fit the shortcut probe's classifiers, which is most of the work."""
+    """With `parallel`, other processes fit the shortcut check's classifiers, which is most of the work."""
     max_level = whole_number("--max-level", max_level, 1, 16)
     data = data.with_graphs(data.target.coloured_by_input(data.graphs))
     graphs, target = data.graphs, data.target
@@ -72,15 +72,16 @@ def findings(
     with threadpool_limits(1), ExitStack() as stack:
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
         in_pairs = data.has_opposite_pairs and (target.paired or pairing == "neighbours")
-        sets, pool = probed_sets(data, in_pairs), None
+        sets, pool = checked_sets(data, in_pairs), None
         if parallel and sets and len(graphs) >= WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
                 pool = stack.enter_context(local_pool(2))
-        shortcut_findings = start_probes(data, in_pairs, sets, pool)
+        shortcut_findings = start_checks(data, in_pairs, sets, pool)
         parts = ComponentClasses(graphs)
         forms = parts.graph_classes()
         cores, core_sizes = _cores(graphs, parts) if pairing == "neighbours" else (None, None)
         result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
+        result["edge_labels_left_out"] = data.edge_labels
         result |= _counts(graphs, target, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
         result["splits"] = {
             name: _counts(graphs.take(rows), target, forms[rows], None if cores is None else cores[rows])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
-from expgen.audit.tables import Table, probe_groups, tables
+from expgen.audit.tables import Table, statistic_groups, tables
 from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.store.manifest import Json
@@ -74,11 +74,11 @@ def _plots(found: Json) -> Iterator[tuple[str, Any]]:
     yield "Graph sizes, and the share of pairs that each test separates", figure
 
     if found["shortcuts"]:
-        probe = next(iter(found["shortcuts"].values()))
+        check = next(iter(found["shortcuts"].values()))
         figure = pictures.new_figure(10, 6.4)
         panels = figure.subplots(2, 2).ravel()
         panels[-1].axis("off")
-        for axes, (title, result) in zip(panels, probe_groups(probe).items(), strict=False):
+        for axes, (title, result) in zip(panels, statistic_groups(check).items(), strict=False):
             names = list(result["statistics"])[:10][::-1]
             colours = [pictures.RED if name in result["leaking"] else pictures.GREY for name in names]
             axes.barh(names, [100 * result["statistics"][name] - 50 for name in names], left=50, color=colours)

@@ -78,9 +78,6 @@ def separation_findings(
         }
         if (second := level_test(2)) in separated:
             entries[second] |= _rounds(graphs, 2 * np.flatnonzero(separated[second] & ~separated[level_test(1)]))
-    result["levels"] = [
-        {"level": test.level or "marked"} | entries[test] for test in entries if test.level or test == SWL
-    ]
     return result
 
 

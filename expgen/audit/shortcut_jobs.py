@@ -1,4 +1,4 @@
-"""Running the shortcut probe on a dataset and its splits, while the rest of the audit goes on."""
+"""Running the shortcut check on a dataset and its splits, while the rest of the audit goes on."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -18,8 +18,8 @@ _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000
 
 
-def probed_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
-    """The rows of the whole dataset, and of each split, where the probe has enough to work on."""
+def checked_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
+    """The rows of the whole dataset, and of each split, where the check has enough to work on."""
     labels = data.target.graph_classes(data.graphs)
     if labels is None or data.graphs.num_nodes.max() > _MAX_NODES:
         return {}
@@ -29,17 +29,17 @@ def probed_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
     return {name: rows for name, rows in sets.items() if len(rows) >= least and 2 <= len(np.unique(labels[rows])) <= 20}
 
 
-def start_probes(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Executor | None) -> Callable[[], Json]:
+def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Executor | None) -> Callable[[], Json]:
     """Returns a function that gives the findings. Without a pool, that function fits the classifiers."""
     if not sets:
         return dict
     if pool:
         pool.submit(_import_classifiers)  # it takes as long as the first statistics
     graphs, labels = data.graphs, data.target.labels(data.graphs)
-    probe = shortcuts.probe_pairs if in_pairs else shortcuts.probe_graphs
+    check = shortcuts.pair_shortcuts if in_pairs else shortcuts.graph_shortcuts
 
     def started(table: Array, rows: Array, *options: Any) -> Callable[[], Json]:
-        job = partial(probe, table, dense_ids(labels[rows]), *options)
+        job = partial(check, table, dense_ids(labels[rows]), *options)
         return pool.submit(job).result if pool else job
 
     used = np.unique(np.concatenate(list(sets.values())))

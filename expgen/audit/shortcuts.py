@@ -1,4 +1,4 @@
-"""The shortcut probe: can a classifier on cheap statistics guess the label?"""
+"""The shortcut check: can a classifier on cheap statistics guess the label?"""
 
 import warnings
 from collections.abc import Sequence
@@ -110,7 +110,7 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
     return scores | {"best": max(scores.values())}
 
 
-def probe_pairs(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
+def pair_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
     """Rows 2i and 2i + 1 are a pair with unequal labels."""
     higher_first = np.where(labels[::2] > labels[1::2], 1, -1)[:, None]
     differences = (table[::2] - table[1::2]) * higher_first
@@ -127,7 +127,7 @@ def probe_pairs(table: Array, labels: Array, names: Sequence[str], whiten: bool 
     }
 
 
-def probe_graphs(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
+def graph_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
     """Without pairs, a statistic's share is its ROC-AUC for the commonest class against the rest."""
     from sklearn.metrics import roc_auc_score
 

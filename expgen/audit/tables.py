@@ -97,21 +97,29 @@ def tests_table(found: Json) -> Table:
     heading = "lowest MAE" if "lowest_mae" in found["tests"][0] else "best accuracy"
     if found["labels_on"] or heading == "lowest MAE":
         notes.append(f"The {heading} is a bound on these very graphs, memorising included.")
+    notes += edge_label_notes(found)
     notes.append("k-fwl equals oblivious (k + 1)-WL.")
     header = ["test", "pairs separated", "classes", heading, "models that it bounds"]
     return Table("Tests", header, rows, " ".join([pairing, *notes]))
 
 
-def probe_groups(probe: Json) -> dict[str, Json]:
+def edge_label_notes(found: Json) -> list[str]:
+    left_out = ", ".join(found["edge_labels_left_out"])
+    return [
+        f"The edge labels were left out ({left_out}), so graphs that are equivalent here may differ in them."
+    ] * bool(left_out)
+
+
+def statistic_groups(check: Json) -> dict[str, Json]:
     """The results for each group of statistics that was tried."""
     others = {"held-out": "held_out", "random-walk": "random_walks"}
-    return {"cheap": probe} | {name: probe[key] for name, key in others.items() if key in probe}
+    return {"cheap": check} | {name: check[key] for name, key in others.items() if key in check}
 
 
-def shortcuts_table(probes: Json) -> Table:
+def shortcuts_table(checks: Json) -> Table:
     rows = []
-    for split, probe in probes.items():
-        for name, result in probe_groups(probe).items():
+    for split, check in checks.items():
+        for name, result in statistic_groups(check).items():
             worst, share = next(iter(result["statistics"].items()))
             differences = result.get("in_pair_differences", {}).get("best")
             rows.append(
@@ -123,8 +131,10 @@ def shortcuts_table(probes: Json) -> Table:
                     f"{worst}: {share:.1%}",
                 ]
             )
-    whole = next(iter(probes.values()))
-    shares = {name: group["statistics"][name] for group in probe_groups(whole).values() for name in group["leaking"]}
+    whole = next(iter(checks.values()))
+    shares = {
+        name: group["statistics"][name] for group in statistic_groups(whole).values() for name in group["leaking"]
+    }
     leaks = sorted(shares, key=lambda name: -shares[name])
     note = (
         f"Statistics that leak: {shortened([f'{name} {shares[name]:.0%}' for name in leaks], 6) or 'none'}. "
@@ -133,7 +143,7 @@ def shortcuts_table(probes: Json) -> Table:
         "Balancing never sees the held-out or the random-walk statistics."
     )
     return Table(
-        "Shortcut probe",
+        "Shortcut check",
         ["split", "statistics", "one graph", "in-pair differences", "strongest statistic"],
         rows,
         note,

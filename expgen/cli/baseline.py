@@ -36,7 +36,6 @@ _positive = click.IntRange(1)
     metavar="SECONDS",
     help="Training time for each model. Results then depend on the machine.",
 )
-@click.option("--no-node-labels", is_flag=True, help="Motif datasets: train on the graph labels alone.")
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--plot", type=file_path, help="Draw the learning curves to a .png, .svg or .pdf file.")
 @no_title_option
@@ -49,7 +48,6 @@ def baseline(
     ids: bool,
     test_on: str | None,
     folds: int | None,
-    no_node_labels: bool,
     table: list[Path],
     plot: Path | None,
     no_title: bool,
@@ -79,7 +77,7 @@ def baseline(
     with running(options) as settings:
         entrants = [
             Request.of(request.source, request.options | variant, ALL_OPTIONS) if variant else request
-            for request in requests(models, options | {"node_labels": False if no_node_labels else None})
+            for request in requests(models, options)
             for variant in (variants if variants and request.source in MESSAGE_PASSING else [{}])
         ]
         experiments = [training(one, datasets[0], datasets[1] if test_on else None, folds, seeds) for one in entrants]
@@ -106,7 +104,7 @@ def baseline(
         say_table(
             [*grid.header, "best epoch", "seconds"], [row + cost for row, cost in zip(grid.rows, costs, strict=True)]
         )
-        say(*grid.notes, *(f"Note: {note}." for scores in result.results for note in scores.notes))
+        say(*grid.notes, *(f"Note: {note}." for scores in result.results for note in scores.remarks))
     if plot:
         figure = pictures.new_figure(8, 4)
         plot_curves(figure.subplots(), result.to_dict()["results"], None if no_title else datasets[0].name)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from expgen.cli.command import Command, json_option
+from expgen.cli.command import Command, file_path, json_option
 from expgen.cli.console import error, say, say_json, say_read, say_table
 from expgen.cli.models import running, seeds_of, training_options, write_tables
 
@@ -16,12 +16,13 @@ from expgen.cli.models import running, seeds_of, training_options, write_tables
     "--on",
     multiple=True,
     metavar="NAME|PATH,...",
-    help="Benchmarks, or paths of datasets. Repeatable.  [default: exp,cexp,csl,sr25,brec,count]",
+    help="Benchmarks, or paths of datasets. Repeatable.  [default: exp,cexp,csl,sr25,brec,substructures]",
 )
 @click.option("--quick", is_flag=True, help="A smoke run on a little of the data, which is not comparable.")
+@click.option("--plot", type=file_path, help="Draw the results on the motif suite to a .svg, .pdf or .png file.")
 @json_option
 def evaluate(models: tuple[str, ...], on: tuple[str, ...], table: list[Path], as_json: bool, **options: Any) -> int:
-    """Make a paper's table of models against the published benchmarks.
+    """Make a paper's table of models against the published benchmarks and the motif suite.
 
     The exit status is 1 if a job failed.
     """
@@ -38,7 +39,7 @@ def evaluate(models: tuple[str, ...], on: tuple[str, ...], table: list[Path], as
     else:
         grid = result.grid()
         say(grid.caption, "")
-        say_table(grid.header, grid.rows)
+        say_table(grid.header, [row for group in grid.groups for row in (*group, [])][:-1])
         say("", *grid.notes, *(f"Note: {remark}." for remark in result.remarks))
-    write_tables(result, table, None, as_json)
+    write_tables(result, table, options["plot"], as_json)
     return 1 if result.failures else 0

@@ -92,13 +92,14 @@ def compare(
 ) -> None:
     """Compare two graphs or formulas, from two files or from one."""
     from expgen.audit.comparison import comparison, two_graphs
-    from expgen.audit.tables import percent
+    from expgen.audit.tables import edge_label_notes, percent
     from expgen.wl.registry import level_test
 
     if b is not None and pair is not None:
         raise OptionError("--pair goes with one file, not with two")
     datasets = opened(reading, a, b)
     result = comparison(*two_graphs(datasets, pair), max_level, time_limit, tests)
+    result["edge_labels_left_out"] = sorted({item for data in datasets for item in data.edge_labels})
     say_read(*datasets)
     if as_json:
         return say_json(result)
@@ -113,6 +114,7 @@ def compare(
         words = {True: "satisfiable", False: "unsatisfiable", None: "not solved in time"}
         rows.append(["formulas", " and ".join(words[answer] for answer in result["satisfiable"])])
     say_table([], rows)
+    say(*edge_label_notes(result))
     if result["level"] or tests:
         verdicts = {True: "yes", False: "no", None: "not computed"}
         rows = [

@@ -15,7 +15,7 @@ from expgen.table import Tabular, table_format
 MODEL = "NAME|FILE.py:FUNCTION"
 
 _CODE = "FILE.py:NAME"
-_BY_TASK = "  [default: by model and task]"
+_BY_TASK = "  [default: by task]"
 
 calling_options = together(
     click.option("--pre-transform", metavar=_CODE, help="A PyG transform that runs once for each graph."),
@@ -35,6 +35,14 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
         click.option("--epochs", type=click.IntRange(1), help="Passes over the training graphs." + _BY_TASK),
         click.option("--batch-size", type=click.IntRange(2), help="Graphs in each training step." + _BY_TASK),
         click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="The highest rate." + _BY_TASK),
+        click.option("--optimiser", type=click.Choice(["adam", "soap"]), help="The optimiser." + _BY_TASK),
+        click.option(
+            "--ranking-loss/--no-ranking-loss", default=None, help="On pairs: also rank each pair's two graphs."
+        ),
+        click.option(
+            "--node-labels/--no-node-labels", default=None, help="On motif tasks: also learn from node labels."
+        ),
+        click.option("--stop-early/--no-stop-early", default=None, help="Stop once validation is solved."),
         click.option("--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the training."),
         click.option(
             "--seeds", default=1, type=click.IntRange(1), help="Train with this many seeds, counted from --seed."

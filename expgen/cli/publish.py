@@ -16,6 +16,7 @@ from expgen.terminal import progress_bars
     "--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False), help="The folder to write."
 )
 @click.option("--license", "--licence", "licence", metavar="ID", help="The data's licence, such as cc-by-4.0.")
+@click.option("--license-name", "licence_name", metavar="NAME", help="For --license other.  [default: custom]")
 @click.option("--license-url", "licence_url", metavar="URL", help="The licence's text.  [default: its page at SPDX]")
 @click.option("--url", help="The address at which the dataset will be, for Croissant.")
 @click.option("--creator", "creators", multiple=True, metavar="NAME", help="An author, for Croissant. Repeatable.")

@@ -1,6 +1,7 @@
-"""Reading any supported file or folder. If the content fits several formats, the extension decides."""
+"""Reading any supported file or folder. A format is known by --input-format, a banner or an extension."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, one_of
-from expgen.formats import FORMATS, source
+from expgen.formats import FORMATS, edge_list, source
 from expgen.formats.base import SPLITS_FILE, Format
 from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
 from expgen.graphs.graph import degrees
@@ -29,6 +30,7 @@ class _Found(NamedTuple):
     format: Format
     graphs: GraphSet
     splits: dict[str, Array]
+    left_out: Sequence[str] = ()
 
 
 def read_files(location: Path, tags: str = "auto", input_format: str | None = None) -> Dataset:
@@ -50,7 +52,13 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
         raise ExpgenError(f"{location} holds no graphs")
     graphs = _with_tags_as(found.graphs, tags) if found.format.has_tags else found.graphs
     dataset = Dataset.foreign(found.name, found.format.label, graphs, found.splits)
-    return replace(dataset, digest=content_digest("graphs", [("all", [graphs])]))
+    sizes = {"graph": len(graphs), "node": graphs.num_nodes.sum(), "edge": graphs.num_edges.sum()}
+    counts = ", ".join(f"{count:,} {noun}{'s' * bool(count != 1)}" for noun, count in sizes.items())
+    reading = (
+        f"Read {found.name} as {found.format.label}: {counts}. Left out: {', '.join(found.left_out) or 'nothing'}."
+    )
+    digest = content_digest("graphs", [("all", [graphs])])
+    return replace(dataset, digest=digest, left_out=found.left_out, reading=reading)
 
 
 def _read_file(path: Path, named: Format | None) -> _Found:
@@ -59,24 +67,19 @@ def _read_file(path: Path, named: Format | None) -> _Found:
     if chosen.parse is None:
         raise ExpgenError(f"{path} is a file, and --input-format {chosen.name} reads a folder")
     with naming(path):
-        graphs = chosen.parse(data)
+        graphs, left_out = chosen.parse(data)
     if not graphs.graph_data and (table := _labels_file(path)).is_file():
         graphs = _with_labels(graphs, table)
-    return _Found(path.name, chosen, graphs, {})
+    return _Found(path.name, chosen, graphs, {}, left_out)
 
 
 def _format_of(path: Path, start: bytes) -> Format:
     text = clean_text(start)
-    by_content = [entry for entry in FORMATS.values() if entry.recognises(start if entry.binary else text)]
-    by_name = [entry for entry in FORMATS.values() if suffix(path) in entry.suffixes]
-    # Faulty files of many formats pass for edge lists, so there the name comes first.
-    found = [entry for entry in by_content if entry.name != "edge-list"] or by_name or by_content
-    if found:
-        return found[0]
     if not text.strip():
         raise ExpgenError(f"{path} holds no graphs")
-    readable = ", ".join(name for name, entry in FORMATS.items() if entry.parse)
-    raise ExpgenError(f"{path} is not clearly in any graph format: if it is one of {readable}, give --input-format")
+    by_content = [entry for entry in FORMATS.values() if entry.recognises(start if entry.binary else text)]
+    by_name = [entry for entry in FORMATS.values() if suffix(path) in entry.suffixes]
+    return [*(entry for entry in by_content if entry.has_banner), *by_name, *by_content, edge_list.UNNAMED][0]
 
 
 def _labels_file(path: Path) -> Path:
@@ -119,18 +122,24 @@ def _read_folder(folder: Path, named: Format | None, member: Path | None = None)
             if (found := entry.read_folder(files_in(place))) and member in (None, *found[1]):
                 graphs, used = found
                 source.warn_of_skipped(place, [*used, place / SPLITS_FILE])
-                return _Found(folder.resolve().name, entry, graphs, _recorded_splits(place, len(graphs)))
+                unread = (
+                    re.search(r"_(edge|node|graph)_(labels|attributes)\.txt", path.name)
+                    for path in files_in(place)
+                    if path not in used
+                )
+                left_out = [" ".join(part.groups()) for part in unread if part]
+                return _Found(folder.resolve().name, entry, graphs, _recorded_splits(place, len(graphs)), left_out)
     return None
 
 
 def _read_split_files(folder: Path, named: Format | None) -> _Found:
-    known = {".txt", *(ending for entry in FORMATS.values() for ending in entry.suffixes)}
+    known = {ending for entry in (*FORMATS.values(), edge_list.UNNAMED) for ending in entry.suffixes}
     paths = [path for path in files_in(folder) if suffix(path) in known or (named and suffix(path) != ".labels")]
     paths = [path for path in paths if not path.name.lower().startswith(("readme", "licen", "labels."))]
     if not paths:
         raise ExpgenError(f"{folder} is not an expgen dataset, and holds no graph files")
     parts = [_read_file(path, named) for path in paths]
-    if len({(part.format, *part.graphs.graph_data, None, *part.graphs.node_data) for part in parts}) > 1:
+    if len({(part.format.name, *part.graphs.graph_data, None, *part.graphs.node_data) for part in parts}) > 1:
         raise ExpgenError(f"{folder} holds files of different formats, or labels for only some: name one of them")
     source.warn_of_skipped(folder, [*paths, *(_labels_file(path) for path in paths)])
     stems = [Path(plain_name(path)).stem for path in paths]
@@ -139,7 +148,11 @@ def _read_split_files(folder: Path, named: Format | None) -> _Found:
     names = names if len(set(names)) == len(names) else [path.name for path in paths]
     splits = consecutive_rows({split: part.graphs for split, part in zip(names, parts, strict=True)})
     splits = {split: splits[split] for split in sorted(splits, key=lambda s: (s != "train", s != "valid", s != "test"))}
-    return _Found(folder.resolve().name, parts[0].format, GraphSet.joined([part.graphs for part in parts]), splits)
+    graphs, left_out = (
+        GraphSet.joined([part.graphs for part in parts]),
+        {item for part in parts for item in part.left_out},
+    )
+    return _Found(folder.resolve().name, parts[0].format, graphs, splits, sorted(left_out))
 
 
 def _recorded_splits(folder: Path, total: int) -> dict[str, Array]:

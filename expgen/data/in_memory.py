@@ -35,7 +35,8 @@ def read_in_memory(dataset: Any) -> Dataset:
         target = replace(target, paired=declared.paired and (whole or target.paired))
         if declared.values and target.arrays and not values:  # counts of 0 and 1 pass for classes
             target = replace(target, values=target.arrays)
-    return replace(data, target=target)
+    on_edges = [name for name in ("edge_attr", "edge_weight", "edge_type") if getattr(items[0], name, None) is not None]
+    return replace(data, target=target, left_out=[f"edge attribute {name}" for name in on_edges])
 
 
 def _labelled(graphs: GraphSet, targets: list[Any]) -> tuple[GraphSet, tuple[str, ...]]:

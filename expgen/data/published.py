@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from expgen.data.downloads import FILES, File, fetched
 from expgen.data.exp_files import as_formula_pairs
 from expgen.data.files import read_files
+from expgen.data.substructures import read_substructures
 from expgen.dataset import Dataset
 from expgen.errors import one_of
 from expgen.files import PathLike
@@ -27,7 +30,7 @@ _CSL = CslPlan(PUBLISHED_NODES, PUBLISHED_SKIPS, copies=15, seed=0)
 class Published(NamedTuple):
     """How a benchmark's files become a dataset. published_files.tsv lists the files."""
 
-    tags: str = "types"
+    read: Callable[[Path], Dataset] = partial(read_files, tags="types")  # for each file
     target: Target | None = None  # where the files do not show the task
     graphs: Callable[[GraphSet], GraphSet] = lambda graphs: graphs  # from the files' graphs to the benchmark's
     annotated: Callable[[Dataset], Dataset] = lambda dataset: dataset
@@ -44,9 +47,10 @@ PUBLISHED = {
         target=Target(("y",), classes=15, division=Division(tests_on_training=True)),
         graphs=lambda graphs: graphs.with_data(graphs={"y": np.arange(len(graphs))}),
     ),
-    "graph8c": Published(),
+    "graph8c": Published(target=Target(with_degrees=True)),
     "brec": Published(target=Target(paired=True, division=Division(2))),
-    "triangle": Published(tags="labels"),
+    "triangle": Published(partial(read_files, tags="labels")),
+    "substructures": Published(read_substructures),
 }
 
 
@@ -62,9 +66,11 @@ def files_of(name: str | None) -> list[File]:
 
 def read_published(name: str) -> Dataset:
     row = PUBLISHED[name]
-    parts = {file.split: read_files(fetched(file), row.tags) for file in files_of(name)}
+    parts = {file.split: row.read(fetched(file)) for file in files_of(name)}
     graphs = row.graphs(GraphSet.joined([part.graphs for part in parts.values()]))
     format = next((part.format for part in parts.values()), "generated")
     dataset = Dataset.foreign(PREFIX + name, format, graphs, consecutive_rows(parts))
+    if len(parts) == 1 and len((only := parts[ALL]).splits) > 1:  # the file has splits of its own
+        dataset = replace(only, name=dataset.name)
     digest, default = content_digest("graphs", [(ALL, [graphs])]), "train" if "train" in parts else ALL
     return row.annotated(replace(dataset, target=row.target or dataset.target, digest=digest, default=default))

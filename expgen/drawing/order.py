@@ -1,64 +1,111 @@
 """The order of the tests as a diagram, with a model's result on each."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from expgen.drawing.pictures import BLUE, GREY, ORANGE, new_figure, set_title
+from expgen.drawing.pictures import BLUE, GREY, ORANGE, new_figure, printable, set_title
+from expgen.kinds.motifs.patterns import PATTERNS
+from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL
-from expgen.wl.registry import up_to_level
+from expgen.wl.registry import named_test, refines, strongest, up_to_level
 
 _WIDTH, _HEIGHT = 0.76, 0.62
-_FILLS = {"all pairs told apart": (BLUE, "white"), "some": (ORANGE, "black"), "none": ("white", "#555a63")}
+_ALL, _SOME, _NONE, _UNTRIED = (BLUE, "white"), (ORANGE, "black"), ("white", "#555a63"), ("#e6e8eb", "black")
+
+Positions = dict[str, tuple[float, float]]
 
 
-def _positions() -> dict[str, tuple[float, float]]:
+class _Box(NamedTuple):
+    text: str
+    colours: tuple[str, str]  # of the box and of its text
+    is_bold: bool = False
+
+
+def _next_below(tests: Sequence[WLTest]) -> dict[str, list[str]]:
+    """For each of these tests, the strongest of the others that it refines."""
+    below = {test: [other for other in tests if other != test and refines(test, other)] for test in tests}
+    return {test.name: [other.name for other in strongest(weaker)] for test, weaker in below.items()}
+
+
+def _positions(below: Mapping[str, Sequence[str]]) -> Positions:
     """A test stands to the right of all that it refines, at their mean height."""
     columns: dict[str, int] = {}
     members = defaultdict(list)
-    for test in up_to_level(3):
-        columns[test.name] = max((columns[name] + 1 for name in test.refines), default=0)
-        members[columns[test.name]].append(test)
-    positions: dict[str, tuple[float, float]] = {}
-    for column, tests in sorted(members.items()):
-        for place, test in enumerate(tests):
-            heights = [positions[name][1] for name in test.refines] or [0]
-            positions[test.name] = column, sum(heights) / len(heights) + 0.9 * ((len(tests) - 1) / 2 - place)
-    # The local tests lie beside the ladder, in rows of their own.
-    positions |= {f"cycles-{longest}": (longest - 2, -2.0) for longest in range(3, 9)}
-    return positions | {"graphlets-4": (3, -2.85), "i2": (8, -2.0)}
+    for name, weaker in below.items():
+        columns[name] = max((columns[other] + 1 for other in weaker), default=0)
+        members[columns[name]].append(name)
+    positions: Positions = {}
+    for column, names in sorted(members.items()):
+        for place, name in enumerate(names):
+            heights = [positions[other][1] for other in below[name]] or [0]
+            positions[name] = column, sum(heights) / len(heights) + 0.9 * ((len(names) - 1) / 2 - place)
+    return positions
 
 
-def draw_order(steps: Mapping[str, tuple[int, int]], fits: str | None, title: str | None) -> Any:
-    from matplotlib.patches import FancyBboxPatch, Patch
+def _draw(axes: Any, boxes: Mapping[str, _Box], below: Mapping[str, Sequence[str]], positions: Positions) -> None:
+    from matplotlib.patches import FancyBboxPatch
 
-    figure, positions = new_figure(7.6, 4.1 if title else 3.8), _positions()
-    axes = figure.subplots()
-    for test in (*up_to_level(3), *LOCAL):
-        x, y = positions[test.name]
-        weaker = [] if test.name == "i2" else test.refines  # its arrow from swl would cross the whole picture
-        for start_x, start_y in map(positions.__getitem__, weaker):
+    for name, (text, (fill, ink), is_bold) in boxes.items():
+        x, y = positions[name]
+        for start_x, start_y in map(positions.__getitem__, below.get(name, ())):
             # An arrow that skips a column runs level first, so that it passes clear of the boxes there.
             bend = (x - 1 + _WIDTH / 2, start_y)
             axes.plot([start_x + _WIDTH / 2, bend[0]], [start_y] * 2, color=GREY, lw=1)
             arrow = {"arrowstyle": "-|>", "color": GREY, "lw": 1, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
-            axes.annotate(
-                "", (x - _WIDTH / 2, y + min(0.25 * (start_y - y), 0.4 * _HEIGHT)), bend, arrowprops=arrow, zorder=1
-            )
-        text, (fill, ink) = test.name.upper(), ("#e6e8eb", "black")
-        width = _WIDTH * max(1, len(text) / 8)
-        if test.name in steps:
-            found, pairs = steps[test.name]
-            text += f"\n{found} of {pairs}"
-            fill, ink = _FILLS["all pairs told apart" if found == pairs else "some" if found else "none"]
-        edge: dict[str, Any] = {"ec": "black", "lw": 2.2} if test.name == fits else {"ec": GREY, "lw": 0.8}
+            tip = x - _WIDTH / 2, y + min(0.25 * (start_y - y), 0.4 * _HEIGHT)
+            axes.annotate("", tip, bend, arrowprops=arrow, zorder=1)
+        width = _WIDTH * max(1, len(name) / 9)
+        edge: dict[str, Any] = {"ec": "black", "lw": 2.2} if is_bold else {"ec": GREY, "lw": 0.8}
         corner = x - _WIDTH / 2, y - _HEIGHT / 2
         axes.add_patch(FancyBboxPatch(corner, width, _HEIGHT, "round,pad=0,rounding_size=0.08", fc=fill, **edge))
         axes.text(corner[0] + width / 2, y, text, ha="center", va="center", fontsize=7, color=ink)
-    axes.set(xlim=(-0.45, max(x for x, _ in positions.values()) + 0.45), ylim=(-3.25, 1.3))
+    xs, ys = zip(*positions.values(), strict=True)
+    axes.set(xlim=(-0.45, max(xs) + 0.45), ylim=(min(ys) - 0.4, max(ys) + 0.4))
     axes.axis("off")
-    handles = [Patch(fc=fill, ec=GREY, lw=0.8, label=name) for name, (fill, _) in _FILLS.items()]
-    handles.append(Patch(fc="white", ec="black", lw=2.2, label="the test that fits"))
+
+
+def _legend(figure: Any, fills: Mapping[str, tuple[str, str]], bold: Sequence[str] = ()) -> None:
+    from matplotlib.patches import Patch
+
+    handles = [Patch(fc=fill, ec=GREY, lw=0.8, label=label) for label, (fill, _) in fills.items()]
+    handles += [Patch(fc="white", ec="black", lw=2.2, label=label) for label in bold]
     figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, fontsize=8)
+
+
+def draw_order(steps: Mapping[str, tuple[int, int]], fits: str | None, title: str | None) -> Any:
+    """`steps` has the pairs told apart and the pairs tried, for each test that was tried."""
+    figure, below, boxes = new_figure(7.6, 4.1 if title else 3.8), _next_below(up_to_level(3)), {}
+    # The local tests lie beside the ladder, in rows of their own.
+    positions = _positions(below) | {f"cycles-{longest}": (longest - 2, -2.0) for longest in range(3, 9)}
+    positions |= {"graphlets-4": (3, -2.85), "i2": (8, -2.0)}
+    below |= {test.name: list(test.refines) for test in LOCAL if test.name != "i2"}  # that arrow would cross the rest
+    for name in positions:
+        found, pairs = steps.get(name, (0, 0))
+        colours = _UNTRIED if not pairs else _ALL if found == pairs else _SOME if found else _NONE
+        boxes[name] = _Box(name.upper() + f"\n{found} of {pairs}" * bool(pairs), colours, name == fits)
+    _draw(figure.subplots(), boxes, below, positions)
+    _legend(figure, {"all pairs told apart": _ALL, "some": _SOME, "none": _NONE}, ["the test that fits"])
     set_title(figure, title)
+    return figure
+
+
+def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]]) -> Any:
+    """A panel for each model. A task's result is its accuracy, its verdict and whether the protocol was changed."""
+    figure, below = new_figure(7.2, 0.4 + 1.85 * len(results)), _next_below(list(map(named_test, PATTERNS)))
+    positions = _positions(below)
+    # The second task of the step sswl stands above the first.
+    positions["sswl-only"], below["sswl-only"] = (positions["sswl"][0], positions["sswl"][1] + 0.75), below["sswl"]
+    below["slfwl"] = [*below["slfwl"], "sswl-only"]
+    fills = {"learned": _ALL, "separates": _SOME, "not separated": _NONE}
+    for axes, (model, found) in zip(figure.subplots(len(results), squeeze=False)[:, 0], results.items(), strict=True):
+        boxes = {name: _Box(name.upper(), _UNTRIED) for name in positions}
+        for name, (accuracy, verdict, is_changed) in found.items():
+            boxes[name] = _Box(f"{name.upper()}\n{accuracy:.1%}{'†' * is_changed}", fills.get(verdict, _UNTRIED))
+        _draw(axes, boxes, below, positions)
+        axes.set_title(printable(model), loc="left", fontsize=9, parse_math=False, y=0.85)
+    _legend(
+        figure,
+        {"learned": _ALL, "separates, but did not learn": _SOME, "not seen to separate": _NONE, "not run": _UNTRIED},
+    )
     return figure

@@ -35,9 +35,13 @@ def new_figure(width: float, height: float) -> Any:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else "?" for char in text)
+
+
 def set_title(figure: Any, title: str | None) -> None:
     if title:
-        figure.suptitle("".join(char if char.isprintable() else "?" for char in title), parse_math=False)
+        figure.suptitle(printable(title), parse_math=False)
 
 
 def picture_format(path: Path) -> str:

@@ -1,8 +1,9 @@
-"""The ways to score a model on a benchmark: by training, by BREC's protocol, or by graph8c's."""
+"""The ways to score a model on a benchmark: by training, by BREC's protocol, or by counting unseparated pairs."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,17 @@ from expgen.evaluation.ceilings import best_score, graph_classes
 from expgen.metrics import score_text
 from expgen.models.jobs import Experiment
 from expgen.models.journal import data_facts
+from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.placing.brec import on_brec
 from expgen.placing.brec_result import BrecResult, separates
+from expgen.splits import ALL
 from expgen.store.manifest import Json
 from expgen.training.cross_validation import few_graphs, training
+from expgen.training.motif_verdict import protocol_text, run_text
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
+from expgen.wl.registry import level_test
 
 WEIGHT_SETS = 100
 
@@ -34,6 +39,9 @@ class Cell(NamedTuple):
     warnings: list[str]
     notes: list[str]
     details: Any
+    changed: Json  # the settings in which the user departed from the benchmark's defaults
+    verdict: str | None = None  # on a motif task
+    method: str = ""  # where the footnote alone does not say how the model was trained
 
 
 @dataclass(frozen=True)
@@ -41,11 +49,16 @@ class Benchmark:
     heading: str
     footnote: str
     source: str
-    quick: bool = field(default=False, kw_only=True)
+    _: KW_ONLY
+    adapted: Callable[[Dataset], Dataset] = lambda data: data  # the splits or the target of this protocol
+    reported_as: tuple[str, str] | None = None  # the benchmark and the column in published_scores.tsv
+    quick: bool = False
+
+    leaves_settings_open: ClassVar[bool] = False  # whether published scores compare whatever the training options
 
     @cached_property
     def data(self) -> Dataset:
-        return open_data(self.source)
+        return self.adapted(open_data(self.source))
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         raise NotImplementedError
@@ -63,32 +76,50 @@ class Benchmark:
 class Training(Benchmark):
     folds: int | None = None
     protocol: Json = field(default_factory=dict)  # training options
+    extrapolation_remark: str = ""
 
     def _column(self, split: str) -> str | None:
         if split.startswith("extrapolation-"):
-            return f"{self.heading}, {split.removeprefix('extrapolation-').replace('-', ' to ')} nodes"
+            return f"{self.heading}, {split.removeprefix('extrapolation-').replace('-', ' to ')} nodes{self.extrapolation_remark}"
         return self.heading if split == "test" or split.startswith("held out") else None
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         if self.quick:
             request = replace(request, options=request.options | _QUICK)
             return training(request, self.data, None, None, seeds, self.protocol, few_graphs(self.data), name)
-        return training(request, self.data, None, self.folds, seeds, self.protocol, None, name)
+        protocol = self.protocol | ({"epochs": 1} if self._cannot_change(request) else {})
+        return training(request, self.data, None, self.folds, seeds, protocol, None, name)
+
+    def _cannot_change(self, request: Request) -> bool:
+        """Whether the score is 50% after any training: 1-WL bounds the network, and separates no pair."""
+        bounded = request.source in MESSAGE_PASSING and not request.options.keys() & {"rni", "ids"}
+        if not (bounded and self.protocol and self.data.has_opposite_pairs):
+            return False
+        return bool(np.equal(*graph_classes(level_test(1), self.data.graphs).reshape(-1, 2).T).all())
 
     def cell(self, result: Scores, name: str) -> Cell:
         scores = {
             column: found[result.metric] for split, found in result.test.items() if (column := self._column(split))
         }
         texts = {column: score_cell(result.metric, score) for column, score in scores.items()}
-        notes = [note.replace(f" on {self.heading}", "", 1) for note in result.notes]
-        return Cell(texts, list(result.warnings), notes, result.to_dict())
+        notes, settings = [note.replace(f" on {self.heading}", "", 1) for note in result.notes], result.settings
+        changed = {} if self.quick else {option: settings[option] for option in settings["changed"]}
+        if result.verdict:
+            texts[self.heading] += f" {result.verdict}"
+            notes = [*notes, *(f"{name}: {run_text(run)}" for run in result.runs)]
+            return Cell(
+                texts, list(result.warnings), notes, result.to_dict(), changed, result.verdict, protocol_text(settings)
+            )
+        is_cut = not self.quick and "epochs" not in changed and settings["epochs"] < self.protocol.get("epochs", 0)
+        method = f"stopped after one epoch on {self.heading}: 1-WL bounds it, so training cannot change its score"
+        return Cell(texts, list(result.warnings), notes, result.to_dict(), changed, None, method if is_cut else "")
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
         graphs, target, found = self.data.graphs, self.data.target, dict[str, list[float]]()
         used = few_graphs(self.data) if self.quick else np.arange(len(graphs))
         splits = {name: np.intersect1d(rows, used) for name, rows in self.data.splits.items()}
         for parts in target.division.runs(splits, target.graph_classes(graphs), None if self.quick else self.folds):
-            deviations = target.labels(graphs.take(parts["train"])).std(axis=0)
+            deviations = target.labels(graphs if target.has_fixed_scale else graphs.take(parts["train"])).std(axis=0)
             for split, rows in parts.items():
                 labels = target.labels(tested := graphs.take(rows))
                 if (column := self._column(split)) and (target.values or len(np.unique(labels)) > 1):
@@ -101,6 +132,8 @@ def _counted(counts: list[int]) -> str:
 
 
 class Brec(Benchmark):
+    leaves_settings_open = True
+
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         published = [100 * (seed + 1) for seed in seeds]
         if self.quick:
@@ -111,8 +144,11 @@ class Brec(Benchmark):
         warnings = [f"{name}, seed {run.seed}: {text}" for run in result for text in run.warnings]
         notes = [f"{name}, seed {run.seed}: {run._summary}" for run in result]
         notes += [f"{name.removesuffix(f' on {self.heading}')}: {note}" for note in result[0].notes]
-        texts = {self.heading: _counted([run.total for run in result])}
-        return Cell(texts, warnings, notes, [run.to_dict() for run in result])
+        text = "not valid" if any(run.unreliable for run in result) else _counted([run.total for run in result])
+        settings = result[0].settings
+        changed = {} if self.quick else {option: settings[option] for option in settings["changed"]}
+        changed |= {"pairs left out": result[0].left_out} if result[0].left_out else {}
+        return Cell({self.heading: text}, warnings, notes, [run.to_dict() for run in result], changed)
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
         graphs = self.data.graphs
@@ -124,7 +160,7 @@ class Unseparated(Benchmark):
     @cached_property
     def _used(self) -> Dataset:
         graphs = self.data.graphs.take(np.arange(len(self.data))[: _QUICK_GRAPHS if self.quick else None])
-        return replace(Dataset.foreign(self.data.name, self.data.format, graphs, {}), digest=self.data.digest)
+        return replace(self.data.with_graphs(graphs), splits={ALL: np.arange(len(graphs))})
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         request.require_fit(self.data.target, int(self.data.graphs.num_nodes.max()))
@@ -135,8 +171,13 @@ class Unseparated(Benchmark):
 
     def cell(self, result: list[Json], name: str) -> Cell:
         counts, warnings = [run["pairs"] for run in result], {text: None for run in result for text in run["warnings"]}
-        return Cell({self.heading: _counted(counts)}, [f"{name}: {text}" for text in warnings], [], {"pairs": counts})
+        return Cell(
+            {self.heading: _counted(counts)}, [f"{name}: {text}" for text in warnings], [], {"pairs": counts}, {}
+        )
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
-        sizes = np.unique(graph_classes(test, self._used.graphs), return_counts=True)[1]
+        classes = graph_classes(test, self._used.graphs)
+        if self.data.target.paired:
+            return {self.heading: _counted([int((classes[::2] == classes[1::2]).sum())])}
+        sizes = np.unique(classes, return_counts=True)[1]
         return {self.heading: _counted([int((sizes * (sizes - 1)).sum()) // 2])}

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 from expgen.data.published import files_of, published_name
 from expgen.errors import ExpgenError, OptionError, TooLargeError
 from expgen.evaluation.benchmarks import chosen_benchmarks
-from expgen.evaluation.table import Table
+from expgen.evaluation.table import Table, require_motif_tasks
+from expgen.files import PathLike
 from expgen.models.jobs import Runner
 from expgen.models.journal import file_digests, versions
 from expgen.models.networks.settings import UnfitNetworkError
@@ -17,7 +19,7 @@ from expgen.terminal import Progress
 from expgen.training.cross_validation import seed_list
 from expgen.wl.registry import level_test
 
-USUAL = ("exp", "cexp", "csl", "sr25", "brec", "count")
+USUAL = ("exp", "cexp", "csl", "sr25", "brec", "substructures")
 
 
 def evaluate(
@@ -26,6 +28,7 @@ def evaluate(
     seeds: int | Sequence[int] = 1,
     *,
     quick: bool = False,
+    plot: PathLike | None = None,
     jobs: int = 1,
     executor: Executor | None = None,
     resume: Any = None,
@@ -36,11 +39,13 @@ def evaluate(
 
     `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, or paths of datasets.
     docs/calling.md describes the models, their `options`, `jobs` and `resume`, and docs/evaluate.md the benchmarks.
-    A cell whose job fails says so, and the table's `failures` has the cause.
+    A cell whose job fails says so, and the table's `failures` has the cause. `plot` draws the motif suite to a file.
     """
     entrants, seeds, benchmarks = requests(models, options), seed_list(seeds), chosen_benchmarks(listed(on), quick)
     if not entrants or not benchmarks:
         raise OptionError("a table needs at least one model and one benchmark")
+    if plot:
+        require_motif_tasks(benchmarks, Path(plot))
     given = {name: value for name, value in options.items() if isinstance(value, int | float | str)}
     files = {b.heading: {file.address: file.sha256 for file in files_of(published_name(b.source))} for b in benchmarks}
     record = {
@@ -62,11 +67,14 @@ def evaluate(
         if isinstance(result, ExpgenError):
             table.failures[experiment.request.name, benchmark.heading] = str(result)
         else:
-            table.cells[experiment.request.name, benchmark.heading] = benchmark.cell(result, experiment.name)
+            cell = benchmark.cell(result, experiment.name)
+            table.cells[experiment.request.name, benchmark.heading] = cell
     for test, benchmark in ((level_test(level), benchmark) for level in (1, 2) for benchmark in benchmarks):
         try:
             found = benchmark.ceiling(test)
         except TooLargeError as error:
             found, table.absent[f"{test.name} ceiling", benchmark.heading] = {}, str(error)
         table.ceilings.setdefault(test.name, {})[benchmark.heading] = found
+    if plot:
+        table.plot(plot)
     return table

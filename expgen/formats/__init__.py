@@ -1,6 +1,6 @@
 """Other people's file formats. A new one is a file in this folder and an entry below."""
 
-from expgen.formats import adjacency_text, dimacs, edge_list, graph6, graphsat, libraries, tu
+from expgen.formats import adjacency_text, dimacs, dimacs_graph, edge_list, graph6, graphsat, libraries, tu
 from expgen.formats.base import Format
 
 # The first that recognises a file or folder reads it.
@@ -11,6 +11,7 @@ FORMATS: dict[str, Format] = {
         graphsat.FORMAT,
         graph6.NPY_FORMAT,
         *libraries.FORMATS,
+        dimacs_graph.FORMAT,
         adjacency_text.FORMAT,
         dimacs.FORMAT,
         graph6.FORMAT,

@@ -11,7 +11,7 @@ from expgen.arrays import Array, owners
 from expgen.dataset import Dataset, are_opposite
 from expgen.errors import ExpgenError
 from expgen.formats import base
-from expgen.formats.base import Export, Format, Pieces, per_split, read_file_named, tags_and_classes
+from expgen.formats.base import Export, Format, Pieces, per_split, read_file_named, tags_and_classes, whole
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
@@ -142,8 +142,9 @@ FORMAT = Format(
     "text",
     "adjacency text",
     (),
-    parse,
+    whole(parse),
     looks_like,
+    has_banner=False,
     has_tags=True,
     read_folder=partial(read_file_named, "graphsat.txt", parse),
     write=write,

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,16 @@ Pieces = Iterator[tuple[str, bytes]]
 """A path within the destination, and bytes to append to that file."""
 
 
+class Parsed(NamedTuple):
+    graphs: GraphSet
+    left_out: Sequence[str] = ()  # what else the file holds. A phrase for what the edges carry starts with "edge"
+
+
+def whole(parse: Callable[[bytes], GraphSet]) -> Callable[[bytes], Parsed]:
+    """For a format whose reader leaves nothing out."""
+    return lambda data: Parsed(parse(data))
+
+
 @dataclass(frozen=True)
 class Format:
     """A format reads files, reads folders or writes, in any combination."""
@@ -42,13 +53,18 @@ class Format:
     name: str  # for --format and --input-format
     label: str
     suffixes: tuple[str, ...] = ()
-    parse: Callable[[bytes], GraphSet] | None = None
+    parse: Callable[[bytes], Parsed] | None = None
     recognises: Callable[[bytes], bool] = lambda start: False  # given the start of a file
     binary: bool = False
+    has_banner: bool = True  # or else `recognises` goes by the shape of the rows, and an extension comes first
     has_tags: bool = False  # whether its node numbers may be types or labels
     # Given a folder's files: the graphs and the files used, or None if the folder is not in this format.
     read_folder: Callable[[list[Path]], tuple[GraphSet, list[Path]] | None] = lambda files: None
     write: Callable[[Dataset, Export], Pieces] | None = None
+
+
+def has_banner(pattern: bytes) -> Callable[[bytes], bool]:
+    return lambda text: re.search(pattern, text, re.MULTILINE | re.IGNORECASE) is not None
 
 
 def read_file_named(

@@ -9,7 +9,7 @@ import numpy as np
 
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
-from expgen.formats.base import SPLITS_FILE, Export, Format, Pieces, splits_file
+from expgen.formats.base import SPLITS_FILE, Export, Format, Parsed, Pieces, has_banner, splits_file
 from expgen.formats.source import (
     MAX_NODES,
     FormatError,
@@ -30,10 +30,6 @@ _SUFFIXES = (".cnf", ".dimacs")
 _COMMENT = re.compile(rb"^[ \t]*[cC].*", re.MULTILINE)
 _HEADER = re.compile(rb"^[ \t]*p[ \t].*", re.MULTILINE | re.IGNORECASE)
 _TRAILER = re.compile(rb"^[ \t]*%", re.MULTILINE)
-
-
-def looks_like(text: bytes) -> bool:
-    return re.search(rb"^[ \t]*p[ \t]+cnf[ \t]", text, re.MULTILINE | re.IGNORECASE) is not None
 
 
 def parse(data: bytes) -> Formula:
@@ -135,8 +131,8 @@ FORMAT = Format(
     "dimacs",
     "DIMACS CNF",
     _SUFFIXES,
-    lambda data: encode_all([parse(data)]),
-    looks_like,
+    lambda data: Parsed(encode_all([parse(data)])),
+    has_banner(rb"^[ \t]*p[ \t]+cnf[ \t]"),
     read_folder=read_folder,
     write=write,
 )

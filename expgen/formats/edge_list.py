@@ -1,127 +1,100 @@
-"""Edge lists, as programs and spreadsheets write them. One file is one undirected graph."""
+"""Edge lists, as programs and spreadsheets write them. One file is one undirected graph.
 
-import csv
+docs/files.md gives the grammar. `edge_table` finds the rows and the columns, and this module makes the graph.
+"""
+
 import re
 from decimal import Decimal
-from itertools import permutations
+from functools import partial
 
-from expgen.formats.base import Format
-from expgen.formats.edge_list_rivals import column_doubt, first_row_doubt, name_doubt
-from expgen.formats.source import FormatError, at_line, clean_text
+from expgen.formats.base import Format, Parsed
+from expgen.formats.edge_table import NUMBER, EdgeTable, read_table
+from expgen.formats.source import FormatError, at_line, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 
-Row = tuple[int, list[str]]
+Node = tuple[int, int | str]
+"""The side of a bipartite graph, or else 0, and the node's name."""
 
-_HEADER = re.compile(
-    r"(source|src) (target|tgt|dst|dest|destination)|from(nodeid)? to(nodeid)?|start end|head tail|u v|i j|row col"
-    r"|parent child|(?P<noun>node|vertex|id|nodeid|column)(0 (?P=noun)1|1 (?P=noun)2|a (?P=noun)b)"
-)
-_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d{0,20})?([eE][+-]?\d\d?)?")
-_WEIGHT = re.compile(r"[-+.,\deE]*")
-_MISSING = re.compile(r"nan|[+-]?inf(inity)?|n/?a|null|none|#.*", re.IGNORECASE)
-# A spreadsheet's #N/A or #REF! is a missing value, not a comment. networkx ends a row with a dict.
-_IGNORED = re.compile(r'^[ \t"]*(#(?!N/A|[A-Z/0]+[!?])|%|//|sep=|```).*|\s+#\s.*|"?\{.*')
+_MISSING = re.compile(r"nan|[+-]?inf(inity)?|n/?a|null|none", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 
-def looks_like(text: bytes) -> bool:
-    """Only what clearly is one: an adjacency list, bare clauses and prose also have two words on a line."""
-    try:
-        rows, has_header, _ = _edge_rows(text[: 2**16].rpartition(b"\n")[0] if len(text) > 2**16 else text)
-    except FormatError:
-        return False
-    table = [cells for _, cells in rows]
-    if has_header or not table or min(map(len, table)) < 2:
-        return has_header
-    ends, rest = [cell for row in table for cell in row[:2]], [cell for row in table for cell in row[2:]]
-    if any(cell.startswith("-") for cell in ends) or not all(map(_WEIGHT.fullmatch, rest)):
-        return False
-    if not all(map(_NUMBER.fullmatch, ends)):
-        return len(set(ends)) < len(ends)
-    if not rest or not all(cell.lstrip("-").isdigit() for cell in rest):
-        return True
-    clauses = all(row[-1] == "0" for row in table)
-    neighbours = len({row[0] for row in table}) == len(table) and all(len(set(row)) == len(row) for row in table)
-    return len(set(map(len, table))) == 1 and not clauses and not neighbours
+def parse(data: bytes, named: bool) -> Parsed:
+    """`named` says that the file's extension or --input-format calls it an edge list."""
+    table = read_table(data)
+    for line, cells in table.edges:
+        _require_names(line, cells)
+    if table.edges and not (named or table.is_declared) and (rival := _other_meaning(table)):
+        raise at_line(table.edges[0].line, f"{rival}. If every row is an edge, give --input-format edge-list")
+    return Parsed(GraphSet.of([_graph(table)] if table.edges or table.nodes else []), table.left_out)
 
 
-def parse(data: bytes) -> GraphSet:
-    """Columns after the first two, such as weights, are ignored. An edge may be listed once, or both ways."""
-    rows, has_header, heading = _edge_rows(clean_text(data))
-    for line, cells in rows:
-        if len(cells) < 2 or not all(cells[:2]):
-            raise at_line(line, f"expected an edge as two node names, not {' '.join(cells)[:40]!r}")
-        if len(cells) != len(rows[0][1]) and (len(cells) > 3 or not _WEIGHT.fullmatch("".join(cells[2:]))):
-            raise at_line(line, "its columns differ from the first edge's: quote names that hold a separator")
-        for cell, partner in (cells[:2], cells[1::-1]):
-            if _MISSING.fullmatch(cell) and (cell.endswith(("!", "?", "/A")) or _NUMBER.fullmatch(partner)):
-                raise at_line(line, f"{cell!r} stands for a missing value, not a node")
-            if doubt := name_doubt(cell):
-                raise at_line(line, doubt)
-    if rows and not has_header:
-        table = [[str(_name(cell)) for cell in cells] for _, cells in rows]
-        if doubt := first_row_doubt(table) or column_doubt(table, heading):
-            raise at_line(rows[0][0], f"{doubt}: give one edge a row, under a header that names source and target")
-    return _graph(rows)
+def _require_names(line: int, ends: list[str]) -> None:
+    for name, partner in (ends, ends[::-1]):
+        if _SPREADSHEET_ERROR.fullmatch(name) or (_MISSING.fullmatch(name) and NUMBER.fullmatch(partner)):
+            raise at_line(line, f"{name!r} stands for a missing value, not a node")
+        # Punctuation that is left in a name shows that the row was cut in the wrong places.
+        unbalanced = any(name.count(opening) != name.count(closing) for opening, closing in ("()", "[]", "{}"))
+        if unbalanced or re.search(r"[:;,]$|^[-=<>:]+$|^\d+(:|->)\d+$", name):
+            raise at_line(line, f"{name[:30]!r} is no node name: write two plain or quoted names on each line")
 
 
-def _graph(rows: list[Row]) -> GraphSet:
-    names: dict[int | str, int] = {}
-    arcs: dict[tuple[int, int], int] = {}
-    for line, cells in rows:
-        one, other = (names.setdefault(_name(cell), len(names)) for cell in cells[:2])
-        if one == other:
-            raise at_line(line, f"self-loops are not supported, and node {cells[0][:30]!r} has a loop")
-        if arcs.setdefault((one, other), line) != line:
-            raise at_line(line, f"multi-edges are not supported, and this edge repeats line {arcs[one, other]}")
-    mirrored = [line for (one, other), line in arcs.items() if arcs.get((other, one), line) < line]
-    if mirrored and 2 * len(mirrored) != len(arcs):
-        raise at_line(mirrored[0], "directed graphs are not supported: only some edges are listed both ways")
-    # Numbered nodes keep their order; named ones take the order of first appearance.
-    order = sorted(names) if all(isinstance(name, int) for name in names) else list(names)
-    place = {names[name]: position for position, name in enumerate(order)}
-    edges = [(place[one], place[other]) for one, other in arcs if not mirrored or one < other]
-    return GraphSet.of([Graph(len(names), edges)] if edges else [])
+def _other_meaning(table: EdgeTable) -> str | None:
+    """For a file of which nothing says that its rows are edges."""
+    (first, *rest), firsts = table.rows, [row[0] for row in table.rows]
+    names, further = [name for row in rest for name in row[:2]], {cell for row in table.rows for cell in row[2:]}
+    if rest and first[0].isdecimal() and first[1].isdecimal():
+        sizes = int(first[0]), int(first[1])
+        if any(nodes >= len(set(names)) and len(rest) in (edges, 2 * edges) for nodes, edges in (sizes, sizes[::-1])):
+            return f"{' '.join(first)[:40]!r} may be an edge, or the numbers of nodes and edges"
+    if any(name.startswith("-") for name in (*first[:2], *names)) or further == {"0"}:
+        return "the rows may be edges, or clauses without their 'p cnf' line"
+    may_be_nodes = all(cell.isdecimal() or cell in names for cell in further)
+    if len(further) > 1 and may_be_nodes and len(set(firsts)) == len(firsts):
+        return "the rows may be weighted edges, lists of neighbours, or edges after a row name"
+    if not any(map(NUMBER.fullmatch, first[:2])) and len({*first[:2], *names}) == 2 * len(table.rows):
+        return "no name occurs twice, so the file may be ordinary text"
+    return None
+
+
+def _graph(table: EdgeTable) -> Graph:
+    arcs: dict[tuple[Node, Node], int] = {}
+    for line, (source, target) in table.edges:
+        arc = (0, _name(source)), (int(table.is_bipartite), _name(target))
+        if arc[0] == arc[1]:
+            raise at_line(line, f"self-loops are not supported, and node {source[:30]!r} has a loop")
+        if arcs.setdefault(arc, line) != line:
+            raise at_line(line, f"multi-edges are not supported, and this edge repeats line {arcs[arc]}")
+    lone = [line for arc, line in arcs.items() if arc[::-1] not in arcs]
+    if lone and (table.is_directed or len(lone) < len(arcs)):
+        cause = "the file says that it is directed" if table.is_directed else "other edges are listed both ways"
+        raise at_line(lone[0], f"directed graphs are not supported: this edge has no reverse, and {cause}")
+    places = _places(list(dict.fromkeys(node for arc in arcs for node in arc)), table.nodes)
+    edges = {tuple(sorted(places[node] for node in arc)) for arc in arcs}
+    if table.promised_edges not in (None, len(arcs), len(edges)):
+        raise FormatError(f"it declares {table.promised_edges:,} edges, and {len(arcs):,} follow")
+    return Graph(table.nodes or len(places), sorted(edges))
+
+
+def _places(nodes: list[Node], declared: int | None) -> dict[Node, int]:
+    """Numbered nodes keep their order, and named nodes take the order of their first appearance."""
+    require_node_count(declared or 0, 1)
+    if declared is not None and len(nodes) > declared:
+        raise FormatError(f"it declares {declared:,} nodes, and its edges name {len(nodes):,}")
+    numbers = {(side, name): name for side, name in nodes if isinstance(name, int) and not side}
+    for first in (0, 1) if declared and len(numbers) == len(nodes) else ():
+        if all(first <= number < first + (declared or 0) for number in numbers.values()):
+            return {node: number - first for node, number in numbers.items()}
+    ordered = sorted(nodes) if all(isinstance(name, int) for _, name in nodes) else nodes
+    return {node: place for place, node in enumerate(ordered)}
 
 
 def _name(cell: str) -> int | str:
     """1, 1.0 and 1e+00 are one node."""
-    return int(value) if _NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
+    return int(value) if NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
 
 
-def _edge_rows(text: bytes) -> tuple[list[Row], bool, list[str] | None]:
-    """The rows below any titles and header, whether a header named the two columns, and otherwise the last title."""
-    if re.search(rb"[\x00-\x08\x0e-\x1f]", text):
-        raise FormatError("it is not a text file")
-    lines = [(number, _IGNORED.sub("", line)) for number, line in enumerate(text.decode().split("\n"), 1)]
-    last = next((re.sub(r'"[^"]*"', "", line) for _, line in reversed(lines) if line.strip()), "")
-    separator = next((mark for mark in ";|," if mark in last and not re.search(r"\d\s+\d", last)), " ")
-    if all("\t" in line.strip() for _, line in lines if line.strip()):
-        separator = "\t"
-    rows = []
-    for number, line in lines:
-        line = " ".join(line.split()) if separator == " " else line.strip()
-        try:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-        except csv.Error as error:
-            raise at_line(number, str(error)) from None
-        if any(cells):
-            rows.append((number, [cell for cell in cells if cell] if separator == "\t" else cells))
-    for index, (_, cells) in enumerate(rows[:8]):
-        words = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells[:50]]
-        for first, second in permutations(range(len(words)), 2):
-            if _HEADER.fullmatch(f"{words[first]} {words[second]}"):
-                body = [(number, row) for number, row in rows[index + 1 :] if row != cells]
-                edges = [(number, ["".join(row[at : at + 1]) for at in (first, second)]) for number, row in body]
-                if any(cells[first] in ends or cells[second] in ends for _, ends in edges):  # "u v" is an edge
-                    continue
-                # R leaves the column of row names out of the header.
-                if body and first < second and {len(row) for _, row in body} == {len(cells) + 1} and first == 0:
-                    return body, False, cells
-                return edges, True, None
-    titles = next((index for index, (_, cells) in enumerate(rows[:5]) if any(map(_NUMBER.fullmatch, cells[:2]))), 0)
-    numbered = all(_NUMBER.fullmatch(cell) for _, cells in rows[titles:] for cell in cells[:2])
-    return (rows[titles:], False, rows[titles - 1][1]) if numbered and titles else (rows, False, None)
-
-
-FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el", ".csv", ".tsv"), parse, looks_like)
+FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el"), partial(parse, named=True))
+UNNAMED = Format("edge-list", "edge list", (".csv", ".tsv", ".txt"), partial(parse, named=False))
+"""The reading of a text file that no banner and no extension assigns to a format."""

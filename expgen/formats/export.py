@@ -41,6 +41,7 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("ab") as file:
                         file.write(content)
+                _clear_processed(Path(scratch), out, force)
                 _move(Path(scratch), out, force)
     finally:
         if created:
@@ -48,10 +49,21 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
                 out.rmdir()
     if data.target.node_labels and format != "tu":
         result.warn(f"{data.target.node_labels} is left out: --format tu keeps it")
-    for folder in (out / "processed", out / name / "processed"):
-        if folder.is_dir():
-            result.warn(f"{folder} is stale, and PyG will load it instead of this export: delete it")
     return result
+
+
+def _clear_processed(scratch: Path, out: Path, force: bool) -> None:
+    """PyG keeps a copy of the graphs in a folder beside raw/, and would load that copy in place of this export."""
+    roots = [out, *(out / raw.parent.relative_to(scratch) for raw in scratch.glob("*/raw"))]
+    for folder in (folder for root in roots for folder in (root / "processed", root / "processed_cleaned")):
+        if folder.is_dir() and not force:
+            raise ExpgenError(
+                f"PyG would load the old graphs in {folder}: use --force to delete them, or another --out"
+            )
+        for path in folder.glob("*.pt"):
+            path.unlink()
+        with suppress(OSError):  # it may hold other files, which are the user's
+            folder.rmdir()
 
 
 def _files(folder: Path, within: str = "") -> Iterator[str]:

@@ -12,10 +12,11 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, Pieces, count_file, lines_of, per_split, warn_of_lost_ranks
+from expgen.formats.base import Export, Format, Pieces, count_file, lines_of, per_split, warn_of_lost_ranks, whole
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.wl.separation import lost_without_colours
 
 _HEADER = re.compile(rb"^>>(graph|sparse)6<<")
 
@@ -130,6 +131,9 @@ def _line(graph: Graph) -> bytes:
 def write(data: Dataset, export: Export) -> Pieces:
     export.advice = "Each split is a .g6 file; any labels are in a .labels or .counts file beside it."
     for stem, size, graphs in per_split(data, export):
+        if graphs.colours.any():
+            _require_levels(data, graphs, stem)
+            export.warn("the node types are left out, and the labels may depend on them")
         yield f"{stem}.g6", to_bytes(graphs)
         yield from count_file(graphs, data.target, stem, size > 0)
         if (labels := data.target.node_classes(graphs)) is not None:
@@ -138,9 +142,23 @@ def write(data: Dataset, export: Export) -> Pieces:
         elif (labels := data.target.graph_classes(graphs)) is not None:
             yield f"{stem}.labels", lines_of(labels)
         warn_of_lost_ranks(data.target, export)
-        if graphs.colours.any():
-            export.warn("node types are lost in graph6, so the certified levels need not hold")
 
 
-FORMAT = Format("graph6", "graph6", (".g6", ".s6", ".graph6", ".sparse6"), parse, looks_like, write=write)
-NPY_FORMAT = Format("npy", "graph6 in .npy", (".npy",), parse_npy, lambda data: data[:6] == b"\x93NUMPY", binary=True)
+def _require_levels(data: Dataset, graphs: GraphSet, stem: str) -> None:
+    """Without colours an equivalent pair stays equivalent, but a separated pair may no longer be separated."""
+    named = data.store.manifest["options"].get("separated_by") if data.store else None
+    for row in range(0, len(graphs), 2) if data.target.paired and "level" in graphs.graph_data else ():
+        stored = {name: int(values[row]) for name, values in graphs.graph_data.items()}
+        if test := lost_without_colours(graphs[row], graphs[row + 1], stored, named):
+            raise ExpgenError(
+                f"graph6 cannot hold node types, and without them {test} no longer separates a pair of {stem}: "
+                "use --format tu or text, which keep the types"
+            )
+
+
+FORMAT = Format(
+    "graph6", "graph6", (".g6", ".s6", ".graph6", ".sparse6"), whole(parse), looks_like, has_banner=False, write=write
+)
+NPY_FORMAT = Format(
+    "npy", "graph6 in .npy", (".npy",), whole(parse_npy), lambda data: data[:6] == b"\x93NUMPY", binary=True
+)

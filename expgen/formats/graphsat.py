@@ -10,7 +10,7 @@ from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
-from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file
+from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file, whole
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
@@ -97,5 +97,12 @@ def write(data: Dataset, export: Export) -> Pieces:
 
 
 FORMAT = Format(
-    "graphsat", "GRAPHSAT pickle", (".pkl", ".pickle"), parse, looks_like, True, read_folder=read_folder, write=write
+    "graphsat",
+    "GRAPHSAT pickle",
+    (".pkl", ".pickle"),
+    whole(parse),
+    looks_like,
+    True,
+    read_folder=read_folder,
+    write=write,
 )

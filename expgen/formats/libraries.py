@@ -1,22 +1,21 @@
-"""GraphML, GML, Matrix Market and DIMACS graphs, each through a library's reader."""
+"""GraphML, GML and Matrix Market, each through a library's reader."""
 
 import io
 import re
-import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from expgen.errors import ExpgenError
-from expgen.formats.base import Format
-from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
-from expgen.graphs.convert import graph_of_arcs, graph_of_rows
+from expgen.formats.base import Format, Parsed, has_banner
+from expgen.formats.source import FormatError, clean_text, require_node_count
+from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.foreign import COLOUR_ATTRIBUTES
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.igraph_import import igraph
 
 
 @contextmanager
@@ -32,7 +31,7 @@ def _library_errors() -> Iterator[None]:
         raise FormatError(f"it cannot be read: {reason[:120] or type(error).__name__}") from None
 
 
-def parse_graphml(data: bytes) -> GraphSet:
+def parse_graphml(data: bytes) -> Parsed:
     from networkx.readwrite.graphml import GraphMLReader
 
     # The declaration may name an encoding that the text no longer has.
@@ -44,22 +43,47 @@ def parse_graphml(data: bytes) -> GraphSet:
             raise FormatError("graphs inside nodes are not supported")
         if sum(map(len, sources)) != len(reader.xml.findall(".//{*}node")):
             raise FormatError("it must declare each node once, and its edges may name only those")
-        return GraphSet.of(list(map(Graph.from_networkx, sources)))
+        defaults = {
+            key.get("attr.name"): reader.python_type[key.get("attr.type", "string")](default.text)
+            for key in reader.xml.findall("{*}key")
+            if key.get("attr.name") in COLOUR_ATTRIBUTES and key.get("for", "all") in ("node", "all")
+            for default in key.findall("{*}default")
+        }
+        for attributes in (attributes for source in sources for _, attributes in source.nodes(data=True)):
+            attributes.update(defaults | attributes)
+        return _parsed(sources)
 
 
-def parse_gml(data: bytes) -> GraphSet:
+def _parsed(sources: list[Any]) -> Parsed:
+    on_nodes = {name for source in sources for _, attributes in source.nodes(data=True) for name in attributes}
+    on_edges = {name for source in sources for *_, attributes in source.edges(data=True) for name in attributes}
+    on_nodes -= {next((name for name in COLOUR_ATTRIBUTES if name in on_nodes), None)}
+    left_out = [f"edge attribute {name}" for name in sorted(on_edges - {"id"})]
+    left_out += [f"node attribute {name}" for name in sorted(on_nodes)]
+    return Parsed(GraphSet.of(list(map(Graph.from_networkx, sources))), left_out)
+
+
+def parse_gml(data: bytes) -> Parsed:
     import networkx
 
+    def respelled(token: re.Match[str]) -> str:
+        """networkx knows NAN, INF and 1.0e-05, where other tools write NaN, Inf and 1e-05."""
+        return token[0] if token[0].startswith('"') else token[0].upper().replace("E", ".0E")
+
+    text = re.sub(
+        r'"[^"]*"|(?<=\s)[+-]?(NaN|nan|Inf|inf|\d+[eE][+-]?\d+)(?=[\s\]])', respelled, clean_text(data).decode()
+    )
     with _library_errors():
-        return GraphSet.of([Graph.from_networkx(networkx.parse_gml(clean_text(data).decode(), label=None))])
+        return _parsed([networkx.parse_gml(text, label=None)])
 
 
-def parse_matrix_market(data: bytes) -> GraphSet:
+def parse_matrix_market(data: bytes) -> Parsed:
     """An adjacency matrix. Every entry that is not 0 is an edge."""
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
     text = b"".join(line.strip() + b"\n" for line in clean_text(data).split(b"\n") if line.strip())
+    text = re.sub(rb"\A%%?matrixmarket", b"%%MatrixMarket", text.lower())  # the format ignores case, and SciPy does not
     if stray := re.search(rb"\0|^(?!%).*?[^-+.\deE\s]", text, re.MULTILINE):  # SciPy would stop there, and go on
         raise FormatError(f"{stray[0][-30:].decode(errors='replace')!r} is not a row of numbers")
     with _library_errors():
@@ -70,40 +94,12 @@ def parse_matrix_market(data: bytes) -> GraphSet:
             raise FormatError(f"it promises {entries:,} entries, so the file may be cut short")
         require_node_count(size, 2)
         matrix = coo_array(mmread(io.BytesIO(text)))
-        return GraphSet.of([graph_of_arcs(size, np.stack([matrix.row, matrix.col], axis=1)[matrix.data != 0])])
-
-
-def parse_dimacs_graph(data: bytes) -> GraphSet:
-    lines = [(number, line.split()) for number, line in enumerate(clean_text(data).lower().split(b"\n"), 1)]
-    rows = [(number, words) for number, words in lines if words and not words[0].startswith(b"c")]
-    line, header = rows[0] if rows else (1, [])
-    if len(header) != 4 or header[0] != b"p" or header[1] not in (b"edge", b"edges", b"col"):
-        raise at_line(line, "the header must read 'p edge NODES EDGES'")
-    size, promised = integers(header[2:], line)
-    require_node_count(size, line)
-    # igraph neither counts the edges nor names a faulty line.
-    for number, words in rows[1:]:
-        if len(words) != 3 or words[0] != b"e" or not all(0 < end <= size for end in integers(words[1:], number)):
-            raise at_line(number, f"expected 'e' and two nodes from 1 to {size}")
-    with _library_errors(), tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "graph.col")
-        path.write_bytes(b"".join([b"p edge %d 0\n" % size, *(b" ".join(words) + b"\n" for _, words in rows[1:])]))
-        arcs = igraph().GraphBase.Read_DIMACS(str(path), directed=True)[0].get_edgelist()
-        graph = graph_of_rows(size, np.array(arcs, np.int64).reshape(-1, 2))
-    if promised not in (len(arcs), graph.num_edges):
-        raise at_line(line, f"the header promises {promised:,} edges and {len(arcs):,} follow")
-    return GraphSet.of([graph])
-
-
-def _has(pattern: bytes) -> Callable[[bytes], bool]:
-    return lambda text: re.search(pattern, text, re.MULTILINE | re.IGNORECASE) is not None
+        graph = graph_of_arcs(size, np.stack([matrix.row, matrix.col], axis=1)[matrix.data != 0])
+    return Parsed(GraphSet.of([graph]), [] if np.isin(matrix.data, (0, 1)).all() else ["edge weights"])
 
 
 FORMATS = (
-    Format("graphml", "GraphML", (".graphml",), parse_graphml, _has(rb"<graphml[\s>]")),
-    Format("gml", "GML", (".gml",), parse_gml, _has(rb"^[ \t]*graph\s*\[")),
-    Format("matrix-market", "Matrix Market", (".mtx",), parse_matrix_market, _has(rb"^[ \t]*%%?MatrixMarket\s")),
-    Format(
-        "dimacs-graph", "DIMACS graph", (".col", ".clq"), parse_dimacs_graph, _has(rb"^[ \t]*p\s+(edges?|col)\s+\d")
-    ),
+    Format("graphml", "GraphML", (".graphml",), parse_graphml, has_banner(rb"<graphml[\s>]")),
+    Format("gml", "GML", (".gml",), parse_gml, has_banner(rb"^[ \t]*graph\s*\[")),
+    Format("matrix-market", "Matrix Market", (".mtx",), parse_matrix_market, has_banner(rb"^[ \t]*%%?MatrixMarket\s")),
 )

@@ -1,4 +1,4 @@
-"""Reading a pickled list of PyG graphs as plain data.
+"""Reading a pickle of PyG graphs or NumPy arrays as plain data.
 
 Every name that such a file may use is mapped to an inert stand-in, so none of its code runs, and neither
 torch nor PyG is imported. Even torch's storage loader is replaced, because it unpickles again.
@@ -26,7 +26,7 @@ _RECORDS = {
 
 
 class Record:
-    """Stands in for a PyG object, and only keeps its state."""
+    """Stands in for a PyG or NumPy object, and only keeps its state."""
 
     state: Any = None
 
@@ -41,6 +41,18 @@ def load(data: bytes) -> Any:
         raise
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise FormatError(f"the pickle is damaged or cut short ({type(error).__name__})") from None
+
+
+def with_arrays(value: Any) -> Any:
+    """What `load` gave, with an array for each NumPy array of numbers, and a list for each array of objects."""
+    if isinstance(value, dict):
+        return {key: with_arrays(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(with_arrays, value))
+    _, shape, dtype, by_column, content = value.state
+    if isinstance(content, list):
+        return with_arrays(content)
+    return np.frombuffer(content, dtype.state[1] + dtype.code).reshape(shape, order="F" if by_column else "C")
 
 
 def _load_next(file: io.BytesIO) -> Any:
@@ -59,6 +71,8 @@ class _Unpickler(pickle.Unpickler):
         path = f"{module}.{name}"
         if path in _RECORDS:
             return type("Record", (Record,), {})
+        if path in ("numpy.ndarray", "numpy.dtype", "numpy.core.multiarray._reconstruct"):
+            return lambda code, *_: type("Record", (Record,), {"code": code})()
         if path == "collections.OrderedDict":
             return lambda: {}
         if path == "torch._utils._rebuild_tensor_v2":

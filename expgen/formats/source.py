@@ -75,6 +75,8 @@ def read_bytes(path: Path) -> bytes:
             stored = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ExpgenError(f"cannot read {path}: {error.strerror}") from None
+    if clean_text(stored[:200]).lstrip().startswith(b"version https://git-lfs."):
+        raise ExpgenError(f"{path} is a Git LFS pointer, so the file was never downloaded: run git lfs pull")
     if len(stored) > MAX_BYTES:
         raise ExpgenError(f"{path} is over {limit}")
     try:

@@ -1,50 +1,119 @@
-"""Colourful copies of a pattern: one node of each colour, with every edge of the pattern present.
-
-A graph is held as the blocks of its adjacency matrix, one for each edge of the pattern, and copies are counted by
-contracting them.
-"""
+"""Colourful copies of a pattern: one node of each colour, with every edge of the pattern present."""
 
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array, offsets
-from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.arrays import Array, owners, ranges
+from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graphset import GraphSet
 
 Edges = tuple[tuple[int, int], ...]
-Blocks = dict[tuple[int, int], Array]
-"""For the pattern's edge (a, b), which nodes of colour a are joined to which of colour b."""
+
+_GRAPHS_AT_ONCE = 256
 
 
-def blocks_of(graph: Graph, pattern: Edges) -> Blocks:
-    adjacency = adjacency_matrix(graph)
-    return {(a, b): adjacency[np.ix_(graph.colours == a, graph.colours == b)] for a, b in pattern}
+class CopyFinder:
+    """Searches one small graph, which can gain and lose edges. Sets of nodes are bit masks."""
+
+    def __init__(self, pattern: Edges, colours: Sequence[int], edges: Sequence[Sequence[int]] = ()) -> None:
+        self._pattern, self._colours = pattern, colours
+        self._members, self._neighbours = [0] * (max(map(max, pattern)) + 1), [0] * len(colours)
+        for node, colour in enumerate(colours):
+            self._members[colour] |= 1 << node
+        self.toggle(edges)
+
+    def toggle(self, edges: Sequence[Sequence[int]]) -> None:
+        """Add these edges, or remove those that are there."""
+        for u, v in edges:
+            self._neighbours[u] ^= 1 << v
+            self._neighbours[v] ^= 1 << u
+
+    def find(self, through: Sequence[int] = ()) -> list[int] | None:
+        """A copy's node of each colour. The copy must use the nodes `through`."""
+        members, neighbours, chosen = self._members[:], self._neighbours, [0] * len(self._members)
+        for node in through:
+            members[self._colours[node]] = 1 << node
+        order, dead_ends = _search_order(self._pattern, tuple(self._colours[node] for node in through)), set()
+
+        def completes(depth: int) -> bool:
+            colour, earlier, open_colours = order[depth]
+            options = members[colour]
+            for other in earlier:
+                options &= neighbours[chosen[other]]
+            if not options or (state := (depth, *[chosen[other] for other in open_colours])) in dead_ends:
+                return False
+            while options:
+                chosen[colour] = node = options.bit_length() - 1
+                if depth + 1 == len(order) or completes(depth + 1):
+                    return True
+                options ^= 1 << node
+            dead_ends.add(state)
+            return False
+
+        return chosen if completes(0) else None
 
 
-def nodes_per_colour(blocks: Blocks) -> list[int]:
-    sizes = {colour: size for edge, block in blocks.items() for colour, size in zip(edge, block.shape, strict=True)}
-    return [sizes[colour] for colour in range(len(sizes))]
+@cache
+def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, list[int], list[int]]]:
+    """Each colour in turn, its neighbours among the earlier colours, and the earlier colours that still matter."""
+    around = [{a + b - c for a, b in pattern if c in (a, b)} for c in range(max(map(max, pattern)) + 1)]
+    order = list(first)
+    while rest := [colour for colour in range(len(around)) if colour not in order]:
+        order.append(max(rest, key=lambda colour: len(around[colour] & set(order))))
+    return [
+        (
+            colour,
+            [c for c in order[:depth] if c in around[colour]],
+            [c for c in order[:depth] if around[c] - {*order[:depth]}],
+        )
+        for depth, colour in enumerate(order)
+    ]
 
 
-def graph_of(blocks: Blocks) -> Graph:
-    """Its nodes are in the order of their colours."""
-    sizes = nodes_per_colour(blocks)
-    starts = offsets(np.array(sizes))
-    edges = [np.argwhere(block) + starts[list(edge)] for edge, block in blocks.items()]
-    return Graph(starts[-1], np.concatenate(edges), np.repeat(range(len(sizes)), sizes))
+def one_copy(graph: Graph, pattern: Edges) -> Sequence[int]:
+    """A copy's node of each colour, or nothing if there is no copy."""
+    return CopyFinder(pattern, graph.colours.tolist(), graph.edges.tolist()).find() or []
+
+
+def in_copies(graphs: GraphSet, patterns: Sequence[Edges]) -> Array:
+    """[node, pattern]: 1 if the node is in a copy and 0 if not, or -1 if the pattern lacks the node's colour."""
+    marks = np.full((len(graphs.colours), len(patterns)), -1, np.int8)
+    by_size = np.argsort(graphs.num_nodes, kind="stable")
+    for rows in (by_size[start : start + _GRAPHS_AT_ONCE] for start in range(0, len(graphs), _GRAPHS_AT_ONCE)):
+        some, nodes = graphs.take(rows), ranges(graphs.node_bounds[rows], graphs.num_nodes[rows])
+        colours, owner = some.colours.astype(np.int64), owners(some.num_nodes)
+        order = np.argsort(groups := owner << 32 | colours, kind="stable")
+        places = (np.arange(len(order)) - np.searchsorted(groups[order], groups[order]))[np.argsort(order)]
+        # For each two colours: [node of the first, node of the second, graph]. Padding nodes have no edges.
+        (u, v), blocks = sorted_arcs(some.union().edges), {}
+        for a, b in {edge for pattern in patterns for edge in pattern}:
+            blocks[a, b] = np.zeros([*(places[colours == c].max(initial=0) + 1 for c in (a, b)), len(rows)], np.float32)
+            between = (colours[u] == a) & (colours[v] == b)
+            blocks[a, b][places[u[between]], places[v[between]], owner[u[between]]] = 1
+        for column, pattern in enumerate(patterns):
+            for colour in {colour for edge in pattern for colour in edge}:
+                factors, own = [blocks[edge] for edge in pattern], colours == colour
+                for numbers, subscripts in _contractions(pattern, colour):
+                    factors.append(np.einsum(subscripts, *(factors[number] for number in numbers)))
+                marks[nodes[own], column] = factors[-1][places[own], owner[own]] > 0  # rounding never gives 0
+    return marks
 
 
 @cache
 def _contractions(pattern: Edges, kept: int) -> list[tuple[list[int], str]]:
-    """Sum out one colour at a time, that with the fewest neighbours first. Each result joins the list of factors."""
+    """How to count the copies through each node of one colour, by summing out the other colours one at a time.
+
+    The colour with the fewest neighbours goes first. Each result joins the list of factors.
+    """
     factors = {number: "".join(chr(97 + colour) for colour in edge) for number, edge in enumerate(pattern)}
     remaining, steps = sorted(set("".join(factors.values())) - {chr(97 + kept)}), list[tuple[list[int], str]]()
 
     def contract(numbers: list[int], dropped: str) -> None:
         terms = [factors.pop(number) for number in numbers]
         factors[len(pattern) + len(steps)] = result = "".join(sorted(set("".join(terms)) - {dropped}))
-        steps.append((numbers, f"{','.join(terms)}->{result}"))
+        steps.append((numbers, f"{'G,'.join(terms)}G->{result}G"))
 
     while remaining:
         letter = min(
@@ -54,32 +123,3 @@ def _contractions(pattern: Edges, kept: int) -> list[tuple[list[int], str]]:
         contract([number for number, term in factors.items() if letter in term], letter)
     contract(list(factors), "")
     return steps
-
-
-def copies_through(blocks: Blocks, colour: int) -> Array:
-    """For each node of the colour. Floats may round a large count, but never to or from 0."""
-    factors = list(blocks.values())
-    for numbers, subscripts in _contractions(tuple(blocks), colour):
-        factors.append(np.einsum(subscripts, *(factors[number] for number in numbers)))
-    return factors[-1]
-
-
-def has_copy(blocks: Blocks) -> bool:
-    return bool(copies_through(blocks, 0).any())
-
-
-def in_a_copy(blocks: Blocks) -> Array:
-    """For each node, in the order of `graph_of`."""
-    return np.concatenate([copies_through(blocks, colour) > 0 for colour in range(len(nodes_per_colour(blocks)))])
-
-
-def one_copy(graph: Graph, pattern: Edges) -> Sequence[int]:
-    """Its node of each colour, or nothing if there is no copy."""
-    blocks, chosen = blocks_of(graph, pattern), []
-    for colour in range(len(nodes_per_colour(blocks))) if has_copy(blocks) else ():
-        through = copies_through(blocks, colour)
-        only = np.arange(len(through)) == through.argmax()
-        chosen.append(int(np.flatnonzero(graph.colours == colour)[only][0]))
-        for (a, b), block in blocks.items():
-            block *= only[:, None] if a == colour else only if b == colour else 1
-    return chosen

@@ -8,7 +8,7 @@ import numpy as np
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
 
-_COLOUR_ATTRIBUTES = ("colour", "color")
+COLOUR_ATTRIBUTES = ("colour", "color")
 _EDGE_ATTRIBUTES = ("edge_index", "adj_t", "adj")
 
 
@@ -34,7 +34,7 @@ def read_networkx(
     present = {name for _, attributes in source.nodes(data=True) for name in attributes}
     if node_attr is not None and numbers and node_attr not in present:
         raise ExpgenError(f"no node has the attribute {node_attr!r}")
-    usual = ("x", *_COLOUR_ATTRIBUTES) if beside_pyg else _COLOUR_ATTRIBUTES
+    usual = ("x", *COLOUR_ATTRIBUTES) if beside_pyg else COLOUR_ATTRIBUTES
     name = node_attr or next((name for name in usual if name in present), None)
     if name is None:
         return edges, _uncoloured(len(numbers))
@@ -56,7 +56,7 @@ def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
     """Each edge in both directions. Colours are the rows of the features, as tuples."""
     if hasattr(source, "edge_types"):
         raise ExpgenError("heterogeneous graphs are not supported: call to_homogeneous() first")
-    held = (getattr(source, name, None) for name in ([node_attr] if node_attr else ["x", *_COLOUR_ATTRIBUTES]))
+    held = (getattr(source, name, None) for name in ([node_attr] if node_attr else ["x", *COLOUR_ATTRIBUTES]))
     features = next((values for values in held if values is not None), None)
     if features is None and node_attr is not None:
         raise ExpgenError(f"the graph has no attribute {node_attr!r}")

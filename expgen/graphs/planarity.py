@@ -12,6 +12,7 @@ Rotation = Sequence[Sequence[int]]
 
 # What is left of a padding is one of few graphs, and a canonical form is several times quicker than the test.
 _RECURRING_NODES = 12
+_MOST_KNOWN = 10_000
 _known: dict[bytes, bool] = {}
 
 
@@ -65,9 +66,11 @@ def is_planar(edges: Iterable[Sequence[int]]) -> bool:
     number = {node: place for place, node in enumerate(neighbours)}
     reduced = sorted((number[u], number[v]) for u in neighbours for v in neighbours[u] if number[u] < number[v])
     key = canonical_key(unchecked_graph(np.array(reduced), np.zeros(len(number))))
-    if key not in _known:
-        _known[key] = _searched_for_embedding(neighbours)
-    return _known[key]
+    if (planar := _known.get(key)) is None:
+        if len(_known) >= _MOST_KNOWN:
+            _known.clear()
+        planar = _known[key] = _searched_for_embedding(neighbours)
+    return planar
 
 
 def _searched_for_embedding(neighbours: dict[int, set[int]]) -> bool:

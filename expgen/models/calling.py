@@ -20,8 +20,7 @@ from expgen.options import listed
 
 LABELS = ("y", "node_y")
 TUPLE_NOTE = "the model returns several things, and the first tensor among them is used"
-
-_SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"
+SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"
 
 
 class NotFiniteError(ExpgenError):
@@ -32,7 +31,7 @@ class Instance:
     """One freshly built module or plain function. With `per_node` it must give a row for each node."""
 
     def __init__(self, model: Model, per_node: bool = False, hide_labels: bool = False) -> None:
-        self.model, self._per_node, self._hidden = model, per_node, list(LABELS * hide_labels)
+        self.model, self.per_node, self._hidden = model, per_node, list(LABELS * hide_labels)
         self._build()
         self.precise = self.dtype  # float64, once the model is known to run in that type
         self.endings: Sequence[Ending] = ()  # to undo, for each of its outputs
@@ -123,23 +122,23 @@ class Instance:
         return tensors
 
     def __call__(
-        self, items: list[Any], rows: int | None = None, change: Callable[[Tensor], Tensor] | None = None
+        self, items: list[Any], sizes: Sequence[int] = (), change: Callable[[Tensor], Tensor] | None = None
     ) -> Tensor:
-        """A row for each graph, or for each of `rows` nodes."""
+        """A row for each graph, or for each node. `sizes` are the graphs' nodes before any transform added more."""
         output, *self.further = as_logits(partial(self.tensors, items, change), self.endings)
         if not output.isfinite().all():
             raise NotFiniteError("the model gave NaN or infinity")
-        if not self._per_node and output.shape[:1] == (len(items),):
+        if not self.per_node and output.shape[:1] == (len(items),):
             return output.reshape(len(items), -1)
-        sizes = [getattr(item, "num_nodes", 0) for item in items]
-        rows = rows if self._per_node and rows is not None else sum(sizes)
-        if output.shape[:1] != (rows,):
-            wanted = f"the {rows} nodes" if self._per_node else f"the {len(items)} graphs"
+        if not self.per_node and output.shape[:1] != (sum(sizes),):
+            sizes = [getattr(item, "num_nodes", 0) for item in items]
+        if output.shape[:1] != (rows := sum(sizes),):
+            wanted = f"the {rows} nodes" if self.per_node else f"the {len(items)} graphs"
             raise ExpgenError(f"the model must give one row for each of {wanted}, not {tuple(output.shape)}")
-        if self._per_node:
+        if self.per_node:
             return output.reshape(rows, -1)
-        self.notes[_SUM_NOTE] = None
-        return torch.stack([part.sum(0) for part in output.reshape(rows, -1).split(sizes)])
+        self.notes[SUM_NOTE] = None
+        return torch.stack([part.sum(0) for part in output.reshape(rows, -1).split(list(sizes))])
 
     def materialise(self, items: list[Any]) -> None:
         """Lazy layers take their shapes from a first call."""

@@ -40,7 +40,7 @@ def endings(instance: Instance, items: list[Any]) -> list[Ending]:
             for weight in (weight for weight in instance.module.parameters() if weight.requires_grad):
                 weight.add_(scale * torch.randn_like(weight))
             try:
-                draws.append([torch.atleast_1d(output) for output in instance.tensors(items)])
+                draws.append([torch.atleast_1d(output.clone()) for output in instance.tensors(items)])
             except ExpgenError:  # such weights can break a model's own assumptions
                 continue
         seen = [torch.cat(outputs) for outputs in zip(*draws, strict=False)]
@@ -49,15 +49,16 @@ def endings(instance: Instance, items: list[Any]) -> list[Ending]:
     return list(map(ending_of, seen)) or [None]
 
 
-def depends_on_batch(instance: Instance, items: list[Any], rows: list[int]) -> bool:
-    """Whether the first item's output changes with its companions and its place. `rows` are each item's output rows.
+def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int]) -> bool:
+    """Whether the first item's output changes with its companions and its place. `sizes` count the items' nodes.
 
     The first item should be the smallest graph and the second the largest, so that any padding shows.
     """
 
     def outputs(order: list[int]) -> Tensor:
-        sizes = [rows[place] for place in order]
-        return torch.split(instance([items[place] for place in order], sum(sizes)), sizes)[order.index(0)]
+        nodes = [sizes[place] for place in order]
+        output = instance([items[place] for place in order], nodes)
+        return torch.split(output, 1 if len(output) == len(order) else nodes)[order.index(0)]
 
     orders = [[0, 0], [0, 1], [*range(len(items))][::-1]]
     with instance.evaluating(instance.precise), private_randomness(0):

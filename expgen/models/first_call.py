@@ -3,7 +3,7 @@
 import bisect
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -37,13 +37,19 @@ class Sample(NamedTuple):
     largest: Any  # the largest graph, before the transforms
     transform: Callable[[Any], Any]
     graphs: Callable[[], list[Any]]  # makes two graphs that have been through the transforms
-    rows: int | None = None  # in a node task, the nodes that those two have labels for
+    sizes: Sequence[int]  # the nodes of those two graphs, before the transforms
+    per_node: bool = False  # whether the model must give a row for each node
 
     def cycle(self, size: int) -> Any:
         nodes = torch.arange(size)
         edges = torch.stack([nodes, nodes.roll(1)])
         x = torch.ones(size, 1) if self.largest.x is None else self.largest.x[:size].clone()
         return self.transform(Data(x, torch.cat([edges, edges.flip(0)], dim=1)).sort())
+
+
+def takes(model: Model, argument: str) -> bool:
+    """Whether the builder names an argument, and leaves its value to the caller."""
+    return argument in inspect.signature(model.build).parameters.keys() - getattr(model.build, "keywords", {}).keys()
 
 
 def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: bool = False) -> Instance:
@@ -55,13 +61,13 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
         items = sample.graphs()
     shape = getattr(getattr(items[0], "x", None), "shape", (0, 0))
     offered = {"in_channels": shape[-1] if len(shape) > 1 else 1, "out_channels": outputs}
-    offered["per"] = "graph" if sample.rows is None else "node"
-    parameters, fixed = inspect.signature(model.build).parameters, getattr(model.build, "keywords", {})
-    named = {name: value for name, value in offered.items() if name in parameters and name not in fixed}
+    offered["per"] = "node" if sample.per_node else "graph"
+    parameters = inspect.signature(model.build).parameters
+    named = {name: value for name, value in offered.items() if takes(model, name)}
     required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
 
     def first_call(arguments: dict[str, Any]) -> Instance:
-        instance = Instance(replace(model, build=partial(model.build, **arguments)), sample.rows is not None, trains)
+        instance = Instance(replace(model, build=partial(model.build, **arguments)), sample.per_node, trains)
         with private_randomness(0):
             _try_out(instance, items, sample, trains)
         return instance
@@ -78,7 +84,7 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
 def _try_out(instance: Instance, items: list[Any], sample: Sample, trains: bool) -> None:
     try:
         with suppress(*[] if trains else [NotFiniteError]):  # float64 may not overflow
-            _run(instance, items, sample.rows)
+            _run(instance, items, sample.sizes)
     except ExpgenError as error:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -93,7 +99,7 @@ def _try_out(instance: Instance, items: list[Any], sample: Sample, trains: bool)
         raise ExpgenError("the function must return a torch.nn.Module that has parameters to train")
     # Some devices, operations and transforms have no float64.
     with suppress(ExpgenError, TypeError), instance.evaluating(torch.float64):
-        instance(sample.graphs(), sample.rows)
+        instance(sample.graphs(), sample.sizes)
         instance.precise = torch.float64
 
 
@@ -116,10 +122,10 @@ def naming_size_limit(sample: Sample) -> Iterator[None]:
         raise
 
 
-def _run(instance: Instance, items: list[Any], rows: int | None = None) -> None:
+def _run(instance: Instance, items: list[Any], sizes: Sequence[int]) -> None:
     instance.materialise(items)
     with instance.evaluating():
-        instance(items, rows)
+        instance(items, sizes)
 
 
 def _works(attempt: Callable[[], Any]) -> bool:
@@ -130,14 +136,16 @@ def _works(attempt: Callable[[], Any]) -> bool:
 
 
 def _remedy(instance: Instance, items: list[Any], sample: Sample) -> str:
-    if advice := _size_advice(lambda size: _run(instance, [sample.cycle(size)] * 2), sample.largest.num_nodes):
+    if advice := _size_advice(
+        lambda size: _run(instance, [sample.cycle(size)] * 2, [size] * 2), sample.largest.num_nodes
+    ):
         return advice
-    batches = [items]
+    batches, small = [(items, sample.sizes)], min(16, sample.largest.num_nodes)
     with suppress(Exception):  # the graphs may be too large as well
-        batches.append([sample.cycle(min(16, sample.largest.num_nodes))] * 2)
-    for batch in (batch for batch in batches if not _works(partial(_run, instance, batch))):
+        batches.append(([sample.cycle(small)] * 2, [small] * 2))
+    for batch, sizes in (entry for entry in batches if not _works(partial(_run, instance, *entry))):
         for features in _candidates(instance, batch[0]):
-            if _works(lambda: _run(instance, list(map(features, batch)))):  # noqa: B023
+            if _works(lambda: _run(instance, list(map(features, batch)), sizes)):  # noqa: B023
                 way = "the builder's attribute transform = " if options.on_command_line else "transform="
                 return f"It runs with {way}expgen.pyg.{features!r}, after any transform of your own"
     call = "--call FILE.py:NAME" if options.on_command_line else "call=lambda model, batch: ..."

@@ -155,7 +155,7 @@ class _Clock:
         self._shares, self._lock = dict[str, float](), threading.Lock()
 
     def report_of(self, job: str) -> Report:
-        def report(step: str, done: int, total: int, detail: str = "") -> None:
+        def report(step: str, done: float, total: int, detail: str = "") -> None:
             with self._lock:
                 self._shares[job] = done / total
                 left = (time.monotonic() - self._started) * (self.jobs / sum(self._shares.values()) - 1)

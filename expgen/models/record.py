@@ -11,15 +11,22 @@ from torch import nn
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError, OptionError, called, whole_number
-from expgen.models.networks.building import network
+from expgen.models.networks.building import builder
 from expgen.models.networks.settings import settings_of
-from expgen.models.request import CALLING_OPTIONS, CODE_OPTIONS, NETWORK_OPTIONS, TRAINING_OPTIONS, Request
+from expgen.models.request import (
+    CALLING_OPTIONS,
+    CODE_OPTIONS,
+    NETWORK_OPTIONS,
+    STEP_OPTIONS,
+    TRAINING_OPTIONS,
+    Request,
+)
 from expgen.models.user_files import Reference
 from expgen.options import listed, spelled
 from expgen.pyg.dataset import Transform, with_padded_core_mask
 from expgen.target import Target
 
-_ATTRIBUTES = (*CALLING_OPTIONS, "epochs", "batch_size", "learning_rate", "ranking_loss")
+_ATTRIBUTES = (*CALLING_OPTIONS, *STEP_OPTIONS, "ranking_loss")
 _UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none
 
 
@@ -66,7 +73,7 @@ def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, ma
     options = {name: _loaded(value) for name, value in request.options.items()}
     if request.is_built_in:
         size = {name: options[name] for name in NETWORK_OPTIONS if name in options}
-        source = partial(network, source, replace(settings_of(source, target), **size), target, largest)
+        source = builder(source, replace(settings_of(source, target), **size), target, largest)
     own = _attributes(type(source) if isinstance(source, nn.Module) else source)
     given = {name: options[name] for name in CALLING_OPTIONS if name in options}
     # A transform that is given both ways would run twice.

@@ -12,7 +12,9 @@ from expgen.target import Target
 
 CODE_OPTIONS = ("pre_transform", "transform", "collate", "call")
 CALLING_OPTIONS = (*CODE_OPTIONS, "follow_batch", "max_nodes")
-TRAINING_OPTIONS = ("epochs", "batch_size", "learning_rate", "ranking_loss", "node_labels", "time_budget", "device")
+STEP_OPTIONS = ("epochs", "batch_size", "learning_rate")
+PROTOCOL_OPTIONS = (*STEP_OPTIONS, "optimiser", "ranking_loss", "node_labels", "stop_early", "time_budget")
+TRAINING_OPTIONS = (*PROTOCOL_OPTIONS, "device")
 NETWORK_OPTIONS = ("width", "layers", "rni", "ids", "distribution")
 ALL_OPTIONS = (*CALLING_OPTIONS, *TRAINING_OPTIONS, *NETWORK_OPTIONS)
 

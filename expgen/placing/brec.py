@@ -8,7 +8,7 @@ from expgen.errors import one_of, whole_number
 from expgen.files import PathLike
 from expgen.models.jobs import Experiment, Runner
 from expgen.models.journal import data_facts
-from expgen.models.request import ALL_OPTIONS, Request
+from expgen.models.request import ALL_OPTIONS, PROTOCOL_OPTIONS, STEP_OPTIONS, Request
 from expgen.options import listed
 from expgen.placing.brec_result import PARTS, BrecResult, PairResult
 from expgen.store.manifest import Json
@@ -35,7 +35,7 @@ def brec(
     `resume`. `parts` chooses among "basic", "regular", "extension" and "cfi", and also takes "str", "4vtx" and "dr",
     which lie within "regular".
     """
-    allowed = [name for name in ALL_OPTIONS if name not in ("ranking_loss", "node_labels", "time_budget")]
+    allowed = [name for name in ALL_OPTIONS if name in STEP_OPTIONS or name not in PROTOCOL_OPTIONS]
     request = Request.of(make_model, {"transform": transform} | options, allowed)
     results: list[BrecResult] = Runner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
     return results[0]

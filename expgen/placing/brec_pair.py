@@ -12,6 +12,7 @@ from expgen.errors import ExpgenError, called, whole_number
 from expgen.models.calling import Instance
 from expgen.models.first_call import EMBEDDING_WIDTH, ready, require_device
 from expgen.models.randomness import private_randomness
+from expgen.models.recipe import Recipe
 from expgen.models.record import model_of
 from expgen.models.request import Request
 from expgen.models.weights import borrowed, set_mode
@@ -22,7 +23,6 @@ from expgen.pyg.dataset import GraphDataset
 from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.terminal import Report
-from expgen.training.recipe import Recipe
 
 _DEFAULTS: Json = {"epochs": 20, "batch_size": 16, "learning_rate": 1e-4}
 _COPIES = 32
@@ -52,7 +52,7 @@ class BrecJob:
             sample = sample_of(list(self._origins.values()))
             self._instance = ready(model, sample, trains=True)
             with self._instance.evaluating():
-                outputs = self._instance(sample.graphs()).size(1)
+                outputs = self._instance(sample.graphs(), sample.sizes).size(1)
         if outputs != EMBEDDING_WIDTH:
             raise ExpgenError(
                 f"BREC's threshold is for {EMBEDDING_WIDTH} outputs, and the model gives {outputs}: "
@@ -69,6 +69,7 @@ class BrecJob:
             pairs += [self._pair(seed, number)] if 2 * number in self._origins else []
             report("pair", done, len(numbers))
         settings = {name: getattr(self._recipe, name) for name in _DEFAULTS}
+        settings["changed"] = [name for name, usual in _DEFAULTS.items() if settings[name] != usual]
         return {"seed": seed, "pairs": pairs, "settings": settings, "notes": list(self._instance.notes)}
 
     def _pair(self, seed: int, number: int) -> PairResult:
@@ -78,18 +79,21 @@ class BrecJob:
             items = [origin.relabelled_copy() for _ in range(_COPIES) for origin in origins]
             repeated = origins[int(torch.randint(2, ()))]
             controls = [repeated.relabelled_copy() for _ in items]
-            model = self._instance.fresh(items[:2])
+            model, size = self._instance.fresh(items[:2]), repeated.graph.num_nodes  # both graphs have that size
             with borrowed(model.module, model.dtype, self._recipe.device):  # a builder may hand out one object again
-                epochs = self._train(model, items)
+                epochs = self._train(model, items, size)
                 with model.evaluating():
-                    outputs = [torch.cat([model(b).cpu() for b in self._batches(part)]) for part in (items, controls)]
+                    outputs = [
+                        torch.cat([model(b, [size] * len(b)).cpu() for b in self._batches(part)])
+                        for part in (items, controls)
+                    ]
         differences = [part[::2] - part[1::2] for part in outputs]
         rounding = ROUNDING_ULPS * torch.finfo(outputs[0].dtype).eps * outputs[0].abs().max()
         plain, control, with_ridge, control_with_ridge = (t_squared(d, r) for r in (0, _RIDGE) for d in differences)
         above_rounding = bool(differences[0].mean(0).abs().max() > rounding)
         return PairResult(number, plain, control, with_ridge, control_with_ridge, above_rounding, epochs)
 
-    def _train(self, model: Instance, items: list[Any]) -> int:
+    def _train(self, model: Instance, items: list[Any], size: int) -> int:
         """Returns the number of epochs that it took."""
         optimiser = torch.optim.Adam(
             model.module.parameters(), self._recipe.learning_rate, weight_decay=_WEIGHT_DECAY, foreach=True
@@ -99,7 +103,7 @@ class BrecJob:
         for epoch in range(1, self._recipe.epochs + 1):
             losses = []
             for batch in self._batches(items):
-                outputs = model(batch)
+                outputs = model(batch, [size] * len(batch))
                 loss = functional.cosine_embedding_loss(outputs[::2], outputs[1::2], -outputs.new_ones(1))
                 optimiser.zero_grad()
                 called("the backward pass", loss.backward)

@@ -45,7 +45,7 @@ class ProbingJob:
         compared, copies, trial = _compared(len(dataset), self.pairing), self.copies, max(2, self.copies // 4)
         if tail_probabilities(copies - trial)[-1] > self.alpha / len(compared):
             raise OptionError(
-                f"{copies} copies cannot reach an alpha of {self.alpha} over {len(compared)} pairs: raise either"
+                f"{copies} copies cannot reach an alpha of {self.alpha} over {len(compared)} pairs: raise copies"
             )
         rng, p_values = np.random.default_rng(self.seed), []
         known: dict[int, tuple[Array, float]] = {}  # when all face all, each graph is run once
@@ -64,7 +64,8 @@ class ProbingJob:
             instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes))
 
             def run(indices: list[int]) -> tuple[Array, float]:
-                return outputs_of(instance, [origins[index].relabelled_copy(axes) for index in indices])
+                items = [origins[index].relabelled_copy(axes) for index in indices]
+                return outputs_of(instance, items, [origins[index].graph.num_nodes for index in indices])
 
             for number, indices in enumerate(compared.tolist(), 1):
                 if self.pairing == "all":
@@ -105,7 +106,7 @@ def _checked(origins: list[Origin], indices: list[int], partners: bool, trusted:
     return ComparedPair((ours, theirs), int(one.level) if same_pair and "level" in one else 0, raw)
 
 
-def outputs_of(model: Instance, graphs: list[Any]) -> tuple[Array, float]:
+def outputs_of(model: Instance, graphs: list[Any], sizes: list[int]) -> tuple[Array, float]:
     """A row for each graph in eval mode, and their relative rounding error."""
     precisions = []
 
@@ -115,7 +116,7 @@ def outputs_of(model: Instance, graphs: list[Any]) -> tuple[Array, float]:
         return values
 
     with model.evaluating():
-        output = model(graphs, change=noted)
+        output = model(graphs, sizes, noted)
     precisions += [
         torch.finfo(part.dtype).eps for part in (output, *model.module.parameters()) if part.is_floating_point()
     ]

@@ -41,7 +41,8 @@ class Origin(NamedTuple):
 
 def sample_of(origins: Sequence[Origin], axes: Axes | None = None) -> Sample:
     largest = max(origins, key=lambda origin: origin.graph.num_nodes)
-    return Sample(largest.graph, largest.transformed, lambda: [largest.relabelled_copy(axes) for _ in range(2)])
+    sizes = [largest.graph.num_nodes] * 2
+    return Sample(largest.graph, largest.transformed, lambda: [largest.relabelled_copy(axes) for _ in sizes], sizes)
 
 
 def origin_of(dataset: Any, index: int) -> Origin:

@@ -36,6 +36,13 @@ class Outcome(NamedTuple):
     faint: bool  # the copies of the two graphs fell apart, but by too little
 
 
+class Copy(NamedTuple):
+    """A relabelled graph after the model's transforms, and its nodes before them."""
+
+    item: Any
+    nodes: int
+
+
 class Trial:
     """Up to `comparisons` calls of `compare` give a false find with a chance below `alpha`.
 
@@ -44,10 +51,17 @@ class Trial:
     need few copies. The other half is divided among all that may follow.
     """
 
-    def __init__(self, model: Model, largest: Graph, alpha: float, comparisons: int) -> None:
+    def __init__(
+        self, model: Model, largest: Graph, alpha: float, comparisons: int, node_types: Array | None = None
+    ) -> None:
+        """`x` is each node's colour among `node_types`, one-hot, or else a column of ones."""
         self._alpha, self._comparisons, self._transformed = alpha, comparisons, model.transformed
+        self._node_types, sizes = node_types, [largest.num_nodes] * 2
         sample = Sample(
-            _as_item(largest), model.transformed, lambda: [model.transformed(_as_item(largest)) for _ in "ab"]
+            self._item(largest),
+            model.transformed,
+            lambda: [model.transformed(self._item(largest)) for _ in sizes],
+            sizes,
         )
         self._first = ready(model, sample)
         self.dtype, self.notes, self.has_failed, self.met_float32 = self._first.precise, self._first.notes, False, False
@@ -75,7 +89,7 @@ class Trial:
     def compare(self, one: Graph, other: Graph, attempts: int = ATTEMPTS) -> Outcome:
         """A few copies choose the weights, an output and its sign. Fresh copies then decide."""
         noise, least_gap = _LIMITS[self.dtype]
-        faint, first, more = False, self._items([one, other]), list[Any]()
+        faint, first, more = False, self._items([one, other]), list[Copy]()
         for attempt in range(attempts):
             with self._model(attempt, first) as model, ExitStack() as stack, suppress(NotFiniteError):
                 with ExitStack() as first_run:
@@ -105,18 +119,23 @@ class Trial:
         return next(number for number in count(4) if decisions / math.comb(2 * number, number) <= self._alpha / 2)
 
     @contextmanager
-    def _model(self, attempt: int, sample: list[Any]) -> Iterator[Instance]:
+    def _model(self, attempt: int, sample: list[Copy]) -> Iterator[Instance]:
         if attempt not in self.models:
-            self.models[attempt] = self._first.fresh(sample[:2])
+            self.models[attempt] = self._first.fresh([copy.item for copy in sample[:2]])
         with self.models[attempt].evaluating(self.dtype, "cpu"):
             yield self.models[attempt]
 
-    def _items(self, graphs: list[Graph]) -> list[Any]:
-        with working_in(self.dtype):
-            return [self._transformed(_as_item(relabelled(g, np.random.permutation(g.num_nodes)))) for g in graphs]
+    def _item(self, graph: Graph) -> Data:
+        x = np.ones((graph.num_nodes, 1)) if self._node_types is None else graph.colours[:, None] == self._node_types
+        return Data(torch.tensor(x, dtype=torch.get_default_dtype()), edge_index(graph))
 
-    def _run(self, model: Instance, items: list[Any]) -> Array:
-        return model(items, change=self._disturbed).double().numpy()
+    def _items(self, graphs: list[Graph]) -> list[Copy]:
+        shuffled = [relabelled(graph, np.random.permutation(graph.num_nodes)) for graph in graphs]
+        with working_in(self.dtype):
+            return [Copy(self._transformed(self._item(graph)), graph.num_nodes) for graph in shuffled]
+
+    def _run(self, model: Instance, items: list[Copy]) -> Array:
+        return model([copy.item for copy in items], [copy.nodes for copy in items], self._disturbed).double().numpy()
 
     def _disturbed(self, values: Tensor) -> Tensor:
         """Features that were rounded to float32 get noise of that size."""
@@ -126,7 +145,7 @@ class Trial:
         self.met_float32 = True
         return values * (1 + 4 * precision * (2 * torch.rand_like(values) - 1) * (values != values.round()))
 
-    def _margins(self, model: Instance, items: list[Any], sides: Array | None = None) -> Array:
+    def _margins(self, model: Instance, items: list[Copy], sides: Array | None = None) -> Array:
         """For each output, the signed gap between the two graphs' copies, over the wider range. 0 if they overlap."""
         outputs, sides = self._run(model, items), np.arange(len(items)) % 2 if sides is None else sides
         one, other = outputs[sides == 0], outputs[sides == 1]
@@ -135,7 +154,3 @@ class Trial:
             rounding = _LIMITS[self.dtype][1] / _MARGIN * np.maximum(np.abs(one).max(), 1)
             ranges = np.maximum(np.ptp(one, axis=0), np.ptp(other, axis=0))
             return np.asarray(np.nan_to_num(gaps / np.maximum(ranges, rounding)))
-
-
-def _as_item(graph: Graph) -> Data:
-    return Data(torch.ones(graph.num_nodes, 1), edge_index(graph))

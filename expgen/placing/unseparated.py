@@ -1,4 +1,4 @@
-"""graph8c's protocol (Balcilar et al. 2021): the pairs whose outputs are close under all of many random weights."""
+"""The protocol of Balcilar et al. (2021): the pairs whose outputs are close under all of many random weights."""
 
 import copy
 from typing import Any
@@ -27,13 +27,17 @@ _CONTROLS = 100
 
 
 class UnseparatedJob:
-    """The model runs in float64 if it can, since rounding alone can exceed the threshold."""
+    """The model runs in float64 if it can, since rounding alone can exceed the threshold.
+
+    All graphs face each other, unless the dataset has pairs of its own.
+    """
 
     def __init__(self, request: Request, data: Dataset, runs: int) -> None:
-        graphs, self._runs = GraphDataset._of(data, None), runs
+        graphs, self._runs, per_item = GraphDataset._of(data, None), runs, data.target.graphs_per_item
         with private_randomness(0):
             model = model_of(request, data.target, int(data.graphs.num_nodes.max()))
-            fits, self._warnings = model.fitting(data.graphs.num_nodes, "graph")
+            fits, self._warnings = model.fitting(data.graphs.num_nodes.reshape(-1, per_item).max(1), data.target.item)
+            fits, self._paired = fits.repeat(per_item), data.target.paired
             self._origins = [Origin(graphs[row], [model.transformed], True) for row in np.flatnonzero(fits).tolist()]
             self._instance = ready(model, sample_of(self._origins), _OUTPUTS)
 
@@ -43,25 +47,31 @@ class UnseparatedJob:
                 items = [origin.transformed(copy.deepcopy(origin.graph)) for origin in self._origins]
                 controls = self._origins[:: max(1, len(items) // _CONTROLS)]
                 copies = [origin.relabelled_copy() for origin in controls for _ in range(2)]
-            outputs = self._outputs(copies)
+            outputs = self._outputs(copies, np.repeat([origin.graph.num_nodes for origin in controls], 2))
         varies = bool((np.abs(outputs[::2] - outputs[1::2]).sum(1) > _CLOSE).any())
-        close = ~np.eye(len(items), dtype=bool)
+        rows, sizes = np.arange(len(items)), np.array([origin.graph.num_nodes for origin in self._origins])
+        close = rows[:, None] == rows ^ 1 if self._paired else rows[:, None] != rows
         for run in range(self._runs):
             with private_randomness(Stream.at(seed, "graph8c", run).word()):
-                outputs = self._outputs(items)
+                outputs = self._outputs(items, sizes)
             for start in range(0, len(items), _BLOCK):
                 close[start : start + _BLOCK] &= cdist(outputs[start : start + _BLOCK], outputs, "cityblock") <= _CLOSE
             left = np.flatnonzero(close.any(axis=1))  # the others need not run again
-            items, close = [items[row] for row in left], close[np.ix_(left, left)]
+            items, sizes, close = [items[row] for row in left], sizes[left], close[np.ix_(left, left)]
             report("set of weights", run + 1, self._runs)
             if not items:
                 break
         warnings = self._warnings + ["it also separates copies of one graph"] * varies
         return {"pairs": int(close.sum()) // 2, "warnings": warnings}
 
-    def _outputs(self, items: list[Any]) -> Array:
+    def _outputs(self, items: list[Any], sizes: Array) -> Array:
         """The outputs of a fresh model."""
         model = self._instance.fresh(items[:2])
         with model.evaluating(model.precise):
             blocks = np.array_split(np.arange(len(items)), -(-len(items) // _BLOCK))
-            return torch.cat([model([items[row] for row in block]) for block in blocks]).cpu().double().numpy()
+            return (
+                torch.cat([model([items[row] for row in block], sizes[block].tolist()) for block in blocks])
+                .cpu()
+                .double()
+                .numpy()
+            )

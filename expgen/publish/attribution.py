@@ -4,21 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
+from typing import Any
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from expgen.errors import OptionError
 
-# The Hugging Face Hub's identifiers, less those that were written for one model.
-_HUB_LICENCES = """
-    afl-3.0 agpl-3.0 apache-2.0 artistic-2.0 bsd bsd-2-clause bsd-3-clause bsd-3-clause-clear bsl-1.0 c-uda cc cc0-1.0
-    cc-by-2.0 cc-by-2.5 cc-by-3.0 cc-by-4.0 cc-by-nc-2.0 cc-by-nc-3.0 cc-by-nc-4.0 cc-by-nc-nd-3.0 cc-by-nc-nd-4.0
-    cc-by-nc-sa-2.0 cc-by-nc-sa-3.0 cc-by-nc-sa-4.0 cc-by-nd-4.0 cc-by-sa-3.0 cc-by-sa-4.0 cdla-permissive-1.0
-    cdla-permissive-2.0 cdla-sharing-1.0 ecl-2.0 epl-1.0 epl-2.0 etalab-2.0 eupl-1.1 eupl-1.2 gfdl gpl gpl-2.0 gpl-3.0
-    isc lgpl lgpl-2.1 lgpl-3.0 lgpl-lr lppl-1.3c mit mpl-2.0 ms-pl ncsa odbl odc-by ofl-1.1 openrail openrail++ osl-3.0
-    other pddl postgresql unknown unlicense wtfpl zlib
-"""
 _UNVERSIONED = ("c-uda", "odbl", "odc-by", "pddl")  # SPDX adds their only version to the name
 
 
@@ -28,10 +19,17 @@ class Attribution:
     licence_url: str | None = None
     url: str | None = None
     creators: Sequence[str] = ()
+    licence_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.licence is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.+-]*", self.licence):
             raise OptionError(f"--license takes an identifier such as cc-by-4.0 or mit, not {self.licence!r}")
+        if self.licence_name is not None and (
+            self.licence != "other" or not re.fullmatch(r"[a-z0-9.-]+", self.licence_name)
+        ):
+            raise OptionError(
+                "--license-name goes with --license other, and takes small letters, digits, dots and dashes"
+            )
         for option, address in (("--url", self.url), ("--license-url", self.licence_url)):
             if address is not None and not re.fullmatch(r"https?://\S+", address):
                 raise OptionError(f"{option} takes an address that starts with https://, not {address!r}")
@@ -39,22 +37,30 @@ class Attribution:
             raise OptionError("--creator takes a name")
 
     @property
+    def _spdx_name(self) -> str | None:
+        licence = self.licence or ""
+        with suppress(InvalidLicenseExpression):
+            name = canonicalize_license_expression(licence + "-1.0" * (licence.lower() in _UNVERSIONED))
+            return None if name.startswith("LicenseRef") else str(name)
+        return None
+
+    @property
     def licence_address(self) -> str | None:
-        """By default its page at SPDX."""
-        if self.licence and not self.licence_url:
-            with suppress(InvalidLicenseExpression):
-                name = canonicalize_license_expression(self.licence + "-1.0" * (self.licence.lower() in _UNVERSIONED))
-                return None if name.startswith("LicenseRef") else f"https://spdx.org/licenses/{name}.html"
-        return self.licence_url
+        """By default the licence's page at SPDX."""
+        return self.licence_url or (self._spdx_name and f"https://spdx.org/licenses/{self._spdx_name}.html")
+
+    @property
+    def card_fields(self) -> dict[str, Any]:
+        """The Hub wants a name and a link for a licence that it does not list."""
+        licence = (self.licence or "unknown").lower()
+        own = {"license_name": self.licence_name or "custom", "license_link": self.licence_url}
+        return {"license": licence} | (own if licence == "other" else {})
 
     def warnings(self) -> Iterator[str]:
-        listed = _HUB_LICENCES.split()
         if self.licence is None:
             yield "no licence is named, so others may not reuse the data: give --license, such as cc-by-4.0"
-        elif (name := self.licence.lower()) not in listed:
-            versions = [known for known in reversed(listed) if _family(known) == _family(name)]
-            nearest = [*get_close_matches(name, versions, 1, 0), *get_close_matches(name, listed, 1), "other"][0]
-            yield f"the Hugging Face Hub does not list {self.licence}: the nearest licence that it does is {nearest}"
+        elif self.licence.lower() != "other" and not self._spdx_name:
+            yield f"SPDX does not list {self.licence}, so the Hub may refuse it: check it, or give --license other"
         needed = {
             "url (--url)": self.url,
             "creator (--creator)": self.creators,
@@ -62,7 +68,3 @@ class Attribution:
         }
         if missing := [field for field, value in needed.items() if not value]:
             yield f"croissant.json lacks what Croissant 1.0 requires: {', '.join(missing)}"
-
-
-def _family(licence: str) -> str:
-    return re.sub(r"-?v?\d.*", "", licence)

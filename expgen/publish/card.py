@@ -1,6 +1,5 @@
 """The dataset card. Everything in it is computed from the dataset."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -78,18 +77,19 @@ def hub_name(split: str) -> str:
 
 
 def card(publication: Publication) -> str:
-    front = [
-        "---",
-        f"pretty_name: {json.dumps(publication.name)}",
-        f"license: {json.dumps((publication.attribution.licence or 'unknown').lower())}",
-    ]
-    front += ["task_categories: [graph-ml]", "tags: [graph, synthetic, expressiveness]", "configs:"]
+    from huggingface_hub import DatasetCardData
+
     # All splits of one configuration must have the same columns.
-    for config, blind in (("default", False), ("blind", True)):
-        if entries := [entry for entry in publication.tables if entry.blind == blind]:
-            front += [f"- config_name: {config}", "  data_files:"]
-            front += [f'  - {{split: "{hub_name(entry.split)}", path: {entry.file}}}' for entry in entries]
-    return "\n\n".join(["\n".join([*front, "---"]), *_sections(publication)]) + "\n"
+    configs = [
+        {"config_name": name, "data_files": [{"split": hub_name(entry.split), "path": entry.file} for entry in entries]}
+        for name, blind in (("default", False), ("blind", True))
+        if (entries := [entry for entry in publication.tables if entry.blind == blind])
+    ]
+    fields: Json = {"task_categories": ["graph-ml"], "tags": ["graph", "synthetic", "expressiveness"]}
+    front = DatasetCardData(
+        pretty_name=publication.name, configs=configs, **fields | publication.attribution.card_fields
+    )
+    return "\n\n".join([f"---\n{front.to_yaml()}\n---", *_sections(publication)]) + "\n"
 
 
 def _sections(publication: Publication) -> Iterator[str]:
@@ -134,7 +134,7 @@ def _sections(publication: Publication) -> Iterator[str]:
             escaped(found.note),
         )
     else:
-        yield "The probe was not run. It needs 20 or more graphs, each with a class and at most 1,000 nodes."
+        yield "The shortcut check was not run. It needs 20 or more graphs, each with a class and at most 1,000 nodes."
     yield "## Identity"
     yield f"The content digest of the whole dataset is `{manifest['digest']}`."
     if manifest.get("command") and not blind:

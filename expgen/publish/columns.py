@@ -1,15 +1,11 @@
-"""Which columns of an entry hold the predictions. Where several readings fit, none is chosen."""
+"""Which columns of an entry hold the predictions. Nothing is guessed from a name that merely looks likely."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from expgen.formats.source import FormatError
 from expgen.target import Target
 
-_PREDICTION = re.compile(r"(y)?pred(ict(ion|ed))?s?(label|class|y)?|yhat")
-_LABEL = re.compile(r"y|label|class|target")
-_SCORE = re.compile(r"score|value|output|count|prob(ability)?")
 _ROW_NUMBERS = re.compile(r"|unnamed\d*|index|row")
 
 
@@ -22,8 +18,9 @@ def chosen_columns(
     header: list[str] | None, width: int, id_column: int, target: Target, named: Sequence[str]
 ) -> tuple[int | None, list[int]]:
     """Where the node number is, and where the predicted values are, in the order of the classes or values."""
+    found = f"the columns {', '.join(header)[:200]}" if header else f"{width} columns and no header"
     unclear = FormatError(
-        f"it is not clear which columns hold the predictions: use the header {entry_header(target)}, or --column"
+        f"it has {found}: name the predictions with --column, or use the header {entry_header(target)}"
     )
     if header is None:
         rest = list(range(id_column + 1, width))
@@ -40,42 +37,22 @@ def chosen_columns(
         raise unclear
     if named:
         return node, _named_columns({place: header[place] for place in names if place != node}, target, named)
-    readings = _readings(
-        {at: name for at, name in names.items() if at != node and not _ROW_NUMBERS.fullmatch(name)}, target
-    )
-    if len(readings) > 1:
-        options = " or ".join(" ".join(f"--column {header[place]}" for place in places) for places in readings)
-        raise FormatError(f"the predictions may be in more than one place: choose {options}")
-    if not readings:
-        raise unclear
-    return node, readings[0]
+    offered = {place: name for place, name in names.items() if place != node and not _ROW_NUMBERS.fullmatch(name)}
+    by_class, single = [f"score{label}" for label in range(target.classes)], len(target.values) <= 1
+    documented = [["prediction"]] * single + [list(map(_plain, target.values)) or by_class]
+    for wanted in documented[::-1] if target.per_node and target.classes > 2 else documented:
+        places = [place for name in wanted for place in offered if offered[place] == name]
+        if [offered[place] for place in places] == wanted:
+            return node, places
+        if places:  # a column is repeated or missing
+            raise unclear
+    if single and len(offered) == 1:
+        return node, list(offered)
+    raise unclear
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
-
-
-def _readings(names: dict[int, str], target: Target) -> list[list[int]]:
-    def matching(pattern: re.Pattern[str]) -> list[list[int]]:
-        return [[place] for place, name in names.items() if len(target.values) <= 1 and pattern.fullmatch(name)]
-
-    # Beside a column that is called a prediction, `y` is the truth, and a graph's `score` is only a confidence.
-    predictions = matching(_PREDICTION)
-    readings = predictions or matching(_LABEL)
-    readings = readings + ([] if readings and target.metric == "accuracy" else matching(_SCORE))
-
-    # A column for each class or value, all with one prefix.
-    endings = list(map(_plain, target.values)) or list(map(str, range(target.classes)))
-    groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for place, name in names.items():
-        if match := re.fullmatch(rf"([a-z]*?)({'|'.join(endings) if target.values else '[0-9]+'})", name):
-            groups[match[1]][match[2]].append(place)
-    for group in (group for group in groups.values() if group.keys() == set(endings)):
-        first, last = ([group[ending][end] for ending in endings] for end in (0, -1))
-        readings += [first] if first == last else [first, last]
-    if not readings and len(names) == 1 and len(target.values) <= 1 and not names[min(names)][-1].isdigit():
-        return [list(names)]
-    return readings
 
 
 def _named_columns(names: dict[int, str], target: Target, named: Sequence[str]) -> list[int]:

@@ -5,23 +5,27 @@ before that. It is never replaced: a rerun takes its secret, and so writes a fol
 """
 
 import ctypes
+import hashlib
 import logging
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import write_atomically, writing_to
 from expgen.publish.blinding import Key
 from expgen.publish.card import PICTURE_FILE
 from expgen.store.reader import UPLOAD_INDEX
+from expgen.store.upload import Index
 from expgen.store.writer import locked
 
 _CURRENT_FOLDER, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
+_DOCUMENTS = ("README.md", "croissant.json", PICTURE_FILE)
 
 
 def require_free(out: Path, key: Path | None, force: bool) -> None:
@@ -31,8 +35,34 @@ def require_free(out: Path, key: Path | None, force: bool) -> None:
         raise ExpgenError(f"{out} holds other files, which would be uploaded too: choose an empty --out")
     if taken and not force:
         raise ExpgenError(f"{out} holds a published dataset: use --force to replace it, or another --out")
+    if taken and (changed := _not_ours(out, _DOCUMENTS)):
+        raise _would_lose(out, changed)
     if key is not None and key.resolve().is_relative_to(out.resolve()):
         raise OptionError("--key must lie outside --out, or the labels would be uploaded")
+
+
+def _written(out: Path) -> dict[str, str]:
+    """The SHA-256 of each file that the last run wrote, by its name. An older index lists only the tables."""
+    with suppress(OSError, msgspec.DecodeError):
+        index = msgspec.json.decode((out / UPLOAD_INDEX).read_bytes(), type=Index)
+        names = {path.relative_to(out).as_posix() for path in (*out.glob("*"), *out.glob("data/*"))}
+        listed = {table.file: table.sha256 for table in index.tables} | index.files
+        return {name: digest for name, digest in listed.items() if name in names}
+    return {}
+
+
+def _not_ours(out: Path, wanted: Iterable[str]) -> list[str]:
+    """The files that a run would replace or delete, and that expgen did not write as they are now."""
+    written = _written(out)
+    touched = [name for name in sorted({*wanted, *written} - {UPLOAD_INDEX}) if (out / name).is_file()]
+    return [name for name in touched if hashlib.sha256((out / name).read_bytes()).hexdigest() != written.get(name)]
+
+
+def _would_lose(out: Path, names: list[str]) -> ExpgenError:
+    return ExpgenError(
+        f"--force replaces only what expgen wrote, and these files in {out} may hold your own work: "
+        f"{', '.join(names)}. Move them out of the folder, or choose another --out"
+    )
 
 
 def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
@@ -46,18 +76,19 @@ def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
     raise ExpgenError(f"{path} exists, and may be the only key to an earlier upload: move it, or choose another --key")
 
 
-def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | None) -> None:
+def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | None, force: bool) -> None:
     folder = out.resolve()
     workspace, is_current = folder.with_name(f".{folder.name}.publishing"), folder == Path.cwd()
     new, old = workspace / "new", workspace / "old"
     with locked(workspace), writing_to(out):
         try:
             _clear(new, old, folder)
+            require_free(out, None, force)  # another run may have finished meanwhile
+            if changed := _not_ours(out, files):
+                raise _would_lose(out, changed)
             _stage(new, folder, files)
             if key:
-                with writing_to(key[0]):
-                    key[0].parent.mkdir(parents=True, exist_ok=True)
-                    write_atomically(key[0], msgspec.json.encode(key[1]), mode=0o600)
+                _create_key(*key)
             if not folder.exists():
                 new.rename(folder)
             elif not _exchanged(new, folder):
@@ -71,6 +102,18 @@ def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | 
         logging.getLogger("expgen").warning("the current folder was replaced: enter it again to see the new files")
 
 
+def _create_key(path: Path, key: Key) -> None:
+    """Under a lock, so that of two runs with one --key, the second finds the key of the first."""
+    lock = path.with_name(f".{path.name}.lock")
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            if path.exists():
+                raise ExpgenError(f"another run has just written {path}: choose another --key")
+            write_atomically(path, msgspec.json.encode(key), mode=0o600)
+            lock.unlink(missing_ok=True)  # from here on, the key itself keeps every other run out
+
+
 def _clear(new: Path, old: Path, folder: Path) -> None:
     if old.exists() and not folder.exists():  # stopped between the two renames
         old.rename(folder)
@@ -82,8 +125,8 @@ def _stage(new: Path, folder: Path, files: Mapping[str, bytes]) -> None:
     """The author's own files, such as .git, come along. Old tables and pictures may show what is now blind."""
     if folder.exists():
         shutil.copytree(folder, new, symlinks=True, copy_function=_linked)
-    for stale in [*new.glob("data/*.parquet"), *new.glob(PICTURE_FILE)]:
-        stale.unlink()
+    for stale in _written(folder):
+        (new / stale).unlink()
     for name, content in files.items():
         (new / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(new / name, content)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -72,9 +73,16 @@ def publish(
     hidden = [name for name in data.splits if name in names or (name in STANDARD and MAIN in names)]
     if hidden and not target.arrays:
         raise ExpgenError(f"{store.name} has no labels, so there is nothing to hide")
+    if hidden and store.manifest["options"].get("seed", _GUESSABLE_SEEDS) < _GUESSABLE_SEEDS:
+        command = re.sub(r"--seed \d+", "--seed random", store.manifest.get("command") or "give the seed 'random'")
+        raise ExpgenError(
+            f"the seed of {dataset} can be guessed, and then anyone can make the hidden labels again. "
+            f"Make the dataset with a secret seed, and publish that: {command} --out DIR"
+        )
     earlier = key and destination.earlier_key(key, store.manifest["digest"], hidden)
     secret = earlier.secret if earlier else secrets.token_hex(16)
-    parquet.to_bytes(data.graphs.take([0]), ["first"])  # fails now if pyarrow is missing
+    if not all(map(find_spec, ("pyarrow", "huggingface_hub"))):
+        raise ExpgenError('publish needs the publish extra: run pip install ".[publish]" in expgen\'s folder')
     audit = _verified_audit(dataset, data, progress)
 
     ids = np.array([f"{name}-{position}" for name, split in store.splits.items() for position in range(len(split))])
@@ -104,15 +112,14 @@ def publish(
     files |= {PICTURE_FILE: picture} if picture else {}
     files["README.md"] = card(publication).encode()
     files["croissant.json"] = json.dumps(croissant(publication), indent=1).encode()
-    files[UPLOAD_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables)))
+    written = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    files[UPLOAD_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables, written)))
     deviations = {name: target.statistics[name]["std"] for name in target.values}
     identity = KEY_FORMAT, store.name, store.manifest["digest"], store.manifest.get("command")
     new_key = Key(*identity, target.paired, target.per_node, target.classes, deviations, answers, secret)
     if earlier and earlier.splits != answers:
         raise ExpgenError(f"{key} does not fit the graphs that it names: move it, or choose another --key")
-    destination.put_in_place(out, files, (key, new_key) if key and not earlier else None)
-    if hidden and store.manifest["options"].get("seed", _GUESSABLE_SEEDS) < _GUESSABLE_SEEDS:
-        log.warning("the seed is small enough to guess, and then the labels can be made again: use a 128-bit seed")
+    destination.put_in_place(out, files, (key, new_key) if key and not earlier else None, force)
     if not hidden and manifest["options"].get("seed", 0) >= _GUESSABLE_SEEDS:
         log.warning("the folder gives the seed, from which anyone can make the labels: --blind keeps it out")
     for warning in attribution.warnings():

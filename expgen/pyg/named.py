@@ -85,7 +85,7 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
 
 
 def load_published(name: str, split: str | None = None, transform: Transform = None, **options: Any) -> Any:
-    """Open "exp", "cexp", "csl", "sr25", "graph8c", "brec" or "triangle", as papers use them.
+    """Open "exp", "cexp", "csl", "sr25", "graph8c", "brec", "triangle" or "substructures", as papers use them.
 
     The files are taken from the folder $EXPGEN_DATA, or else downloaded once, and their hashes are checked.
     docs/evaluate.md gives each set's splits and labels. Other keywords are as for `load`.

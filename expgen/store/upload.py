@@ -37,6 +37,7 @@ class Index(msgspec.Struct):
     format: str
     manifest: Json
     tables: list[Table]
+    files: dict[str, str] = {}  # the SHA-256 of every other file that was written, by its name
 
 
 class _HeldSplit(Split):

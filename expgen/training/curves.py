@@ -21,7 +21,7 @@ def plot_curves(axes: Any, results: Sequence[Json], title: str | None, models: S
         scores = np.mean([[point["valid"] for point in run["curve"][:length]] for run in result["runs"]], axis=0)
         style = ("-", "--", "-.")[number % 3]  # models that cannot learn all lie on one line
         axes.plot(
-            range(1, length + 1),
+            [point["epoch"] for point in result["runs"][0]["curve"][:length]],
             scores,
             style,
             color=f"C{number % 10}",

@@ -40,12 +40,12 @@ class Examples:
             rows = view._view_positions() + start * any(view is other for other in others)
             self._places |= {row: (view, index) for index, row in enumerate(rows.tolist())}
         datasets = [view._data for view in (views[0], *others[:1])]
-        self._graphs = GraphSet.joined([replace(data.graphs, node_data={}, graph_data={}) for data in datasets])
-        self.num_nodes = self._graphs.num_nodes
+        self.graphs = GraphSet.joined([replace(data.graphs, node_data={}, graph_data={}) for data in datasets])
+        self.num_nodes = self.graphs.num_nodes
         self.corrupted = np.concatenate([d.graphs.graph_data.get("corrupted", np.zeros(len(d))) for d in datasets])
         items = np.array(sorted(self._places)).reshape(-1, self.target.graphs_per_item)
         fits, notes = model.fitting(self.num_nodes[items].max(1), self.target.item)
-        self.rows = items[fits].ravel()
+        self.rows, self.is_cut = items[fits].ravel(), not fits.all()
         self.warnings += [f"{note}, so the scores are not those of {self._data.name}" for note in notes]
         if not self.num_nodes[self.rows].all():
             raise ExpgenError(f"{self._data.name} holds a graph with no nodes, which no model can take")
@@ -54,12 +54,12 @@ class Examples:
         self.extremes = self.rows[np.argsort(self.num_nodes[self.rows], kind="stable")[[0, -1]]]
         view, index = self._places[self.extremes[1]]
         transforms = view.pre_transform, model.pre_transform, view.transform, model.transform
-        nodes = len(self.label_rows(self.extremes)) if self.target.per_node else None
         self.sample = Sample(
             view._untransformed(index),
             lambda item: applied(item, *transforms),
             lambda: self.items(self.extremes),
-            nodes,
+            self.sizes(self.extremes),
+            self.target.per_node,
         )
         self._labels = np.concatenate([data.target.labels(data.graphs) for data in datasets])
         with naming_size_limit(self.sample):
@@ -100,20 +100,20 @@ class Examples:
     def items(self, rows: Array) -> list[Any]:
         return list(map(self._item, rows.tolist()))
 
-    def _nodes(self, rows: Array) -> Array:
-        return ranges(self._graphs.node_bounds[rows], self.num_nodes[rows])
+    def sizes(self, rows: Array) -> list[int]:
+        return list(self.num_nodes[rows].tolist())
+
+    def nodes(self, rows: Array) -> Array:
+        """The places of these graphs' nodes among all nodes."""
+        return ranges(self.graphs.node_bounds[rows], self.num_nodes[rows])
 
     def label_rows(self, rows: Array) -> Array:
         """The places of these graphs' labels among all labels."""
-        return self._nodes(rows) if self.target.per_node else rows
+        return self.nodes(rows) if self.target.per_node else rows
 
     def labels(self, rows: Array) -> Array:
         """Places in `classes`, or rows of values."""
         return self._labels[self.label_rows(rows)]
-
-    def node_labels(self, rows: Array) -> Array:
-        """Node labels for the auxiliary loss."""
-        return np.asarray(self._data.graphs.node_data[str(self.target.node_labels)][self._nodes(rows)])
 
     def units(self, rows: Array) -> Array:
         """For each label, the number of its pair, or else of its graph."""
@@ -127,9 +127,8 @@ class Examples:
         }
         runs = self.target.division.runs(splits, self._labels, folds)
         if "test" in self._data.blind:  # a row of that name would pass for the blind split
-            own = "held out from " + " and ".join(
-                n for n in STANDARD if np.isin(splits.get(n, ()), runs[0]["test"]).any()
-            )
+            tested = np.concatenate([run["test"] for run in runs])
+            own = "held out from " + " and ".join(n for n in STANDARD if np.isin(splits.get(n, ()), tested).any())
             runs = [{own if name == "test" else name: rows for name, rows in run.items()} for run in runs]
         return [run | self._tested for run in runs]
 

@@ -3,22 +3,30 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+from torch import Tensor
+
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
-from expgen.models.calling import TUPLE_NOTE
+from expgen.graphs.colourful import Edges, in_copies
+from expgen.models.calling import SUM_NOTE, TUPLE_NOTE, Instance
 from expgen.models.checks import endings
-from expgen.models.first_call import ready, require_device
+from expgen.models.first_call import ready, require_device, takes
 from expgen.models.networks.settings import settings_of
 from expgen.models.randomness import private_randomness
+from expgen.models.recipe import LEARNED, Recipe, task_defaults
 from expgen.models.record import model_of
-from expgen.models.request import NETWORK_OPTIONS, Request
+from expgen.models.request import NETWORK_OPTIONS, PROTOCOL_OPTIONS, Request
+from expgen.placing.trial import Trial
 from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.terminal import Report
 from expgen.training.examples import Examples
+from expgen.training.heads import NODE_WIDTH, WithHeads, parts_of
 from expgen.training.predicting import as_class_scores
-from expgen.training.recipe import Recipe, task_defaults
 from expgen.training.trainer import Trainer
+
+_VALIDATION_PAIRS, _TEST_PAIRS, _ALPHA = 8, 24, 0.001  # for the untrained probe
 
 
 class TrainingJob:
@@ -35,30 +43,81 @@ class TrainingJob:
         among: Array | None,
     ) -> None:
         target = getattr(data, "_data", data).target
+        self._patterns: list[Edges] = []  # the parts of a motif whose copies give the node labels
         with private_randomness(0):
-            model = model_of(request, target, largest)
+            self._model = model = model_of(request, target, largest)
             self._examples = examples = Examples(model, data, test_on, among)
-            self._instance = instance = ready(model, examples.sample, examples.outputs, trains=True)
-            self._items = examples.sample.graphs()
+            self._items, with_nodes = examples.sample.graphs(), target.motif and model.training.get("node_labels", True)
+            self._instance = instance = self._ready(per_node=target.per_node or (with_nodes and takes(model, "per")))
+            if with_nodes and SUM_NOTE in instance.notes:
+                self._instance = instance = self._ready(per_node=True)
             instance.endings = endings(instance, self._items)
             with instance.evaluating():
-                outputs = instance(self._items, examples.sample.rows)
-        as_class_scores(outputs, examples)
-        if (outputs.size(1), instance.endings[0], target.metric) == (1, "non-negative", "accuracy"):
-            raise ExpgenError("the model's one output is never negative, so it is no logit: remove its last activation")
-        network = asdict(settings_of(request.source, target)) if request.is_built_in else {}
-        self._recipe = Recipe(**task_defaults(target) | network.get("training", {}) | protocol | model.training)
+                outputs = instance(self._items, examples.sample.sizes)
+            if with_nodes and instance.per_node:
+                self._patterns = parts_of(target.motif, min(NODE_WIDTH, outputs.size(1)))
+                self._instance = WithHeads(instance, outputs.size(1), len(self._patterns))
+            else:
+                _require_scores(outputs, instance, examples)
+                nodes = sum(examples.sample.sizes)
+                if with_nodes and instance.further and instance.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
+                    self._patterns = [target.motif]
+        self._recipe = Recipe.of(task_defaults(target, bool(self._patterns)) | protocol, model.training)
         require_device(self._recipe.device)
-        size = {name: (network | request.options)[name] for name in NETWORK_OPTIONS if network}
-        self._folds, self._settings = folds, asdict(self._recipe) | size | {"chosen": sorted(model.training)}
+        network = asdict(settings_of(request.source, target)) | request.options if request.is_built_in else {}
+        self._folds = folds
+        self._settings = asdict(self._recipe) | {name: network[name] for name in NETWORK_OPTIONS if network}
+        usual = asdict(Recipe.of(task_defaults(target, bool(self._patterns)) | protocol, {}))
+        changed = [name for name in PROTOCOL_OPTIONS if self._settings[name] != usual[name]]
+        if examples.is_cut:
+            self._settings["max_nodes"] = model.max_nodes
+            changed.append("max_nodes")
+        self._settings |= {
+            "changed": changed,
+            "node_loss": bool(self._patterns),
+            "heads": self._instance is not instance,
+        }
+
+    def _ready(self, per_node: bool) -> Instance:
+        examples = self._examples
+        width = NODE_WIDTH if per_node and examples.target.motif else examples.outputs
+        return ready(self._model, examples.sample._replace(per_node=bool(per_node)), width, trains=True)
 
     def __call__(self, seed: int, fold: int, report: Report) -> Json:
         runs, recipe, examples = self._examples.runs(self._folds), self._recipe, self._examples
+        parts, is_motif = runs[fold], bool(examples.target.motif)
         recipe = replace(recipe, time_budget=recipe.time_budget and recipe.time_budget / len(runs))
+        seems_blind = (
+            is_motif and recipe.stop_early and self._probe(seed, parts["valid"], _VALIDATION_PAIRS)["told_apart"] == 0
+        )
         with private_randomness(Stream.at(seed, fold).word() if fold else seed):
-            trainer = Trainer(examples, self._instance.fresh(self._items), recipe, runs[fold])
-            result = trainer.run(report)
-        result["record"] = {"seed": seed, "fold": fold} | result["record"]
-        notes = [note for note in self._instance.notes if note != TUPLE_NOTE or not examples.target.node_labels]
+            trained = examples.graphs.take(np.arange(parts["train"].max() + 1))
+            node_labels = in_copies(trained, self._patterns) if self._patterns else None
+            trainer = Trainer(examples, self._instance.fresh(self._items), recipe, parts, node_labels)
+            result = trainer.run(report, seems_blind)
+        record = result["record"] = {"seed": seed, "fold": fold} | result["record"]
+        tested = next(iter(record["test"]), None)
+        if is_motif and tested and record["test"][tested]["accuracy"] < LEARNED:
+            record["probe"] = self._probe(seed, parts[tested], _TEST_PAIRS)
+        notes = [note for note in self._instance.notes if note != TUPLE_NOTE or not self._patterns]
         warnings = list(dict.fromkeys(examples.warnings + trainer.warnings))
         return result | {"settings": self._settings, "warnings": warnings, "notes": notes}
+
+    def _probe(self, seed: int, rows: Array, pairs: int) -> Json:
+        """How many of the first pairs among these rows the untrained model tells apart, by the method of `place`."""
+        examples, graphs = self._examples, [self._examples.graphs[row] for row in rows[: 2 * pairs].tolist()]
+        model = replace(self._instance.model, pre_transform=None, transform=examples.sample.transform)
+        largest, pairs = max(graphs, key=lambda graph: graph.num_nodes), len(graphs) // 2
+        try:
+            with private_randomness(seed):
+                trial = Trial(model, largest, _ALPHA, pairs, np.array(examples.target.node_types))
+                found = sum(trial.compare(*pair).told_apart for pair in zip(graphs[::2], graphs[1::2], strict=True))
+        except ExpgenError as error:  # the score stands without the probe
+            return {"told_apart": None, "pairs": pairs, "error": str(error)}
+        return {"told_apart": found, "pairs": pairs}
+
+
+def _require_scores(outputs: Tensor, instance: Instance, examples: Examples) -> None:
+    as_class_scores(outputs, examples)
+    if (outputs.size(1), instance.endings[0], examples.target.metric) == (1, "non-negative", "accuracy"):
+        raise ExpgenError("the model's one output is never negative, so it is no logit: remove its last activation")

@@ -16,7 +16,7 @@ from expgen.models.weights import set_mode
 from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Examples
 
-_EVALUATION_NODES = 4000
+_EVALUATION_NODES = 1200  # in one batch. A model on pairs of nodes slows down on more
 
 
 def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
@@ -45,7 +45,9 @@ class Predictor:
             self._centre = known.mean(axis=0) * (instance.endings[0] != "non-negative")
             self._deviations = known.std(axis=0)
             statistics = {name: {"std": std} for name, std in zip(self._target.values, self._deviations, strict=True)}
-            self._target = replace(self._target, statistics=statistics)
+            self._target = (
+                self._target if self._target.has_fixed_scale else replace(self._target, statistics=statistics)
+            )
             self.metric = self.metric if self._deviations.any() else "mae"
         with private_randomness(0), instance.evaluating():
             self.is_random = not torch.allclose(self.logits(train[:4]), self.logits(train[:4]), rtol=1e-4, atol=1e-5)
@@ -53,7 +55,7 @@ class Predictor:
     def logits(self, rows: Array) -> Tensor:
         """Of one batch, in the mode that the model is in."""
         examples = self._examples
-        return as_class_scores(self._instance(examples.items(rows), len(examples.label_rows(rows))), examples)
+        return as_class_scores(self._instance(examples.items(rows), examples.sizes(rows)), examples)
 
     def wanted(self, rows: Array) -> Tensor:
         """The labels, in the form of the model's outputs."""

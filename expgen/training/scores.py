@@ -12,6 +12,7 @@ from expgen.metrics import NAMES as METRIC_NAMES
 from expgen.metrics import interval, score_text
 from expgen.store.manifest import Json
 from expgen.table import Grid, Tabular
+from expgen.training.motif_verdict import MEANINGS, protocol_text, run_text, verdict_of
 
 CONSTANT = "constant_normalised_mae"
 
@@ -32,6 +33,7 @@ class Scores(Tabular):
     constant: dict[str, float]  # by split: `metric` of the best constant prediction
     warnings: tuple[str, ...]
     notes: tuple[str, ...]  # how the model's output was read
+    verdict: str | None  # on a motif task: "learned", "separates" or "not separated"
 
     @classmethod
     def of(
@@ -79,7 +81,16 @@ class Scores(Tabular):
             constant,
             warnings,
             notes,
+            verdict_of(next(iter(test.values()))[main]["mean"], runs) if data.target.motif else None,
         )
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, and on a motif task the verdict, the protocol and what each run used of its budget."""
+        if self.verdict is None:
+            return list(self.notes)
+        motif = [f"{self.verdict}: {MEANINGS[self.verdict]}", protocol_text(self.settings), *map(run_text, self.runs)]
+        return [*self.notes, *(f"{self.model}: {text}" for text in motif)]
 
     def grid(self) -> Grid:
         return Comparison([self]).grid()
@@ -91,7 +102,7 @@ class Scores(Tabular):
         return asdict(self)
 
     def __str__(self) -> str:
-        remarks = [*(f"Warning: {warning}" for warning in self.warnings), *(f"Note: {note}" for note in self.notes)]
+        remarks = [*(f"Warning: {warning}" for warning in self.warnings), *(f"Note: {note}" for note in self.remarks)]
         return self.to_markdown() + "".join(f"\n{markdown.escaped(remark)}\n" for remark in remarks)
 
     def __repr__(self) -> str:
@@ -113,6 +124,8 @@ class Comparison(Tabular):
             for split, found in result.test.items():
                 ends = " to ".join(score_text(first, end) for end in found[first]["interval"])
                 cells = [score_cell(name, found.get(name)) for name in (first, *others)]
+                if result.verdict and split == next(iter(result.test)):
+                    cells[0] += f" {result.verdict}" + "†" * bool(result.settings["changed"])
                 rows.append(
                     [result.model, split, cells[0], ends, *cells[1:], score_text(first, result.constant[split])]
                 )
@@ -128,7 +141,8 @@ class Comparison(Tabular):
             "95% interval",
             *map(METRIC_NAMES.__getitem__, [*others, CONSTANT]),
         ]
-        return Grid(caption, header, [rows], names=2)
+        marked = any(result.verdict and result.settings["changed"] for result in self.results)
+        return Grid(caption, header, [rows], ["† The user changed the protocol of the motif task."] * marked, names=2)
 
     def csv_rows(self) -> list[list[Any]]:
         rows: list[list[Any]] = [

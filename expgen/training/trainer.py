@@ -1,7 +1,8 @@
-"""Training one model: the epoch is selected on validation, and only that epoch sees the test sets."""
+"""Training one model: validation alone chooses among epochs and attempts, and the test sets are read once."""
 
 import math
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from expgen.arrays import Array
 from expgen.errors import ExpgenError, called
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.checks import depends_on_batch
+from expgen.models.recipe import Recipe
 from expgen.models.weights import borrowed, checkpoint, set_mode, tensors_of
 from expgen.options import spelled
 from expgen.splits import Parts
@@ -21,11 +23,13 @@ from expgen.terminal import Report
 from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Examples
 from expgen.training.predicting import Predictor
-from expgen.training.recipe import Recipe
 
 TEST_DRAWS = 5
 
 _WARM_UP = 0.05  # the share of training in which the rate rises
+_SOLVED = 0.995  # validation accuracy
+_NODE_WEIGHT = 5
+_LARGEST_PRECONDITIONED = 512
 _DIVERGED_LOSS = 100  # guessing has a loss of 1 to 5
 _BATCH_NOTE = (
     "in eval mode, its output for a graph depends on the other graphs in the batch. Look for a mean over padding, a "
@@ -35,22 +39,30 @@ _BATCH_NOTE = (
 
 
 class Trainer:
-    def __init__(self, examples: Examples, instance: Instance, recipe: Recipe, parts: Parts) -> None:
+    def __init__(
+        self, examples: Examples, instance: Instance, recipe: Recipe, parts: Parts, node_labels: Array | None
+    ) -> None:
+        """`node_labels` has a row for each node of the dataset, for the auxiliary loss. A label of -1 is left out."""
         self.examples, self.instance, self.recipe, self.parts = examples, instance, recipe, parts
+        self._node_labels = node_labels
         self.target, self.warnings, self._class_weights = examples.target, list[str](), None
         self.predictor = Predictor(examples, instance, parts["train"])
         if self.target.metric == "rocauc":
             counts = np.bincount(examples.labels(parts["train"]), minlength=examples.outputs)
             self._class_weights = torch.tensor(1 / np.maximum(counts, 1))
 
-    def run(self, report: Report) -> Json:
-        """The run's record. For each test set, `shares` has the scores of its pairs or graphs in each draw."""
+    def run(self, report: Report, seems_blind: bool) -> Json:
+        """The run's record. For each test set, `shares` has the scores of its pairs or graphs in each draw.
+
+        `seems_blind` says that the untrained model separated no validation pair. If it still gives both graphs of each
+        such pair one output after a whole epoch, it has nothing to learn from, and training stops.
+        """
         module, predictor = self.instance.module, self.predictor
         start = hash(tuple(float(tensor.detach().double().sum()) for tensor in tensors_of(module)))
         # If the function hands out one object again and again, no fold may start from another's weights.
         with borrowed(module, self.instance.dtype, self.recipe.device):
             at_first = self._depends_on_batch()  # training can saturate the layer that mixes the graphs
-            record = self._train(report)
+            record = self._train(report, seems_blind)
             self.warnings += [_BATCH_NOTE] if at_first or self._depends_on_batch() else []
             tests = {name: rows for name, rows in list(self.parts.items())[2:] if self._can_score(rows)}
             # A randomised model's score is the mean of single draws, never a vote among them.
@@ -70,54 +82,82 @@ class Trainer:
 
     def _depends_on_batch(self) -> bool:
         rows = np.concatenate([self.examples.extremes, self.examples.rows[:: len(self.examples.rows) // 3 + 1]])
-        sizes = [len(self.examples.label_rows(row)) for row in rows[:, None]]
-        return depends_on_batch(self.instance, self.examples.items(rows), sizes)
+        return depends_on_batch(self.instance, self.examples.items(rows), self.examples.sizes(rows))
 
-    def _train(self, report: Report) -> Json:
-        """Leaves the model as it was after its best epoch."""
+    def _train(self, report: Report, seems_blind: bool) -> Json:
+        """Leaves the model as it was at the validation that is to be scored."""
         recipe, module, valid, metric = self.recipe, self.instance.module, self.parts["valid"], self.predictor.metric
-        betas = 0.9, 0.99 if self.target.node_labels else 0.999
-        optimiser = torch.optim.Adam(module.parameters(), betas=betas, foreach=True)
-        started, curve, best = time.monotonic(), [], None
-        for epoch in range(1, recipe.epochs + 1):
+        budget = sum(epochs for _, epochs in recipe.attempts)
+        spent: float = 0
+        started, curve, best, stop = time.monotonic(), list[Json](), None, False
+        for rate, epochs in recipe.attempts:
+            restart, earlier = checkpoint(module), spent
             try:
-                loss = self._epoch(optimiser, epoch, started)
-                logits = self.predictor.predict(valid)
-            except NotFiniteError as error:
-                if best is None:
-                    raise ExpgenError(f"in the first epoch {error}, so training diverged: {_lower_rate()}") from None
+                for done, loss in self._training(rate, epochs, started):
+                    logits, spent = self.predictor.predict(valid), earlier + done
+                    score, valid_loss = (
+                        metrics.means(self.predictor.shares(logits, valid))[metric],
+                        self._loss(logits, valid),
+                    )
+                    merits = {"best": -score if self.target.values else score, "last": spent, "lowest loss": 0}
+                    merit = merits[recipe.scored], -float(valid_loss)
+                    curve.append({"epoch": spent, "train_loss": round(loss, 5), "valid": round(score, 5)})
+                    if best is None or merit > best[0]:
+                        best = merit, checkpoint(module), {"best_epoch": spent, "valid": score, "learning_rate": rate}
+                    detail = f"loss {loss:.3g}, validation {metrics.score_text(metric, score)}"
+                    report("epoch", spent, budget, detail)
+                    solved = (
+                        recipe.stop_early and metric == "accuracy" and score >= _SOLVED and not self.predictor.is_random
+                    )
+                    blind = seems_blind and spent == 1 and torch.equal(logits[::2], logits[1::2])
+                    if stop := solved or blind or time.monotonic() - started >= (recipe.time_budget or math.inf):
+                        break
+            except NotFiniteError:
                 loss = math.inf
+            if stop:
                 break
-            score = metrics.means(self.predictor.shares(logits, valid))[metric]
-            merit = -score if self.target.values else score, -float(self._loss(logits, valid))
-            curve.append({"epoch": epoch, "train_loss": round(loss, 5), "valid": round(score, 5)})
-            if best is None or merit > best[0]:
-                best = merit, epoch, checkpoint(module)
-            report("epoch", epoch, recipe.epochs, f"loss {loss:.3g}, validation {metrics.score_text(metric, score)}")
-            if time.monotonic() - started >= (recipe.time_budget or math.inf):
-                break
-        assert best is not None
+            restart()
+        if best is None:
+            raise ExpgenError(
+                f"in the first epoch the model gave NaN or infinity, so training diverged: {_lower_rate()}"
+            )
         if loss > _DIVERGED_LOSS:
-            self.warnings.append(f"training diverged, and the best epoch until then is scored: {_lower_rate()}")
-        best[2]()
-        seconds = round(time.monotonic() - started, 1)
-        return {"best_epoch": best[1], "valid": abs(best[0][0]), "seconds": seconds, "curve": curve}
+            self.warnings.append(f"training diverged, and an epoch before that is scored: {_lower_rate()}")
+        best[1]()
+        return best[2] | {"epochs": spent, "seconds": round(time.monotonic() - started, 1), "curve": curve}
 
-    def _epoch(self, optimiser: torch.optim.Optimizer, epoch: int, started: float) -> float:
-        """The mean loss."""
-        recipe, losses = self.recipe, list[float]()
-        steps = shuffled_batches(self.parts["train"], self.target.graphs_per_item, recipe.batch_size)
-        set_mode(self.instance.module, True)
-        for number, batches in enumerate(steps):
-            # The rate decays with whichever runs out first, epochs or time.
-            spent = (time.monotonic() - started) / (recipe.time_budget or math.inf)
-            done = max((epoch - 1 + number / len(steps)) / recipe.epochs, spent)
-            if losses and done >= 1:
-                break
-            rise = min(1, done / _WARM_UP + 0.01) if self.target.node_labels else 1
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * rise * (1 + math.cos(math.pi * min(done, 1))) / 2
-            losses.append(self._step(optimiser, batches))
-        return float(np.mean(losses))
+    def _training(self, rate: float, epochs: int, started: float) -> Iterator[tuple[float, float]]:
+        """One attempt. It pauses for each validation, with the epochs so far and the recent mean loss."""
+        recipe, optimiser = self.recipe, self._optimiser()
+        for epoch in range(epochs):
+            steps = shuffled_batches(self.parts["train"], self.target.graphs_per_item, recipe.batch_size)
+            stretches = np.array_split(np.arange(len(steps)), min(recipe.validations, len(steps)))
+            for stretch, numbers in enumerate(stretches, 1):
+                set_mode(self.instance.module, True)
+                losses: list[float] = []
+                for number in numbers.tolist():
+                    # The rate decays with whichever runs out first, epochs or time.
+                    time_used = (time.monotonic() - started) / (recipe.time_budget or math.inf)
+                    done = max((epoch + number / len(steps)) / epochs, time_used)
+                    if losses and done >= 1:
+                        break
+                    rise = min(1, done / _WARM_UP + 0.01) if recipe.schedule == "warm-up" else 1
+                    decay = 1 if recipe.schedule == "constant" else (1 + math.cos(math.pi * min(done, 1))) / 2
+                    optimiser.param_groups[0]["lr"] = rate * rise * decay
+                    losses.append(self._step(optimiser, steps[number]))
+                yield (
+                    epoch + 1 if stretch == len(stretches) else round(epoch + stretch / len(stretches), 2),
+                    float(np.mean(losses)),
+                )
+
+    def _optimiser(self) -> torch.optim.Optimizer:
+        weights = [weight for weight in self.instance.module.parameters() if weight.requires_grad]
+        if self.recipe.optimiser == "adam":
+            return torch.optim.Adam(weights, foreach=True)
+        # SOAP (Vyas et al. 2024) magnifies the faint directions of the gradient, in which a pair's graphs differ.
+        from pytorch_optimizer import SOAP
+
+        return SOAP(weights, betas=(0.9, 0.99), weight_decay=0, max_precondition_dim=_LARGEST_PRECONDITIONED)
 
     def _step(self, optimiser: torch.optim.Optimizer, batches: Array) -> float:
         outputs = [(self.predictor.logits(rows), self._node_loss(rows)) for rows in batches]
@@ -135,16 +175,13 @@ class Trainer:
 
     def _node_loss(self, rows: Array) -> Tensor | float:
         """The loss of the node scores that the model's last call gave beside its graph scores."""
-        if not (self.target.node_labels and self.recipe.node_labels and self.instance.further):
+        if self._node_labels is None:
             return 0.0
-        scores, labels = self.instance.further[0], torch.from_numpy(self.examples.node_labels(rows))
-        if scores.shape not in ((len(labels),), (len(labels), 1), (len(labels), 2)):
-            self.warnings.append(
-                "its second output is not one logit or two scores for each node, so node_y is not used"
-            )
-            return 0.0
-        logits = scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores.flatten()
-        return functional.binary_cross_entropy_with_logits(logits, labels.to(logits))
+        scores, labels = self.instance.further[0], torch.from_numpy(self._node_labels[self.examples.nodes(rows)])
+        logits = scores.reshape(len(labels), -1)
+        logits = logits[:, 1:] - logits[:, :1] if logits.size(1) > labels.size(1) else logits  # two class scores
+        labels = labels.to(logits)
+        return _NODE_WEIGHT * functional.binary_cross_entropy_with_logits(logits[labels >= 0], labels[labels >= 0])
 
     def _loss(self, outputs: Tensor, rows: Array, class_weights: Tensor | None = None) -> Tensor:
         wanted = self.predictor.wanted(rows).to(outputs.device)

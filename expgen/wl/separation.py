@@ -1,5 +1,6 @@
 """The claim made of a pair: equivalent under some tests, and separated by another."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -7,8 +8,8 @@ from itertools import count
 from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.wl.base import WLTest
-from expgen.wl.checker import first_round, level_above_one
-from expgen.wl.registry import LADDER, level_test, named_test, refines, strongest
+from expgen.wl.checker import equivalent, first_round, level_above_one
+from expgen.wl.registry import LADDER, level_test, named_test, refines, strongest, weakest
 
 NEVER = -1
 """The stored round of a test that does not separate a pair."""
@@ -95,7 +96,8 @@ class Separation:
         The level is 0 if none up to 4 separates the pair.
         """
         tests = {"rounds": self.separated_by} | {array: named_test(name) for name, array in PROFILE_ARRAYS.items()}
-        rounds = {array: _round(test, one, other) for array, test in tests.items()}
+        blind = [test for test in tests.values() if any(refines(above, test) for above in self.equivalent_under)]
+        rounds = {array: None if test in blind else _round(test, one, other) for array, test in tests.items()}
         highest = self.separated_by.level or _HIGHEST_STORED_LEVEL
         level = 2 if rounds["round_2-fwl"] is not None else _level_above_one(one, other, highest) or 0
         return {"level": level} | {array: NEVER if found is None else found for array, found in rounds.items()}
@@ -103,3 +105,12 @@ class Separation:
     def __str__(self) -> str:
         below = " and ".join(test.label for test in self.equivalent_under)
         return (f"equivalent under {below} and " if below else "") + f"separated by {self.separated_by.label}"
+
+
+def lost_without_colours(one: Graph, other: Graph, stored: Mapping[str, int], separated_by: str | None) -> str | None:
+    """A test that separates the pair according to its stored values, and that no longer does once colours are gone."""
+    one, other = (Graph(graph.num_nodes, graph.edges) for graph in (one, other))
+    claimed = [named_test(name) for name, array in PROFILE_ARRAYS.items() if stored.get(array, NEVER) >= 0]
+    claimed += [level_test(stored["level"])] if stored["level"] > 0 else []
+    claimed += [named_test(separated_by)] if separated_by else []
+    return next((test.name for test in weakest(claimed) if equivalent(one, other, test=test.name)), None)

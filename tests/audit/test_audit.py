@@ -9,7 +9,6 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from expgen.audit.inputs import as_collection
 from helpers import pairs_of, stored, witnesses
 from oracles import naive_cfi, naive_round
 from torch_geometric.transforms import AddRandomWalkPE
@@ -20,7 +19,8 @@ from expgen import Graph
 from expgen.audit import findings
 from expgen.audit.separation import best_accuracy
 from expgen.audit.shortcuts import return_probabilities
-from expgen.audit.tables import probe_groups
+from expgen.audit.tables import statistic_groups
+from expgen.data import open as open_data
 from expgen.drawing.alignment import aligned
 from expgen.graphs.cores import core_masks
 from expgen.graphs.isomorphism import isomorphic
@@ -28,7 +28,7 @@ from expgen.pyg import ExpDataset
 
 
 def ladder(found, field="separated"):
-    return [entry[field] for entry in found["levels"]]
+    return [entry[field] for entry in found["tests"] if entry["test"] in ("1-wl", "swl", "2-fwl", "3-fwl")]
 
 
 def test_the_published_pickle(reference):
@@ -50,7 +50,7 @@ def test_the_published_text_file(reference):
         0,
     ]
     assert (found["formulas"]["checked"], found["formulas"]["wrong_labels"]) == (1200, [])
-    assert ladder(found) == [0, 600, 600] and found["levels"][2]["rounds"] == {"2": 600}
+    assert ladder(found) == [0, 600, 600] and found["tests"][-1]["rounds"] == {"2": 600}
 
 
 def test_the_published_triangle_files(reference):
@@ -97,11 +97,6 @@ def test_every_test_gets_a_count_and_a_ceiling(cli):
         assert (entry["separated"], entry["pairs"]) == (count, 11)
         assert entry["best_accuracy"] == round((11 + count) / 22, 4)
     assert found["profiles"] == dict.fromkeys([*list(witnesses())[:-1], "none"], 1)
-    assert [(entry["level"], entry["test"]) for entry in found["levels"]] == [
-        (1, "1-wl"),
-        ("marked", "swl"),
-        (2, "2-fwl"),
-    ]
 
 
 def test_all_against_all_agrees_with_the_oracle():
@@ -125,7 +120,7 @@ def test_whitened_walks_leak_on_searched_pairs_and_nothing_does_from_pswl_up(mad
     searched = expgen.audit_dataset(made(family="searched", pairs=150, balance=False), max_level=1)["shortcuts"]["all"]
     assert searched["random_walks"]["single_graph"]["logistic_regression"] > 0.7
     hidden = expgen.audit_dataset(made(family="tseitin", pairs=12, equivalent_under="pswl"), max_level=1)
-    for group in probe_groups(hidden["shortcuts"]["all"]).values():
+    for group in statistic_groups(hidden["shortcuts"]["all"]).values():
         assert {group["single_graph"]["best"], group["in_pair_differences"]["best"], *group["statistics"].values()} == {
             0.5
         }
@@ -227,6 +222,6 @@ def test_the_page_renders_in_a_browser_with_no_network(cli, made, tmp_path):
 
 def test_worker_processes_change_no_finding(made, monkeypatch):
     monkeypatch.setattr(findings, "WORTH_A_POOL", 0)
-    data = as_collection(made(pairs=10).path)
+    data = open_data(made(pairs=10).path)
     alone, shared = (findings.findings(data, 1, "auto", parallel=parallel) for parallel in (False, True))
     assert alone["shortcuts"] and shared == alone

@@ -42,11 +42,13 @@ def test_just_the_planar_graphs_have_no_crossings(source):
 )
 def test_planar_pairs_are_drawn_without_crossings(made, options):
     graphs = stored(made(**options))
-    for number, pair in enumerate(pairs_of(graphs)[:3]):
+    assert crossing_pairs(np.random.default_rng(0).random((graphs[0].num_nodes, 2))[graphs[0].edges]) > 0
+    for number, pair in enumerate(pairs_of(graphs)[:2]):
         figure = pictures.draw_pair(graphs, Target(), (2 * number, 2 * number + 1), None)
         for axes, graph in zip(figure.axes, pair, strict=True):
             segments = axes.collections[0].get_segments()
-            assert len(segments) == graph.num_edges and crossing_pairs(segments) == 0 and not axes.get_title()
+            assert len(segments) == graph.num_edges and crossing_pairs(segments) == 0
+            assert len(np.unique(np.concatenate(segments), axis=0)) == graph.num_nodes  # no two nodes in one place
 
 
 def test_graphs_that_share_no_plane_drawing_keep_most_nodes_in_place():
@@ -67,17 +69,18 @@ def test_nodes_with_the_same_distances_do_not_hide_each_other():
 def test_titles_can_be_left_out_and_pdfs_have_truetype_fonts(cli, made, tmp_path):
     cli("draw --no-title --out a.svg", made(pairs=10))
     cli("draw --out a.pdf", made(pairs=10))
+    cli("draw --out titled.svg", made(pairs=10))
+    titles = [
+        [words in (tmp_path / name).read_text() for words in ("expgen-classic", "graph 0")]
+        for name in ("a.svg", "titled.svg")
+    ]
     content = (tmp_path / "a.pdf").read_bytes()
-    assert (
-        "expgen-classic" not in (tmp_path / "a.svg").read_text()
-        and b"/Type3" not in content
-        and b"/FontFile2" in content
-    )
+    assert titles == [[False, False], [True, True]] and b"/Type3" not in content and b"/FontFile2" in content
 
 
 def test_a_model_keeps_its_colour_across_panels():
     def result(model):
-        return {"model": model, "metric": "accuracy", "runs": [{"curve": [{"valid": 0.5}]}]}
+        return {"model": model, "metric": "accuracy", "runs": [{"curve": [{"epoch": 1, "valid": 0.5}]}]}
 
     panels = pictures.new_figure(4, 2).subplots(1, 2)
     for axes, models in zip(panels, ("abc", "ca"), strict=True):

@@ -52,7 +52,16 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
     own, weak, strong = rows(found).values()
     classes = Counter(nx.weisfeiler_lehman_graph_hash(graph, iterations=6) for graph in SMALL)
     unseparated = str(sum(size * (size - 1) // 2 for size in classes.values()))
-    shown = ("EXP", "CEXP", "CSL", "SR25", "graph8c", "BREC", "Triangle", "Triangle, 100 nodes")
+    shown = (
+        "EXP",
+        "CEXP",
+        "CSL",
+        "SR25 accuracy",
+        "graph8c",
+        "BREC",
+        "Triangle",
+        "Triangle, 100 nodes, other training graphs",
+    )
     assert [weak[name] for name in shown] == ["50.0%", "75.0%", "10.0%", "93.3%", unseparated, "0", "0.500", "0.500"]
     assert [strong[name] for name in shown] == ["100.0%"] * 4 + ["0", "7", "1.000", "1.000"]
     assert strong["Count"] == "0.000" and float(own["Count"]) >= float(weak["Count"]) > 0
@@ -73,7 +82,9 @@ def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tm
     assert not (tmp_path / "data").exists()
     outcome = cli("evaluate --model m.py:failing --model gin --on sr25 --epochs 1 --json")
     assert outcome.status == 1 and "backward pass" in outcome.err
-    assert rows(outcome.json)["m.py:failing"]["SR25"] == "failed" and rows(outcome.json)["GIN"]["SR25"].endswith("%")
+    assert rows(outcome.json)["m.py:failing"]["SR25 accuracy"] == "failed" and rows(outcome.json)["GIN"][
+        "SR25 accuracy"
+    ].endswith("%")
     assert cli("evaluate --model gin --on zinc").refused("exp, cexp", "zinc")
     assert cli("evaluate --model gin --table t.pdf").refused(".tex")
 

@@ -8,11 +8,14 @@ from torch_geometric.data import Data
 from torch_geometric.datasets import TUDataset
 
 import expgen
+from expgen import ExpgenError
 from expgen.data import open as open_data
+from expgen.dataset import Dataset
 from expgen.engine.schedule import Schedule
-from expgen.formats.export import WRITERS
+from expgen.formats.export import WRITERS, export
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.kinds.formula_pairs.families.classic import Classic
 from expgen.pyg import PlanarSATPairsDataset
@@ -35,7 +38,7 @@ def contents(collection, plain=False):
 @pytest.mark.parametrize("name", WRITERS)
 def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
     outcome = cli(f"export --format {name} --out out", made(**PAIRS))
-    assert outcome.status == 0 and ("node types are lost" in outcome.err) == (name == "graph6")
+    assert outcome.status == 0 and ("node types are left out" in outcome.err) == (name == "graph6")
     expected = contents(open_data(made(**PAIRS)), name == "graph6")
     if name == "graphsat":
         extra = contents(open_data(tmp_path / "out" / "extrapolation-70-80"))
@@ -51,14 +54,16 @@ def test_node_tasks_read_back(cli, made, tmp_path, name):
     assert contents(open_data(tmp_path / "out"), name == "graph6") == contents(open_data(dataset), name == "graph6")
 
 
-def test_stock_tudataset_opens_it_and_a_stale_cache_is_flagged(cli, made, tmp_path):
+def test_stock_tudataset_opens_it_and_a_stale_cache_never_stays(cli, made, tmp_path):
     assert "TUDataset('out', 'EXP')" in cli("export --format tu --out out --name EXP", made(pairs=10)).out
     dataset = TUDataset(str(tmp_path / "out"), "EXP")
     assert as_graphs(list(dataset)) == list(stored(made(pairs=10))) and dataset.y.tolist() == [1, 0] * 10
     before = snapshot(tmp_path / "out")
     assert cli("export --format tu --out out --name EXP", made(**PAIRS)).refused("--force")
     assert snapshot(tmp_path / "out") == before
-    assert "processed is stale" in cli("export --format tu --out out --name EXP --force", made(**PAIRS)).err
+    assert cli("export --format tu --out out --name EXP", made(pairs=10)).refused("processed", "--force")
+    assert cli("export --format tu --out out --name EXP --force", made(**PAIRS)).status == 0
+    assert len(TUDataset("out", "EXP")) == len(open_data(made(**PAIRS))) != 20
 
 
 def test_graphsat_is_read_as_old_code_reads_it(cli, made, tmp_path):
@@ -105,3 +110,13 @@ def test_an_export_does_not_depend_on_the_shards(cli, made, tmp_path, monkeypatc
         assert cli(f"export --format {name} --name X --out {out}", source).status == 0
     assert contents(open_data("joined")) == contents(open_data("whole"))
     assert name in ("graphsat", "text") or snapshot("joined") == snapshot("whole")
+
+
+def test_graph6_is_refused_where_a_level_rests_on_the_node_types(tmp_path):
+    """These two hexagons differ in their colours alone."""
+    hexagon = list(nx.cycle_graph(6).edges)
+    pair = [Graph(6, hexagon, colours) for colours in ([0, 0, 0, 1, 1, 1], [0, 1] * 3)]
+    graphs = GraphSet.of(pair).with_data(graphs={"y": np.array([1, 0]), "level": np.array([1, 1])})
+    with pytest.raises(ExpgenError, match="without them 1-wl no longer separates"):
+        export(Dataset.foreign("pair", "graphs", graphs, {}), "graph6", tmp_path / "out", "X")
+    assert not (tmp_path / "out").exists()

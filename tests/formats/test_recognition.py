@@ -14,48 +14,7 @@ def size(cli, *arguments):
     return found["nodes"]["max"], sum(int(degree) * count for degree, count in found["degrees"].items()) // 2
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0 1 2\n1 2\n",
-        "0 1 2\n1 3 4\n",
-        "0 1 3\n1 2 4\n2 3 5\n",
-        "Dear reader, hello\nthis is no graph at all\n",
-        "hello world\ngood morning\n",
-        "1 -2 0\n2 3 0\n",
-        "1 2 0\n1 3 0\n",
-        "1 0\n-2 0\n",
-    ],
-)
-def test_what_is_not_clearly_an_edge_list_is_refused(cli, tmp_path, text):
-    (tmp_path / "a.txt").write_text(text)
-    assert cli("audit a.txt").refused("a.txt", "--input-format")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0 1\n1 2\n",
-        "0\t1\n1 2\n",
-        "0, 1\n1, 2\n",
-        "0 1 0.5\n1 2 2\n",
-        "0 1 0,5\n1 2 1,5\n",
-        "1 0 7\n1 2 3\n",
-        "0 1 1\n1 2 1\n",
-        "% sym\nann bo\nbo cy\n",
-        "Ann Lee\tBo\nBo\tCy\n",
-        "My graph\nleft\tright\n0\t1\n1\t2\n",
-        "source|target|kind\na|b|x\nb|c|y\n",
-        "0 1 {'w': 1, 'k': 2}\n1 2 {}\n",
-    ],
-)
-def test_ordinary_edge_lists_need_no_name(cli, tmp_path, text):
-    (tmp_path / "a.txt").write_text(text)
-    assert size(cli, "a.txt") == (3, 2)
-
-
-def test_the_user_can_name_the_format(cli, inputs, tmp_path):
-    assert cli("audit", inputs / "adjacency-list.txt").refused("--input-format")
+def test_the_user_can_name_the_format(cli, tmp_path):
     (tmp_path / "a.txt").write_text("0 1 5\n1 2 7\n")
     assert size(cli, "--input-format", "edge-list", "a.txt") == (3, 2)
     assert cli("audit a.txt --input-format dimacs").refused("p cnf")

@@ -44,7 +44,7 @@ def test_rounding_never_separates_a_graph_from_its_relabelled_copy(made, steps, 
 @pytest.mark.parametrize(("steps", "separated"), [(2, 0), (8, 40)])
 def test_the_audit_sees_real_differences_in_float_features_only(made, steps, separated):
     dataset = ExpDataset(made(pairs=40), transform=T.AddRandomWalkPE(steps, attr_name=None))
-    assert expgen.audit_dataset(dataset, max_level=1)["levels"][0]["separated"] == separated
+    assert expgen.audit_dataset(dataset, max_level=1)["tests"][0]["separated"] == separated
 
 
 def test_small_real_differences_count_and_a_dense_spread_is_refused():

@@ -8,18 +8,26 @@ from itertools import product
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import assign, copy_of, forge, pairs_of, repeat_first_item, stored
+from helpers import SECRET, assign, copy_of, forge, pairs_of, repeat_first_item, stored
 from oracles import naive_round, wl_hash
 from torch_geometric.datasets import TUDataset
 
 import expgen
+from expgen import Graph
+from expgen.data import open as open_data
+from expgen.evaluation.motif_suite import TASKS
 from expgen.graphs import colourful
+from expgen.graphs.cfi import cfi_pair
+from expgen.graphs.cores import ComponentClasses
 from expgen.kinds.motifs import certify, pairs
+from expgen.kinds.motifs.kind import MotifVerifier
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.kinds.verifier import Item
 from expgen.pyg import load
 from expgen.store.reader import Store
 
 SWL = {"kind": "motif", "step": "swl", "pairs": 48}
+BLIND = SWL | {"pairs": 12, "extrapolate": "none", "seed": SECRET}
 DIGESTS = {
     "rwse": "0e82d6b0380c0c91",
     "swl": "74f206836cf2ff3d",
@@ -139,7 +147,9 @@ def test_verify_catches_a_planted_fault(made, cli, tmp_path, change, expected):
 
 
 def test_verify_catches_a_fault_in_the_code_that_made_the_labels(cli, monkeypatch):
-    monkeypatch.setattr(certify, "in_a_copy", lambda blocks: np.roll(colourful.in_a_copy(blocks), 1))
+    monkeypatch.setattr(
+        certify, "in_copies", lambda *given: colourful.in_copies(*given) * (given[0].colours > 0)[:, None]
+    )
     assert "node_y" in cli("verify", expgen.make_motif(6, step="rwse", out="wrong")).out
 
 
@@ -155,7 +165,7 @@ def test_every_command_takes_it(made, cli, tmp_path):
 
 
 def test_a_blind_split_hides_the_node_labels_and_is_scored(made, cli, tmp_path):
-    assert cli("publish --out upload --blind test --key key.json", made(**SWL)).status == 0
+    assert cli("publish --out upload --blind test --key key.json", made(**BLIND)).status == 0
     edges, rows = motif_of(PATTERNS["swl"]).edges, ["id,prediction"]
     for item in load("upload", "test"):
         assert set(item.keys()) == {"x", "edge_index", "id"}
@@ -167,8 +177,8 @@ def test_a_blind_split_hides_the_node_labels_and_is_scored(made, cli, tmp_path):
 
 def test_the_picture_of_a_blind_graph_marks_no_copy(made, cli, monkeypatch):
     monkeypatch.setattr("expgen.drawing.pictures.one_copy", lambda *_: pytest.fail("the label was drawn"))
-    blind = " ".join(f"--blind {split}" for split in Store(made(**SWL).path).splits)
-    assert cli(f"publish --out upload --key key.json {blind}", made(**SWL)).status == 0
+    blind = " ".join(f"--blind {split}" for split in Store(made(**BLIND).path).splits)
+    assert cli(f"publish --out upload --key key.json {blind}", made(**BLIND)).status == 0
 
 
 def test_a_run_resumes_after_its_training_split(made, tmp_path):
@@ -181,3 +191,25 @@ def test_a_run_resumes_after_its_training_split(made, tmp_path):
     stages = []
     resumed = expgen.make_motif(48, step="swl", out=tmp_path, progress=lambda stage, *_: stages.append(stage))
     assert stages[0] == "test" and resumed.manifest == made(**SWL).manifest
+
+
+def test_unique_cores_removes_an_overlap_that_the_audit_sees_and_verify_catches(made, cli):
+    def shared_cores(dataset):
+        found = ComponentClasses(open_data(dataset).graphs).core_ids()
+        return len(found) - len(set(found))
+
+    options = {"kind": "motif", "step": "rwse", "pairs": 240, "extrapolate": "none"}
+    assert shared_cores(made(**options)) > 0 == shared_cores(made(**options, unique_cores=True))
+    manifest, graphs = made(**options, unique_cores=True).manifest, stored(made(**options), "train")
+    verifier = MotifVerifier(manifest)
+    verifier.begin_shard("train", graphs, 0)
+    items = (
+        Item("train", n, str(n), graphs.take([2 * n, 2 * n + 1]), list(pair)) for n, pair in enumerate(pairs_of(graphs))
+    )
+    assert "no repeats" in (claim for item in items for claim, _ in verifier.item_faults(item))
+
+
+def test_lfwl_does_not_separate_the_second_task_of_sswl():
+    *pair, colours = cfi_pair(Graph(8, motif_of(TASKS["sswl-only"]).edges))
+    pair = [Graph(len(colours), graph.edges, colours).to_networkx() for graph in pair]
+    assert [naive_round(pair, test) is not None for test in ("gswl", "lfwl", "sswl")] == [False, False, True]

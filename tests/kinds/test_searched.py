@@ -5,7 +5,7 @@ from helpers import stored
 from oracles import naive_wl, wl_hash
 
 import expgen
-from expgen.audit.shortcuts import probe_pairs
+from expgen.audit.shortcuts import pair_shortcuts
 from expgen.graphs import statistics
 
 
@@ -23,7 +23,7 @@ def test_balancing_removes_a_bias_that_is_there_without_it(made):
     for balance in (False, True):
         dataset = made(family="searched", pairs=150, balance=balance)
         graphs = stored(dataset)
-        probe = probe_pairs(statistics.cheap_statistics(graphs), graphs.graph_data["y"], statistics.NAMES)
+        probe = pair_shortcuts(statistics.cheap_statistics(graphs), graphs.graph_data["y"], statistics.NAMES)
         found[balance] = probe["single_graph"]["best"], max(probe["statistics"].values())
         assert dataset.manifest["splits"][0]["summary"]["bias"]["worst_share"] == pytest.approx(
             found[balance][1], abs=2e-4

@@ -8,7 +8,7 @@ from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 
 import expgen
 from expgen.graphs.graph import subgraph
-from expgen.kinds.csl import csl
+from expgen.kinds.csl import plan as csl
 from expgen.kinds.formula_pairs.families import FAMILIES
 from expgen.kinds.node_tasks import labels
 from expgen.kinds.node_tasks.certify import RegularSource

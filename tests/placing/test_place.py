@@ -179,7 +179,7 @@ def test_the_command(cli, tmp_path):
     for arguments, words in [
         ("model.py:build", "ConstantFeatures(nodes=9)"),
         ("model.py:other", "defines no"),
-        ("model.py", "FILE.py:NAME"),
+        ("model.py", "FILE.py:FUNCTION"),
         ("absent.py:build", "no such file"),
         ("bad.py:build", "bad.py, line 1"),
         ("model.py:build --plot a.bmp", ".svg"),

@@ -5,7 +5,8 @@ import os
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import assign, copy_of, forge, snapshot, stored
+from helpers import SECRET, assign, copy_of, forge, snapshot, stored
+from huggingface_hub import DatasetCard
 from oracles import naive_satisfiable
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
@@ -19,7 +20,6 @@ from expgen.publish import folder
 from expgen.publish.attribution import Attribution
 from expgen.pyg import load
 
-SECRET = 161803398874989484820458683436563811772
 PAIRS = {"pairs": 40, "corrupt": 0.5, "seed": SECRET, "extrapolate": ("70:72x2",)}
 KINDS = {
     "pairs": {"pairs": 20, "extrapolate": ("70:80x2",)},
@@ -29,6 +29,7 @@ KINDS = {
     "counts": {"kind": "count", "graphs": 12, "extrapolate": ("30x4",)},
     "graph counts": {"kind": "count", "graphs": 6, "extrapolate": (), "per": "graph", "pattern": "cycle-5"},
 }
+KINDS = {name: options | {"seed": SECRET} for name, options in KINDS.items()}
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_the_real_clients_read_it(upload, tmp_path, monkeypatch):
 def test_the_card_is_computed_and_no_file_gives_the_seed(upload, made, cli):
     text = (upload / "out" / "README.md").read_text()
     expected = [
-        'license: "cc-by-4.0"',
+        "license: cc-by-4.0",
         made(**PAIRS).digest,
         "| 1-wl | 21/42 | 63 | 75.0% |",
         "Statistics that leak: ",
@@ -96,7 +97,7 @@ def test_the_card_is_computed_and_no_file_gives_the_seed(upload, made, cli):
 
 
 def test_nothing_published_predicts_the_label(made, cli, quick):
-    assert "small enough to guess" in cli("publish --out out --blind main --key key", made()).err
+    assert cli("publish --out out --blind main --key key", made(pairs=200, seed=SECRET)).status == 0
     with open("key") as file:
         answers = json.load(file)["splits"]["train"]
     table = pq.read_table("out/data/train.parquet").to_pydict()
@@ -115,7 +116,7 @@ def test_nothing_published_predicts_the_label(made, cli, quick):
         assert mannwhitneyu(*(np.array(values)[labels == label] for label in (0, 1))).pvalue > 1e-7, name
     assert mannwhitneyu(rows[::2] % 2, rows[1::2] % 2).pvalue < 1e-7  # the stored order would fail this test
     assert (pairs[1:] == pairs[:-1]).sum() < 15
-    assert not set(as_graphs(list(load("out", "test")))) & set(stored(made()))
+    assert not set(as_graphs(list(load("out", "test")))) & set(stored(made(pairs=200, seed=SECRET)))
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -153,7 +154,7 @@ def test_every_kind_scores_its_own_labels_as_perfect(made, cli, tmp_path, name, 
 
 
 def test_node_scores_agree_with_scikit_learn(made, cli, tmp_path, quick):
-    cli("publish --out out --blind test --key key", made("triangle", graphs=10))
+    cli("publish --out out --blind test --key key", made("triangle", graphs=10, seed=SECRET))
     rng, truth, lines = np.random.default_rng(0), [], ["node;id;score"]
     for item in load("out", "test"):
         labels = counts(GraphSet.of(as_graphs([item])), PATTERNS["cycle-3"], False, True) > 0
@@ -171,8 +172,8 @@ def test_node_scores_agree_with_scikit_learn(made, cli, tmp_path, quick):
         ("", "{id} {y}\n", "utf-8"),
         ("My entry\r\n\r\nID;Predicted label\r\n", "{ID};{y},0\r\n;\r\n", "utf-8-sig"),
         (",id,y_pred\n", '7,"{id}",{y}.0\n', "utf-8"),
-        ("pred\tconfidence\tid\n", "{word}\t0.9\t{id}\n", "utf-16"),
-        ("id,logit_1,logit_0\n", "{id},{y}e-1,0.05\n", "utf-8"),
+        ("prediction\tconfidence\tid\n", "{word}\t0.9\t{id}\n", "utf-16"),
+        ("id,score_1,score_0\n", "{id},{y}e-1,0.05\n", "utf-8"),
     ],
 )
 def test_entries_as_people_save_them(upload, cli, tmp_path, header, row, encoding):
@@ -196,8 +197,8 @@ def test_a_faulty_entry_is_named_and_never_guessed(upload, cli, tmp_path):
         ([f"{name},0.7", *rows[1:]], "line 1: 0.7 is not a class"),
         ([f"{name},2", *rows[1:]], "line 1: 2 is not a class"),
         ([f"{name},", *rows[1:]], "line 1: '' is not plainly a number"),
-        ([f"{row},0.5" for row in rows], "not clear which columns"),
-        (["id,a,b", *(f"{row},0.5" for row in rows)], "not clear which columns"),
+        ([f"{row},0.5" for row in rows], "3 columns and no header"),
+        (["id,a,b", *(f"{row},0.5" for row in rows)], "the columns id, a, b"),
         (["1,0"], "no row has an id"),
     ]:
         (tmp_path / "entry.csv").write_text("\n".join(lines))
@@ -238,20 +239,11 @@ def test_what_would_leak_or_lose_something_is_refused(made, cli, tmp_path, quick
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize(
-    ("header", "words"),
-    [
-        ("y,prob_0,prob_1", "--column y or --column prob_0 --column prob_1"),
-        ("prediction,p0,p1", "--column prediction or --column p0 --column p1"),
-        ("y,other,label", "--column y or --column label"),
-        ("pred,other,y_pred", "--column pred or --column y_pred"),
-        ("p2,p0,p1", "not clear which columns"),
-    ],
-)
-def test_where_several_readings_fit_none_is_chosen(upload, cli, tmp_path, header, words):
+@pytest.mark.parametrize("header", ["label,other,model_prediction", "y,prob_0,prob_1", "pred,score_0,y_pred"])
+def test_no_column_is_guessed(upload, cli, tmp_path, header):
     rows = (f"{name},0,{1 - label},{label}" for name, label in solved(upload).items())
     (tmp_path / "entry.csv").write_text("\n".join([f"id,{header}", *rows]))
-    assert cli("score", upload / "key.json", "entry.csv").refused(words)
+    assert cli("score", upload / "key.json", "entry.csv").refused(header.replace(",", ", "), "--column")
     first, second, third = header.split(",")
     for columns, accuracy in (([first], 0.5), ([third], 1), ([second, third], 1), ([third, second], 0)):
         arguments = f"score --column {' --column '.join(columns)}", upload / "key.json", "entry.csv"
@@ -275,8 +267,11 @@ def test_the_other_cells_say_what_a_comma_means(upload, cli, tmp_path, high, oth
     ("options", "warnings"),
     [
         ({}, ["no licence", "url (--url), creator (--creator), license (--license)"]),
-        ({"licence": "cc-by", "url": "https://example.org"}, ["is cc-by-4.0", ": creator (--creator), license (--li"]),
-        ({"licence": "ODbL-1.0", "url": "https://example.org", "creators": ["A"]}, ["is odbl"]),
+        (
+            {"licence": "cc-by", "url": "https://example.org"},
+            ["SPDX does not list", ": creator (--creator), license (--li"],
+        ),
+        ({"licence": "ODbL-1.0", "url": "https://example.org", "creators": ["A"]}, []),
         ({"licence": "odbl", "url": "https://example.org", "creators": ["A"]}, []),
     ],
 )
@@ -292,3 +287,17 @@ def test_a_false_claim_is_not_published(made, cli, tmp_path, monkeypatch, least_
     assert (
         cli("publish --out upload", root).refused("not fit to publish", "label") and not (tmp_path / "upload").exists()
     )
+
+
+def test_a_guessable_seed_is_refused_with_a_command_that_works(made, cli, tmp_path, quick):
+    outcome = cli("publish --out out --blind test --key key", made(pairs=20))
+    assert outcome.refused("can be guessed", "--seed random") and not list(tmp_path.iterdir())
+    command = outcome.err.partition("expgen ")[2].replace("DIR", "{}")
+    assert len({cli(command.format(name), "--json").json["digest"] for name in "ab"}) == 2
+    assert cli("publish --out out --blind test --key key a").status == 0
+
+
+def test_another_licence_has_a_name_in_the_card(made, cli, tmp_path, quick):
+    cli("publish --out out --license other --license-name lab-1.0 --license-url https://example.org/l", made(pairs=2))
+    found = DatasetCard.load(tmp_path / "out" / "README.md").data
+    assert (found.license, found.license_name, found.license_link) == ("other", "lab-1.0", "https://example.org/l")

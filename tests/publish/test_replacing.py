@@ -9,15 +9,16 @@ import sys
 from functools import partial
 
 import pytest
-from helpers import snapshot
+from helpers import SECRET, snapshot
 
 from expgen.data.verify import verify
 from expgen.publish import destination, folder
+from expgen.publish.attribution import Attribution
 from expgen.pyg import load
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux exchanges two folders in one step")
 
-SMALL = {"kind": "csl", "copies": 5, "skip": (2, 3), "nodes": 11}
+SMALL = {"kind": "csl", "copies": 5, "skip": (2, 3), "nodes": 11, "seed": SECRET}
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +62,7 @@ def test_a_failure_at_every_step(made, cli, tmp_path, monkeypatch, failure, firs
     dataset, start, states = made(**SMALL), tmp_path / "start", set()
     start.mkdir()
     if not first_run:
-        cli("publish --out start/out --blind valid --key start/old-key", made(**SMALL, seed=1))
+        cli("publish --out start/out --blind valid --key start/old-key", made(**SMALL | {"seed": SECRET + 1}))
         (start / "out" / ".gitattributes").write_text("mine")
     before = snapshot(start)
     shutil.copytree(start, tmp_path / "counted")
@@ -90,7 +91,7 @@ def test_a_rerun_keeps_the_key_and_the_ids(made, cli, tmp_path):
     before = snapshot(tmp_path)
     assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
     assert cli(command, made(**SMALL)).status == 0 and snapshot(tmp_path) == before
-    assert cli(command, made(**SMALL, seed=1)).refused("earlier upload") and snapshot(tmp_path) == before
+    assert cli(command, made(**SMALL | {"seed": SECRET + 1})).refused("earlier upload") and snapshot(tmp_path) == before
     cli("publish --out other --blind test --key other-key", made(**SMALL))
     assert {item.id for item in load("out", "test")}.isdisjoint(item.id for item in load("other", "test"))
     secret = json.loads(before["key"])["secret"].encode()
@@ -105,3 +106,26 @@ def test_without_an_exchange_a_stop_between_the_renames_is_undone(made, cli, tmp
     (tmp_path / "out").rename(tmp_path / ".out.publishing" / "old")
     assert cli("publish --out out --blind test --key key --force", made(**SMALL)).status == 0
     assert is_new_and_whole(tmp_path) and (tmp_path / "out" / ".gitattributes").read_text() == "mine"
+
+
+def test_force_loses_none_of_the_users_work(made, cli, tmp_path):
+    cli("publish --out out", made(**SMALL))
+    (own := tmp_path / "out" / "data" / "mine.parquet").write_text("mine")
+    assert cli("publish --out out --license mit --force", made(**SMALL)).status == 0 and own.read_text() == "mine"
+    for name in ("README.md", "data/test.parquet"):
+        original = (path := tmp_path / "out" / name).read_bytes()
+        path.write_bytes(original + b"edited")
+        before = snapshot(tmp_path)
+        assert cli("publish --out out --force", made(**SMALL)).refused(name) and snapshot(tmp_path) == before
+        path.write_bytes(original)
+
+
+def test_of_two_runs_with_one_key_the_second_writes_nothing(made, cli, tmp_path, monkeypatch):
+    def another_run_finishes(*_):
+        monkeypatch.setattr(folder, "_picture", lambda *_: None)
+        folder.publish(made(**SMALL), tmp_path / "out", Attribution(), blind=["test"], key=tmp_path / "key")
+
+    monkeypatch.setattr(folder, "_picture", another_run_finishes)
+    outcome = cli("publish --out second --blind test --key key", made(**SMALL))
+    assert outcome.status == 1 and "another run" in outcome.err
+    assert is_new_and_whole(tmp_path) and not (tmp_path / "second").exists()

@@ -102,7 +102,7 @@ def test_options_generate_and_insist(made, tmp_path):
     for root, options, words in [
         ("mine", {"pairs": 10, "seed": 1}, "other options"),
         ("mine", {"digest": "0" * 64}, "digest"),
-        ("mine", {"split": "dev"}, "train, valid, test"),
+        ("mine", {"split": "dev"}, "split must be one of main, train"),
         ("absent", {}, "does not exist"),
     ]:
         with pytest.raises(ExpgenError, match=words):

@@ -8,7 +8,7 @@ import torch
 from models import Stock
 from torch import nn
 from torch.optim.swa_utils import AveragedModel
-from torch_geometric.nn import GIN, GINConv, global_add_pool
+from torch_geometric.nn import GIN, MLP, GINConv, global_mean_pool
 from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import to_dense_batch
 
@@ -37,11 +37,11 @@ def curve(scores):
 class Ending(nn.Module):
     def __init__(self, end, outputs=1, per_node=False, scale=1):
         super().__init__()
-        self.body, self.end, self.per_node, self.scale = GIN(8, 16, 2, outputs, norm="batch_norm"), end, per_node, scale
+        self.body, self.end, self.per_node, self.scale = MLP([8, 16, outputs]), end, per_node, scale
 
     def forward(self, x, edge_index, batch):
-        rows = self.scale * self.body(x, edge_index[:, :0])
-        return self.end(rows if self.per_node else global_add_pool(rows, batch))
+        rows = self.scale * self.body(x)
+        return self.end(rows if self.per_node else global_mean_pool(rows, batch))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ class Ending(nn.Module):
     ],
 )
 def test_a_model_that_ends_in_a_probability_scores_as_it_does_without(made, end, shape):
-    run = partial(trained, dataset=made(pairs=40), pre_transform=WALKS, epochs=6, learning_rate=0.02, batch_size=8)
+    run = partial(trained, dataset=made(pairs=40), pre_transform=WALKS, epochs=8, learning_rate=0.05, batch_size=8)
     plain, ended = (run(partial(Ending, function, **shape)) for function in (nn.Identity(), end))
     assert curve(ended) == curve(plain) and ended.test == plain.test and plain.test["test"]["accuracy"]["mean"] > 0.7
 

@@ -65,6 +65,13 @@ def run(request, made, one_pair_a_step):
     return commands[request.param], 1 if request.param == "place" else 2
 
 
+def numbers(result):
+    """What a command found, which depends on the model's outputs."""
+    if hasattr(result, "runs"):
+        return [run["curve"][0]["train_loss"] for run in result.runs]
+    return result.steps | result.local if hasattr(result, "steps") else result.p_values.tolist()
+
+
 def test_pyg_arguments_node_rows_and_tuples_need_nothing(run):
     command, width = run
     assert "summed" in str(command(lambda: GIN(width, 8, 2, 2)))
@@ -94,16 +101,22 @@ def test_the_message_names_an_argument_that_works(run, build, expected):
         command(partial(build, width))
     remedy = re.search(r"transform=.*\)|max_nodes=\d+", str(error.value))[0]
     assert expected in remedy and ("keep_types" in remedy) == (width == 2 and "max_nodes" not in remedy)
-    assert command(partial(build, width), **eval(f"dict({remedy})", {"expgen": expgen, "torch": torch}))
+    found = numbers(command(partial(build, width), **eval(f"dict({remedy})", {"expgen": expgen, "torch": torch})))
+    # These are message-passing models, which separate no pair, and have a finite loss.
+    assert all(told == 0 for told, _ in found.values()) if width == 1 else all(0 < number < 1e3 for number in found)
 
 
 def test_a_collate_function_or_a_call_covers_the_rest(run):
-    command, _ = run
+    command, width = run
     with pytest.raises(ExpgenError, match=r"'adj'.*collate=.*call=lambda model, batch"):
         command(Dense)
-    assert command(Dense, collate=dense)
-    assert command(Dense, collate=lambda graphs: dict(zip(("adj", "mask"), dense(graphs), strict=True)))
-    assert command(Dense, call=lambda model, batch: model(to_dense_adj(batch.edge_index, batch.batch), None))
+    ways = [
+        {"collate": dense},
+        {"collate": lambda graphs: dict(zip(("adj", "mask"), dense(graphs), strict=True))},
+        {"call": lambda model, batch: model(to_dense_adj(batch.edge_index, batch.batch), None)},
+    ]
+    first, *others = (numbers(command(lambda: (torch.manual_seed(0), Dense())[1], **way)) for way in ways)
+    assert others == [first, first] and (width == 2 or first["cycles-3"] == (1, 1))
 
 
 def test_a_transform_of_fixed_size_is_named_too(run):

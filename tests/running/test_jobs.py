@@ -27,7 +27,7 @@ def build(in_channels, out_channels):
     import torch
     if torch.initial_seed() == 1 and Path("trouble").exists():
         exec(Path("trouble").read_text())
-    return GIN(in_channels, int(Path("width").read_text()), 1, out_channels)
+    return GIN(in_channels, int(Path("width").read_text()), 2, out_channels)
 
 def noisy(graph):
     graph.x = graph.x + rng.normal()
@@ -50,9 +50,8 @@ def dask_cluster():
     """Its workers are daemons, as those of `dask worker` are."""
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
-        with distributed.Client(cluster, set_as_default=False) as client:
-            yield client
+    with distributed.Client(n_workers=2, threads_per_worker=1, set_as_default=False, **local) as client:
+        yield client
 
 
 def curves(outcome):

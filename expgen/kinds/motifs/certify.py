@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from expgen.arrays import Array
+from expgen.arrays import Array, owners, segment_sums
 from expgen.engine.search import Candidates
-from expgen.graphs.colourful import graph_of, in_a_copy
-from expgen.graphs.graph import Graph, degrees
+from expgen.graphs.colourful import in_copies
+from expgen.graphs.cores import ComponentClasses
+from expgen.graphs.graph import Graph, degrees, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import profiles
 from expgen.kinds.motifs import pairs
@@ -16,7 +18,7 @@ from expgen.kinds.motifs.patterns import Motif
 from expgen.kinds.verifier import Faults
 from expgen.randomness import Stream
 from expgen.wl.checker import first_round
-from expgen.wl.refinement import class_keys
+from expgen.wl.refinement import class_hashes, class_keys
 
 GRAPH_ARRAYS = ("y", "construction", "level", *profiles.ARRAYS)
 NAMES = list(pairs.CONSTRUCTIONS)
@@ -33,9 +35,10 @@ class MotifSource:
     seed: int
     split: str
     motif: Motif
+    unique_cores: bool
     factor: int | None = None  # of an extrapolation split
 
-    @property
+    @cached_property
     def constructions(self) -> tuple[str, ...]:
         """Candidates take these in turn. A cycle has no smaller part, so threshold graphs stand in."""
         if self.split != "train":
@@ -66,7 +69,9 @@ class MotifSource:
         histogram = sorted(Counter(zip(graph.colours.tolist(), degrees(graph).tolist(), strict=True)).items())
         return Stream.at("split", histogram).pick(_OWNERS[construction == "certified"]) == self.split
 
-    def _drawn(self, rng: Stream, construction: str) -> GraphSet | None:
+    def _drawn(self, index: int) -> tuple[str, pairs.Pair, list[int]] | None:
+        """The candidate's construction, its graphs, and the words that shuffle their nodes."""
+        rng, construction = Stream.at(self.seed, self.split, index), self.constructions[index % len(self.constructions)]
         # A network's time goes with the square of the size, and many colours give variety enough.
         small = self.split == "train" and self.motif.colours > 5
         for _ in range(_TRIES):
@@ -74,32 +79,38 @@ class MotifSource:
                 pair = pairs.CONSTRUCTIONS[construction](rng, self.motif, small)
             else:
                 pair = pairs.larger(self.factor, rng, self.motif)
-            if pair is None:
-                continue
-            sides = list(map(graph_of, pair))
-            if all(self._may_hold(construction, graph) for graph in sides):
-                marks: list[Array] = list(map(in_a_copy, pair))
-                labels = {"y": np.array([int(nodes.any()) for nodes in marks])}
-                graphs = GraphSet.of(sides).with_data(nodes={"node_y": np.concatenate(marks)}, graphs=labels)
-                return graphs.shuffled(np.array([rng.word(), rng.word()], np.uint64))
+            if pair is not None and all(self._may_hold(construction, graph) for graph in pair):
+                return construction, pair, [rng.word(), rng.word()]
         return None
 
     def __call__(self, start: int, stop: int) -> Candidates:
-        kept: list[GraphSet] = []
-        classes: list[Array] = []
-        outcomes: list[list[int] | str] = []
-        for index in range(start, stop):
-            construction = self.constructions[index % len(self.constructions)]
-            pair = self._drawn(Stream.at(self.seed, self.split, index), construction)
-            if pair is None or pair.graph_data["y"].tolist() != [1, 0]:
-                outcomes.append("nothing proposed" if pair is None else "not of opposite labels")
-                continue
-            keys = class_keys(pair)
-            if fault := next(self.step_faults(construction, pair[0], pair[1], keys[0] == keys[1]), None):
-                outcomes.append(fault[1])
-                continue
-            values = self.stored_values(construction, pair[0], pair[1])
-            outcomes.append([len(kept)])
-            kept.append(pair.with_data(graphs={name: np.array([value] * 2) for name, value in values.items()}))
-            classes.append(keys)
-        return Candidates(GraphSet.joined(kept), {"forms": np.array(classes, np.uint64).reshape(-1, 2)}, outcomes)
+        outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
+        drawn = {place: found for place in range(stop - start) if (found := self._drawn(start + place))}
+        if not drawn:
+            return Candidates(GraphSet.of([]), {"forms": np.zeros((0, 2), np.uint64)}, outcomes)
+        graphs = GraphSet.of([graph for _, pair, _ in drawn.values() for graph in pair])
+        graphs = graphs.shuffled(np.array([words for *_, words in drawn.values()], np.uint64).ravel())
+        marks = in_copies(graphs, [self.motif.edges])[:, 0] > 0
+        labels = (segment_sums(marks.astype(np.int64), graphs.node_bounds) > 0).astype(np.int64)
+        forms, kept, values = class_keys(graphs).reshape(-1, 2), list[int](), []
+        for number, (place, (construction, *_)) in enumerate(drawn.items()):
+            one, other = graphs[2 * number], graphs[2 * number + 1]
+            if labels[2 * number] <= labels[2 * number + 1]:
+                outcomes[place] = "not of opposite labels"
+            elif fault := next(self.step_faults(construction, one, other, forms[number, 0] == forms[number, 1]), None):
+                outcomes[place] = fault[1]
+            else:
+                outcomes[place] = [len(kept) // 2]
+                kept += [2 * number, 2 * number + 1]
+                values += [self.stored_values(construction, one, other)] * 2
+        forms = np.hstack([forms, core_classes(graphs).reshape(-1, 2)]) if self.unique_cores else forms
+        graphs = graphs.with_data(nodes={"node_y": marks}, graphs={"y": labels}).take(kept)
+        stored = {name: np.array([row[name] for row in values], np.int64) for name in GRAPH_ARRAYS[1:]}
+        return Candidates(graphs.with_data(graphs=stored), {"forms": forms[np.array(kept[::2], int) // 2]}, outcomes)
+
+
+def core_classes(graphs: GraphSet) -> Array:
+    """For each graph of some pairs, the 1-WL class of its core: the components that the other graph lacks."""
+    mask = ComponentClasses(graphs).core_mask()
+    sizes = np.bincount(owners(graphs.num_nodes)[mask], minlength=len(graphs))
+    return class_hashes(GraphSet.cut(subgraph(graphs.union(), mask), sizes))

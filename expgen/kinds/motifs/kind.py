@@ -7,7 +7,7 @@ import numpy as np
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.claims import choice_clauses, colour_edges
-from expgen.kinds.motifs.certify import GRAPH_ARRAYS, NAMES
+from expgen.kinds.motifs.certify import GRAPH_ARRAYS, NAMES, core_classes
 from expgen.kinds.motifs.patterns import motif_of, parsed_edges
 from expgen.kinds.motifs.plan import MotifPlan, plan_motif
 from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
@@ -41,6 +41,9 @@ class MotifVerifier(Verifier[MotifPlan]):
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
         super().begin_shard(split, shard, first)
         self._classes = dict(enumerate(class_keys(shard).reshape(-1, 2).tolist(), first))
+        if self.plan.splits[0][0].unique_cores:
+            for position, cores in enumerate(core_classes(shard).reshape(-1, 2).tolist(), first):
+                self._classes[position] += cores
 
     def item_faults(self, item: Item) -> Faults:
         source = next(source for source, _ in self.plan.splits if source.split == item.split)
@@ -83,6 +86,8 @@ def _describe(manifest: Json) -> Iterator[str]:
     yield "Labels: y is 1 if the graph has a colourful copy of the pattern, and node_y is 1 for each node of a copy."
     yield "Certified:"
     yield f"    {pairs:,}/{pairs:,} pairs of opposite labels, with no graph 1-WL-equivalent to one of another pair"
+    if manifest["options"].get("unique_cores"):
+        yield f"    {pairs:,}/{pairs:,} with a core that no other pair has"
     yield f"    {certified:,}/{pairs:,} {motif.separation}, among them all of valid, test and the larger pairs"
     yield f"Weakest tests that separate the test pairs: {profile_text(splits['test'])}."
     yield f"Rounds that {motif.step.name} needs on them: {rounds_range(splits['test'])}."

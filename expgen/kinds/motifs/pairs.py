@@ -2,60 +2,63 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import product
+from functools import cache, lru_cache
+from itertools import accumulate, chain, product
 
 import numpy as np
 
+from expgen.arrays import Array
 from expgen.graphs.cfi import cfi_pair
-from expgen.graphs.colourful import Blocks, Edges, blocks_of, has_copy, nodes_per_colour
-from expgen.graphs.graph import Graph
+from expgen.graphs.colourful import CopyFinder, Edges
+from expgen.graphs.graph import Graph, adjacency_matrix, unchecked_graph
 from expgen.kinds.motifs.patterns import Motif
 from expgen.randomness import Stream
 
-Pair = tuple[Blocks, Blocks]
-Slot = tuple[tuple[int, int], int, int]
-"""An edge of the pattern, and a node of each of its colours."""
+Pair = tuple[Graph, Graph]
+Slots = list[tuple[int, int]]
+"""Edges that the pattern allows."""
 
 _DENSITY = 0.7
 _TRIES = 200
 
 
-def _empty(rng: Stream, motif: Motif, choices: Sequence[int]) -> tuple[Blocks, list[Slot]]:
-    """A graph without edges, and those that it may have, in random order. Each colour picks its number of nodes."""
-    sizes = [rng.pick(choices) for _ in range(motif.colours)]
-    slots = [((a, b), u, v) for a, b in motif.edges for u, v in product(range(sizes[a]), range(sizes[b]))]
-    return {(a, b): np.zeros((sizes[a], sizes[b])) for a, b in motif.edges}, rng.shuffled(slots)
+def _empty(rng: Stream, motif: Motif, choices: Sequence[int]) -> tuple[list[int], Slots]:
+    """The colours of a graph's nodes, and the edges that it may have, in random order. Each colour picks its size."""
+    colours, slots = _slots(motif.edges, tuple([rng.pick(choices) for _ in range(motif.colours)]))
+    return colours, rng.shuffled(slots)
 
 
-def _with(blocks: Blocks, slots: list[Slot]) -> Blocks:
-    result = {edge: block.copy() for edge, block in blocks.items()}
-    for edge, u, v in slots:
-        result[edge][u, v] = 1
-    return result
+@lru_cache(maxsize=512)
+def _slots(pattern: Edges, sizes: tuple[int, ...]) -> tuple[list[int], Slots]:
+    nodes = [range(end - size, end) for size, end in zip(sizes, accumulate(sizes), strict=True)]
+    colours = [colour for colour, own in enumerate(nodes) for _ in own]
+    return colours, [slot for a, b in pattern for slot in product(nodes[a], nodes[b])]
+
+
+def _graph(colours: list[int], edges: Slots) -> Graph:
+    return unchecked_graph(np.array(sorted(edges)).reshape(-1, 2), np.array(colours))
 
 
 @cache
-def _cfi(pattern: Edges, part: Edges) -> Pair:
-    """The coloured CFI pair of a part of the pattern, joined completely along the other edges."""
-    plain, twisted, colours = cfi_pair(Graph(max(map(max, pattern)) + 1, part))
-    one, other = (blocks_of(Graph(len(colours), graph.edges, colours), pattern) for graph in (plain, twisted))
-    for edge in set(pattern) - set(part):
-        one[edge][:] = other[edge][:] = 1
-    return one, other
+def _cfi(pattern: Edges, part: Edges) -> tuple[Array, Array]:
+    """The colours and both adjacency matrices of a part's CFI pair, joined completely along the other edges."""
+    size = max(map(max, pattern)) + 1
+    *pair, colours = cfi_pair(Graph(size, part))
+    joined = adjacency_matrix(Graph(size, sorted(set(pattern) - set(part))), bool)[np.ix_(colours, colours)]
+    return colours, np.array([np.triu(adjacency_matrix(graph, bool) | joined) for graph in pair])
 
 
 def _multiplied(rng: Stream, motif: Motif, part: Edges, choices: Sequence[int]) -> Pair | None:
-    """By a random graph that has a copy and no isolated node, which keeps both labels."""
+    """The CFI pair times a random graph that has a copy and no isolated node, which keeps both labels."""
     for _ in range(_TRIES):
-        empty, slots = _empty(rng, motif, choices)
+        colours, slots = _empty(rng, motif, choices)
         kept = [slot for slot in slots if rng.random() < _DENSITY]
-        touched = {node for (a, b), u, v in kept for node in ((a, u), (b, v))}
-        if len(touched) == sum(nodes_per_colour(empty)) and has_copy(factor := _with(empty, kept)):
-            one, other = (
-                {edge: np.kron(side[edge], factor[edge]) for edge in side} for side in _cfi(motif.edges, part)
-            )
-            return one, other
+        if len(set(chain(*kept))) == len(colours) and CopyFinder(motif.edges, colours, kept).find():
+            cfi_colours, sides = _cfi(motif.edges, part)
+            in_cfi, in_factor = np.nonzero(cfi_colours[:, None] == colours)
+            factor = adjacency_matrix(_graph(colours, kept), bool)[in_factor][:, in_factor]
+            one, other = (np.argwhere(side) for side in sides[:, in_cfi][:, :, in_cfi] & factor)
+            return unchecked_graph(one, cfi_colours[in_cfi]), unchecked_graph(other, cfi_colours[in_cfi])
     return None
 
 
@@ -86,21 +89,23 @@ def _random_sizes(small: bool) -> Sequence[int]:
 
 def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
     """As random edges are added: the first graph with a copy, and the one before it."""
-    empty, slots = _empty(rng, motif, _random_sizes(small))
-    first = bisect_left(range(len(slots) + 1), True, key=lambda count: has_copy(_with(empty, slots[:count])))
-    return _with(empty, slots[:first]), _with(empty, slots[: first - 1])
+    colours, slots = _empty(rng, motif, _random_sizes(small))
+    first = bisect_left(range(len(slots)), True, key=lambda n: bool(CopyFinder(motif.edges, colours, slots[:n]).find()))
+    return _graph(colours, slots[:first]), _graph(colours, slots[: first - 1])
 
 
 def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
     """A graph in which any further edge completes a copy, and that graph with one or two more."""
-    blocks, slots = _empty(rng, motif, _random_sizes(small))
-    refused = []
-    for edge, u, v in slots:
-        blocks[edge][u, v] = 1
-        if has_copy(blocks):
-            blocks[edge][u, v] = 0
-            refused.append((edge, u, v))
-    return _with(blocks, rng.shuffled(refused)[: rng.between(1, 2)]), blocks
+    colours, slots = _empty(rng, motif, _random_sizes(small))
+    finder, kept, refused = CopyFinder(motif.edges, colours), [], []
+    for slot in slots:
+        finder.toggle([slot])
+        if finder.find(through=slot):
+            finder.toggle([slot])
+            refused.append(slot)
+        else:
+            kept.append(slot)
+    return _graph(colours, kept + rng.shuffled(refused)[: rng.between(1, 2)]), _graph(colours, kept)
 
 
 Construction = Callable[[Stream, Motif, bool], Pair | None]

@@ -36,7 +36,7 @@ class Motif:
     edges: Edges
     step: WLTest
 
-    @property
+    @cached_property
     def colours(self) -> int:
         return max(map(max, self.edges)) + 1
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
@@ -35,11 +36,12 @@ class MotifPlan(Plan):
         source, pairs = self.splits[0]
         motif, larger = source.motif, [f"{part.factor}x{count}" for part, count in self.splits if part.factor]
         options = {"step": motif.step.name, "pattern": str(motif), "pairs": pairs, "seed": source.seed}
+        options |= {"unique_cores": True} if source.unique_cores else {}
         implied = "pattern" if PATTERNS.get(motif.step.name) == str(motif) else "step"
         return {
             "format_version": 2,
             "kind": "motif",
-            "name": f"expgen-motif-{motif.step.name}-{pairs}-s{source.seed}",
+            "name": f"expgen-motif-{motif.step.name}{'-unique' * source.unique_cores}-{pairs}-s{source.seed}",
             "recipe": {"name": "motif", "version": 1},
             "options": options | {"extrapolate": larger},
             "command": command_line(
@@ -57,7 +59,9 @@ class MotifPlan(Plan):
         motif.step.require_memory(largest, "lower --extrapolate")
         selector = DistinctForms("1-WL-equivalent to an earlier graph")
         for source, pairs in self.splits:
-            schedule = Schedule(0.02, 2 if source.factor else 12, 600, 500, motif.step.bytes_needed(largest))
+            schedule = Schedule(
+                0.005, min(pairs, 64 if source.split == "train" else 8), 600, 500, motif.step.bytes_needed(largest)
+            )
             yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, "lower --pairs")
 
 
@@ -70,14 +74,15 @@ def plan_motif(options: Json) -> MotifPlan:
     motif = motif_of(pattern if isinstance(pattern, str) else " ".join("-".join(map(str, edge)) for edge in pattern))
     if step is not None and str(step).lower() != motif.step.name:
         raise OptionError(f"that --pattern is on the step {motif.step.name}, not {step}: leave out --step")
-    splits = [(MotifSource(options["seed"], name, motif), math.ceil(pairs / ratio)) for name, ratio in _RATIOS.items()]
+    source = partial(MotifSource, options["seed"], motif=motif, unique_cores=options.get("unique_cores", False))
+    splits = [(source(name), math.ceil(pairs / ratio)) for name, ratio in _RATIOS.items()]
     for entry in [motif.factor + 1] if options["extrapolate"] is None else options["extrapolate"]:
         if entry == "none":
             continue
         factor, count = size_and_count(entry, math.ceil(pairs / _EXTRAPOLATION_RATIO), "FACTOR", "PAIRS", "3x50")
         whole_number("--extrapolate's FACTOR", factor, motif.factor + 1, _MAX_NODES // motif.cfi_nodes)
-        if any(source.factor == factor for source, _ in splits):
+        if any(earlier.factor == factor for earlier, _ in splits):
             raise OptionError(f"--extrapolate {factor} is given twice")
         name = f"extrapolation-{(factor - 1) * motif.cfi_nodes + 1}-{factor * motif.cfi_nodes}"
-        splits.append((MotifSource(options["seed"], name, motif, factor), count))
+        splits.append((source(name, factor=factor), count))
     return MotifPlan(splits)

@@ -1,5 +1,6 @@
 """Building a built-in network for a task."""
 
+from collections.abc import Callable
 from typing import Any
 
 from torch import nn
@@ -13,20 +14,24 @@ from expgen.pyg.transforms import RandomNodeInit
 from expgen.target import Target
 
 
-def network(name: str, settings: Settings, target: Target, largest: int, in_channels: int, out_channels: int) -> Any:
-    """`largest` is the number of nodes of the largest graph, which unique ids must cover."""
+def builder(name: str, settings: Settings, target: Target, largest: int) -> Callable[..., Any]:
+    """A builder like a user's. `largest` is the number of nodes of the largest graph, which unique ids must cover."""
     shape: dict[str, Any] = {"width": settings.width, "layers": settings.layers}
     if name in GRAPHS_ONLY:
-        return (PPGN if name == "ppgn" else ThreeGNN)(in_channels, out_channels, **shape)
-    # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
-    summed = bool(target.values) and not target.per_node
-    shape |= {"node_level": target.per_node or summed, "node_scores": bool(target.node_labels)}
+        dense = PPGN if name == "ppgn" else ThreeGNN
+        return lambda in_channels, out_channels: dense(in_channels, out_channels, **shape)
     if name in MESSAGE_PASSING:
         shape["random_dims"] = RandomNodeInit(share=settings.rni, width=settings.width).dim
         shape |= {"distribution": settings.distribution, "id_width": largest if settings.ids else 0}
     kind = MessagePassing if name in MESSAGE_PASSING else PairNetwork if name in RULES else NodeNetwork
-    model = kind(name, in_channels, out_channels, **shape)
-    return _SumOverNodes(model, out_channels) if summed else model
+
+    def build(in_channels: int, out_channels: int, per: str) -> nn.Module:
+        # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
+        summed = bool(target.values) and per == "graph"
+        model = kind(name, in_channels, out_channels, node_level=per == "node" or summed, **shape)
+        return _SumOverNodes(model, out_channels) if summed else model
+
+    return build
 
 
 class _SumOverNodes(nn.Module):

@@ -53,7 +53,6 @@ class MessagePassing(nn.Module):
         distribution: str = "normal",
         id_width: int = 0,
         node_level: bool = False,
-        node_scores: bool = False,
     ) -> None:
         super().__init__()
         self.random_dims, self.distribution, self.node_level = random_dims, distribution, node_level
@@ -62,7 +61,6 @@ class MessagePassing(nn.Module):
         self.layers = nn.ModuleList(_Layer(kind, width, node_level or kind == "gin") for _ in range(layers))
         hidden = [] if node_level else [nn.Linear(width, width), nn.ELU(), nn.Linear(width, width), nn.ELU()]
         self.head = nn.Sequential(*hidden, nn.Linear(width, classes))
-        self.node_head = nn.Linear(width, 1) if node_scores else None
 
     def forward(self, batch: Any) -> Any:
         size = len(batch.x)
@@ -73,5 +71,4 @@ class MessagePassing(nn.Module):
         degrees = torch.bincount(batch.edge_index[1], minlength=size).clamp(min=1).to(x)[:, None]
         for layer in self.layers:
             x = layer(x, batch.edge_index, degrees)
-        scores = self.head(x if self.node_level else scatter(x, batch.batch, 0, len(batch.ptr) - 1, "max"))
-        return scores if self.node_head is None else (scores, self.node_head(x))
+        return self.head(x if self.node_level else scatter(x, batch.batch, 0, len(batch.ptr) - 1, "max"))

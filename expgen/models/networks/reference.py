@@ -37,14 +37,13 @@ def _pooled(values: Tensor, real: Tensor) -> Tensor:
 
 
 class _DenseNetwork(nn.Module):
-    """It gives a row for each graph, or for each node, or with `node_scores` both. The two heads are separate."""
+    """The network gives a row for each graph, or with `node_level` for each node."""
 
     cells_at_once = 3000  # of node pairs. More fall out of the CPU cache, and need more padding
 
-    def __init__(self, width: int, classes: int, node_level: bool, node_scores: bool) -> None:
+    def __init__(self, width: int, classes: int, node_level: bool) -> None:
         super().__init__()
-        self.graph_head = None if node_level else _mlp(2 * width, width, classes)
-        self.node_head = _mlp(width, width, classes if node_level else 1) if node_level or node_scores else None
+        self.node_level, self.head = node_level, _mlp(width if node_level else 2 * width, width, classes)
 
     def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
         """[graph, v, channel], from the same, the adjacency [graph, v, w], and a 1 for each real node [graph, v, 1]."""
@@ -65,11 +64,7 @@ class _DenseNetwork(nn.Module):
             parts.append(nn.functional.pad(part, (0, 0, 0, x.size(1) - size)))
             start += len(rows)
         nodes = torch.cat(parts)[order.argsort()]
-        by_node = None if self.node_head is None else self.node_head(nodes[is_real])
-        if self.graph_head is None:
-            return by_node
-        by_graph = self.graph_head(_pooled(nodes, real))
-        return by_graph if by_node is None else (by_graph, by_node)
+        return self.head(nodes[is_real] if self.node_level else _pooled(nodes, real))
 
 
 def _walks(adjacency: Tensor) -> Tensor:
@@ -107,9 +102,8 @@ class NodeNetwork(_DenseNetwork):
         width: int = 32,
         layers: int = 6,
         node_level: bool = False,
-        node_scores: bool = False,
     ) -> None:
-        super().__init__(width, classes, node_level, node_scores)
+        super().__init__(width, classes, node_level)
         self.test = test
         self.start = _mlp(features + (2 * WALK_STEPS if test == "rwse" else 0), width)
         relations = {"rwse": 0, "spd-wl": _FARTHEST + 1, "rrwp-wl": WALK_STEPS + 1}[test]
@@ -193,9 +187,8 @@ class PairNetwork(_DenseNetwork):
         width: int = 24,
         layers: int = 6,
         node_level: bool = False,
-        node_scores: bool = False,
     ) -> None:
-        super().__init__(2 * width, classes, node_level, node_scores)
+        super().__init__(2 * width, classes, node_level)
         self.start = nn.Parameter(torch.randn(features + 1, features + 1, 3, width) / 2)
         self.rounds = nn.ModuleList(_Round(test, features + 1, width) for _ in range(layers))
         self.norm = nn.LayerNorm(width)

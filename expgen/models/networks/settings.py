@@ -1,7 +1,6 @@
-"""The built-in networks' names, sizes and training defaults. This module does not import torch."""
+"""The built-in networks' names and sizes. This module does not import torch."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from expgen.errors import OptionError
 from expgen.target import Target
@@ -15,20 +14,18 @@ class Settings:
     width: int
     layers: int
     max_nodes: int | None = None
-    training: dict[str, Any] = field(default_factory=dict)  # where the network departs from the task's defaults
     distribution: str = "normal"  # of the random features
     rni: float = 0.0  # the share of the input that is random
     ids: bool = False
 
 
-_BY_RANKING = {"epochs": 30, "batch_size": 8, "learning_rate": 2e-3, "ranking_loss": True}
-_ON_NODES = Settings(width=32, layers=8, max_nodes=300, training=_BY_RANKING)
+_ON_NODES = Settings(width=32, layers=8, max_nodes=300)
 _ON_NODE_PAIRS = replace(_ON_NODES, width=16)
 
 NETWORKS = {
     **dict.fromkeys(MESSAGE_PASSING, Settings(width=64, layers=8)),
-    "3gnn": Settings(width=16, layers=3, max_nodes=160, training=_BY_RANKING | {"epochs": 16, "batch_size": 16}),
-    "ppgn": Settings(width=16, layers=6, max_nodes=600, training=_BY_RANKING | {"epochs": 10}),
+    "3gnn": Settings(width=16, layers=3, max_nodes=160),
+    "ppgn": Settings(width=16, layers=6, max_nodes=600),
     **dict.fromkeys(("rwse", "spd-wl", "rrwp-wl"), _ON_NODES),
     **dict.fromkeys(("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl"), _ON_NODE_PAIRS),
 }
@@ -40,11 +37,8 @@ class UnfitNetworkError(OptionError):
 
 def settings_of(name: str, target: Target) -> Settings:
     settings = NETWORKS[name]
-    if target.node_labels:
-        on_pairs = {"width": 24, "layers": 7 if name == "gswl" else 5} if settings is _ON_NODE_PAIRS else None
-        size = on_pairs or ({"width": 16, "layers": 4} if name in GRAPHS_ONLY else {"width": 64, "layers": 6})
-        training = {"epochs": 6 if name == "slfwl" else 2, "learning_rate": 7e-3 if on_pairs else 2e-3}
-        return replace(settings, **size, training={} if name in MESSAGE_PASSING else training)  # type: ignore[arg-type]
+    if target.motif and name not in GRAPHS_ONLY:  # a pattern has many colours, which need channels
+        return replace(settings, width=24 if settings is _ON_NODE_PAIRS else 64, layers=6)
     if name in MESSAGE_PASSING and not target.paired:
         return replace(settings, layers=4, distribution="uniform")
     return settings

@@ -1,13 +1,12 @@
-"""Files that pass for edge lists and are something else, and the formats that such files often are."""
+"""GraphML, GML, Matrix Market, DIMACS and PACE, in the dialects that other tools write."""
 
 import io
-import random
+import shutil
 
 import igraph
 import networkx as nx
 import pytest
 import scipy.io
-from oracles import same_graph
 from xopen import xopen
 
 from expgen import ExpgenError, Graph
@@ -23,74 +22,7 @@ def read(tmp_path):
     return read_as
 
 
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [
-        ("row-names.csv", "line 2: .*row names"),
-        ("size-line.txt", "line 1: .*numbers of nodes and edges"),
-        ("colon-lists.txt", "line 1: '1:'"),
-    ],
-)
-def test_the_known_lookalikes_are_refused(inputs, name, words):
-    for input_format in (None, "edge-list"):
-        with pytest.raises(ExpgenError, match=f"{name}.*{words}"):
-            open_data(inputs / name, input_format=input_format)
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("\n".join(nx.generate_edgelist(nx.grid_2d_graph(2, 2))), "bracketed"),
-        ("\n".join(nx.generate_edgelist(nx.grid_2d_graph(2, 3), data=False)), "bracketed"),
-        ("[0, 1]\n[1, 2]\n[2, 0]\n", "bracketed"),
-        ("a -- b\nb -- c\n", "no node name"),
-        ("1 -> 2\n2 -> 3\n", "no node name"),
-        ('"from" "to"\n"1" 11 12\n"2" 12 13\n"3" 13 11\n', "row names"),
-        ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "beyond the second column"),
-        ('"V1" "V2"\n"4" 11 12\n"7" 12 13\n"9" 13 11\n', "row names"),
-        ("n,a,b\n1,11,12\n2,12,13\n3,13,11\n", "row names"),
-        ("1 2 3\n2 3 4\n3 4 5\n4 5 1\n5 1 2\n", "row names"),
-        ("5 4\n1 2\n2 3\n3 4\n4 1\n1 3\n", "numbers of nodes and edges"),
-        ("9 2\n0 1\n1 0\n1 2\n2 1\n", "numbers of nodes and edges"),
-        ("3 2\n1 2 0.5\n2 3 0.5\n", "numbers of nodes and edges"),
-        ("0 1 2\n1 2\n", "lists of neighbours"),
-        ("0 1 3\n1 2 0\n2 3 1\n3 0 2\n", "lists of neighbours"),
-        ("0,1,2,3\n1,2,3,0\n", "all the sources"),
-        ("ann knows bob\nbob likes cyd\n", "beyond the second column"),
-        ("left,right\na,b\nb,c\n", "header"),
-        ("left,right,score\na,b,1\nc,d,2\n", "header"),
-    ],
-)
-def test_other_lookalikes_are_refused_whatever_the_file_is_called(read, text, words):
-    with pytest.raises(ExpgenError, match=words):
-        read("a.edges", text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "source target\n4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n",
-        '"","from","to"\n"1",4,5\n"2",1,2\n"3",2,3\n"4",3,4\n"5",4,1\n"6",1,3\n',
-        "".join(f'"({u}, 0)" "({v}, 0)"\n' for u, v in ("45", "12", "23", "34", "41", "13")),
-    ],
-)
-def test_the_advised_forms_are_read(read, text):
-    assert same_graph(*read("a.csv", text), Graph(5, [(3, 4), (0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]))
-
-
-@pytest.mark.parametrize("weights", [None, (1, 1), (1, 4), (1, 99), (0.5, 2)])
-def test_ordinary_edge_lists_still_read(read, weights):
-    rng = random.Random(0)
-    sources = [nx.gnm_random_graph(size, 2 * size, size) for size in range(6, 30)]
-    sources += [kind(size) for size in range(5, 12) for kind in (nx.path_graph, nx.cycle_graph, nx.star_graph)]
-    for source in sources:
-        source.remove_nodes_from(list(nx.isolates(source)))
-        draw = rng.uniform if weights == (0.5, 2) else rng.randint
-        lines = [f"{u} {v} {draw(*weights) if weights else ''}\n" for u, v in source.edges]
-        assert same_graph(*read("a.edges", "".join(lines)), Graph.from_networkx(source))
-
-
-@pytest.mark.parametrize("name", ["five-cycle.col", "five-cycle.mtx"])
+@pytest.mark.parametrize("name", ["five-cycle.col", "five-cycle.mtx", "five-cycle.gr", "lower-case.mtx"])
 def test_an_isolated_node_is_kept(inputs, name):
     assert list(open_data(inputs / name).graphs) == [Graph(6, [(v, (v + 1) % 5) for v in range(5)])]
 
@@ -107,6 +39,26 @@ def test_what_other_libraries_write_is_read(tmp_path, seed):
     (tmp_path / "a.col").write_text("".join(["p col 12 22\n", *both_ways]))
     for path in tmp_path.iterdir():
         assert list(open_data(path).graphs) == [Graph.from_networkx(source)], path.name
+
+
+def test_colours_and_defaults_are_read_and_other_attributes_are_named(inputs, read):
+    assert list(open_data(inputs / "coloured-path.dimacs").graphs) == [Graph(3, [(0, 1), (1, 2)], [1, 2, 1])]
+    first, second, third = open_data(inputs / "default-colour.graphml").graphs.colours
+    assert first == third != second
+    data = open_data(inputs / "missing-value.gml")
+    assert list(data.graphs) == [Graph(3, [(0, 1), (1, 2)])] and data.left_out == ["node attribute score"]
+    text = 'graph [ node [ id 0 label "a NaN b" w 1e-05 ] node [ id 1 w -Inf ] edge [ source 0 target 1 ] ]'
+    assert read("a.gml", text) == read("a.gr", "p ocr 1 1 1\nc two sides\n1 2\n") == [Graph(2, [(0, 1)])]
+
+
+def test_edge_labels_are_named_in_every_format(tmp_path, inputs):
+    source = nx.Graph([(0, 1, {"weight": 2})])
+    nx.write_gml(source, tmp_path / "a.gml")
+    nx.write_graphml(source, tmp_path / "a.graphml")
+    scipy.io.mmwrite(tmp_path / "a.mtx", nx.to_scipy_sparse_array(source))
+    (tmp_path / "a.col").write_text("p edge 2 1\ne 1 2 2\n")
+    (shutil.copytree(inputs / "repeated-rows", tmp_path / "tu") / "R_edge_labels.txt").write_text("1\n")
+    assert [len(open_data(path).edge_labels) for path in tmp_path.iterdir()] == [1] * 5
 
 
 def graphml(*graphs):
@@ -138,6 +90,7 @@ def test_graphml_keeps_every_graph_and_its_colours(read):
         ("a.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n900000000 900000000 0\n", "limit"),
         ("a.col", "p edge 3 2\ne 1 2\n", "promises 2 edges and 1 follow"),
         ("a.col", "p edge 3 1\ne 1 4\n", "line 2"),
+        ("a.gr", "p sp 2 1\na 1 2 7\n", "undirected"),
         ("a.col", "p edge 900000000 0\n", "limit"),
     ],
     ids=lambda value: value[:12],

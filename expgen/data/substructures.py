@@ -1,0 +1,50 @@
+"""The counting benchmark of Chen et al. (2020), from the copy of its graphs kept by Zhang et al. (2024)."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from expgen.dataset import Dataset
+from expgen.formats import safe_pickle
+from expgen.formats.source import naming, read_bytes
+from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counts.counting import counts
+from expgen.kinds.counts.patterns import PATTERNS
+from expgen.splits import Division
+from expgen.target import Target
+
+TARGETS = {
+    "triangle": "cycle-3",
+    "tailed-triangle": "tailed-triangle",
+    "star": "star-3",
+    "4-cycle": "cycle-4",
+    "5-cycle": "cycle-5",
+    "6-cycle": "cycle-6",
+}
+"""Our pattern for each target, under the name that papers give it."""
+
+
+def read_substructures(path: Path) -> Dataset:
+    """The file is a pickle of adjacency matrices and of three index arrays. The targets are counted here."""
+    with naming(path):
+        np.lib.format.read_magic(file := io.BytesIO(read_bytes(path)))
+        np.lib.format.read_array_header_1_0(file)
+        matrices, indices = safe_pickle.with_arrays(safe_pickle.load(file.read()))
+    graphs = GraphSet.of([graph_of_arcs(len(matrix), np.argwhere(matrix)) for matrix in matrices])
+    labels = {
+        name: counts(graphs, PATTERNS[pattern], induced=False, per_node=False) for name, pattern in TARGETS.items()
+    }
+    target = Target(
+        tuple(TARGETS),
+        values=tuple(TARGETS),
+        meaning="counts of all copies",
+        division=Division(pooled="on request"),
+        statistics={name: {"mean": values.mean(), "std": values.std()} for name, values in labels.items()},
+        has_fixed_scale=True,
+    )
+    splits = {
+        ours: np.sort(indices[theirs]) for ours, theirs in (("train", "train"), ("valid", "val"), ("test", "test"))
+    }
+    return Dataset(path.name, "pickled arrays", target, [graphs.with_data(graphs=labels)], splits)

@@ -1,0 +1,61 @@
+"""The motif suite: frozen recipes with pinned digests, which a paper can cite by name and version."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from expgen import api
+from expgen.data import open as open_data
+from expgen.data.downloads import cache_folder
+from expgen.dataset import Dataset
+from expgen.errors import ExpgenError
+from expgen.evaluation.protocols import Training
+from expgen.kinds.motifs.patterns import PATTERNS
+from expgen.terminal import progress_bars
+
+VERSION, PAIRS, SEED = 1, 2400, 0
+
+TASKS = PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
+"""The pattern of each task. lfwl separates the pairs of the task sswl too, but not those of sswl-only."""
+
+DIGESTS = {
+    "rwse": "212191e0b5d03c2f8ea6bb520a21fabbba7cb3f7d3412d46b861b8f963f283ec",
+    "swl": "96c06847ee5cf7cfee87db1347f18b258bc2274279e5bbead1aad68cbcd3b626",
+    "pswl": "9c20038697530884d40d64b058ffc8806b8189f55738166c7ef2c86149ab961e",
+    "gswl": "d56f3681646d63aedc253be13b5962bf5dd0f067c8555f8ce521593996f66c18",
+    "sswl": "e55d87a5e7f3d0f3f44fdeffd75777856124da49fc36b1f91fb4e6a35ff913f2",
+    "sswl-only": "SSWLONLY",
+    "lfwl": "3ffda36f8e327c3625cf28480698a152808325e57dfc4c68e4379a950d15cbec",
+    "slfwl": "53cb989c3dc581cc08067c81c9a2694c1327c41ef980f7d1f35219065edccf7d",
+    "2-fwl": "1f25f64ee32667a09165cac5c40d2fbf1bcf90d6c13e6eb8b42f42dd13e90ab8",
+    "3-fwl": "3FWL",
+}
+
+_FOOTNOTE = (
+    f"Version {VERSION} of expgen's motif suite: accuracy on certified test pairs, on which every deterministic model "
+    "below the step scores exactly 50%."
+)
+
+
+@dataclass(frozen=True)
+class MotifTask(Training):
+    """`source` is the task's name. Its dataset is made on first use, and kept in the user's cache."""
+
+    @cached_property
+    def data(self) -> Dataset:
+        folder = cache_folder() / f"motif-{VERSION}" / self.source
+        with progress_bars() as progress:
+            make = partial(api.make_motif, PAIRS, SEED, folder, pattern=TASKS[self.source], unique_cores=True)
+            try:
+                make(progress=progress)
+            except ExpgenError:  # a damaged copy in the cache is nobody's work
+                make(progress=progress, force=True)
+        data = open_data(folder)
+        if data.store is None or (digest := data.store.computed_digest()) != DIGESTS[self.source]:
+            raise ExpgenError(f"{folder} has the digest {digest}, not the suite's {DIGESTS[self.source]}: delete it")
+        return data
+
+    def _column(self, split: str) -> str | None:
+        return self.heading if split == "test" else None
+
+
+SUITE = {f"motif-{name}": MotifTask(f"Motif {name}", _FOOTNOTE, name) for name in DIGESTS}

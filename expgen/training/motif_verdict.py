@@ -1,0 +1,47 @@
+"""What a score on a motif task means, and how it was reached. 50% alone does not show that a model is weak."""
+
+from collections.abc import Sequence
+
+from expgen.models.recipe import LEARNED
+from expgen.store.manifest import Json
+
+MEANINGS = {
+    "learned": f"the test accuracy is {LEARNED:.0%} or more",
+    "separates": "the untrained model separates test pairs, but it did not learn them within the budget",
+    "not separated": "the untrained model was not seen to separate the test pairs",
+    "not probed": "the model did not learn the task, and it could not be probed",
+}
+"""The three verdicts, and what is said where none of them can be given."""
+
+
+def verdict_of(accuracy: float, runs: Sequence[Json]) -> str:
+    """Each run that fell short has probed the untrained model."""
+    found = [run["probe"]["told_apart"] for run in runs if "probe" in run]
+    if accuracy >= LEARNED:
+        return "learned"
+    return "separates" if any(found) else "not probed" if None in found else "not separated"
+
+
+def protocol_text(settings: Json) -> str:
+    losses = [
+        "cross-entropy",
+        *["a node loss"] * settings["node_loss"],
+        *["the ranking loss"] * settings["ranking_loss"],
+    ]
+    attempts = [(settings["learning_rate"], settings["epochs"]), *settings["restarts"]]
+    budget = " and then ".join(f"{epochs} epoch{'s' * (epochs > 1)} at the rate {rate:g}" for rate, epochs in attempts)
+    return (
+        f"trained {'under heads that expgen adds to its node rows, ' * settings['heads']}with {' and '.join(losses)}, "
+        f"by {settings['optimiser'].upper()} in batches of {settings['batch_size']}, for at most {budget}"
+        + ", until validation was solved, or for one epoch if no validation pair was ever separated"
+        * bool(settings["stop_early"])
+    )
+
+
+def run_text(run: Json) -> str:
+    text = f"seed {run['seed']} used {run['epochs']:g} epochs, and was scored at the rate {run['learning_rate']:g}"
+    if (probe := run.get("probe")) is None:
+        return text
+    if probe["told_apart"] is None:
+        return f"{text}; the probe failed, because {probe['error']}"
+    return f"{text}; untrained, the model separated {probe['told_apart']} of the first {probe['pairs']} test pairs"

@@ -1,0 +1,151 @@
+"""One protocol for every model on a motif task, and a verdict beside each score."""
+
+import runpy
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from conftest import ROOT
+from helpers import stored
+from torch import nn
+from torch_geometric.nn import GIN, MLP, global_max_pool
+from torch_geometric.utils import to_dense_adj
+
+from expgen import ExpgenError
+from expgen.data import open as open_data
+from expgen.evaluation import motif_suite
+from expgen.graphs.colourful import in_copies
+from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.models.request import Request
+from expgen.pyg import cross_validate, evaluate
+from expgen.training.heads import parts_of
+from expgen.training.job import TrainingJob
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+SMALL = {"kind": "motif", "step": "rwse", "pairs": 48}
+PLAIN = runpy.run_path(str(ROOT / "examples" / "plain_networks.py"))
+
+
+def with_triangles(graph):
+    adjacency = to_dense_adj(graph.edge_index, max_num_nodes=graph.num_nodes)[0]
+    graph.x = torch.cat([graph.x, (adjacency @ adjacency * adjacency).sum(1, keepdim=True).clamp(max=1)], dim=1)
+    return graph
+
+
+class Counter(nn.Module):
+    pre_transform = with_triangles
+
+    def __init__(self, in_channels, out_channels, per):
+        super().__init__()
+        self.body, self.per = MLP([in_channels, 16, out_channels], norm=None), per
+
+    def forward(self, batch):
+        return self.body(batch.x) if self.per == "node" else global_max_pool(self.body(batch.x), batch.batch)
+
+
+def gin(in_channels, out_channels):
+    return GIN(in_channels, 8, 2, out_channels)
+
+
+def protocol(scores):
+    return {
+        name: value
+        for name, value in scores.settings.items()
+        if name not in ("width", "layers", "rni", "ids", "distribution")
+    }
+
+
+def test_the_three_verdicts(made):
+    learned = cross_validate(Counter, made("motif", step="rwse", pairs=240))
+    assert learned.verdict == "learned" and learned.runs[0]["epochs"] < 3 and "probe" not in learned.runs[0]
+    too_slow = cross_validate(Counter, made(**SMALL), learning_rate=1e-9, epochs=1, seeds=[1])
+    assert (too_slow.verdict, too_slow.runs[0]["probe"]) == ("separates", {"told_apart": 4, "pairs": 4})
+    assert "separates†" in str(too_slow) and too_slow.settings["changed"] == ["epochs", "learning_rate"]
+    weak = cross_validate(gin, made(**SMALL))
+    assert (weak.verdict, weak.test["test"]["accuracy"]["mean"], weak.runs[0]["epochs"]) == ("not separated", 0.5, 1)
+    assert "3 epochs at the rate 0.005 and then 6" in str(weak) and "†" not in str(weak)
+
+
+def test_a_model_that_separates_gets_its_whole_budget(made):
+    class Frozen(Counter):
+        def forward(self, batch):
+            return 1e-9 * super().forward(batch).tanh()
+
+    (run,) = cross_validate(partial(Frozen, per="graph"), made(**SMALL)).runs
+    assert run["epochs"] == 9 and run["probe"]["told_apart"] == 4
+
+
+def test_built_in_and_own_models_get_one_protocol(made):
+    own, ours = (protocol(cross_validate(model, made(**SMALL), epochs=1)) for model in (gin, "rwse"))
+    assert own == ours and own["heads"] and own["node_loss"] and not own["ranking_loss"]
+    by_graph = [cross_validate(model, made(**SMALL), epochs=1) for model in (partial(Counter, per="graph"), "ppgn")]
+    assert (
+        protocol(by_graph[0])
+        == protocol(by_graph[1])
+        == own | {"heads": False, "node_loss": False, "ranking_loss": True}
+    )
+
+
+def test_a_transform_may_add_nodes_while_the_model_gives_a_row_for_each_original(made):
+    def doubled(graph):
+        graph.x = graph.x.repeat_interleave(2, dim=0)
+        return graph
+
+    class OnCopies(nn.Linear):
+        def forward(self, batch):
+            return super().forward(batch.x[::2])
+
+    scores = cross_validate(lambda: OnCopies(3, 8), made(**SMALL), pre_transform=doubled)
+    assert scores.settings["heads"] and scores.verdict == "not separated"
+
+
+def test_the_node_labels_of_each_part_agree_with_networkx(made):
+    pattern, graphs = (
+        motif_of(PATTERNS["swl"]).edges,
+        stored(made("motif", step="swl", pairs=48), "train").take(range(6)),
+    )
+    parts = parts_of(pattern, 32)
+    assert parts[0] == pattern and len(set(parts)) == len(parts) > 10 and min(map(len, parts)) == 3
+    marks = in_copies(graphs, parts)
+    for column, part in list(enumerate(parts))[::4]:
+        shape = nx.Graph(part)
+        nx.set_node_attributes(shape, {vertex: vertex for vertex in shape}, "colour")
+        for row, graph in enumerate(graphs):
+            copies = nx.isomorphism.GraphMatcher(graph.to_networkx(), shape, dict.__eq__).subgraph_monomorphisms_iter()
+            expected = np.where(
+                np.isin(graph.colours, shape), np.isin(range(graph.num_nodes), [v for c in copies for v in c]), -1
+            )
+            assert marks[graphs.nodes_of(row), column].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "seen", "unseen"),
+    [
+        ("WalkGIN", "rwse", "swl"),
+        ("SubgraphGNN", "swl", "pswl"),
+        ("Local2GNN", "sswl", "lfwl"),
+        ("Local2FGNN", "lfwl", "2-fwl"),
+        ("PPGN", "swl", "3-fwl"),
+    ],
+)
+def test_each_plain_network_stands_on_its_step(made, name, seen, unseen):
+    for step, expected in ((seen, 1), (unseen, 0)):
+        dataset = made("motif", step=step, pairs=6, extrapolate="none")
+        job = TrainingJob(Request.of(PLAIN[name], {}, ()), open_data(dataset), None, None, {}, 100, None)
+        assert job._probe(0, open_data(dataset).splits["test"], 1) == {"told_apart": expected, "pairs": 1}
+
+
+def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(motif_suite, "PAIRS", 24)
+    with pytest.raises(ExpgenError, match="not the suite's"):
+        evaluate(gin, "motif-rwse")
+    monkeypatch.setitem(motif_suite.DIGESTS, "rwse", made("motif", step="rwse", pairs=24, unique_cores=True).digest)
+    monkeypatch.setattr("expgen.kinds.motifs.certify.MotifSource.__call__", lambda *_: pytest.fail("made again"))
+    table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
+    assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]
+    assert "mine was trained under heads" in str(table) and "50.0%" in (tmp_path / "steps.svg").read_text()
+    assert cli("evaluate --model gin --on csl --plot a.svg").refused("--on motif")
+    assert motif_suite.DIGESTS.keys() == motif_suite.TASKS.keys()
