@@ -1,195 +1,107 @@
-"""Reproduce the results in docs/motif.md: python benchmarks/motif.py [GROUP ...]
+"""Measure the grid of docs/results.md: python benchmarks/motif.py [own] [seeds] [refined] [blind] [--jobs N]
 
-Each run has one CPU thread. Finished runs are kept in motif.json, by their command; delete one to run it again.
+Each run is one of examples/plain_networks.py on one task of the suite, at the defaults, on one CPU thread. Finished runs
+are kept in motif.json, so the grid can be measured in several sittings. Delete a line there to measure it again.
 """
 
 import argparse
 import json
-import math
 import os
-import resource
+import runpy
+import time
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import cache
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import numpy as np
-from measure import two_digits
-from pages import ROOT, WORK, expgen, rewrite
+from filelock import FileLock
+from measure import cpu_name
+from pages import ROOT, WORK, rewrite
 
-from expgen import audit_dataset, markdown
-from expgen.audit.tables import statistic_groups
-from expgen.drawing import pictures
-from expgen.kinds.motifs.patterns import PATTERNS, motif_of
-from expgen.models.networks.settings import MOTIF_EPOCHS
-from expgen.wl.registry import LADDER, named_test, refines
+from expgen import Graph, markdown, wl
+from expgen.drawing.order import draw_motif_steps
+from expgen.drawing.pictures import save_figure
+from expgen.evaluation.motif_suite import DIGESTS, TASKS
+from expgen.graphs.cfi import cfi_pair
+from expgen.kinds.motifs.patterns import motif_of
+from expgen.wl.registry import named_test, refines
 
 KEPT = ROOT / "benchmarks" / "motif.json"
-NETWORKS = ["gin", *(test.name for test in LADDER[1:])]
-LEARNABLE = list(PATTERNS)[:-1]
-UNCERTIFIED = "# without certified pairs"
-SEEDS = range(3)
-TUNED_ON_SEED_0 = ("slfwl",)  # so it is reported on another dataset
-ABLATED = ("rwse", "swl", "sswl", "2-fwl")
-
-
-def making(step):
-    return f"make-motif --step {step}{' --seed 2' * (step in TUNED_ON_SEED_0)} --jobs 1 --out MOTIF-{step}"
-
-
-def training(step, network, seed=0):
-    """As long as the step's own network. One that is below even those in `below` cannot gain, and gets one epoch."""
-    test = named_test(network.replace("gin", "1-wl"))
-    far_below = network not in (step, *below(step)) and refines(named_test(step), test)
-    epochs = 1 if far_below else MOTIF_EPOCHS.get(step, 2)
-    return f"baseline MOTIF-{step} --model {network} --epochs {epochs} --seed {seed}"
+STEPS = {"WalkGIN": "rwse", "SubgraphGNN": "swl", "Local2GNN": "sswl", "Local2FGNN": "slfwl", "PPGN": "2-fwl"}
 
 
 @cache
-def below(step):
-    return [test.name.replace("1-wl", "gin") for test in motif_of(PATTERNS[step]).separation.equivalent_under]
+def is_blind(network, task):
+    """Whether the network's test fails on the pattern's CFI pair."""
+    motif = motif_of(TASKS[task])
+    *pair, colours = cfi_pair(Graph(motif.colours, motif.edges))
+    return wl.equivalent(*(Graph(len(colours), graph.edges, colours) for graph in pair), test=STEPS[network])
 
 
-def with_random_features(step):
-    return f"baseline MOTIF-{step} --model gin --rni 0.5"
-
-
-def ablations(step):
-    return [f"{training(step, step)} --no-node-labels", f"{training(step, step)} {UNCERTIFIED}"]
-
-
-GROUPS = {
-    "own": [training(step, step) for step in LEARNABLE],
-    "below": [training(step, network) for step in PATTERNS for network in below(step)],
-    "shortcuts": [f"audit {step}" for step in PATTERNS],
-    "seeds": [training(step, step, seed) for seed in SEEDS for step in LEARNABLE],
-    "random": list(map(with_random_features, PATTERNS)),
-    "ablations": [command for step in ABLATED for command in ablations(step)],
-    "all": [training(step, network) for step in PATTERNS for network in NETWORKS],
-}
-
-
-def cpu_seconds():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def shortcuts(step):
-    from expgen.pyg import load
-
-    found = audit_dataset(load(WORK / f"MOTIF-{step}", "test"), max_level=1)["shortcuts"]["all"]
+def groups():
+    """Each group lists its cheapest runs first."""
+    cells = [(network, task) for network in STEPS for task in DIGESTS if task != STEPS[network]]
     return {
-        name: [group[way]["best"] for way in ("single_graph", "in_pair_differences")]
-        for name, group in statistic_groups(found).items()
+        "own": [(network, step, 0) for network, step in STEPS.items()],
+        "seeds": [(network, step, seed) for network, step in STEPS.items() for seed in (1, 2)],
+        "refined": [(n, task, 0) for n, task in cells if refines(named_test(STEPS[n]), motif_of(TASKS[task]).step)],
+        "blind": [(network, task, 0) for network, task in cells if is_blind(network, task)],
     }
 
 
-def measured(command):
-    if command.startswith("audit"):
-        return shortcuts(command.split()[1])
-    program = [ROOT / "benchmarks" / "without_certified.py"] if UNCERTIFIED in command else ["-m", "expgen"]
-    started, output = cpu_seconds(), expgen(command, program)
-    record = {"seconds": round(cpu_seconds() - started)}
-    if command.startswith("make"):
-        return record | {"digest": output["digest"][:12]}
-    scores = output["results"][0]["test"].items()
-    return record | {"larger" if "extra" in split else split: found["accuracy"]["mean"] for split, found in scores}
+def name_of(network, task, seed):
+    return f"{network} on {task}, seed {seed}"
 
 
-def run(commands, kept, jobs):
-    with ProcessPoolExecutor(jobs) as pool:
-        pending = {pool.submit(measured, command): command for command in dict.fromkeys(commands)}
-        for future in as_completed(pending):
-            command, record = pending[future], future.result()
-            if kept.setdefault(command, record).get("digest") != record.get("digest"):
-                raise SystemExit(f"{command} no longer gives the dataset that the kept runs used")
-            print(command, record, flush=True)
-            lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in sorted(kept.items()))
-            KEPT.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def measure(network, task, seed):
+    from expgen.pyg import evaluate
+
+    build, started = runpy.run_path(str(ROOT / "examples" / "plain_networks.py"))[network], time.process_time()
+    (cell,) = evaluate({name_of(network, task, seed): build}, f"motif-{task}", [seed]).cells.values()
+    (run,) = cell.details["runs"]
+    found = {"accuracy": run["test"]["test"]["accuracy"], "verdict": cell.verdict, "epochs": run["epochs"]}
+    found |= {"cpu_seconds": round(time.process_time() - started), "cpu": cpu_name()}
+    with FileLock(WORK / "motif.lock"):
+        kept = json.loads(KEPT.read_text()) | {name_of(network, task, seed): found}
+        KEPT.write_text("{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(kept.items())) + "\n}\n")
+    return name_of(network, task, seed), found
 
 
-def cell(kept, commands, key="test"):
-    values = [100 * kept[command][key] for command in commands if command in kept]
-    return ", ".join(f"{value:.1f}".removesuffix(".0") for value in values) or "not run"
+def runs_of(kept, network, task):
+    return [kept[name] for seed in range(3) if (name := name_of(network, task, seed)) in kept]
 
 
-def own_table(kept):
-    rows = []
-    for step in LEARNABLE:
-        runs = [training(step, step, seed) for seed in SEEDS]
-        seconds = [kept[command]["seconds"] for command in runs if command in kept]
-        made = kept[making(step)]
-        cost = two_digits(max(seconds)) if seconds else ""
-        rows.append([step, cell(kept, runs), cell(kept, runs, "larger"), cost, str(made["seconds"]), made["digest"]])
-    return markdown.table(["step", "test", "larger pairs", "seconds a run", "seconds to make", "digest"], rows)
+def write_pages(kept):
+    def cell(network, task):
+        texts = [f"{100 * run['accuracy']:g}" + " (separates)" * (run["verdict"] == "separates") for run in runs_of(kept, network, task)]
+        return ", ".join(texts) or "not run"
 
-
-def below_table(kept):
+    rows = [[task, *(cell(network, task) for network in STEPS)] for task in DIGESTS]
+    rewrite("results.md", "The motif suite", markdown.table(["task", *STEPS], rows))
     rows = [
-        [step, network, *(cell(kept, [training(step, network)], key) for key in ("test", "larger", "test-random"))]
-        for step in PATTERNS
-        for network in below(step)
+        [network, step, *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds"))]
+        for network, step in STEPS.items()
     ]
-    return markdown.table(["step", "network", "test", "larger pairs", "test-random"], rows)
-
-
-def random_table(kept):
-    keys = {"test": "test", "larger": "larger pairs", "test-random": "test-random"}
-    rows = [[name, *(cell(kept, [with_random_features(step)], key) for step in PATTERNS)] for key, name in keys.items()]
-    return markdown.table(["tested on", *PATTERNS], rows)
-
-
-def ablation_table(kept):
-    rows = [[step, *(cell(kept, [run]) for run in (training(step, step), *ablations(step)))] for step in ABLATED]
-    return markdown.table(["step", "with both", "without node labels", "without certified pairs"], rows)
-
-
-def shortcut_table(kept):
-    found = {step: kept[f"audit {step}"] for step in PATTERNS if f"audit {step}" in kept}
-    rows = [
-        [step, *(" and ".join(f"{100 * score:.0f}" for score in scores) for scores in groups.values())]
-        for step, groups in found.items()
-    ]
-    return markdown.table(["step", "cheap", "held-out", "random-walk"], rows)
-
-
-def draw(kept):
-    scores = [
-        [100 * kept.get(training(step, name), {"test": math.nan})["test"] for step in PATTERNS] for name in NETWORKS
-    ]
-    figure = pictures.new_figure(7, 5.2)
-    axes = figure.subplots()
-    axes.imshow(scores, cmap="Blues", vmin=40, vmax=110, aspect="auto")
-    for (row, column), score in np.ndenumerate(scores):
-        if not math.isnan(score):
-            axes.text(column, row, f"{score:.0f}", ha="center", va="center", color="white" if score > 80 else "black")
-    axes.set_xticks(range(len(PATTERNS)), PATTERNS)
-    axes.set_yticks(range(len(NETWORKS)), NETWORKS)
-    blank = "; blank cells have not been run" if np.isnan(scores).any() else ""
-    axes.set(xlabel="step of the dataset", ylabel="network", title=f"Test accuracy (%){blank}")
-    pictures.save_figure(figure, ROOT / "docs" / "motif.png")
-
-
-TABLES = {
-    "Each step's own network": own_table,
-    "The networks below a step": below_table,
-    "Random node features": random_table,
-    "What the training data adds": ablation_table,
-    "Shortcuts": shortcut_table,
-}
+    rewrite("results.md", "What learning a step costs", markdown.table(["network", "step", "epochs", "CPU seconds"], rows))
+    results = {
+        network: {task: (run["accuracy"], run["verdict"], False) for task in DIGESTS for run in runs_of(kept, network, task)[:1]}
+        for network in ("SubgraphGNN", "Local2GNN")
+    }
+    save_figure(draw_motif_steps(results), ROOT / "docs" / "motif.png")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}")
+    parser.add_argument("groups", nargs="*", help="groups, or single runs such as PPGN:swl:0. By default, all groups")
     parser.add_argument("--jobs", type=int, default=2)
-    options = parser.parse_args()
-    kept = json.loads(KEPT.read_text()) if KEPT.exists() else {}
-    if missing := [command for group in options.groups or GROUPS for command in GROUPS[group] if command not in kept]:
-        run([making(step) for step in PATTERNS], kept, options.jobs)
-        run(missing, kept, options.jobs)
-    for title, table in TABLES.items():
-        rewrite("motif.md", title, table(kept))
-    draw(kept)
+    options, named, kept = parser.parse_args(), groups(), json.loads(KEPT.read_text())
+    WORK.mkdir(parents=True, exist_ok=True)
+    wanted = [run for group in options.groups or named for run in named.get(group) or [group.split(":")]]
+    with ProcessPoolExecutor(options.jobs) as pool:
+        pending = [pool.submit(measure, n, task, int(seed)) for n, task, seed in wanted if name_of(n, task, seed) not in kept]
+        for future in as_completed(pending):
+            print(*future.result(), flush=True)
+    write_pages(json.loads(KEPT.read_text()))
 
 
 if __name__ == "__main__":

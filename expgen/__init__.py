@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from expgen import wl
     from expgen.api import make_count, make_csl, make_exp, make_ladder, make_motif, make_pairs, make_triangle
     from expgen.audit.findings import audit_dataset
+    from expgen.counterexamples.result import counterexample
     from expgen.graphs.graph import Graph
     from expgen.kinds.formula_pairs.certificate import certify
     from expgen.sat.encoding import decode, encode
@@ -25,6 +26,7 @@ __all__ = [
     "__version__",
     "audit_dataset",
     "certify",
+    "counterexample",
     "decode",
     "encode",
     "make_count",
@@ -43,6 +45,7 @@ _HOMES = {
     "Graph": "graphs.graph",
     "audit_dataset": "audit.findings",
     "certify": "kinds.formula_pairs.certificate",
+    "counterexample": "counterexamples.result",
     "decode": "sat.encoding",
     "encode": "sat.encoding",
     **{name: "api" for name in __all__ if name.startswith("make_")},

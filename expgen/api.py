@@ -54,8 +54,12 @@ def make_exp(
         int | None, whole("tseitin: the level that first separates a pair.  [default: 3]", 1, metavar="2|3|4")
     ] = None,
     equivalent_under: Annotated[
-        str | None,
-        Option("tseitin: a test that must fail on every pair, such as pswl.  [default: 1-wl]", metavar="TEST"),
+        Any,
+        Option(
+            "A test that must fail on every pair: your own function, or for tseitin a name such as pswl.",
+            metavar="NAME|FILE.py:FUNCTION",
+            repeatable=True,
+        ),
     ] = None,
     separated_by: Annotated[
         str | None, Option("tseitin: a test that must separate every pair.  [default: the next level]", metavar="TEST")
@@ -197,10 +201,11 @@ def make_count(
     out: Out = "data/COUNT",
     *,
     pattern: Annotated[
-        str | Sequence[str],
+        str | Sequence[Any],
         Option(
-            "cycle-K, path-K, star-K, tailed-triangle, chordal-cycle or clique-4.  [default: cycle-3 to cycle-6]",
-            metavar="NAME",
+            'cycle-K, path-K, star-K, tailed-triangle, chordal-cycle, clique-4, or edges such as "0-1 0-2 1-2 2-3".  '
+            "[default: cycle-3 to cycle-6]",
+            metavar="NAME|EDGES",
             repeatable=True,
         ),
     ] = (),
@@ -240,6 +245,9 @@ def make_motif(
             metavar="FACTOR[xPAIRS]",
             repeatable=True,
         ),
+    ] = None,
+    equivalent_under: Annotated[
+        Any, Option("A function of your own that must fail on every certified pair.", metavar="FILE.py:FUNCTION")
     ] = None,
     unique_cores: Annotated[bool, switch("Let no two pairs share a core, as in the suite of evaluate.")] = False,
     force: Force = False,

@@ -10,7 +10,7 @@ import click
 
 from expgen import igraph_import, options
 from expgen.api import MAKERS
-from expgen.cli import baseline, datasets, evaluate, files, make, probing, publish
+from expgen.cli import baseline, counterexample, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
 from expgen.cli.console import error as say_error
 from expgen.errors import ExpgenError, OptionError
@@ -19,7 +19,13 @@ from expgen.version import VERSION
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Make a dataset": list(map(make.make_command, MAKERS)),
-    "Test a model": [probing.place, probing.probe, baseline.baseline, evaluate.evaluate],
+    "Test a model or an invariant": [
+        probing.place,
+        probing.probe,
+        baseline.baseline,
+        evaluate.evaluate,
+        counterexample.counterexample,
+    ],
     "Check a dataset or graphs": [datasets.info, datasets.verify, files.audit, files.compare, files.draw],
     "Convert and publish": [files.encode, datasets.export, publish.publish, publish.score],
 }
@@ -29,7 +35,7 @@ class _ByTask(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for task, commands in SECTIONS.items():
             with formatter.section(task):
-                formatter.write_dl([(f"{command.name:13}", command.get_short_help_str(200)) for command in commands])
+                formatter.write_dl([(f"{command.name:14}", command.get_short_help_str(200)) for command in commands])
 
 
 @click.group(

@@ -43,13 +43,20 @@ def info(dataset: str, as_json: bool) -> None:
 
 @click.command(cls=Command)
 @click.argument("dataset")
+@click.option(
+    "--invariant",
+    multiple=True,
+    metavar="FILE.py:FUNCTION",
+    help="The function that the dataset was made against. Repeatable.",
+)
+@click.option("--thorough", is_flag=True, help="Run the second implementation of the tests on every pair. It is slow.")
 @json_option
-def verify(dataset: str, as_json: bool) -> int:
+def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bool) -> int:
     """Recompute every claim from the stored graphs alone."""
     from expgen.data.verify import verify as verify_dataset
 
     with progress_bars() as progress:
-        result = verify_dataset(dataset, progress)
+        result = verify_dataset(dataset, progress, invariant, thorough)
     failures = result["failures"]
     if as_json:
         say_json(result)
@@ -58,9 +65,12 @@ def verify(dataset: str, as_json: bool) -> int:
         rest = "; --json lists them all" if len(failures) > _LISTED_FAILURES else ""
         say(f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}")
     else:
-        ((noun, count),) = result["checked"].items()
-        say(f"OK: every claim holds for all {count:,} {noun} of {result['name']}")
+        ((noun, count),), which = result["checked"].items(), "checked claim" if result["unchecked"] else "claim"
+        say(
+            f"OK: every {which} holds for all {count:,} {noun} of {result['name']}"
+        )
         say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
+        say(*(f"Unchecked, since --invariant does not give the function: {claim}" for claim in result["unchecked"]))
         if result["blind"]:
             say(f"Blind, so checked only for damage: {', '.join(result['blind'])}. The digest is of the other splits.")
     return 1 if failures else 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from expgen.cli.console import say, say_json, say_table
 from expgen.kinds import KINDS
+from expgen.kinds.invariants import invariant_claims
 from expgen.kinds.summary import size_range, size_summary
 from expgen.store.manifest import Json
 
@@ -24,7 +25,12 @@ def describe(path: Path, manifest: Json) -> None:
     ]
     say("")
     say_table(["split", f"{target.item}s", "nodes", heading], rows)
-    say("", *kind.describe(manifest), f"Digest: {manifest['digest']}")
+    say(
+        "",
+        *kind.describe(manifest),
+        *(f"Checked when the dataset was made: {claim}." for _, claim in invariant_claims(manifest)),
+        f"Digest: {manifest['digest']}",
+    )
     if manifest.get("command"):
         say(f"Command: {manifest['command']}")
     call = kind.loader.format(path=json.dumps(path.as_posix(), ensure_ascii=False))

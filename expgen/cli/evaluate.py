@@ -16,7 +16,7 @@ from expgen.cli.models import running, seeds_of, training_options, write_tables
     "--on",
     multiple=True,
     metavar="NAME|PATH,...",
-    help="Benchmarks, or paths of datasets. Repeatable.  [default: exp,cexp,csl,sr25,brec,substructures]",
+    help="Benchmarks, or paths of datasets. Repeatable.  [default: exp,cexp,csl,sr25,brec,count,substructures]",
 )
 @click.option("--quick", is_flag=True, help="A smoke run on a little of the data, which is not comparable.")
 @click.option("--plot", type=file_path, help="Draw the results on the motif suite to a .svg, .pdf or .png file.")

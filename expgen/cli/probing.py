@@ -8,13 +8,15 @@ import click
 from expgen.cli.command import Command, file_options, file_path, json_option, opened, pairs_option
 from expgen.cli.console import say, say_json, say_read
 from expgen.cli.models import MODEL, calling_options
+from expgen.errors import OptionError
+from expgen.options import flag
 
-_model_argument = click.argument("model", metavar=MODEL)
 _seed_option = click.option("--seed", default=0, type=click.IntRange(0), help="For the weights and the relabelling.")
 
 
 @click.command(cls=Command)
-@_model_argument
+@click.argument("model", metavar=f"[{MODEL}]", required=False)
+@click.option("--invariant", metavar="FILE.py:FUNCTION", help="Place a function of a networkx graph, and no model.")
 @click.option("--step", "steps", multiple=True, metavar="TEST", help="Try only this test's pairs. Repeatable.")
 @calling_options
 @click.option("--plot", type=file_path, help="Draw the result on the order of the tests: a .svg, .pdf or .png file.")
@@ -22,19 +24,26 @@ _seed_option = click.option("--seed", default=0, type=click.IntRange(0), help="F
 @click.option("--layers", type=click.IntRange(0), help="The model's depth, which helps to explain a miss.")
 @_seed_option
 @json_option
-def place(model: str, plot: Path | None, title: str | None, as_json: bool, **options: Any) -> None:
-    """Find where an untrained model stands between 1-WL and 3-FWL.
+def place(
+    model: str | None, invariant: str | None, plot: Path | None, title: str | None, as_json: bool, **options: Any
+) -> None:
+    """Find where an untrained model, or a function of your own, stands between 1-WL and 3-FWL.
 
     FUNCTION builds the model. NAME is a built-in model, such as gin, ppgn or pswl.
     """
     from expgen.drawing.pictures import picture_format
+    from expgen.placing.invariant import place_invariant
     from expgen.placing.place import place as placed
 
     if plot:
         picture_format(plot)
-    result = placed(model, **options)
+    if (model is None) == (invariant is None):
+        raise OptionError("give either a model, or a function as --invariant")
+    if invariant and (given := [name for name, value in options.items() if value and name != "steps"]):
+        raise OptionError(f"{flag(given[0])} applies to a model, and not to --invariant")
+    result = place_invariant(invariant, options["steps"]) if invariant else placed(model, **options)
     if as_json:
-        say_json({"model": model, **result.to_dict()})
+        say_json({"model": model or invariant, **result.to_dict()})
     else:
         say(*str(result).splitlines())
     if plot:
@@ -44,7 +53,7 @@ def place(model: str, plot: Path | None, title: str | None, as_json: bool, **opt
 
 
 @click.command(cls=Command)
-@_model_argument
+@click.argument("model", metavar=MODEL)
 @click.argument("dataset")
 @click.option("--split", help="Probe this split alone.")
 @pairs_option

@@ -1,12 +1,14 @@
 """Recomputing a stored dataset's claims from its graphs alone, by a second method wherever one exists."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from expgen.data.published import files_of, published_name, read_published
+from expgen.data.second_check import SecondCheck
 from expgen.data.stored import open_store
 from expgen.errors import ExpgenError
 from expgen.files import PathLike
@@ -14,6 +16,7 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS, target_of
 from expgen.kinds.base import Kind
+from expgen.kinds.invariants import invariant_claims, invariant_faults, matched
 from expgen.kinds.verifier import Faults, Item
 from expgen.splits import MAIN
 from expgen.store.manifest import FILE_NAME, Json, checksum
@@ -21,12 +24,14 @@ from expgen.store.reader import UPLOAD_INDEX, Split, Store
 from expgen.store.upload import Upload, origin
 from expgen.target import Target
 from expgen.terminal import Progress
+from expgen.wl.invariant import Invariant
 
 # What reading a field of the wrong shape raises. Our own errors are ValueErrors.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def verify(root: PathLike, progress: Progress | None = None) -> Json:
+def verify(root: PathLike, progress: Progress | None = None, invariants: Sequence[Any] = (), thorough: bool = False) -> Json:
+    """No code that a dataset names is run. A claim about a function is checked if `invariants` has that function."""
     if name := published_name(root):
         return _verify_published(name)
     store = open_store(root, check_checksum=False)
@@ -40,6 +45,9 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
     except _MALFORMED as error:
         raise ExpgenError(f"{store.path / FILE_NAME} is damaged: its options are not valid ({error})") from None
     failures: list[Json] = []
+    second = SecondCheck(store.manifest, thorough)
+    claimed = list(invariant_claims(store.manifest))
+    functions = matched([entry for entry, _ in claimed], list(map(Invariant.of, invariants)))
 
     def record(where: str, check: Callable[..., Faults], *arguments: object) -> None:
         try:
@@ -50,7 +58,10 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
 
     def item_faults(source: str, position: int, name: str, stored: GraphSet) -> Faults:
         graphs = [Graph(graph.num_nodes, graph.edges, graph.colours) for graph in stored]  # loading trusts the edges
-        return verifier.item_faults(Item(source, position, name, stored, graphs))
+        yield from verifier.item_faults(item := Item(source, position, name, stored, graphs))
+        yield from second.item_faults(item)
+        for entry, invariant in functions:
+            yield from invariant_faults(stored, entry, invariant)
 
     readable, items = True, 0
     for split in store.splits.values():
@@ -73,6 +84,8 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
         record(FILE_NAME, _manifest_faults, store, kind, per_item)
     if readable and not blind:
         record(FILE_NAME, verifier.manifest_faults)
+    if readable and "classes_by_test" in store.manifest["summary"]:
+        record(FILE_NAME, second.class_faults, store.splits[MAIN].read_shard(0).take(range(target.classes)))
     if isinstance(store, Upload):
         record(UPLOAD_INDEX, _table_faults, store, target)
     return {
@@ -80,7 +93,17 @@ def verify(root: PathLike, progress: Progress | None = None) -> Json:
         "name": store.name,
         "digest": store.manifest["digest"],
         "checked": {f"{target.item}s": items},
-        "claims": [*kind.claims, "checksums, counts and digest"],
+        "claims": [
+            *kind.claims,
+            *second.statement(),
+            *(
+                f"the values of {given.name}" + " (its file has changed)" * (given.sha256 != entry["sha256"])
+                for entry, given in functions
+            ),
+            "checksums, counts and digest",
+        ],
+        "checked_twice": second.checked,
+        "unchecked": [claim for entry, claim in claimed if all(entry is not other for other, _ in functions)],
         "blind": blind,
         "failures": failures,
     }
@@ -92,7 +115,7 @@ def _verify_published(name: str) -> Json:
     claims = [f"the published SHA-256 of {file.name}" for file in files_of(name)] or ["nothing, as it is generated"]
     claims[-1] += f" (expgen audit {data.name} checks the labels and what the graphs test)"
     identity = {"name": data.name, "digest": data.digest, "checked": {"graphs": len(data)}}
-    return {"ok": True, **identity, "claims": claims, "blind": [], "failures": []}
+    return {"ok": True, **identity, "claims": claims, "unchecked": [], "blind": [], "failures": []}
 
 
 def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str, int, int, Callable[[], GraphSet]]]:

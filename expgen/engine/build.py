@@ -15,6 +15,7 @@ from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name
 from expgen.store.reader import Store
 from expgen.store.writer import Writer, locked, require_ours
 from expgen.version import VERSION
+from expgen.wl.invariant import Invariant
 
 Summaries = Callable[[Store], tuple[Json, dict[str, Json]]]
 """The counts for a whole dataset, and for each split."""
@@ -26,6 +27,11 @@ class Plan:
     @property
     def default_folder(self) -> str:
         raise NotImplementedError
+
+    @property
+    def invariant(self) -> Invariant | None:
+        """The author's own function, under which the pairs must be equivalent."""
+        return None
 
     def header(self) -> Json:
         """The part of the manifest that the request decides: kind, name, recipe, options and so on."""

@@ -1,6 +1,6 @@
 """The motif suite: frozen recipes with pinned digests, which a paper can cite by name and version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from expgen import api
@@ -10,6 +10,7 @@ from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.evaluation.protocols import Training
 from expgen.kinds.motifs.patterns import PATTERNS
+from expgen.splits import STANDARD
 from expgen.terminal import progress_bars
 
 VERSION, PAIRS, SEED = 1, 2400, 0
@@ -52,10 +53,8 @@ class MotifTask(Training):
         data = open_data(folder)
         if data.store is None or (digest := data.store.computed_digest()) != DIGESTS[self.source]:
             raise ExpgenError(f"{folder} has the digest {digest}, not the suite's {DIGESTS[self.source]}: delete it")
-        return data
-
-    def _column(self, split: str) -> str | None:
-        return self.heading if split == "test" else None
+        splits = {name: data.splits[name] for name in STANDARD}  # the table does not show the others, which come last
+        return replace(data.with_graphs(data.graphs.take(range(sum(map(len, splits.values()))))), splits=splits)
 
 
 SUITE = {f"motif-{name}": MotifTask(f"Motif {name}", _FOOTNOTE, name) for name in DIGESTS}

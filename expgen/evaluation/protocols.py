@@ -80,7 +80,8 @@ class Training(Benchmark):
 
     def _column(self, split: str) -> str | None:
         if split.startswith("extrapolation-"):
-            return f"{self.heading}, {split.removeprefix('extrapolation-').replace('-', ' to ')} nodes{self.extrapolation_remark}"
+            sizes = split.removeprefix("extrapolation-").replace("-", " to ")
+            return f"{self.heading}, {sizes} nodes{self.extrapolation_remark}"
         return self.heading if split == "test" or split.startswith("held out") else None
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:

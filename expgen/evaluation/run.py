@@ -19,7 +19,7 @@ from expgen.terminal import Progress
 from expgen.training.cross_validation import seed_list
 from expgen.wl.registry import level_test
 
-USUAL = ("exp", "cexp", "csl", "sr25", "brec", "substructures")
+USUAL = ("exp", "cexp", "csl", "sr25", "brec", "count", "substructures")
 
 
 def evaluate(

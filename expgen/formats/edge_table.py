@@ -18,6 +18,7 @@ _OTHER_COLUMNS = {"id", "label", "name", "node", "nodeid", "type", "weight", "so
 _COMMENT = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|%|//)')  # a spreadsheet's #N/A or #REF! is a missing value
 _NOT_CONTENT = re.compile(r'^"?(sep=.|```.*)"?$|(?<=[^\s#])\s+#\s.*')
 _ATTRIBUTES = re.compile(r'\s*"?\{.*\}"?$')  # networkx ends a row with a dict
+_MOST_TITLES = 8
 
 
 class Row(NamedTuple):
@@ -94,7 +95,9 @@ def _require_no_edge_among(comments: list[Row], rows: list[Row]) -> None:
 
 
 def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> None:
-    first = rows[0]
+    if titles := _titles(rows):
+        table.left_out.append(f"{titles} title line{'s' * (titles > 1)}")
+    first = (rows := rows[titles:])[0]
     below = [cells for _, cells in rows[1:] if not _COMMENT.match(cells[0]) and cells != first.cells]
     is_numbered = bool(below) and all(NUMBER.fullmatch(cell) for cells in below for cell in cells[:2])
     if header := _header(first, below, is_numbered):
@@ -124,6 +127,16 @@ def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> No
             table.left_out.append(f"edge column {name[:30]}")
 
 
+def _titles(rows: list[Row]) -> int:
+    """The rows above a header. That is a row of known column names, or the last text above nothing but numbers."""
+    is_text = [not any(map(NUMBER.fullmatch, cells[:2])) for _, cells in rows if not _COMMENT.match(cells[0])]
+    named = (place for place, (_, cells) in enumerate(rows[:_MOST_TITLES]) if _end_columns(cells))
+    known = [place for place in named if not place or len(min(rows[place].cells[:2], key=len)) > 1]  # "u v" may be an edge
+    leading = is_text.index(False) if False in is_text else 0
+    last = known[0] if known else leading - 1 if 0 < leading <= _MOST_TITLES and not any(is_text[leading:]) else 0
+    return last if all(is_text[:last]) else 0
+
+
 def _header(first: Row, below: list[list[str]], is_numbered: bool) -> list[str]:
     """The first row, if it holds known column names or stands as text over numbers."""
     if _end_columns(first.cells):
@@ -132,7 +145,7 @@ def _header(first: Row, below: list[list[str]], is_numbered: bool) -> list[str]:
     is_known = not first.cells[0] or _OTHER_COLUMNS.issuperset(cell.lower() for cell in first.cells[:2])
     if is_known or (is_numbered and not any(map(NUMBER.fullmatch, first.cells[:2]))):
         shown = ", ".join(first.cells)[:60]
-        raise at_line(first.line, f"the header ({shown}) names no source and target: give two columns those names")
+        raise at_line(first.line, f"the header ({shown}) names no source and target: name two columns so, or remove it")
     return []
 
 

@@ -51,7 +51,7 @@ def with_arrays(value: Any) -> Any:
         return list(map(with_arrays, value))
     _, shape, dtype, by_column, content = value.state
     if isinstance(content, list):
-        return with_arrays(content)
+        return with_arrays(content if shape else content[0])
     return np.frombuffer(content, dtype.state[1] + dtype.code).reshape(shape, order="F" if by_column else "C")
 
 

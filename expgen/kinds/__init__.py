@@ -1,6 +1,7 @@
 """Kinds of dataset. A new one is a folder here and an entry below."""
 
 from expgen.kinds.base import Kind
+from expgen.kinds.counterexamples import COUNTEREXAMPLES
 from expgen.kinds.counts.kind import COUNTS
 from expgen.kinds.csl.kind import CSL
 from expgen.kinds.formula_pairs.kind import FORMULA_PAIRS
@@ -12,7 +13,7 @@ from expgen.store.manifest import Json
 from expgen.target import Target
 
 KINDS: dict[str, Kind] = {
-    kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS, MOTIFS)
+    kind.name: kind for kind in (FORMULA_PAIRS, GRAPH_PAIRS, NODE_TASKS, COUNTS, CSL, FORMULAS, MOTIFS, COUNTEREXAMPLES)
 }
 
 

@@ -14,7 +14,7 @@ from expgen.wl.separation import Separation
 
 # Between them, their CFI graphs lie on every step, and their Tseitin formulas on each that has been found.
 # Released recipes depend on this list and its order.
-_KNOWN = (
+KNOWN_BASES = (
     "0-1 1-2 1-3 2-4 3-4 3-5 5-6 5-7 6-7",
     "0-2 0-3 0-7 1-7 2-3 2-4 4-5 4-6 5-6",
     "0-1 0-2 2-3 2-4 3-5 4-5 4-6 6-7 6-8 7-8",
@@ -90,7 +90,7 @@ def parsed(text: str) -> Graph:
 
 @cache
 def _known_bases(construction: Construction, separation: Separation) -> tuple[Graph, ...]:
-    return tuple(base for base in map(parsed, _KNOWN) if construction.gives(base, separation))
+    return tuple(base for base in map(parsed, KNOWN_BASES) if construction.gives(base, separation))
 
 
 def _mutated_base(rng: Stream, construction: Construction, separation: Separation, sizes: Sizes) -> Graph | None:

@@ -16,8 +16,8 @@ from expgen import options
 from expgen.errors import ExpgenError, OptionError
 from expgen.files import save
 from expgen.models.request import Request
-from expgen.models.user_files import Reference
 from expgen.store.manifest import Json
+from expgen.user_files import Reference
 from expgen.version import VERSION
 
 _RUN_FILE, _FINISHED_FILE, _JOB_FILES = "run.json", "finished", "job-*.json"

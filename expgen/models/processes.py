@@ -14,8 +14,8 @@ import cloudpickle
 from expgen import options
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, called
-from expgen.models.user_files import helper_files
 from expgen.terminal import Report
+from expgen.user_files import helper_files
 
 _PRELOADED = ["expgen.training.job", "expgen.placing.steps"]
 
@@ -75,7 +75,7 @@ def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, 
     with suppress(OSError):  # another machine may lack the folder
         os.chdir(parcel.folder)
     os.dup2(sys.__stderr__.fileno(), 1)  # type: ignore[union-attr]  # whatever a model prints is no result
-    sys.stdout = sys.stderr
+    sys.stdout, sys.argv = sys.stderr, sys.argv[:1]  # a builder may parse its arguments
     with using_threads(parcel.threads):
         result = called("the job", lambda: cloudpickle.loads(parcel.job)(lambda *message: sender.send(message)))
     return result, {str(path): digest for path, digest in helper_files.values()}

@@ -52,10 +52,10 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
     """On a motif task, a model that gives nothing for its nodes needs the ranking loss to get started."""
     if target.motif:
         return {
-            "epochs": 3,
+            "epochs": 8,
             "batch_size": 16,
             "learning_rate": 5e-3,
-            "restarts": ((2e-3, 6),),
+            "restarts": ((1e-3, 4),),
             "optimiser": "soap",
             "ranking_loss": not learns_from_nodes,
             "stop_early": True,

@@ -21,10 +21,10 @@ from expgen.models.request import (
     TRAINING_OPTIONS,
     Request,
 )
-from expgen.models.user_files import Reference
 from expgen.options import listed, spelled
 from expgen.pyg.dataset import Transform, with_padded_core_mask
 from expgen.target import Target
+from expgen.user_files import Reference
 
 _ATTRIBUTES = (*CALLING_OPTIONS, *STEP_OPTIONS, "ranking_loss")
 _UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none

@@ -6,9 +6,9 @@ from typing import Any
 
 from expgen.errors import OptionError
 from expgen.models.networks.settings import NETWORKS, require_fit
-from expgen.models.user_files import Reference
 from expgen.options import listed, spelled
 from expgen.target import Target
+from expgen.user_files import Reference
 
 CODE_OPTIONS = ("pre_transform", "transform", "collate", "call")
 CALLING_OPTIONS = (*CODE_OPTIONS, "follow_batch", "max_nodes")

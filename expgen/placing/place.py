@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from expgen.errors import OptionError, one_of, share, whole_number
-from expgen.kinds.graph_pairs.built_in import STEPS
+from expgen.errors import OptionError, share, whole_number
+from expgen.kinds.graph_pairs.built_in import chosen_steps
 from expgen.models.jobs import Runner
 from expgen.models.request import CALLING_OPTIONS, Request
-from expgen.options import listed
 from expgen.placing.verdict import Placement
 from expgen.terminal import Progress
 
@@ -42,11 +41,10 @@ def place(
     )
     if share("alpha", alpha) == 0:
         raise OptionError("alpha must be above 0")
-    wanted = {one_of("a step", str(name).lower(), STEPS) for name in listed(steps)} or set(STEPS)
     result: Placement = Runner(progress=progress).alone(
         request,
         "expgen.placing.steps:PlacingJob",
-        steps=[step for step in STEPS if step in wanted],
+        steps=chosen_steps(steps),
         pairs=PAIRS,
         seed=whole_number("seed", seed, 0),
         alpha=alpha,

@@ -30,6 +30,7 @@ class Placement:
     notes: tuple[str, ...]  # how the model's output was read, and why a miss may not be the architecture's fault
     local: dict[str, tuple[int, int]]
     _told: tuple[tuple[str, int, bool], ...] = field(repr=False)  # a pair's step and number, and whether it was told
+    subject: str = "model"
 
     @classmethod
     def of(cls, told: Mapping[BuiltInPair, bool], controls: int, error_rate: float) -> "Placement":
@@ -107,14 +108,18 @@ class Placement:
             return [*lines, "Matches: no test above 1-wl"]
         if fits:
             share = "{} of the {} pairs that this test separates".format(*self._share(named_test(fits)))
-            return [*lines, f"Matches: {fits}", f"The model told apart {share}, and no other."]
+            return [*lines, f"Matches: {fits}", f"The {self.subject} told apart {share}, and no other."]
         if untried := self._open_steps():
             return [*lines, f"No match is given, since these were not tried: {', '.join(t.name for t in untried)}."]
         shares = sorted((self._share(named_test(name))[::-1], name) for name in self.explained_by)
         weakest_tests = (
             f"    {name}: it told apart {found} of that test's {pairs} pairs" for (pairs, found), name in shares
         )
-        return [*lines, "The model fits no single test. These are the weakest that could bound it:", *weakest_tests]
+        return [
+            *lines,
+            f"The {self.subject} fits no single test. These are the weakest that could bound it:",
+            *weakest_tests,
+        ]
 
     def __str__(self) -> str:
         lines = self._statement()
@@ -124,13 +129,9 @@ class Placement:
                 f"{step:13}{f'{found} of {pairs}':12}{named_test(step).bounds}"
                 for step, (found, pairs) in counts.items()
             ]
-        return "\n".join(
-            [
-                *lines,
-                "",
-                f"Controls: {self.controls[0]} of {self.controls[1]} pairs of relabelled copies told apart. "
-                f"The chance of any false find is below {self.error_rate:g}.",
-                "A find is evidence. A miss proves nothing, and a match holds for these pairs only.",
-                *(f"Note: {note}" for note in self.notes),
-            ]
+        controls = "Controls: {} of {} pairs of relabelled copies told apart.".format(*self.controls)
+        lines += (
+            ["", f"{controls} The chance of any false find is below {self.error_rate:g}."] if self.controls[1] else [""]
         )
+        lines.append("A find is evidence. A miss proves nothing, and a match holds for these pairs only.")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])

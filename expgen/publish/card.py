@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from expgen.audit.tables import shortcuts_table, tests_table
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS, target_of
+from expgen.kinds.invariants import invariant_claims
 from expgen.kinds.motifs.pairs import CONSTRUCTIONS
 from expgen.kinds.summary import size_range, size_summary
 from expgen.markdown import escaped, table
@@ -122,6 +123,8 @@ def _sections(publication: Publication) -> Iterator[str]:
     yield "`expgen verify` recomputed these claims from the graphs before they were published."
     lines = (line.strip() for line in KINDS[manifest["kind"]].describe(manifest) if line != "Certified:")
     yield "\n".join(f"- {escaped(line)}" for line in lines if not line.startswith("Rejected"))
+    for _, claim in invariant_claims(manifest):
+        yield escaped(f"When the dataset was made, it was also checked that {claim}. That was not checked again.")
     if publication.audit:
         found = tests_table(publication.audit)
         yield from ("## What each test can reach", table(found.header, found.rows), escaped(found.note))

@@ -49,7 +49,7 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
     counts = made("count", graphs=4, pattern="cycle-4", extrapolate=[])
     monkeypatch.setattr("expgen.api.make_count", lambda **_: counts)
     found = cli("evaluate --model m.py:build --epochs 1 --on exp,cexp,csl,sr25,graph8c,brec,triangle,count --json").json
-    own, weak, strong = rows(found).values()
+    own, weak, strong, *_ = rows(found).values()
     classes = Counter(nx.weisfeiler_lehman_graph_hash(graph, iterations=6) for graph in SMALL)
     unseparated = str(sum(size * (size - 1) // 2 for size in classes.values()))
     shown = (
@@ -64,12 +64,12 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
     )
     assert [weak[name] for name in shown] == ["50.0%", "75.0%", "10.0%", "93.3%", unseparated, "0", "0.500", "0.500"]
     assert [strong[name] for name in shown] == ["100.0%"] * 4 + ["0", "7", "1.000", "1.000"]
-    assert strong["Count"] == "0.000" and float(own["Count"]) >= float(weak["Count"]) > 0
+    assert strong["Count"] == "0.000" and float(own["Count"][:-1]) >= float(weak["Count"]) > 0
     assert [own[name] for name in ("EXP", "CSL", "graph8c", "BREC")] == [
-        "50.0% ± 0.0%",
-        "10.0% ± 0.0%",
+        "50.0% ± 0.0%†",
+        "10.0% ± 0.0%†",
         unseparated,
-        "0",
+        "0†",
     ]
     assert [cell["details"]["folds"] for cell in found["cells"][:4]] == [10, 10, 5, None]
     assert found["comparable"] and "torch" in found["versions"] and str(model) in found["sources"]["m.py:build"]
@@ -84,7 +84,7 @@ def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tm
     assert outcome.status == 1 and "backward pass" in outcome.err
     assert rows(outcome.json)["m.py:failing"]["SR25 accuracy"] == "failed" and rows(outcome.json)["GIN"][
         "SR25 accuracy"
-    ].endswith("%")
+    ].endswith("%†")
     assert cli("evaluate --model gin --on zinc").refused("exp, cexp", "zinc")
     assert cli("evaluate --model gin --table t.pdf").refused(".tex")
 

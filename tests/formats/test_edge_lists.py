@@ -89,6 +89,7 @@ def test_konect_numbers_the_sides_of_a_bipartite_graph_separately(read):
         ("#x,b\nb,c\nc,#x\n", "line 1: .*this comment may be an edge"),
         ("u v\nv w\nw u\n", "header, or an edge"),
         ("Id,Label\n0,Ann\n1,Bo\n", "names no source and target"),
+        ("My graph\nleft right\n0 1\n1 2\n", "line 2: .*names no source and target"),
         ("left,right\n0,1\n1,2\n", "names no source and target"),
         (";a;b\na;0;1\nb;1;0\n", "names no source and target"),
         ("% asym unweighted\n1 2\n2 3\n", "directed"),

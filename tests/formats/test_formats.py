@@ -124,12 +124,12 @@ def test_content_decides_and_gzip_is_seen_through(read, name):
     [
         "source,target\n1,2\n1,3\n2,3\n3,4\n",
         "# a comment\nfrom;to;weight\n1;2;0,5\n1;3;1\n;;\n2;3;1\n3;4;2\n",
-        "My graph\n\nleft right\n1 2\n1 3\n2 3\n3 4\n",
+        "My graph\n\nfrom to\n1 2\n1 3\n2 3\n3 4\n",
         "Source,Target\nAnn Lee,Bo\nAnn Lee,Cy\nBo,Cy\nCy,Dü\n",
         'weight,target,source\n1,"a,b",c\n1,"a,b",d\n1,c,d\n2,d,e\n',
         "0.000e+00 1.000e+00\n0 2\n1 2\n2 3\n",
         "\u00e9 b\ne\u0301 c\nb c\nc d\n",
-        "u v\nu w\nv w\nw x\n",
+        "a b\nu v\na u\nb u\n",
         "0 1 {}\n0 2 {'weight': 1, 'k': 2}\n1 2 {}\n2 3 {}\n",
         "0 1\n1 0\n0 2\n2 0\n1 2\n2 1\n2 3\n3 2\n",
         ",source,target\n0,0.0,1.0\n1,0,2\n2,1,2\n3,2,3\n",
@@ -145,7 +145,7 @@ def test_edge_list_dialects(read, text):
     [
         ("a.edges", b"0 1\n1 1\n", "line 2: self-loops"),
         ("a.edges", b"0 1\n0 1\n", "line 2: multi-edges"),
-        ("a.edges", b"0 1\n1 2\n1 0\n", "line 3: directed"),
+        ("a.edges", b"0 1\n1 2\n1 0\n", "line 2: directed"),
         ("a.edges", b"0 1\n1 2\n2\n", "line 3"),
         ("a.csv", b"0,1\nNaN,2\n", "line 2: 'NaN'"),
         ("a.csv", b"0,1\n#N/A,2\n", "line 2: '#N/A'"),
@@ -161,7 +161,7 @@ def test_edge_list_dialects(read, text):
         ("a.g6", b"&DI?AO?\n", "directed"),
         ("a.npy", npy_bytes(np.array([{}], object)), "not graph6 strings"),
         ("a.gz", gzip.compress(b"EhEG\n" * 100, mtime=0)[:-12], "gzip"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "not clearly in any graph format"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "not a text file"),
     ],
     ids=lambda value: "bytes" if isinstance(value, bytes) else None,
 )

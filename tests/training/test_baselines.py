@@ -22,7 +22,7 @@ def scores(outcome, split="test"):
 def test_message_passing_scores_exactly_half_and_ppgn_learns(cli, made, tmp_path):
     gcn, gin = scores(cli("baseline --model gcn --model gin --layers 3 --epochs 1 --plot c.png --json", made(**SMALL)))
     (ppgn,) = scores(
-        cli("baseline --model ppgn --layers 3 --width 12 --learning-rate 0.005 --epochs 3 --json", made(**SMALL))
+        cli("baseline --model ppgn --layers 3 --width 12 --learning-rate 0.005 --epochs 3 --batch-size 8 --json", made(**SMALL))
     )
     assert gcn == gin == {"accuracy": 0.5, "pair_accuracy": 0} and ppgn["accuracy"] >= 0.95
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
@@ -98,7 +98,7 @@ def test_what_cannot_be_trained_is_refused(cli, made, inputs):
 
 def test_the_network_of_a_motif_step_learns_it_and_the_one_below_scores_exactly_half(cli, made):
     outcome = cli(
-        "baseline --model rwse --model gin --layers 2 --epochs 3 --json", made("motif", step="rwse", pairs=240)
+        "baseline --model rwse --model gin --layers 2 --json", made("motif", step="rwse", pairs=240)
     )
     own, below = scores(outcome)
     assert own["accuracy"] >= 0.95 and below == {"accuracy": 0.5, "pair_accuracy": 0}
@@ -108,4 +108,5 @@ def test_node_labels_can_be_left_out(made, cli):
     command, dataset = "baseline --model gin --layers 1 --epochs 1 --json", made("motif", step="swl", pairs=48)
     runs = [cli(f"{command} {flag}", dataset).json["results"][0]["runs"][0] for flag in ("", "--no-node-labels")]
     with_nodes, without = (run["curve"][0]["train_loss"] for run in runs)
-    assert without == pytest.approx(0.7, abs=0.15) and with_nodes > without + 0.3  # each loss starts near log 2
+    # Each loss starts near log 2. The node loss has the weight 5, and the ranking loss takes its place.
+    assert (with_nodes, without) == pytest.approx((6 * 0.7, 2 * 0.7), abs=0.4)

@@ -195,7 +195,7 @@ def test_two_class_csl_is_no_set_of_pairs(made, cli):
 
 @pytest.mark.parametrize("options", [{}, {"per": "graph"}, {"pattern": "cycle-3"}, {"pattern": "clique-4"}])
 def test_counts_are_audited_alike_however_they_are_given(cli, options):
-    path = expgen.make_count(4, extrapolate=(), **options)
+    path = expgen.make_count(4, SECRET, extrapolate=(), **options)
     cli("publish --out train --blind valid --blind test --key key", path)
     sources = ["train", load(path), *([] if "pattern" in options else [list(load(path))])]
     by_path, *others = (expgen.audit_dataset(source, max_level=1)["tests"] for source in sources)

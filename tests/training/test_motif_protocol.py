@@ -60,13 +60,13 @@ def protocol(scores):
 
 def test_the_three_verdicts(made):
     learned = cross_validate(Counter, made("motif", step="rwse", pairs=240))
-    assert learned.verdict == "learned" and learned.runs[0]["epochs"] < 3 and "probe" not in learned.runs[0]
+    assert learned.verdict == "learned" and learned.runs[0]["epochs"] < 8 and "probe" not in learned.runs[0]
     too_slow = cross_validate(Counter, made(**SMALL), learning_rate=1e-9, epochs=1, seeds=[1])
     assert (too_slow.verdict, too_slow.runs[0]["probe"]) == ("separates", {"told_apart": 4, "pairs": 4})
     assert "separates†" in str(too_slow) and too_slow.settings["changed"] == ["epochs", "learning_rate"]
     weak = cross_validate(gin, made(**SMALL))
     assert (weak.verdict, weak.test["test"]["accuracy"]["mean"], weak.runs[0]["epochs"]) == ("not separated", 0.5, 1)
-    assert "3 epochs at the rate 0.005 and then 6" in str(weak) and "†" not in str(weak)
+    assert "8 epochs at the rate 0.005 and then 4" in str(weak) and "†" not in str(weak)
 
 
 def test_a_model_that_separates_gets_its_whole_budget(made):
@@ -75,7 +75,7 @@ def test_a_model_that_separates_gets_its_whole_budget(made):
             return 1e-9 * super().forward(batch).tanh()
 
     (run,) = cross_validate(partial(Frozen, per="graph"), made(**SMALL)).runs
-    assert run["epochs"] == 9 and run["probe"]["told_apart"] == 4
+    assert run["epochs"] == 12 and run["probe"]["told_apart"] == 4
 
 
 def test_built_in_and_own_models_get_one_protocol(made):

@@ -7,7 +7,7 @@ import numpy as np
 
 from expgen.kinds.base import Kind
 from expgen.kinds.counts.counting import second_counts
-from expgen.kinds.counts.patterns import PATTERNS
+from expgen.kinds.counts.patterns import pattern_of
 from expgen.kinds.counts.plan import COUNT_PREFIX, CountPlan, plan_counts
 from expgen.kinds.summary import label_text
 from expgen.kinds.verifier import Faults, Item, Verifier
@@ -32,7 +32,7 @@ class CountVerifier(Verifier[CountPlan]):
             yield "shape", "its size, degrees or colours are not what the options call for"
             return
         for name, stored in zip(source.patterns, _target(self.manifest).labels(item.stored).T, strict=True):
-            expected = second_counts(graph, PATTERNS[name], source.induced, source.per_node)
+            expected = second_counts(graph, pattern_of(name), source.induced, source.per_node)
             for place in np.flatnonzero(stored != expected)[:1]:
                 owner = f"node {place}" if source.per_node else "it"
                 yield "count", f"{owner} has {expected[place]} of {name}, not {stored[place]}"
@@ -44,7 +44,7 @@ def _describe(manifest: Json) -> Iterator[str]:
     copies = "induced copies" if options["induced"] else "copies, induced or not,"
     if options["per"] == "node":
         yield f"Labels: for each node, the {copies} of each pattern in which it has this place:"
-        yield from (f"    {name}: {PATTERNS[name].place}" for name in options["pattern"])
+        yield from (f"    {name}: {pattern_of(name).place}" for name in options["pattern"])
     else:
         yield f"Labels: for each graph, the {copies} of {', '.join(options['pattern'])}."
     yield "Metric: mean absolute error, raw and divided by the training deviation."

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, permutations
+from typing import Any
 
-from expgen.errors import one_of
+from expgen.errors import OptionError, one_of
+from expgen.graphs.graph import Graph, component_roots
+from expgen.kinds.motifs.patterns import parsed_edges
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,32 @@ PATTERNS: dict[str, Pattern] = {
 }
 
 
-def pattern_name(text: object) -> str:
-    """Papers also write triangle, 4-cycle and cycle4."""
-    name = str(text).lower().replace("_", "-")
+MAX_VERTICES = 6  # of a user's own pattern
+
+
+def pattern_name(given: Any) -> str:
+    """Papers also write triangle, 4-cycle and cycle4. A user's own edges, such as "0-1 1-2", become "edges-01-12"."""
+    text = given if isinstance(given, str) else " ".join("-".join(map(str, edge)) for edge in given)
+    if re.fullmatch(r"edges(-\d\d)+", text):
+        text = " ".join(map("-".join, text.split("-")[1:]))
+    if re.match(r"\s*\d+\s*-\s*\d", text):
+        graph = Graph(max(map(max, edges := parsed_edges(text))) + 1, edges)
+        if graph.num_nodes > MAX_VERTICES or component_roots(graph).any():
+            raise OptionError(
+                f"--pattern takes a connected pattern of up to {MAX_VERTICES} vertices, not {text[:60]!r}"
+            )
+        return "edges" + "".join(f"-{u}{v}" for u, v in edges)
+    name = text.lower().replace("_", "-")
     name = re.sub(r"^(\d)-?([a-z]+)$", r"\2-\1", re.sub(r"^([a-z]+)(\d)$", r"\1-\2", name))
-    return str(one_of("--pattern", "cycle-3" if name == "triangle" else name, PATTERNS))
+    return str(one_of("--pattern, unless it is a list of edges,", "cycle-3" if name == "triangle" else name, PATTERNS))
+
+
+@cache
+def pattern_of(name: str) -> Pattern:
+    """In a user's own pattern, the counted node has the place of the lowest vertex."""
+    if name in PATTERNS:
+        return PATTERNS[name]
+    edges, order = [(int(u), int(v)) for u, v in map(tuple, name.split("-")[1:])], [0]
+    for vertex in order:
+        order += [u + v - vertex for u, v in edges if vertex in (u, v) and u + v - vertex not in order]
+    return Pattern([(order.index(u), order.index(v)) for u, v in edges], "vertex 0")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
@@ -17,10 +18,10 @@ from expgen.graphs.isomorphism import canonical_number
 from expgen.graphs.regular import random_regular
 from expgen.kinds.claims import DistinctForms
 from expgen.kinds.counts.counting import counts
-from expgen.kinds.counts.patterns import PATTERNS, pattern_name
+from expgen.kinds.counts.patterns import pattern_name, pattern_of
 from expgen.kinds.node_tasks.identity import EXACT_NODES, identity_keys
 from expgen.kinds.node_tasks.plan import SizeClass, regular_patience, require_enough_regular, size_classes
-from expgen.options import command_line
+from expgen.options import command_line, listed
 from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.wl.refinement import class_hashes
@@ -66,7 +67,7 @@ class CountSource:
             raise AssertionError("the sampler gave a graph of another shape")
         graphs = GraphSet.of(drawn)
         labels = {
-            COUNT_PREFIX + name: counts(graphs, PATTERNS[name], self.induced, self.per_node) for name in self.patterns
+            COUNT_PREFIX + name: counts(graphs, pattern_of(name), self.induced, self.per_node) for name in self.patterns
         }
         labelled = graphs.with_data(nodes=labels) if self.per_node else graphs.with_data(graphs=labels)
         return Candidates(labelled, {"forms": self._keys(graphs)[:, None]}, [[row] for row in range(len(graphs))])
@@ -129,12 +130,14 @@ class CountPlan(Plan):
 def _partial_matches(source: CountSource) -> float:
     """An estimate for one graph. Where degrees vary, a neighbour has more neighbours than a typical node."""
     branching = source.degree - 1 if source.regular else source.degree + 0.5
-    sizes = (PATTERNS[name].size for name in source.patterns)
+    sizes = (pattern_of(name).size for name in source.patterns)
     return float(sum(source.nodes * source.degree * branching ** (size - 2) for size in sizes))
 
 
 def plan_counts(options: Json) -> CountPlan:
-    patterns = tuple(map(pattern_name, options["pattern"] or _DEFAULT_PATTERNS))
+    given = options["pattern"] or _DEFAULT_PATTERNS
+    is_edge_list = not isinstance(given[0], str) and all(isinstance(end, Integral) for end in listed(given[0]))
+    patterns = tuple(map(pattern_name, [map(listed, given)] if is_edge_list else given))
     if len(set(patterns)) < len(patterns):
         raise OptionError("--pattern names one pattern twice")
     regular = one_of("--source", options["source"], ("regular", "random")) == "regular"
@@ -143,7 +146,7 @@ def plan_counts(options: Json) -> CountPlan:
         options["seed"], options["nodes"], options["degree"], regular, patterns, per_node, options["induced"]
     )
     for name in patterns:
-        if regular and PATTERNS[name].is_star and not source.induced:
+        if regular and pattern_of(name).is_star and not source.induced:
             raise OptionError(f"all regular graphs have the same count of {name}: use --source random, or --induced")
     sizes = size_classes(options)
     for part in sizes:

@@ -82,6 +82,8 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
             if id(core) not in faults:
                 faults[id(core)] = _separation_fault(family.separation, *core.graphs, core.equivalent)
             fault = faults[id(core)]
+        if family.invariant and not fault:
+            fault = family.invariant.fault(graphs[2 * row], graphs[2 * row + 1])
         earlier = outcomes[candidate]
         if isinstance(earlier, str):
             outcomes[candidate] = fault or [row]

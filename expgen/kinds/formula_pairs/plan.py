@@ -1,7 +1,8 @@
 """From `make_exp`'s options to a manifest header and the searches that fill it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from expgen.dataset import Dataset
 from expgen.engine.build import Plan
 from expgen.engine.run import Runner
-from expgen.engine.search import Search
+from expgen.engine.search import Candidates, Search
 from expgen.errors import OptionError, one_of, whole_number
 from expgen.kinds import profiles
 from expgen.kinds.formula_pairs.balance import Balancer
@@ -21,11 +22,14 @@ from expgen.kinds.formula_pairs.families import BETWEEN_TESTS, FAMILIES
 from expgen.kinds.formula_pairs.families.base import Cores, Family
 from expgen.kinds.formula_pairs.families.custom import Custom
 from expgen.kinds.formula_pairs.select import PairSelector, Seen
+from expgen.kinds.invariants import lowest_step, name_and_function
 from expgen.kinds.sizes import Sizes, chosen_sizes
-from expgen.options import MAX_ITEMS, command_line, flag
+from expgen.options import MAX_ITEMS, command_line, flag, listed
 from expgen.sat.encoding import decode_all
 from expgen.splits import MAIN
 from expgen.store.manifest import Json
+from expgen.wl.invariant import Invariant
+from expgen.wl.registry import LADDER
 from expgen.wl.separation import Separation
 
 GRAPH_ARRAYS = ("y", "level", "corrupted", "planar", "connected", "core_id")
@@ -43,6 +47,10 @@ class PairPlan(Plan):
     @property
     def family(self) -> Family:
         return self.splits[0][0]
+
+    @property
+    def invariant(self) -> Invariant | None:
+        return self.family.invariant
 
     @property
     def _label(self) -> str:
@@ -69,7 +77,10 @@ class PairPlan(Plan):
         if family.sizes != family.default_sizes:  # either bound alone would move the other's default
             del defaults["min_nodes"], defaults["max_nodes"]
         paths = {"exclude": [str(other.store.path) if other.store else other.name for other in self.excluded]}
+        if self.invariant:
+            paths["equivalent_under"] = [*listed(options.get("equivalent_under")), self.invariant.name]
         command = command_line("make-exp", options | paths, defaults)
+        options |= {"invariants": [self.invariant.record]} if self.invariant else {}
         return {
             "format_version": 2 if family.traits.stores_profile else 1,
             "kind": "pairs",
@@ -107,6 +118,25 @@ class PairPlan(Plan):
 
 
 def plan_pairs(options: Json) -> PairPlan:
+    """Against a function alone, the default family gives way to the lowest step whose pairs the function fails on."""
+    name, invariant = name_and_function(options["equivalent_under"])
+    options = options | {"equivalent_under": name}
+    if invariant and options["corrupt"]:
+        raise OptionError("--corrupt makes pairs that 1-WL separates, so it does not go with --equivalent-under")
+    if not invariant or name or options["family"] != "classic":
+        return _plan(options, invariant)
+
+    def steps() -> Iterator[tuple[Json, Callable[[int, int], Candidates]]]:
+        yield options, partial(certified_pairs, _plan(options, None).family)
+        for test in LADDER:
+            with suppress(OptionError):  # Tseitin formulas do not lie on every step, or not at every size
+                step = options | {"family": "tseitin", "equivalent_under": test.name}
+                yield step, partial(certified_pairs, _plan(step, None).family)
+
+    return _plan(lowest_step(invariant, steps()), invariant)
+
+
+def _plan(options: Json, invariant: Invariant | None) -> PairPlan:
     """A family's own options are None where they were not given."""
     family, pairs = options["family"], options["pairs"]
     kind = Custom if callable(family) else FAMILIES[one_of("--family", family, FAMILIES)]
@@ -125,7 +155,7 @@ def plan_pairs(options: Json) -> PairPlan:
     main = kind(options["seed"], MAIN, **given, **({"function": family} if callable(family) else {}))
     if given.get("distinct_cores", 0) > pairs:
         raise OptionError(f"--distinct-cores cannot exceed --pairs ({pairs:,})")
-    main = replace(main, sizes=_sizes(main, options["min_nodes"], options["max_nodes"]))
+    main = replace(main, invariant=invariant, sizes=_sizes(main, options["min_nodes"], options["max_nodes"]))
 
     splits = [(main, pairs)]
     for entry in options["extrapolate"]:
@@ -140,7 +170,8 @@ def plan_pairs(options: Json) -> PairPlan:
 def stored_plan(options: Json) -> PairPlan:
     """The plan behind a manifest, less what a manifest cannot hold: a user's function and the excluded graphs."""
     family = (lambda rng: None) if options["family"] == Custom.name else options["family"]
-    return plan_pairs(options | {"family": family, "exclude": [], "sample_digest": None})
+    absent: Json = {"exclude": [], "sample_digest": None, "invariants": None}
+    return _plan(options | {"family": family} | absent, Invariant.recorded(options))
 
 
 def _sizes(family: Family, least: int | None, most: int | None) -> Sizes:
@@ -172,6 +203,7 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
         advice = "widen --min-nodes to --max-nodes, or lower --pairs"
     else:
         advice = "widen that --extrapolate range, or ask it for fewer pairs"
+    advice += f", or choose pairs that {family.invariant.name} does not separate" if family.invariant else ""
     selector = PairSelector(family, seen, _balancer(family) if family.traits.balanced else None)
     return Search(
         family.split,

@@ -1,26 +1,31 @@
 """The pairs on which models are placed. They are small, and need as few rounds as any that were found.
 
 A line of built_in.tsv names a test, and gives a CFI pair's base as edges, or else two graphs in graph6.
+tools/batteries.py chooses the first lines of each test.
 """
 
+from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
+from expgen.errors import one_of
 from expgen.formats import graph6
 from expgen.graphs.cfi import cfi_pair
 from expgen.graphs.graph import Graph
 from expgen.kinds.base_graphs import parsed
+from expgen.options import listed
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round
 from expgen.wl.registry import named_test, refines
 
-_LINES = [line.split("\t") for line in files(__package__).joinpath("built_in.tsv").read_text().splitlines()]
+FILE = Path(__file__).with_name("built_in.tsv")
+LINES = [line.split("\t") for line in FILE.read_text().splitlines()]
 
-STEPS = tuple(dict.fromkeys(step for step, _ in _LINES))
+STEPS = tuple(dict.fromkeys(step for step, _ in LINES))
 """The steps of the ladder, and then the local tests."""
 
-PAIRS_A_STEP = len(_LINES) // len(STEPS)
+PAIRS_A_STEP = len(LINES) // len(STEPS)
 
 
 class BuiltInPair(NamedTuple):
@@ -31,11 +36,19 @@ class BuiltInPair(NamedTuple):
     graphs: tuple[Graph, Graph]
 
 
+def chosen_steps(names: Sequence[str] | None) -> list[str]:
+    wanted = {one_of("a step", str(name).lower(), STEPS) for name in listed(names)} or set(STEPS)
+    return [step for step in STEPS if step in wanted]
+
+
+def graphs_of(text: str) -> tuple[Graph, Graph]:
+    one, other, *_ = cfi_pair(parsed(text)) if "-" in text else graph6.parse(text.replace(" ", "\n").encode())
+    return one, other
+
+
 @cache
 def built_in_pair(step: str, number: int) -> BuiltInPair:
-    text = [text for name, text in _LINES if name == step][number]
-    one, other, *_ = cfi_pair(parsed(text)) if "-" in text else graph6.parse(text.replace(" ", "\n").encode())
-    return BuiltInPair(step, number, (one, other))
+    return BuiltInPair(step, number, graphs_of([text for name, text in LINES if name == step][number]))
 
 
 @cache

@@ -18,6 +18,7 @@ from expgen.kinds.motifs.patterns import Motif
 from expgen.kinds.verifier import Faults
 from expgen.randomness import Stream
 from expgen.wl.checker import first_round
+from expgen.wl.invariant import Invariant
 from expgen.wl.refinement import class_hashes, class_keys
 
 GRAPH_ARRAYS = ("y", "construction", "level", *profiles.ARRAYS)
@@ -36,6 +37,7 @@ class MotifSource:
     split: str
     motif: Motif
     unique_cores: bool
+    invariant: Invariant | None = None  # which must give equal values on every certified pair
     factor: int | None = None  # of an extrapolation split
 
     @cached_property
@@ -99,6 +101,8 @@ class MotifSource:
                 outcomes[place] = "not of opposite labels"
             elif fault := next(self.step_faults(construction, one, other, forms[number, 0] == forms[number, 1]), None):
                 outcomes[place] = fault[1]
+            elif construction == "certified" and self.invariant and (reason := self.invariant.fault(one, other)):
+                outcomes[place] = reason
             else:
                 outcomes[place] = [len(kept) // 2]
                 kept += [2 * number, 2 * number + 1]

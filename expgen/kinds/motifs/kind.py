@@ -36,7 +36,7 @@ def _target(manifest: Json) -> Target:
 
 
 class MotifVerifier(Verifier[MotifPlan]):
-    planned = staticmethod(plan_motif)
+    planned = staticmethod(lambda options: plan_motif(options | {"equivalent_under": None}))  # never a dataset's code
 
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
         super().begin_shard(split, shard, first)

@@ -11,11 +11,13 @@ from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of, whole_number
 from expgen.kinds.claims import DistinctForms
+from expgen.kinds.invariants import lowest_step, name_and_function
 from expgen.kinds.motifs.certify import GRAPH_ARRAYS, MotifSource
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
 from expgen.kinds.sizes import size_and_count
 from expgen.options import command_line
 from expgen.store.manifest import Json
+from expgen.wl.invariant import Invariant
 
 # Training pairs for each pair of another split.
 _RATIOS = {"train": 1, "valid": 24, "test": 12, "test-random": 12}
@@ -32,20 +34,27 @@ class MotifPlan(Plan):
         motif = self.splits[0][0].motif
         return f"data/MOTIF-{motif.step.name.upper() if str(motif) in PATTERNS.values() else 'OWN'}"
 
+    @property
+    def invariant(self) -> Invariant | None:
+        return self.splits[0][0].invariant
+
     def header(self) -> Json:
         source, pairs = self.splits[0]
         motif, larger = source.motif, [f"{part.factor}x{count}" for part, count in self.splits if part.factor]
         options = {"step": motif.step.name, "pattern": str(motif), "pairs": pairs, "seed": source.seed}
         options |= {"unique_cores": True} if source.unique_cores else {}
+        own = self.invariant
         implied = "pattern" if PATTERNS.get(motif.step.name) == str(motif) else "step"
         return {
             "format_version": 2,
             "kind": "motif",
             "name": f"expgen-motif-{motif.step.name}{'-unique' * source.unique_cores}-{pairs}-s{source.seed}",
             "recipe": {"name": "motif", "version": 1},
-            "options": options | {"extrapolate": larger},
+            "options": options | {"extrapolate": larger} | ({"invariants": [own.record]} if own else {}),
             "command": command_line(
-                "make-motif", options | {"extrapolate": larger or "none"}, {implied: options[implied]}
+                "make-motif",
+                options | {"extrapolate": larger or "none", "equivalent_under": own and own.name},
+                {implied: options[implied]},
             ),
             "arrays": {"node": ["node_y"], "graph": list(GRAPH_ARRAYS)},
         }
@@ -58,15 +67,25 @@ class MotifPlan(Plan):
         largest = motif.cfi_nodes * max(source.factor or motif.factor for source, _ in self.splits)
         motif.step.require_memory(largest, "lower --extrapolate")
         selector = DistinctForms("1-WL-equivalent to an earlier graph")
+        advice = f"choose a step that {self.invariant.name} does not separate" if self.invariant else "lower --pairs"
         for source, pairs in self.splits:
             schedule = Schedule(
                 0.005, min(pairs, 64 if source.split == "train" else 8), 600, 500, motif.step.bytes_needed(largest)
             )
-            yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, "lower --pairs")
+            yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, advice)
 
 
 def plan_motif(options: Json) -> MotifPlan:
     step, pattern, pairs = options["step"], options["pattern"], options["pairs"]
+    name, invariant = name_and_function(options.get("equivalent_under"))
+    if name:
+        raise OptionError("--equivalent-under takes FILE.py:FUNCTION here: for a built-in test, give a --step above it")
+    if invariant and step is None and pattern is None:
+        sources = (
+            (name, MotifSource(options["seed"], "test", motif_of(text), False)) for name, text in PATTERNS.items()
+        )
+        step = lowest_step(invariant, sources)
+    invariant = invariant or Invariant.recorded(options)
     if pattern is None:
         if step is None:
             raise OptionError(f"give --step, which is one of {', '.join(PATTERNS)}, or a --pattern of your own")
@@ -74,7 +93,9 @@ def plan_motif(options: Json) -> MotifPlan:
     motif = motif_of(pattern if isinstance(pattern, str) else " ".join("-".join(map(str, edge)) for edge in pattern))
     if step is not None and str(step).lower() != motif.step.name:
         raise OptionError(f"that --pattern is on the step {motif.step.name}, not {step}: leave out --step")
-    source = partial(MotifSource, options["seed"], motif=motif, unique_cores=options.get("unique_cores", False))
+    source = partial(
+        MotifSource, options["seed"], motif=motif, unique_cores=options.get("unique_cores", False), invariant=invariant
+    )
     splits = [(source(name), math.ceil(pairs / ratio)) for name, ratio in _RATIOS.items()]
     for entry in [motif.factor + 1] if options["extrapolate"] is None else options["extrapolate"]:
         if entry == "none":

@@ -9,6 +9,7 @@ from expgen.graphs.planarity import Rotation
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
 from expgen.sat.formula import Formula, graph_size
+from expgen.wl.invariant import Invariant
 from expgen.wl.separation import Separation
 
 
@@ -56,6 +57,7 @@ class Family:
     seed: int = 0
     split: str = ""
     sizes: Sizes = Sizes(0, 0)  # noqa: RUF009
+    invariant: Invariant | None = field(default=None, kw_only=True)  # which must give equal values on every pair
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
         """The alternatives for candidate `index`, of which at most one is kept. Randomness comes from `rng`."""

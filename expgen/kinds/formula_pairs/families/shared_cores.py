@@ -29,7 +29,7 @@ def sharing_cores(family: Family, count: int, find_cores: FindCores) -> "SharedC
     sizes = Sizes(max(0, family.sizes.least - PADDING_SIZES.least), family.sizes.most - PADDING_SIZES.least)
     changes: dict[str, Any] = {"distinct_cores": None, "split": f"{family.split}-cores", "sizes": sizes}
     cores = find_cores(replace(family, **changes).prepared(count, find_cores), count)
-    return SharedCores(family.seed, family.split, family.sizes, family, tuple(cores))
+    return SharedCores(family.seed, family.split, family.sizes, family, tuple(cores), invariant=family.invariant)
 
 
 @dataclass(frozen=True)

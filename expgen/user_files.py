@@ -1,8 +1,9 @@
-"""Running the file that FILE.py:NAME refers to, in a process that runs no other model."""
+"""Running the file that FILE.py:NAME refers to, as Python runs a script."""
 
 import hashlib
 import shutil
 import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import PathFinder
@@ -45,14 +46,18 @@ def _imported(path: Path, source: bytes) -> ModuleType:
     """As Python runs a script, except that its `if __name__ == "__main__"` part does not run."""
     for name, (helper, _) in helper_files.items():
         if (rival := PathFinder.find_spec(name, [str(path.parent)])) and rival.origin not in (None, str(helper)):
-            raise ExpgenError(f"{helper} and {rival.origin} cannot both be imported as {name} for one model")
+            raise ExpgenError(f"{helper} and {rival.origin} cannot both be imported as {name} in one process")
     # The folder of the expgen command also holds other packages' scripts, such as PySAT's models.py.
     sys.path[:] = [str(path.parent), *(entry for entry in sys.path if not shutil.which("expgen", path=entry))]
-    sys.argv = [str(path)]  # scripts often parse their arguments
     module, before = ModuleType(f"expgen_user_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"), set(sys.modules)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # as any import does, since dataclasses and pickle look there
-    called(f"importing {path}", lambda: exec(compile(source, path, "exec", dont_inherit=True), vars(module)))
+    arguments, sys.argv = sys.argv, [str(path)]  # scripts often parse their arguments
+    try:
+        with redirect_stdout(sys.stderr):
+            called(f"importing {path}", lambda: exec(compile(source, path, "exec", dont_inherit=True), vars(module)))
+    finally:
+        sys.argv = arguments
     for name in sys.modules.keys() - before - {module.__name__}:
         file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
         if file.is_relative_to(path.parent) and file.is_file() and "site-packages" not in file.parts:

@@ -1,0 +1,1 @@
+"""Searching for the smallest two graphs that some tests cannot tell apart."""

@@ -1,0 +1,165 @@
+"""`expgen.counterexample`, and what it says about the pair that it found."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from expgen.counterexamples import pools
+from expgen.counterexamples.search import Search
+from expgen.data import open as open_data
+from expgen.dataset import Dataset
+from expgen.drawing import pictures
+from expgen.engine.build import MadeDataset
+from expgen.engine.run import Runner
+from expgen.engine.workers import Workers
+from expgen.errors import ExpgenError, OptionError, TooLargeError, whole_number
+from expgen.files import PathLike
+from expgen.formats import graph6
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counterexamples import COUNTEREXAMPLES
+from expgen.options import listed, spelled
+from expgen.store.manifest import Json
+from expgen.target import Target
+from expgen.terminal import Progress, progress_bars
+from expgen.wl import equivalent
+from expgen.wl.invariant import chosen_test
+from expgen.wl.local_tests import LOCAL
+from expgen.wl.refinement import COLOUR_REFINEMENT
+from expgen.wl.registry import refines, up_to_level
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """`smallest` says that the search proves that no pair has fewer nodes. `searched` says what it went through."""
+
+    pair: tuple[Graph, Graph] | None
+    smallest: bool
+    searched: str
+    undecided: int  # comparisons that were too close to call
+    claim: str = field(repr=False)
+    dataset: MadeDataset | None = None
+
+    @property
+    def graphs(self) -> tuple[Any, ...]:
+        """The two graphs in networkx's form, or nothing if no pair was found."""
+        return tuple(graph.to_networkx() for graph in self.pair or ())
+
+    @cached_property
+    def separated_by(self) -> list[str]:
+        """The built-in tests that separate the pair, of those that fit in memory."""
+        names = []
+        for test in (*up_to_level(3), *LOCAL) if self.pair else ():
+            with suppress(TooLargeError):
+                names += [] if equivalent(*self.pair or (), test=test.name) else [test.name]
+        return names
+
+    def plot(self, path: PathLike) -> None:
+        """Draw the pair to a .svg, .pdf or .png file."""
+        if self.pair is None:
+            raise ExpgenError("no pair was found, so there is nothing to draw")
+        pictures.save_figure(pictures.draw_pair(GraphSet.of(self.pair), Target(), (0, 1), None), Path(path))
+
+    def to_dict(self) -> Json:
+        graphs = [
+            {
+                "graph6": graph6.to_bytes(GraphSet.of([graph])).decode().strip(),
+                "nodes": graph.num_nodes,
+                "edges": graph.edges.tolist(),
+            }
+            for graph in self.pair or ()
+        ]
+        facts = {"smallest": self.smallest, "separated_by": self.separated_by, "undecided": self.undecided}
+        return {"graphs": graphs, **facts, "searched": self.searched}
+
+    def _lines(self) -> Iterator[str]:
+        if self.pair is None:
+            yield f"No two graphs were found that are {self.claim}."
+        else:
+            yield from (f"These two graphs of {self.pair[0].num_nodes} nodes are {self.claim}:", "")
+            for graph in self.to_dict()["graphs"]:
+                yield f"    {graph['graph6']}    {' '.join(f'{u}-{v}' for u, v in graph['edges']) or '(no edges)'}"
+            yield from ("", f"Built-in tests that separate them: {', '.join(self.separated_by) or 'none'}.")
+            yield "The search proves that no pair has fewer nodes." if self.smallest else "A smaller pair may exist."
+        if self.undecided:
+            yield f"{self.undecided:,} comparisons were too close to call, and count as neither pair nor proof."
+        yield f"Searched: {self.searched}."
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+
+def counterexample(
+    equivalent_under: Any,
+    separated_by: Any = None,
+    *,
+    among: Any = None,
+    connected: bool = False,
+    exhaustive: int = 8,
+    pairs: int | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Counterexample:
+    """Find the smallest two graphs, of one size and not isomorphic, that none of some tests can tell apart.
+
+    A test is a built-in name, a function of a networkx graph, or FILE.py:FUNCTION. `equivalent_under` is a test or a
+    list of tests, and `separated_by` is a test that must tell the two graphs apart. Every graph of up to `exhaustive`
+    nodes is tried, and then pools of likely graphs; `among` gives a path or a list of graphs to search instead.
+    With `out`, the smallest `pairs` pairs are stored as a dataset. docs/invariants.md has the method.
+    """
+    if pairs is not None and out is None:
+        raise OptionError(f"{spelled('pairs')} needs {spelled('out')}, the folder in which the pairs are stored")
+    wanted = whole_number("--pairs", 1 if pairs is None else pairs, 1)
+    exhaustive = whole_number("--exhaustive", exhaustive, 2, pools.ALL_NODES)
+    if not (tests := [chosen_test(test, "--equivalent-under") for test in listed(equivalent_under)]):
+        raise OptionError(f"give at least one test as {spelled('equivalent_under')}")
+    above = None if separated_by is None else chosen_test(separated_by, "--separated-by")
+    for test in (test for test in tests if above and refines(test, above)):
+        raise OptionError(f"{test.name} separates all that {above and above.name} does, so there is no such pair")
+    implies_1_wl = any(refines(test, COLOUR_REFINEMENT) for test in tests)
+    data = among if among is None or isinstance(among, Dataset) else open_data(among)
+    source = pools.pools(implies_1_wl, exhaustive) if data is None else pools.pools_of(list(data.graphs), False)
+    with progress_bars(progress) as report:
+        search = Search(tests, above, connected, report)
+        found = list(islice(search.pairs(source), wanted))
+    searched = _searched(search, implies_1_wl, data)
+    dataset = None
+    if out is not None and found:
+        if len(found) < wanted:
+            raise ExpgenError(f"only {len(found):,} pairs were found in {searched}: lower {spelled('pairs')}")
+        options = {"found": found, "equivalent_under": tests, "separated_by": above}
+        dataset = COUNTEREXAMPLES.make(options, out, Runner(Workers(), None), force)
+    smaller = range(2, found[0][0].num_nodes if found else 0)
+    complete = {nodes for nodes, is_complete in search.searched if is_complete} | set(range(6 * implies_1_wl))
+    smallest = (
+        bool(found) and data is None and all(nodes in complete and not search.undecided[nodes] for nodes in smaller)
+    )
+    claim = "connected, " * connected + f"equivalent under {' and '.join(test.name for test in tests)}"
+    claim += f", and separated by {above.name}" if above else ""
+    return Counterexample(
+        found[0] if found else None, smallest, searched, sum(search.undecided.values()), claim, dataset
+    )
+
+
+def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
+    kind = "connected " * search.connected
+    if data is not None:
+        without = f", without their edge labels ({', '.join(data.edge_labels)})" * bool(data.edge_labels)
+        return f"the {sum(search.searched.values()):,} different {kind}graphs of {data.name}{without}"
+    shared, parts = "graphs that share their 1-WL class with another", dict[str, list[tuple[int, int]]]()
+    for (nodes, is_complete), count in search.searched.items():
+        is_listed = is_complete or nodes < pools.SHARED_NODES
+        what = "graphs" if is_complete and not implies_1_wl else shared if is_listed else f"graphs from {pools.LARGER}"
+        parts.setdefault(what, []).append((nodes, count))
+    return "; ".join(
+        f"{sum(count for _, count in own):,} {kind}{what}, of {own[0][0]} to {own[-1][0]} nodes".replace(
+            f" {own[0][0]} to {own[0][0]} ", f" {own[0][0]} "
+        )
+        + " (every one that was needed)" * ("graphs from" not in what)
+        for what, own in parts.items()
+    )

@@ -1,0 +1,89 @@
+"""Going through pools of graphs for pairs that some tests find equivalent, and that another may have to separate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from expgen.arrays import Array, hashed
+from expgen.counterexamples.pools import Pool
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counterexamples import pair_faults
+from expgen.terminal import Progress
+from expgen.wl import refinement, walks
+from expgen.wl.base import WLTest
+from expgen.wl.classes import refined
+from expgen.wl.invariant import Invariant
+from expgen.wl.node_tests import RWSE
+from expgen.wl.registry import refines
+
+
+@dataclass
+class Search:
+    equivalent_under: Sequence[WLTest]
+    separated_by: WLTest | None
+    connected: bool
+    progress: Progress
+    searched: Counter[tuple[int, bool]] = field(default_factory=Counter)  # graphs, by their nodes and `is_complete`
+    undecided: Counter[int] = field(default_factory=Counter)  # comparisons that were too close to call, by nodes
+
+    def pairs(self, pools: Iterable[Pool]) -> Iterator[tuple[Graph, Graph]]:
+        """By their nodes and then their edges. No graph is in two pairs."""
+        for graphs, is_complete in pools:
+            nodes = int(graphs.num_nodes[0])
+            graphs = graphs.take(np.flatnonzero(graphs.component_counts() == 1)) if self.connected else graphs
+            self.searched[nodes, is_complete] += len(graphs)
+            found = [pair for rows in self._classes(graphs) for pair in self._matched(graphs, rows)]
+            for one, other in sorted(found, key=lambda pair: (graphs.num_edges[list(pair)].sum(), pair)):
+                # Each class was formed around one graph, so its other members are compared once more.
+                if next(pair_faults(graphs[one], graphs[other], self.equivalent_under, self.separated_by), None):
+                    self.undecided[nodes] += 1
+                else:
+                    yield graphs[one], graphs[other]
+
+    def _classes(self, graphs: GraphSet) -> list[Array]:
+        """The rows of each class of two or more graphs. A test sees only the graphs that others leave together."""
+        rows, keys = np.arange(len(graphs)), np.zeros(len(graphs), np.int64)
+        for test in sorted(self.equivalent_under, key=lambda test: isinstance(test, Invariant)):
+            if len(rows):
+                keys = np.unique([keys, self._keys(test, graphs.take(rows))], axis=1, return_inverse=True)[1].ravel()
+                shared = np.bincount(keys)[keys] > 1
+                rows, keys = rows[shared], keys[shared]
+        order = np.argsort(keys, kind="stable")
+        return np.split(rows[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(rows) else []
+
+    def _keys(self, test: WLTest, graphs: GraphSet) -> Array:
+        nodes = int(graphs.num_nodes[0])
+
+        def counted() -> Iterator[Graph]:
+            for done, graph in enumerate(graphs, 1):
+                yield graph
+                self.progress(f"graphs of {nodes} nodes", done, len(graphs))
+
+        if isinstance(test, Invariant):
+            keys, undecided = test.classes(counted())
+            self.undecided[nodes] += undecided
+            return keys
+        keys = refinement.class_keys(graphs)
+        if refines(test, RWSE):  # which separates nearly all small graphs, and runs on many at once
+            keys += _walk_hashes(graphs)
+        return keys.view(np.int64) if test.level == 1 else refined(graphs, keys, test)
+
+    def _matched(self, graphs: GraphSet, rows: Array) -> Iterator[tuple[int, int]]:
+        keys = np.arange(len(rows)) if self.separated_by is None else self._keys(self.separated_by, graphs.take(rows))
+        waiting: dict[int, list[int]] = defaultdict(list)  # by class under that test. One class waits at a time
+        for row, key in zip(rows.tolist(), keys.tolist(), strict=True):
+            if rivals := next((own for other, own in waiting.items() if other != key and own), None):
+                yield rivals.pop(0), row
+            else:
+                waiting[key].append(row)
+
+
+def _walk_hashes(graphs: GraphSet) -> Array:
+    """For graphs of one size. Unequal hashes prove that the return probabilities differ."""
+    nodes, (u, v) = int(graphs.num_nodes[0]), graphs.edges.T
+    adjacency, owner = np.zeros((len(graphs), nodes, nodes)), np.repeat(np.arange(len(graphs)), graphs.num_edges)
+    adjacency[owner, u, v] = adjacency[owner, v, u] = 1
+    return np.asarray(hashed(walks.fingerprints(adjacency, walks.fixed_point(nodes, 0), diagonal=True)).sum(axis=1))

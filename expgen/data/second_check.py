@@ -1,0 +1,93 @@
+"""Checking what is stored about each pair's tests with the second implementation, on all pairs or on a sample."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from expgen.data import second_wl
+from expgen.graphs.graph import Graph, subgraph
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import canonical_key
+from expgen.kinds.profiles import NOT_COMPUTED
+from expgen.kinds.verifier import Faults, Item
+from expgen.options import listed
+from expgen.randomness import Stream
+from expgen.store.manifest import Json
+from expgen.wl.base import WLTest
+from expgen.wl.registry import level_test, named_test, strongest, weakest
+from expgen.wl.separation import NEVER, PROFILE_ARRAYS
+
+# In the units of `second_wl.work`, of which about a million take a second.
+_FOR_ANY_DATASET = 5e5
+_FOR_EACH_PAIR = {False: 1e3, True: 3e4}  # about what making a pair costs, without and with a profile
+_FOR_A_FIRST_PAIR = 8e6  # of each split
+
+
+class SecondCheck:
+    """1-WL is run on every pair. The other tests are run on a seeded sample, where all pairs would take too long."""
+
+    def __init__(self, manifest: Json, thorough: bool) -> None:
+        self._manifest, self._spare = manifest, np.inf if thorough else _FOR_ANY_DATASET
+        self._by_cores: dict[tuple[bytes, ...], list[tuple[str, str]]] = {}
+        self.pairs = self.checked = 0
+
+    def item_faults(self, item: Item) -> Faults:
+        if len(item.graphs) != 2 or not (claims := self._claims(item.stored)):
+            return
+        self.pairs += 1
+        graphs, has_profile = item.graphs, "rounds" in item.stored.graph_data
+        yield from _faults({test: claims.pop(test) for test in list(claims) if test.level == 1}, graphs)
+        key = None
+        if claims and "core_mask" in item.stored.node_data and not has_profile:
+            # From level 2 up, components that both graphs have do not change the verdict. The masks are verified.
+            masks = np.split(item.stored.node_data["core_mask"] == 1, [graphs[0].num_nodes])
+            graphs = [subgraph(graph, mask) for graph, mask in zip(graphs, masks, strict=True)]
+            key = (repr([(test.name, claim) for test, claim in claims.items()]).encode(), *map(canonical_key, graphs))
+        work = 0 if key in self._by_cores else sum(second_wl.work(test, graphs[0]) for test in claims)
+        is_drawn = Stream.at(self._manifest["digest"], item.name).random() * work <= _FOR_EACH_PAIR[has_profile]
+        if work <= self._spare or (work <= _FOR_A_FIRST_PAIR and (is_drawn or not item.position)):
+            self._spare, self.checked = max(0, self._spare - work), self.checked + 1
+            faults = self._by_cores[key] if key in self._by_cores else list(_faults(claims, graphs))
+            self._by_cores |= {key: faults} if key else {}
+            yield from faults
+
+    def _claims(self, pair: GraphSet) -> dict[WLTest, bool]:
+        """Whether each test is said to separate the pair. A claim that follows from another one is left out."""
+        stored, options = {name: int(values[0]) for name, values in pair.graph_data.items()}, self._manifest["options"]
+        if (level := stored.get("level")) == NOT_COMPUTED:
+            return {}
+        claims = {named_test(name): stored[array] != NEVER for name, array in PROFILE_ARRAYS.items() if array in stored}
+        claims |= {named_test(name): False for name in listed(options.get("equivalent_under"))}
+        claims |= {named_test(name): True for name in listed(options.get("separated_by"))}
+        if level is not None:  # 0 stands for a level above 4
+            claims |= {level_test(number): number == level for number in range(1, (level or 4) + 1)}
+        failing, separating = ([test for test in claims if claims[test] == wanted] for wanted in (False, True))
+        needed = {*strongest(failing), *weakest(separating), level_test(1)}
+        return {test: claim for test, claim in claims.items() if test in needed}
+
+    def class_faults(self, graphs: GraphSet) -> Faults:
+        """For CSL, which stores how many of its classes each test tells apart. `graphs` has a graph of each class."""
+        for name, stored in self._manifest["summary"]["classes_by_test"].items():
+            test, pairs = named_test(name), list(combinations(range(len(graphs)), 2))
+            self.pairs += len(pairs)
+            if (work := len(pairs) * second_wl.work(test, graphs[0])) <= self._spare:
+                repeats = {other for one, other in pairs if not second_wl.separates(test, graphs[one], graphs[other])}
+                self._spare, self.checked = self._spare - work, self.checked + len(pairs)
+                if len(graphs) - len(repeats) != stored:
+                    yield "second implementation", f"{name} finds {len(graphs) - len(repeats)} classes, not {stored}"
+
+    def statement(self) -> Iterator[str]:
+        if self.checked < self.pairs:
+            yield (
+                f"1-WL on every pair by a second implementation, and the other tests on a seeded sample of "
+                f"{self.checked:,} of {self.pairs:,} (--thorough checks all)"
+            )
+        elif self.pairs:
+            yield "the tests on every pair by a second implementation"
+
+
+def _faults(claims: dict[WLTest, bool], graphs: list[Graph]) -> Faults:
+    for test, claim in claims.items():
+        if second_wl.separates(test, graphs[0], graphs[1]) != claim:
+            yield "second implementation", f"{test.name} {'does not separate' if claim else 'separates'} the pair"

@@ -1,0 +1,183 @@
+"""A second implementation of every test, for `verify`. It is written from the definitions, to be simple and not quick.
+
+It shares no refinement code with `expgen.wl`, and uses no hash: two things get one number only if they are equal.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from expgen.arrays import Array
+from expgen.graphs.graph import Graph, adjacency_matrix, neighbour_lists
+from expgen.graphs.graphset import GraphSet
+from expgen.kinds.counts.counting import counts
+from expgen.kinds.counts.patterns import Pattern
+from expgen.wl.base import WLTest
+from expgen.wl.local_tests import CountingTest
+
+_PAIR_TESTS = ("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl")
+
+
+def separates(test: WLTest, one: Graph, other: Graph) -> bool:
+    graphs = (one, other)
+    if one.num_nodes != other.num_nodes:
+        return True
+    if test.level == 1:
+        return _differ(_refined(graphs, [graph.colours.tolist() for graph in graphs]))
+    if test.level:
+        return _separated_as_tuples(graphs, test.level)
+    if test.name in _PAIR_TESTS:
+        return _separated_as_pairs(graphs, test.name)
+    if isinstance(test, CountingTest):
+        return _differ(_refined(graphs, [_counts(graph, test) for graph in graphs]))
+    if test.name == "i2":
+        return _separated_by_marked_edges(graphs)
+    common = math.lcm(*(len(around) or 1 for graph in graphs for around in neighbour_lists(graph)))
+    if test.name == "rwse":
+        return _differ(_refined(graphs, [[(int(g.colours[v]), row[v]) for v, row in enumerate(_walks(g, common))] for g in graphs]))
+    relation: Callable[[Graph], Any] = {"spd-wl": _distances, "rrwp-wl": lambda graph: _walks(graph, common)}[test.name]
+    return _separated_by_relations(graphs, list(map(relation, graphs)))
+
+
+def work(test: WLTest, graph: Graph) -> float:
+    """About how many entries a round compares."""
+    nodes, arcs = graph.num_nodes, 2 * graph.num_edges
+    if isinstance(test, CountingTest):
+        return float(arcs * (1 + arcs / max(nodes, 1)) ** (max(map(len, test.patterns)) - 2))
+    return float(nodes + arcs if test.level == 1 else 20 * arcs**2 if test.name == "i2" else nodes ** ((test.level or 2) + 1))
+
+
+def _numbered(sides: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    numbers: dict[Hashable, int] = {}
+    return [[numbers.setdefault(key, len(numbers)) for key in side] for side in sides]
+
+
+def _differ(sides: Sequence[Iterable[Hashable]]) -> bool:
+    return Counter(sides[0]) != Counter(sides[1])
+
+
+def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[..., Any]) -> Iterator[list[list[int]]]:
+    """The colours of each round, until a round splits no colour. `signatures` gets a side's number and colours."""
+    colours, classes = _numbered(start), 0
+    while (current := len({colour for side in colours for colour in side})) > classes:
+        yield colours
+        colours, classes = _numbered(signatures(number, side) for number, side in enumerate(colours)), current
+
+
+def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """1-WL's stable colours, in all the graphs together."""
+    lists = list(map(neighbour_lists, graphs))
+
+    def signatures(side: int, own: list[int]) -> list[Hashable]:
+        return [(colour, *sorted([own[w] for w in around])) for colour, around in zip(own, lists[side], strict=True)]
+
+    stable: list[list[int]] = [[] for _ in graphs]
+    for colours in _until_stable(start, signatures):
+        stable = colours
+    return stable
+
+
+def _counts(graph: Graph, test: CountingTest) -> list[Hashable]:
+    columns = [counts(GraphSet.of([graph]), Pattern(list(edges), ""), False, True).tolist() for edges in test.patterns]
+    return list(zip(graph.colours.tolist(), *columns, strict=True))
+
+
+def _separated_by_marked_edges(graphs: Sequence[Graph]) -> bool:
+    arcs = [(side, u, v) for side, graph in enumerate(graphs) for u, around in enumerate(neighbour_lists(graph)) for v in around]
+    marked = [[(colour, w == u, w == v) for w, colour in enumerate(graphs[side].colours.tolist())] for side, u, v in arcs]
+    by_node: list[list[list[Hashable]]] = [[[] for _ in graph.colours] for graph in graphs]
+    for (side, u, _), colours in zip(arcs, _refined([graphs[side] for side, _, _ in arcs], marked), strict=True):
+        by_node[side][u].append(tuple(sorted(colours)))
+    pooled = [[frozenset(Counter(own).items()) for own in side] for side in by_node]
+    return _differ([zip(graph.colours.tolist(), side, strict=True) for graph, side in zip(graphs, pooled, strict=True)])
+
+
+def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
+    """[v][w]: the chance of walking from v to w in 0 to n steps, times `common` for each step, as whole numbers."""
+    lists, powers = neighbour_lists(graph), [np.eye(graph.num_nodes, dtype=np.int64).astype(object)]
+    for _ in lists:
+        powers.append(np.array([powers[-1][around].sum(axis=0) * (common // (len(around) or 1)) for around in lists]))
+    return [list(map(tuple, row)) for row in np.stack(powers, axis=2).tolist()]
+
+
+def _distances(graph: Graph) -> list[list[Hashable]]:
+    import networkx
+
+    lengths = dict(networkx.shortest_path_length(graph.to_networkx()))
+    return [[lengths[v].get(w) for w in range(graph.num_nodes)] for v in range(graph.num_nodes)]
+
+
+def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[Hashable]]]) -> bool:
+    """Each node sees every node's colour, together with its relation to that node."""
+    size = graphs[0].num_nodes
+    rows = _numbered(row for side in relations for row in side)
+
+    def signatures(side: int, own: list[int]) -> list[Hashable]:
+        return [(own[v], *sorted(zip(rows[side * size + v], own, strict=True))) for v in range(size)]
+
+    return any(map(_differ, _until_stable((graph.colours.tolist() for graph in graphs), signatures)))
+
+
+def _keys(*columns: Array) -> list[bytes]:
+    """A key for each cell of a square. Each array has the square's two axes, and a third that runs over its entries."""
+    size = max(len(column) for column in columns)
+    table = np.concatenate([np.broadcast_to(column, (size, size, column.shape[2])) for column in columns], axis=2)
+    return list(map(bytes, table.astype(np.int64).reshape(size * size, -1)))
+
+
+def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
+    """The tests of Zhang et al., in which (u, v) is node v in the copy of the graph that marks u."""
+    size, adjacency = graphs[0].num_nodes, [adjacency_matrix(graph, bool) for graph in graphs]
+    itself = np.eye(size, dtype=bool)
+
+    def start(graph: Graph, edges: Array) -> list[bytes]:
+        of_u = [graph.colours[:, None, None], edges[..., None]] if name in ("sswl", "lfwl", "slfwl") else []
+        return _keys(graph.colours[None, :, None], itself[..., None], *of_u)
+
+    def signatures(side: int, own: list[int]) -> list[bytes]:
+        def multiset(values: Array, chosen: Array | bool) -> Array:
+            """Over w, which is the last axis."""
+            return np.sort(np.where(chosen, values, -1), axis=2)
+
+        cells, edges = np.reshape(own, (size, size)), adjacency[side]
+        uw, wv, near_u, near_v = cells[:, None, :], cells.T[None], edges[:, None, :], edges[None]
+        seen = {
+            "swl": lambda: [multiset(uw, near_v)],
+            "pswl": lambda: [multiset(uw, near_v), cells.diagonal()[None, :, None]],
+            "gswl": lambda: [multiset(uw, near_v), multiset(wv, True)],
+            "sswl": lambda: [multiset(uw, near_v), multiset(wv, near_u)],
+            "lfwl": lambda: [multiset(uw << 32 | wv, near_v | itself[None])],
+            "slfwl": lambda: [multiset(uw << 32 | wv, near_v | itself[None] | near_u | itself[:, None])],
+        }
+        return _keys(cells[..., None], *seen[name]())
+
+    rounds = _until_stable(map(start, graphs, adjacency), signatures)
+    return any(_differ([map(bytes, np.sort(np.reshape(side, (size, size)))) for side in colours]) for colours in rounds)
+
+
+def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
+    """k-FWL: for each node w, a tuple sees the colours of the k tuples that have w in one of its positions."""
+    shape = (graphs[0].num_nodes,) * level
+    nodes = np.indices(shape).reshape(level, -1)
+
+    def start(graph: Graph) -> Iterator[bytes]:
+        relations = adjacency_matrix(graph, np.int64) + 2 * np.eye(graph.num_nodes, dtype=np.int64)
+        columns = [*graph.colours[nodes], *(relations[u, v] for u, v in combinations(nodes, 2))]
+        return map(bytes, np.column_stack(columns))
+
+    def signatures(side: int, own: list[int]) -> Iterator[Hashable]:
+        cells, bits = np.reshape(own, shape), (2 * len(own)).bit_length()
+        # [position][tuple..., w], as views. Two colours fill a real number and two an imaginary one, exactly.
+        replaced = [np.broadcast_to(np.expand_dims(np.moveaxis(cells, at, -1), at), (*shape, shape[0])) for at in range(level)]
+        for first in range(shape[0]):  # a slice at a time, to spare memory
+            halves = [sum(view[first] << bits * place for place, view in enumerate(part)) for part in (replaced[:2], replaced[2:])]
+            seen = np.sort((halves[0] + 1j * halves[1] if level > 2 else halves[0]).reshape(-1, shape[0]))
+            yield from zip(cells[first].ravel().tolist(), map(bytes, seen), strict=True)
+
+    if level > 4 or 2 * nodes.shape[1] >= 2**26:
+        raise MemoryError
+    return any(map(_differ, _until_stable(map(start, graphs), signatures)))
