@@ -1,4 +1,4 @@
-"""Reproduce the tables of docs/results.md: python benchmarks/results.py [place] [training] [brec]
+"""Reproduce the tables of docs/results.md: python benchmarks/results.py [place] [training] [counting] [brec]
 
 Each run has one CPU thread. Finished runs are kept in data/results, so an interrupted reproduction continues; delete
 that folder to start afresh.
@@ -17,16 +17,19 @@ os.environ["OMP_NUM_THREADS"] = "1"
 from pages import ROOT, WORK, expgen, rewrite
 
 from expgen import markdown
+from expgen.models.networks.building import builder
 from expgen.models.networks.higher_order import PPGN
-from expgen.models.networks.reference import NETWORKS
+from expgen.models.networks.settings import Settings
 from expgen.pyg import brec, place
+from expgen.target import Target
 from expgen.training.scores import score_cell
+from expgen.wl.registry import LADDER
 
 sys.path.append(str(ROOT / "tests"))
 
 from models import CANNOT_SEPARATE, LOCAL_MODELS, Stock, with_counts
 
-PLACED = {f"the {name} network": (partial(NETWORKS[name], name, 1, 4, width=8, layers=6), None) for name in NETWORKS}
+PLACED = {f"the {test.name} network": (builder(test.name, Settings(8, 6), Target(), 0), None) for test in LADDER[1:]}
 PLACED |= {name: (build, transform) for name, (build, transform, _) in LOCAL_MODELS.items()}
 NOISE_SEEDS = 5
 
@@ -50,6 +53,8 @@ TRAINING = [
     "TRIANGLE --model gin --epochs 10",
     "TRIANGLE --model gcn --rni 0.02",
 ]
+COUNTED = ("triangle", "4-cycle")
+COUNTING = {"GIN": "gin", "the swl network": "swl"}
 ON_BREC = {
     "GIN with triangle counts": (partial(Stock, 2, outputs=16, norm="batch_norm"), partial(with_counts, longest=3)),
     "PPGN": (partial(PPGN, 1, 16, width=16, layers=3), None, ["basic", "str"]),
@@ -102,8 +107,15 @@ def training_table(pool):
     return markdown.table(["dataset", "model", "epochs", "test score"], rows)
 
 
+def counting_table(pool):
+    commands = [f"evaluate --model {model} --on substructures-{target}" for model in COUNTING.values() for target in COUNTED]
+    scores = [found["table"]["rows"][0][1] for found in pool.map(partial(kept, expgen), commands)]
+    rows = [[name, *scores[row * len(COUNTED) : (row + 1) * len(COUNTED)]] for row, name in enumerate(COUNTING)]
+    return markdown.table(["model", *COUNTED], rows)
+
+
 def on_brec(name):
-    return brec(*ON_BREC[name], resume=WORK / "brec").to_dict()
+    return brec(*ON_BREC[name], resume=WORK / "brec" / name).to_dict()
 
 
 def brec_table(pool):
@@ -122,8 +134,9 @@ def brec_table(pool):
 
 TABLES = {
     "place": ("What can a model tell apart?", place_table),
-    "training": ("Can it learn to use that?", training_table),
-    "brec": ("How does it compare with published numbers?", brec_table),
+    "training": ("Other datasets", training_table),
+    "counting": ("Counting", counting_table),
+    "brec": ("BREC", brec_table),
 }
 
 

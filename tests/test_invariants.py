@@ -151,7 +151,7 @@ def test_place_takes_a_function_without_torch(own, tmp_path):
     script = "import sys; from expgen.cli import run; run(sys.argv[1:]); assert 'torch' not in sys.modules"
     arguments = [sys.executable, "-c", script, "place", "--invariant", "own.py:triangles", "--json"]
     found = json.loads(subprocess.run(arguments, cwd=tmp_path, capture_output=True, check=True).stdout)
-    assert found["explained_by"] == ["cycles-3"] and found["local"]["cycles-3"]["told_apart"] > 0
+    assert found["fits"] == "cycles-3" and found["steps"]["rwse"] == {"told_apart": 0, "pairs": 8}
 
 
 @pytest.mark.parametrize(("function", "family"), [("triangles", "classic"), ("walks", "tseitin")])
@@ -200,5 +200,16 @@ def test_each_battery_defeats_the_other_tests():
     def passes(rival, step):
         return all(separates(named_test(rival), built_in_pair(step, number)) for number in range(PAIRS))
 
-    rivals = [(rival, step) for step in STEPS for rival in STEPS[:-1] if not refines(named_test(rival), named_test(step))]
-    assert {(rival, step) for rival, step in rivals if rival != "3-fwl" and passes(rival, step)} == set()
+    # tools/batteries.py found no pair that defeats these. Some of them may refine the test without a known proof.
+    on_pairs = {"pswl", "gswl", "sswl", "lfwl", "slfwl"}
+    undefeated = dict.fromkeys(("rwse", "rrwp-wl", "sswl", "lfwl", "3-fwl"), frozenset({"i2"})) | {
+        "cycles-3": {*on_pairs, "rwse", "rrwp-wl", "swl", "i2"},
+        "cycles-4": {*on_pairs, "rwse", "rrwp-wl", "swl", "i2"},
+        "cycles-5": {*on_pairs, "rwse", "rrwp-wl", "spd-wl", "i2"},
+        "cycles-6": {*on_pairs, "i2"} - {"pswl"},
+        "cycles-7": {*on_pairs, "i2"},
+        "graphlets-4": {"cycles-8", "i2"},
+    }
+    for step in STEPS:
+        rivals = [rival for rival in STEPS if not refines(named_test(rival), named_test(step))]
+        assert {rival for rival in rivals if passes(rival, step)} == undefeated.get(step, set()), step

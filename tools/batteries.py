@@ -10,6 +10,7 @@ from itertools import combinations, product
 import networkx as nx
 
 from expgen import Graph
+from expgen.counterexamples.pools import listed_graphs
 from expgen.formats import graph6
 from expgen.graphs.cfi import cfi_size
 from expgen.graphs.graphset import GraphSet
@@ -17,13 +18,12 @@ from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.strongly_regular import latin_square_graph
 from expgen.kinds.base_graphs import KNOWN_BASES
 from expgen.kinds.graph_pairs import built_in
-from expgen.counterexamples.pools import listed_graphs
 from expgen.kinds.graph_pairs.families import CFI
 from expgen.kinds.sizes import Sizes
-from expgen.wl.refinement import class_keys
-from expgen.wl.separation import Separation
 from expgen.randomness import Stream
+from expgen.wl.refinement import class_keys
 from expgen.wl.registry import LADDER, named_test, refines
+from expgen.wl.separation import Separation
 
 MOST_NODES = 40
 TESTS = [named_test(step) for step in built_in.STEPS]
@@ -92,7 +92,8 @@ def battery(test, texts):
         chosen.append(best)
         rivals -= defeated(best)
     print(test.name, len(chosen), "pairs; no pair defeats:", *sorted(other.name for other in rivals), flush=True)
-    return list(dict.fromkeys([*chosen, *own]))[: built_in.PAIRS_A_STEP]
+    # An easy pair stays first, since `place` gives a step's later pairs fewer tries while it shows nothing.
+    return list(dict.fromkeys([own[0], *chosen, *own]))[: built_in.PAIRS_A_STEP]
 
 
 if __name__ == "__main__":

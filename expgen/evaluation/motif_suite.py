@@ -24,11 +24,11 @@ DIGESTS = {
     "pswl": "9c20038697530884d40d64b058ffc8806b8189f55738166c7ef2c86149ab961e",
     "gswl": "d56f3681646d63aedc253be13b5962bf5dd0f067c8555f8ce521593996f66c18",
     "sswl": "e55d87a5e7f3d0f3f44fdeffd75777856124da49fc36b1f91fb4e6a35ff913f2",
-    "sswl-only": "SSWLONLY",
+    "sswl-only": "1b17588415ddb7acb3c38f92b4b419747fb8e8f19a6e3700d13953f9f72fb059",
     "lfwl": "3ffda36f8e327c3625cf28480698a152808325e57dfc4c68e4379a950d15cbec",
     "slfwl": "53cb989c3dc581cc08067c81c9a2694c1327c41ef980f7d1f35219065edccf7d",
     "2-fwl": "1f25f64ee32667a09165cac5c40d2fbf1bcf90d6c13e6eb8b42f42dd13e90ab8",
-    "3-fwl": "3FWL",
+    "3-fwl": "57e51bf70f54d244c93910e2fcb4589f48c3655f64dfdd4d69cf4076bcf78a12",
 }
 
 _FOOTNOTE = (

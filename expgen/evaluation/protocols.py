@@ -120,7 +120,9 @@ class Training(Benchmark):
         used = few_graphs(self.data) if self.quick else np.arange(len(graphs))
         splits = {name: np.intersect1d(rows, used) for name, rows in self.data.splits.items()}
         for parts in target.division.runs(splits, target.graph_classes(graphs), None if self.quick else self.folds):
-            deviations = target.labels(graphs if target.has_fixed_scale else graphs.take(parts["train"])).std(axis=0)
+            deviations = target.labels(graphs.take(parts["train"])).std(axis=0)
+            if target.has_fixed_scale:
+                deviations = np.array([target.statistics[name]["std"] for name in target.values])
             for split, rows in parts.items():
                 labels = target.labels(tested := graphs.take(rows))
                 if (column := self._column(split)) and (target.values or len(np.unique(labels)) > 1):

@@ -14,7 +14,7 @@ from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import named_test, refines, up_to_level, weakest
 
 _TESTS = (*up_to_level(3), *LOCAL)
-_NEARLY_ALL = 0.75
+_ALL_BUT_ONE, _NEARLY_ALL = 7 / 8, 3 / 4
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,14 @@ class Placement:
         return None if best is None or not all(refines(best, step) for step in self._open_steps()) else best.name
 
     def _has_passed(self, test: WLTest) -> bool:
-        """All its own pairs, and nearly all on each step below. A model may count some patterns and not others."""
+        """All its own pairs but perhaps one of eight, and nearly all on each step below.
+
+        A model with few walk steps or layers misses the hardest pair, and one may count some patterns and not others.
+        """
         counts = self.local if test in LOCAL else self.steps
         below = [count for step, count in counts.items() if refines(test, named_test(step))]
         found, pairs = counts.get(test.name, (0, int(test.level != 1)))
-        return found == pairs and all(f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below)
+        return found >= _ALL_BUT_ONE * pairs and all(f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below)
 
     def _share(self, test: WLTest) -> tuple[int, int]:
         """Of the pairs tried that the test separates: how many the model told apart, and how many there are."""

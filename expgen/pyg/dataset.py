@@ -248,7 +248,7 @@ class GraphDataset(torch_geometric.data.Dataset):
 
     @property
     def std(self) -> Tensor:
-        """The standard deviation that goes with `mean`, with no Bessel correction."""
+        """The standard deviation that goes with `mean`. For `substructures`, both are those of all the graphs."""
         return self._in_training("std")
 
     def _in_training(self, statistic: str) -> Tensor:

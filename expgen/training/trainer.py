@@ -169,7 +169,8 @@ class Trainer:
             loss = loss + functional.softplus(-((logits[:, 1] - logits[:, 0]) * signs).view(2, -1).sum(0)).mean()
         optimiser.zero_grad()
         called("the backward pass", loss.backward)
-        nn.utils.clip_grad_norm_(self.instance.module.parameters(), 1.0, foreach=True)
+        if not nn.utils.clip_grad_norm_(self.instance.module.parameters(), 1.0, foreach=True).isfinite():
+            raise NotFiniteError("the gradient is NaN or infinite")
         optimiser.step()
         return loss.item()
 

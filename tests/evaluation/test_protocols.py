@@ -40,7 +40,7 @@ def test_counting_errors_are_over_the_deviation_of_all_graphs(published):
         sum(np.prod([d, d - 1, d - 2]) / 6 for d in item.edge_index[0].bincount().tolist())
         for item in load_published("substructures")
     ]
-    assert found["mae"]["mean"] / found["normalised_mae"]["mean"] == pytest.approx(np.std(stars))
+    assert found["mae"]["mean"] / found["normalised_mae"]["mean"] == pytest.approx(np.std(stars, ddof=1))
 
 
 def test_exp_has_a_constant_rate_and_its_last_epoch_is_scored(published, monkeypatch):

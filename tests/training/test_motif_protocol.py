@@ -102,6 +102,21 @@ def test_a_transform_may_add_nodes_while_the_model_gives_a_row_for_each_original
     assert scores.settings["heads"] and scores.verdict == "not separated"
 
 
+def test_the_optimiser_takes_parameters_of_any_shape_and_those_that_are_seldom_used(made):
+    class Odd(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.scale, self.steps = nn.Parameter(torch.tensor(1.0)), 0
+            self.conv, self.late, self.unused = nn.Conv2d(3, 600, 1), nn.Linear(3, 600), nn.Linear(2, 2)
+
+        def forward(self, batch):
+            self.steps += self.training
+            rows = self.scale * self.conv(batch.x[..., None, None]).flatten(1)
+            return rows + self.late(batch.x) if self.steps > 6 else rows
+
+    assert cross_validate(Odd, made(**SMALL)).verdict == "not separated"
+
+
 def test_the_node_labels_of_each_part_agree_with_networkx(made):
     pattern, graphs = (
         motif_of(PATTERNS["swl"]).edges,

@@ -26,7 +26,7 @@ class CountVerifier(Verifier[CountPlan]):
     planned = staticmethod(plan_counts)
 
     def item_faults(self, item: Item) -> Faults:
-        (graph,), nodes = item.graphs, next(part.nodes for part in self.plan.sizes if item.split in part.splits)
+        (graph,), nodes = item.graphs, self.plan.nodes_in(item.split)
         source = replace(self.plan.source, nodes=nodes)
         if not source.describes(graph):
             yield "shape", "its size, degrees or colours are not what the options call for"

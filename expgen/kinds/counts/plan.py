@@ -7,7 +7,6 @@ from numbers import Integral
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Candidates, Search
@@ -20,8 +19,8 @@ from expgen.kinds.claims import DistinctForms
 from expgen.kinds.counts.counting import counts
 from expgen.kinds.counts.patterns import pattern_name, pattern_of
 from expgen.kinds.node_tasks.identity import EXACT_NODES, identity_keys
-from expgen.kinds.node_tasks.plan import SizeClass, regular_patience, require_enough_regular, size_classes
-from expgen.options import command_line, listed
+from expgen.kinds.size_classes import SizedPlan, regular_patience, require_enough_regular, size_classes
+from expgen.options import listed
 from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.wl.refinement import class_hashes
@@ -84,36 +83,27 @@ class CountSource:
 
 
 @dataclass(frozen=True)
-class CountPlan(Plan):
+class CountPlan(SizedPlan):
     source: CountSource
-    sizes: list[SizeClass]
 
     def header(self) -> Json:
         source, arrays = self.source, [COUNT_PREFIX + name for name in self.source.patterns]
-        options = {
-            "graphs": self.sizes[0].graphs,
-            "nodes": source.nodes,
+        own = {
             "seed": source.seed,
             "pattern": list(source.patterns),
             "per": "node" if source.per_node else "graph",
             "induced": source.induced,
             "source": "regular" if source.regular else "random",
             "degree": source.degree,
-            "extrapolate": [f"{part.nodes}x{part.graphs}" for part in self.sizes[1:]],
         }
-        printed = options | {"extrapolate": options["extrapolate"] or "none"}
         return {
             "format_version": 2,
             "kind": "counts",
-            "name": f"expgen-count-{options['graphs']}-s{source.seed}",
+            "name": f"expgen-count-{self.sizes[0].graphs}-s{source.seed}",
             "recipe": {"name": "count", "version": 1},
-            "options": options,
-            "command": command_line("make-count", printed, {"induced": False, "source": "regular", "degree": 3}),
+            **self.request("make-count", own, {"induced": False, "source": "regular", "degree": 3}),
             "arrays": {"node": arrays, "graph": []} if source.per_node else {"node": [], "graph": arrays},
         }
-
-    def split_table(self) -> list[tuple[str, int, str]]:
-        return [(split, part.graphs, part.stream) for part in self.sizes for split in part.splits]
 
     def searches(self, runner: Runner) -> list[Search]:
         searches = []
@@ -159,4 +149,4 @@ def plan_counts(options: Json) -> CountPlan:
                 f"counting in one graph of {part.nodes:,} nodes would take about 1e{round(math.log10(matches))} steps: "
                 f"lower --degree or {part.option}, or count smaller patterns"
             )
-    return CountPlan(source, sizes)
+    return CountPlan(sizes, source)

@@ -1,75 +1,40 @@
 """From `make_triangle`'s options to a manifest header and the searches that fill it."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-from expgen.engine.build import Plan
 from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of
-from expgen.graphs.regular import expected_attempts, known_count, require_feasible
+from expgen.graphs.regular import expected_attempts
 from expgen.kinds.node_tasks.certify import NodeTaskSelector, RegularSource
 from expgen.kinds.node_tasks.labels import TASKS
-from expgen.kinds.sizes import size_and_count
-from expgen.options import command_line
-from expgen.splits import STANDARD
+from expgen.kinds.size_classes import SizeClass, SizedPlan, regular_patience, require_enough_regular, size_classes
 from expgen.store.manifest import Json
 
 RECIPE_VERSION = 1
 
-_DEFAULT_EXTRAPOLATION = 100
-
-
-class SizeClass(NamedTuple):
-    """The splits whose graphs have one size, and so come from one search."""
-
-    nodes: int
-    splits: tuple[str, ...]
-    graphs: int  # in each split
-
-    @property
-    def stream(self) -> str:
-        return f"nodes-{self.nodes}"
-
-    @property
-    def option(self) -> str:
-        return "--nodes" if self.splits == STANDARD else "--extrapolate"
 
 
 @dataclass(frozen=True)
-class NodeTaskPlan(Plan):
+class NodeTaskPlan(SizedPlan):
     source: RegularSource
-    sizes: list[SizeClass]
 
     def header(self) -> Json:
         source, graphs = self.source, self.sizes[0].graphs
         task = TASKS[source.task]
-        options = {
-            "graphs": graphs,
-            "nodes": source.nodes,
-            "seed": source.seed,
-            "task": source.task,
-            "degree": source.degree,
-            "positive_rate": source.positive_rate,
-            "extrapolate": [f"{part.nodes}x{part.graphs}" for part in self.sizes[1:]],
-        }
-        printed = options | {"extrapolate": options["extrapolate"] or "none"}
+        own = {"seed": source.seed, "task": source.task, "degree": source.degree, "positive_rate": source.positive_rate}
         return {
             "format_version": 1,
             "kind": "node-task",
             "name": f"expgen-{source.task}-{graphs}-s{source.seed}",
             "recipe": {"name": "regular", "version": RECIPE_VERSION},
-            "options": options,
-            "command": command_line("make-triangle", printed, {"task": "triangle", "degree": 3}),
+            **self.request("make-triangle", own, {"task": "triangle", "degree": 3}),
             "arrays": {"node": ["label", "rank"] if task.ranked else ["label"], "graph": []},
             "classes": task.classes(source.degree),
             "metric": task.metric,
             "uniform": source.positive_rate is None,
         }
-
-    def split_table(self) -> list[tuple[str, int, str]]:
-        return [(split, part.graphs, part.stream) for part in self.sizes for split in part.splits]
 
     def searches(self, runner: Runner) -> list[Search]:
         return [_search(replace(self.source, nodes=part.nodes), part) for part in self.sizes]
@@ -89,37 +54,7 @@ def plan_node_task(options: Json) -> NodeTaskPlan:
             raise OptionError(
                 f"--positive-rate is unreachable: at degree {source.degree}, all {part.nodes} nodes lie in triangles"
             )
-    return NodeTaskPlan(source, sizes)
-
-
-def size_classes(options: Json) -> list[SizeClass]:
-    """From the options `graphs`, `nodes` and `extrapolate`."""
-    graphs, nodes, extrapolate = options["graphs"], options["nodes"], options["extrapolate"]
-    if extrapolate is None:
-        extrapolate = [] if nodes == _DEFAULT_EXTRAPOLATION else [_DEFAULT_EXTRAPOLATION]
-    sizes = [SizeClass(nodes, STANDARD, graphs)]
-    for size, count in (
-        size_and_count(entry, graphs, "NODES", "GRAPHS", "500x100") for entry in extrapolate if entry != "none"
-    ):
-        if any(part.nodes == size for part in sizes):
-            raise OptionError(f"--extrapolate {size} repeats a size that the dataset has already")
-        sizes.append(SizeClass(size, (f"extrapolation-{size}",), count))
-    return sizes
-
-
-def require_enough_regular(part: SizeClass, degree: int) -> None:
-    require_feasible(part.nodes, degree, part.option)
-    existing, wanted = known_count(part.nodes, degree), part.graphs * len(part.splits)
-    if existing is not None and wanted > existing:
-        raise OptionError(
-            f"only {existing:,} different {degree}-regular graphs on {part.nodes} nodes exist, and "
-            f"{', '.join(part.splits)} would need {wanted:,}: lower --graphs, or raise {part.option}"
-        )
-
-
-def regular_patience(nodes: int, degree: int) -> int:
-    """The last few of a small, known supply are highly symmetric, and so rarely drawn."""
-    return 200_000 if (known_count(nodes, degree) or 100) < 100 else 5000
+    return NodeTaskPlan(sizes, source)
 
 
 def _search(source: RegularSource, part: SizeClass) -> Search:

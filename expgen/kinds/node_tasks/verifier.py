@@ -24,7 +24,7 @@ class NodeTaskVerifier(Verifier[NodeTaskPlan]):
         self._large: dict[int, Graph] = {}
 
     def item_faults(self, item: Item) -> Faults:
-        (graph,), nodes = item.graphs, next(part.nodes for part in self.plan.sizes if item.split in part.splits)
+        (graph,), nodes = item.graphs, self.plan.nodes_in(item.split)
         source, single = replace(self.plan.source, nodes=nodes), item.stored
         task, labels = TASKS[source.task], single.node_data["label"]
         if not source.describes(single):
