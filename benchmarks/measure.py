@@ -28,7 +28,7 @@ def cpu_name():
     return platform.processor()
 
 
-def measured(command, **options):
+def measured(command, status=0, **options):
     """Memory is the summed resident size, sampled every 20 ms, so shared pages count in each process."""
     with tempfile.TemporaryFile("w+") as output:
         started, peak = time.perf_counter(), 0
@@ -41,7 +41,7 @@ def measured(command, **options):
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             time.sleep(0.02)
         seconds = time.perf_counter() - started
-        if process.returncode:
+        if process.returncode != status:
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
         return Cost(seconds, peak / 1e6, output.read())

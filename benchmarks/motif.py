@@ -1,6 +1,6 @@
 """Measure the grid of docs/results.md: python benchmarks/motif.py [own] [seeds] [refined] [blind] [--jobs N]
 
-Each run is one of examples/plain_networks.py on one task of the suite, at the defaults, on one CPU thread. Finished runs
+Each run is one of examples/plain_networks.py on one task of the suite, at the defaults, on one CPU thread. Runs
 are kept in motif.json, so the grid can be measured in several sittings. Delete a line there to measure it again.
 """
 
@@ -63,7 +63,9 @@ def measure(network, task, seed):
     found |= {"cpu_seconds": round(time.process_time() - started), "cpu": cpu_name()}
     with FileLock(WORK / "motif.lock"):
         kept = json.loads(KEPT.read_text()) | {name_of(network, task, seed): found}
-        KEPT.write_text("{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(kept.items())) + "\n}\n")
+        KEPT.write_text(
+            "{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(kept.items())) + "\n}\n"
+        )
     return name_of(network, task, seed), found
 
 
@@ -73,18 +75,31 @@ def runs_of(kept, network, task):
 
 def write_pages(kept):
     def cell(network, task):
-        texts = [f"{100 * run['accuracy']:g}" + " (separates)" * (run["verdict"] == "separates") for run in runs_of(kept, network, task)]
+        texts = [
+            f"{100 * run['accuracy']:g}" + " (separates)" * (run["verdict"] == "separates")
+            for run in runs_of(kept, network, task)
+        ]
         return ", ".join(texts) or "not run"
 
     rows = [[task, *(cell(network, task) for network in STEPS)] for task in DIGESTS]
     rewrite("results.md", "The motif suite", markdown.table(["task", *STEPS], rows))
     rows = [
-        [network, step, *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds"))]
+        [
+            network,
+            step,
+            *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds")),
+        ]
         for network, step in STEPS.items()
     ]
-    rewrite("results.md", "What learning a step costs", markdown.table(["network", "step", "epochs", "CPU seconds"], rows))
+    rewrite(
+        "results.md", "What learning a step costs", markdown.table(["network", "step", "epochs", "CPU seconds"], rows)
+    )
     results = {
-        network: {task: (run["accuracy"], run["verdict"], False) for task in DIGESTS for run in runs_of(kept, network, task)[:1]}
+        network: {
+            task: (run["accuracy"], run["verdict"], False)
+            for task in DIGESTS
+            for run in runs_of(kept, network, task)[:1]
+        }
         for network in ("SubgraphGNN", "Local2GNN")
     }
     save_figure(draw_motif_steps(results), ROOT / "docs" / "motif.png")
@@ -98,7 +113,9 @@ def main():
     WORK.mkdir(parents=True, exist_ok=True)
     wanted = [run for group in options.groups or named for run in named.get(group) or [group.split(":")]]
     with ProcessPoolExecutor(options.jobs) as pool:
-        pending = [pool.submit(measure, n, task, int(seed)) for n, task, seed in wanted if name_of(n, task, seed) not in kept]
+        pending = [
+            pool.submit(measure, n, task, int(seed)) for n, task, seed in wanted if name_of(n, task, seed) not in kept
+        ]
         for future in as_completed(pending):
             print(*future.result(), flush=True)
     write_pages(json.loads(KEPT.read_text()))

@@ -31,7 +31,7 @@ from models import CANNOT_SEPARATE, LOCAL_MODELS, Stock, with_counts
 
 PLACED = {f"the {test.name} network": (builder(test.name, Settings(8, 6), Target(), 0), None) for test in LADDER[1:]}
 PLACED |= {name: (build, transform) for name, (build, transform, _) in LOCAL_MODELS.items()}
-NOISE_SEEDS = 5
+NOISE_SEEDS = 2
 
 RWSE = "make-exp --family tseitin --equivalent-under 1-wl --separated-by rwse"
 DATASETS = {
@@ -42,19 +42,20 @@ DATASETS = {
     "NEW": ("Tseitin, rwse step, unseen cores", f"{RWSE} --pairs 1000 --max-nodes 64"),
     "TRIANGLE": ("triangles (ROC-AUC)", "make-triangle"),
 }
+PLAIN, RANKED = "--no-ranking-loss --no-stop-early", "--no-stop-early --batch-size {} --learning-rate {}"
 TRAINING = [
-    "EXP --model gin --epochs 5",
-    "EXP --model gcn --rni 0.5",
-    "EXP --model ppgn --epochs 5 --test-on SEARCHED",
-    "CEXP --model gcn --epochs 50",
-    "SEARCHED --model ppgn",
-    "FEW --model rwse --layers 3 --epochs 80 --learning-rate 0.004",
-    "NEW --model rwse --layers 4 --epochs 15 --batch-size 16",
+    f"EXP --model gin --epochs 5 {PLAIN}",
+    f"EXP --model gcn --rni 0.5 {PLAIN}",
+    f"EXP --model ppgn --epochs 5 --test-on SEARCHED {RANKED.format(8, 0.002)}",
+    f"CEXP --model gcn --epochs 50 {PLAIN}",
+    f"SEARCHED --model ppgn --epochs 10 {RANKED.format(8, 0.002)}",
+    f"FEW --model rwse --layers 3 --epochs 80 {RANKED.format(8, 0.004)}",
+    f"NEW --model rwse --layers 4 --epochs 15 {RANKED.format(16, 0.002)}",
     "TRIANGLE --model gin --epochs 10",
     "TRIANGLE --model gcn --rni 0.02",
 ]
 COUNTED = ("triangle", "4-cycle")
-COUNTING = {"GIN": "gin", "the swl network": "swl"}
+COUNTING = {"GIN": "gin", "the swl network, 4 layers, 30 epochs": "swl --layers 4 --epochs 30"}
 ON_BREC = {
     "GIN with triangle counts": (partial(Stock, 2, outputs=16, norm="batch_norm"), partial(with_counts, longest=3)),
     "PPGN": (partial(PPGN, 1, 16, width=16, layers=3), None, ["basic", "str"]),
@@ -108,8 +109,10 @@ def training_table(pool):
 
 
 def counting_table(pool):
-    commands = [f"evaluate --model {model} --on substructures-{target}" for model in COUNTING.values() for target in COUNTED]
-    scores = [found["table"]["rows"][0][1] for found in pool.map(partial(kept, expgen), commands)]
+    commands = [
+        f"evaluate --model {model} --on substructures-{target}" for model in COUNTING.values() for target in COUNTED
+    ]
+    scores = [found["table"]["rows"][0][1].rstrip("†") for found in pool.map(partial(kept, expgen), commands)]
     rows = [[name, *scores[row * len(COUNTED) : (row + 1) * len(COUNTED)]] for row, name in enumerate(COUNTING)]
     return markdown.table(["model", *COUNTED], rows)
 

@@ -122,6 +122,21 @@ def files():
         timed("audit", REFERENCE / name)
 
 
+def counterexample():
+    """The invariant is complete, so the search goes through all its pools. It takes 0.2 ms for a small graph."""
+    Path("own.py").write_text(
+        "import time, igraph\n"
+        "def form(graph):\n"
+        "    end, shape = time.perf_counter() + 2e-4, igraph.Graph(len(graph), list(graph.edges))\n"
+        "    edges = sorted(shape.permute_vertices(shape.canonical_permutation()).get_edgelist())\n"
+        "    while time.perf_counter() < end: pass\n"
+        "    return str(edges)\n"
+    )
+    for options in ("", " --equivalent-under 1-wl"):
+        command = f"counterexample --equivalent-under own.py:form{options}"
+        row(f"`{command}`", expgen(command, status=1))
+
+
 def scale():
     tenth, whole = generation(), expgen("make-exp --pairs 1000000 --out huge")
     row("`make-exp --pairs 1000000`", whole, f"{whole.seconds / tenth.seconds:.1f} times the 100,000")
@@ -163,10 +178,10 @@ def balance():
 
 
 def main():
-    sections = {section.__name__: section for section in (commands, ladder, generation, checker, files, balance, scale)}
+    sections = {section.__name__: section for section in (commands, ladder, generation, checker, files, counterexample, balance, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections))
-    chosen = parser.parse_args().sections or list(sections)[:5]
+    chosen = parser.parse_args().sections or list(sections)[:6]
     if unknown := set(chosen) - set(sections):
         parser.error(f"there is no section {min(unknown)}")
     print(f"{os.cpu_count()} CPUs, {cpu_name()}\n\n| what | seconds | peak MB | note |\n| --- | --- | --- | --- |")

@@ -54,7 +54,16 @@ def own(tmp_path):
 
 
 def test_the_lists_have_the_known_counts():
-    assert [len(pools.listed_graphs(nodes, False)) for nodes in range(2, 10)] == [2, 4, 11, 34, 156, 1044, 12346, 274668]
+    assert [len(pools.listed_graphs(nodes, False)) for nodes in range(2, 10)] == [
+        2,
+        4,
+        11,
+        34,
+        156,
+        1044,
+        12346,
+        274668,
+    ]
     found = [np.unique(class_keys(pools.listed_graphs(nodes, True)), return_counts=True)[1] for nodes in range(6, 11)]
     assert [len(sizes) for sizes in found] == [4, 22, 203, 2191, 36342]
     assert [sizes.sum() for sizes in found] == [8, 44, 454, 4918, 85252]
@@ -63,7 +72,9 @@ def test_the_lists_have_the_known_counts():
     assert len(pools.pools_of([*atlas, *pools.listed_graphs(6, False)], True)[0].graphs) == 156
 
 
-@pytest.mark.parametrize(("test", "expected"), [("spd-wl", [2, 14, 202]), ("cycles-3", [0, 0, 21]), ("rwse", [0, 0, 0])])
+@pytest.mark.parametrize(
+    ("test", "expected"), [("spd-wl", [2, 14, 202]), ("cycles-3", [0, 0, 21]), ("rwse", [0, 0, 0])]
+)
 def test_the_classes_under_a_further_test_have_the_known_pairs(test, expected):
     search = Search([named_test(test)], None, False, lambda *_: None)
     classes = [search._classes(pools.listed_graphs(nodes, True)) for nodes in (6, 7, 8)]

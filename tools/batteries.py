@@ -60,11 +60,7 @@ def rounds(test, text):
 
 def fits(test, text):
     """A step of the ladder has pairs that no test of the ladder separates but those that refine it."""
-    below = (
-        [other for other in LADDER if not refines(other, test)]
-        if test in LADDER
-        else map(named_test, test.refines)
-    )
+    below = [other for other in LADDER if not refines(other, test)] if test in LADDER else map(named_test, test.refines)
     return (
         rounds(LADDER[0], text) is None
         and rounds(test, text) is not None

@@ -66,9 +66,7 @@ def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bo
         say(f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}")
     else:
         ((noun, count),), which = result["checked"].items(), "checked claim" if result["unchecked"] else "claim"
-        say(
-            f"OK: every {which} holds for all {count:,} {noun} of {result['name']}"
-        )
+        say(f"OK: every {which} holds for all {count:,} {noun} of {result['name']}")
         say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
         say(*(f"Unchecked, since --invariant does not give the function: {claim}" for claim in result["unchecked"]))
         if result["blind"]:

@@ -38,7 +38,9 @@ def separates(test: WLTest, one: Graph, other: Graph) -> bool:
         return _separated_by_marked_edges(graphs)
     common = math.lcm(*(len(around) or 1 for graph in graphs for around in neighbour_lists(graph)))
     if test.name == "rwse":
-        return _differ(_refined(graphs, [[(int(g.colours[v]), row[v]) for v, row in enumerate(_walks(g, common))] for g in graphs]))
+        return _differ(
+            _refined(graphs, [[(int(g.colours[v]), row[v]) for v, row in enumerate(_walks(g, common))] for g in graphs])
+        )
     relation: Callable[[Graph], Any] = {"spd-wl": _distances, "rrwp-wl": lambda graph: _walks(graph, common)}[test.name]
     return _separated_by_relations(graphs, list(map(relation, graphs)))
 
@@ -48,7 +50,9 @@ def work(test: WLTest, graph: Graph) -> float:
     nodes, arcs = graph.num_nodes, 2 * graph.num_edges
     if isinstance(test, CountingTest):
         return float(arcs * (1 + arcs / max(nodes, 1)) ** (max(map(len, test.patterns)) - 2))
-    return float(nodes + arcs if test.level == 1 else 20 * arcs**2 if test.name == "i2" else nodes ** ((test.level or 2) + 1))
+    return float(
+        nodes + arcs if test.level == 1 else 20 * arcs**2 if test.name == "i2" else nodes ** ((test.level or 2) + 1)
+    )
 
 
 def _numbered(sides: Iterable[Iterable[Hashable]]) -> list[list[int]]:
@@ -87,8 +91,15 @@ def _counts(graph: Graph, test: CountingTest) -> list[Hashable]:
 
 
 def _separated_by_marked_edges(graphs: Sequence[Graph]) -> bool:
-    arcs = [(side, u, v) for side, graph in enumerate(graphs) for u, around in enumerate(neighbour_lists(graph)) for v in around]
-    marked = [[(colour, w == u, w == v) for w, colour in enumerate(graphs[side].colours.tolist())] for side, u, v in arcs]
+    arcs = [
+        (side, u, v)
+        for side, graph in enumerate(graphs)
+        for u, around in enumerate(neighbour_lists(graph))
+        for v in around
+    ]
+    marked = [
+        [(colour, w == u, w == v) for w, colour in enumerate(graphs[side].colours.tolist())] for side, u, v in arcs
+    ]
     by_node: list[list[list[Hashable]]] = [[[] for _ in graph.colours] for graph in graphs]
     for (side, u, _), colours in zip(arcs, _refined([graphs[side] for side, _, _ in arcs], marked), strict=True):
         by_node[side][u].append(tuple(sorted(colours)))
@@ -172,10 +183,15 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
     def signatures(side: int, own: list[int]) -> Iterator[Hashable]:
         cells, bits = np.reshape(own, shape), (2 * len(own)).bit_length()
         # [position][tuple..., w], as views. Two colours fill a real number and two an imaginary one, exactly.
-        replaced = [np.broadcast_to(np.expand_dims(np.moveaxis(cells, at, -1), at), (*shape, shape[0])) for at in range(level)]
+        replaced = [
+            np.broadcast_to(np.expand_dims(np.moveaxis(cells, at, -1), at), (*shape, shape[0])) for at in range(level)
+        ]
         for first in range(shape[0]):  # a slice at a time, to spare memory
-            halves = [sum(view[first] << bits * place for place, view in enumerate(part)) for part in (replaced[:2], replaced[2:])]
-            seen = np.sort((halves[0] + 1j * halves[1] if level > 2 else halves[0]).reshape(-1, shape[0]))
+            halves = [
+                sum(view[first] << bits * place for place, view in enumerate(part))
+                for part in (replaced[:2], replaced[2:])
+            ]
+            seen = np.sort(np.reshape(halves[0] + 1j * halves[1] if level > 2 else halves[0], (-1, shape[0])))
             yield from zip(cells[first].ravel().tolist(), map(bytes, seen), strict=True)
 
     if level > 4 or 2 * nodes.shape[1] >= 2**26:

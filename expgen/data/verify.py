@@ -30,7 +30,9 @@ from expgen.wl.invariant import Invariant
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def verify(root: PathLike, progress: Progress | None = None, invariants: Sequence[Any] = (), thorough: bool = False) -> Json:
+def verify(
+    root: PathLike, progress: Progress | None = None, invariants: Sequence[Any] = (), thorough: bool = False
+) -> Json:
     """No code that a dataset names is run. A claim about a function is checked if `invariants` has that function."""
     if name := published_name(root):
         return _verify_published(name)

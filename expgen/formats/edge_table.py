@@ -131,7 +131,9 @@ def _titles(rows: list[Row]) -> int:
     """The rows above a header. That is a row of known column names, or the last text above nothing but numbers."""
     is_text = [not any(map(NUMBER.fullmatch, cells[:2])) for _, cells in rows if not _COMMENT.match(cells[0])]
     named = (place for place, (_, cells) in enumerate(rows[:_MOST_TITLES]) if _end_columns(cells))
-    known = [place for place in named if not place or len(min(rows[place].cells[:2], key=len)) > 1]  # "u v" may be an edge
+    known = [
+        place for place in named if not place or len(min(rows[place].cells[:2], key=len)) > 1
+    ]  # "u v" may be an edge
     leading = is_text.index(False) if False in is_text else 0
     last = known[0] if known else leading - 1 if 0 < leading <= _MOST_TITLES and not any(is_text[leading:]) else 0
     return last if all(is_text[:last]) else 0

@@ -44,7 +44,10 @@ class SizedPlan(Plan):
         """A manifest's options and command, given the options that are the kind's own."""
         main, others = self.sizes[0], [f"{part.nodes}x{part.graphs}" for part in self.sizes[1:]]
         options = {"graphs": main.graphs, "nodes": main.nodes, **own, "extrapolate": others}
-        return {"options": options, "command": command_line(command, options | {"extrapolate": others or "none"}, unprinted)}
+        return {
+            "options": options,
+            "command": command_line(command, options | {"extrapolate": others or "none"}, unprinted),
+        }
 
 
 def size_classes(options: Json) -> list[SizeClass]:

@@ -27,7 +27,7 @@ class Recipe:
     # The rest belongs to a task or to a published protocol, and has no option.
     schedule: Literal["cosine", "warm-up", "constant"] = "cosine"  # a warm-up is followed by the cosine too
     scored: Literal["best", "last", "lowest loss"] = "best"  # which epoch is tested, by validation
-    restarts: tuple[tuple[float, int], ...] = ()  # further (rate, epochs), tried while validation is unsolved
+    later_attempts: tuple[tuple[float, int], ...] = ()  # further (rate, epochs), tried while validation is unsolved
     validations: int = 1  # in each epoch
 
     def __post_init__(self) -> None:
@@ -40,12 +40,12 @@ class Recipe:
     @classmethod
     def of(cls, defaults: dict[str, Any], chosen: dict[str, Any]) -> "Recipe":
         """A user who chooses the rate or the epochs gets that one attempt."""
-        one_attempt: dict[str, Any] = {"restarts": ()} if chosen.keys() & {"epochs", "learning_rate"} else {}
+        one_attempt: dict[str, Any] = {"later_attempts": ()} if chosen.keys() & {"epochs", "learning_rate"} else {}
         return cls(**defaults | one_attempt | chosen)
 
     @property
     def attempts(self) -> list[tuple[float, int]]:
-        return [(self.learning_rate, self.epochs), *self.restarts]
+        return [(self.learning_rate, self.epochs), *self.later_attempts]
 
 
 def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
             "epochs": 8,
             "batch_size": 16,
             "learning_rate": 5e-3,
-            "restarts": ((1e-3, 4),),
+            "later_attempts": ((1e-3, 4),),
             "optimiser": "soap",
             "ranking_loss": not learns_from_nodes,
             "stop_early": True,

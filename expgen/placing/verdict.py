@@ -70,7 +70,9 @@ class Placement:
         counts = self.local if test in LOCAL else self.steps
         below = [count for step, count in counts.items() if refines(test, named_test(step))]
         found, pairs = counts.get(test.name, (0, int(test.level != 1)))
-        return found >= _ALL_BUT_ONE * pairs and all(f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below)
+        return found >= _ALL_BUT_ONE * pairs and all(
+            f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below
+        )
 
     def _share(self, test: WLTest) -> tuple[int, int]:
         """Of the pairs tried that the test separates: how many the model told apart, and how many there are."""

@@ -28,7 +28,7 @@ def protocol_text(settings: Json) -> str:
         *["a node loss"] * settings["node_loss"],
         *["the ranking loss"] * settings["ranking_loss"],
     ]
-    attempts = [(settings["learning_rate"], settings["epochs"]), *settings["restarts"]]
+    attempts = [(settings["learning_rate"], settings["epochs"]), *settings["later_attempts"]]
     budget = " and then ".join(f"{epochs} epoch{'s' * (epochs > 1)} at the rate {rate:g}" for rate, epochs in attempts)
     return (
         f"trained {'under heads that expgen adds to its node rows, ' * settings['heads']}with {' and '.join(losses)}, "

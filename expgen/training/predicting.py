@@ -17,6 +17,7 @@ from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Examples
 
 _EVALUATION_NODES = 1200  # in one batch. A model on pairs of nodes slows down on more
+_REFRESH_BATCHES = 4
 
 
 def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
@@ -89,7 +90,11 @@ class Predictor:
             norm.momentum = None
         if norms:
             with private_randomness(0):
-                self.logits(train[torch.randperm(len(train))[: max(2, self._graphs_at_once(train))].numpy()])
+                size = max(2, self._graphs_at_once(train))
+                batches = 1 if self._target.motif else _REFRESH_BATCHES  # a motif task validates several times an epoch
+                sample = train[torch.randperm(len(train))[: batches * size].numpy()]
+                for rows in np.array_split(sample, max(1, len(sample) // size)):
+                    self.logits(rows)
         for norm in norms:
             # On regular graphs a channel can be constant, and then each layer would magnify rounding 300 times.
             mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")

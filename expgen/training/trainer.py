@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -27,7 +28,7 @@ from expgen.training.predicting import Predictor
 TEST_DRAWS = 5
 
 _WARM_UP = 0.05  # the share of training in which the rate rises
-_SOLVED = 0.995  # validation accuracy
+_BEGUN, _SOLVED = 0.6, 0.995  # validation accuracies
 _NODE_WEIGHT = 5
 _LARGEST_PRECONDITIONED = 512
 _DIVERGED_LOSS = 100  # guessing has a loss of 1 to 5
@@ -36,6 +37,21 @@ _BATCH_NOTE = (
     "sequence layer without batch_first=True, or a norm over the whole batch. Batches are drawn so that it gains "
     "nothing from this"
 )
+
+
+class _Validation(NamedTuple):
+    merit: tuple[float, float]  # the highest is scored
+    score: float
+    is_solved: bool
+    is_blind: bool  # whether both graphs of every pair got one output
+
+
+class _Best(NamedTuple):
+    merit: tuple[float, float]
+    score: float
+    epoch: float
+    rate: float
+    restore: Callable[[], None]
 
 
 class Trainer:
@@ -86,45 +102,45 @@ class Trainer:
 
     def _train(self, report: Report, seems_blind: bool) -> Json:
         """Leaves the model as it was at the validation that is to be scored."""
-        recipe, module, valid, metric = self.recipe, self.instance.module, self.parts["valid"], self.predictor.metric
-        budget = sum(epochs for _, epochs in recipe.attempts)
-        spent: float = 0
-        started, curve, best, stop = time.monotonic(), list[Json](), None, False
+        recipe, module, metric = self.recipe, self.instance.module, self.predictor.metric
+        budget, started = sum(epochs for _, epochs in recipe.attempts), time.monotonic()
+        curve, best, is_over = list[Json](), None, False
         for rate, epochs in recipe.attempts:
-            restart, earlier = checkpoint(module), spent
+            restart, earlier = checkpoint(module), curve[-1]["epoch"] if curve else 0
             try:
                 for done, loss in self._training(rate, epochs, started):
-                    logits, spent = self.predictor.predict(valid), earlier + done
-                    score, valid_loss = (
-                        metrics.means(self.predictor.shares(logits, valid))[metric],
-                        self._loss(logits, valid),
+                    found = self._validation(epoch := earlier + done)
+                    curve.append({"epoch": epoch, "train_loss": round(loss, 5), "valid": round(found.score, 5)})
+                    report(
+                        "epoch", epoch, budget, f"loss {loss:.3g}, validation {metrics.score_text(metric, found.score)}"
                     )
-                    merits = {"best": -score if self.target.values else score, "last": spent, "lowest loss": 0}
-                    merit = merits[recipe.scored], -float(valid_loss)
-                    curve.append({"epoch": spent, "train_loss": round(loss, 5), "valid": round(score, 5)})
-                    if best is None or merit > best[0]:
-                        best = merit, checkpoint(module), {"best_epoch": spent, "valid": score, "learning_rate": rate}
-                    detail = f"loss {loss:.3g}, validation {metrics.score_text(metric, score)}"
-                    report("epoch", spent, budget, detail)
-                    solved = (
-                        recipe.stop_early and metric == "accuracy" and score >= _SOLVED and not self.predictor.is_random
-                    )
-                    blind = seems_blind and spent == 1 and torch.equal(logits[::2], logits[1::2])
-                    if stop := solved or blind or time.monotonic() - started >= (recipe.time_budget or math.inf):
+                    if best is None or found.merit > best.merit:
+                        best = _Best(found.merit, found.score, epoch, rate, checkpoint(module))
+                    is_late = time.monotonic() - started >= (recipe.time_budget or math.inf)
+                    if is_over := is_late or found.is_solved or (seems_blind and epoch == 1 and found.is_blind):
                         break
             except NotFiniteError:
                 loss = math.inf
-            if stop:
+            if is_over:
                 break
-            restart()
+            # The next attempt goes on with a model that has begun to learn, and otherwise it starts again.
+            (best.restore if best and best.score >= _BEGUN else restart)()
         if best is None:
-            raise ExpgenError(
-                f"in the first epoch the model gave NaN or infinity, so training diverged: {_lower_rate()}"
-            )
+            raise ExpgenError(f"the model gave NaN or infinity at once, so training diverged: {_lower_rate()}")
         if loss > _DIVERGED_LOSS:
             self.warnings.append(f"training diverged, and an epoch before that is scored: {_lower_rate()}")
-        best[1]()
-        return best[2] | {"epochs": spent, "seconds": round(time.monotonic() - started, 1), "curve": curve}
+        best.restore()
+        chosen = {"best_epoch": best.epoch, "valid": best.score, "learning_rate": best.rate}
+        return chosen | {"epochs": curve[-1]["epoch"], "seconds": round(time.monotonic() - started, 1), "curve": curve}
+
+    def _validation(self, epoch: float) -> _Validation:
+        predictor, rows = self.predictor, self.parts["valid"]
+        logits = predictor.predict(rows)
+        score = metrics.means(predictor.shares(logits, rows))[predictor.metric]
+        merit = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[self.recipe.scored]
+        may_stop = self.recipe.stop_early and predictor.metric == "accuracy" and not predictor.is_random
+        is_blind = torch.equal(logits[::2], logits[1::2])
+        return _Validation((merit, -float(self._loss(logits, rows))), score, may_stop and score >= _SOLVED, is_blind)
 
     def _training(self, rate: float, epochs: int, started: float) -> Iterator[tuple[float, float]]:
         """One attempt. It pauses for each validation, with the epochs so far and the recent mean loss."""

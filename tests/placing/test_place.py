@@ -173,7 +173,9 @@ def test_the_command(cli, tmp_path):
     )
     found = cli("place model.py:build --transform model.py:walks --plot place.pdf --json").json
     assert found["steps"]["rwse"] == {"told_apart": 7, "pairs": 8}  # eight steps cannot see the longest cycles
-    assert all(found["local"][name]["told_apart"] < found["local"][name]["pairs"] for name in ("cycles-8", "graphlets-4"))
+    assert all(
+        found["local"][name]["told_apart"] < found["local"][name]["pairs"] for name in ("cycles-8", "graphlets-4")
+    )
     assert found["fits"] == "rwse" and found["local"]["i2"] == {"told_apart": 0, "pairs": 4}
     assert b"/Type3" not in (tmp_path / "place.pdf").read_bytes()
     (tmp_path / "bad.py").write_text("import absent_module\n")

@@ -22,7 +22,10 @@ def scores(outcome, split="test"):
 def test_message_passing_scores_exactly_half_and_ppgn_learns(cli, made, tmp_path):
     gcn, gin = scores(cli("baseline --model gcn --model gin --layers 3 --epochs 1 --plot c.png --json", made(**SMALL)))
     (ppgn,) = scores(
-        cli("baseline --model ppgn --layers 3 --width 12 --learning-rate 0.005 --epochs 3 --batch-size 8 --json", made(**SMALL))
+        cli(
+            "baseline --model ppgn --layers 3 --width 12 --learning-rate 0.005 --epochs 3 --batch-size 8 --json",
+            made(**SMALL),
+        )
     )
     assert gcn == gin == {"accuracy": 0.5, "pair_accuracy": 0} and ppgn["accuracy"] >= 0.95
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
@@ -97,9 +100,7 @@ def test_what_cannot_be_trained_is_refused(cli, made, inputs):
 
 
 def test_the_network_of_a_motif_step_learns_it_and_the_one_below_scores_exactly_half(cli, made):
-    outcome = cli(
-        "baseline --model rwse --model gin --layers 2 --json", made("motif", step="rwse", pairs=240)
-    )
+    outcome = cli("baseline --model rwse --model gin --layers 2 --json", made("motif", step="rwse", pairs=240))
     own, below = scores(outcome)
     assert own["accuracy"] >= 0.95 and below == {"accuracy": 0.5, "pair_accuracy": 0}
 

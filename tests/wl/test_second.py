@@ -51,7 +51,9 @@ def test_a_fault_in_the_main_checker_is_caught(tmp_path, monkeypatch):
 
     monkeypatch.setattr(pair_tests.PairTest, "separating_round", as_swl)
     monkeypatch.setattr(separation, "_round", separation.first_round)
-    monkeypatch.setattr("expgen.kinds.base_graphs.Construction.random_base", lambda *_: Graph.from_networkx(witnesses()["pswl"][2]))
+    monkeypatch.setattr(
+        "expgen.kinds.base_graphs.Construction.random_base", lambda *_: Graph.from_networkx(witnesses()["pswl"][2])
+    )
     monkeypatch.setattr("expgen.kinds.base_graphs.Construction.smallest", lambda *_: 16)  # which would keep the fault
     made = expgen.make_pairs(1, equivalent_under="pswl", separated_by="2-fwl", min_nodes=4, out=tmp_path)
     assert [(entry["claim"], entry["detail"]) for entry in verify(made)["failures"]] == [

@@ -15,7 +15,6 @@ from expgen.store.manifest import Json
 RECIPE_VERSION = 1
 
 
-
 @dataclass(frozen=True)
 class NodeTaskPlan(SizedPlan):
     source: RegularSource

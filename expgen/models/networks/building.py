@@ -13,6 +13,8 @@ from expgen.models.networks.settings import GRAPHS_ONLY, MESSAGE_PASSING, Settin
 from expgen.pyg.transforms import RandomNodeInit
 from expgen.target import Target
 
+_SUMMED_WIDTH = 16
+
 
 def builder(name: str, settings: Settings, target: Target, largest: int) -> Callable[..., Any]:
     """A builder like a user's. `largest` is the number of nodes of the largest graph, which unique ids must cover."""
@@ -27,17 +29,21 @@ def builder(name: str, settings: Settings, target: Target, largest: int) -> Call
 
     def build(in_channels: int, out_channels: int, per: str) -> nn.Module:
         # A graph's count is a sum over its nodes, which mean or max pooling could not carry to larger graphs.
-        summed = bool(target.values) and per == "graph"
-        model = kind(name, in_channels, out_channels, node_level=per == "node" or summed, **shape)
-        return _SumOverNodes(model, out_channels) if summed else model
+        if target.values and per == "graph":
+            return _SumOverNodes(kind(name, in_channels, _SUMMED_WIDTH, node_level=True, **shape), out_channels)
+        return kind(name, in_channels, out_channels, node_level=per == "node", **shape)
 
     return build
 
 
 class _SumOverNodes(nn.Module):
+    """The MLP after the sum lets a message-passing network weigh what it sees against the size of the graph."""
+
     def __init__(self, model: nn.Module, outputs: int) -> None:
         super().__init__()
-        self.model, self.scale = model, nn.Linear(outputs, outputs)
+        self.model, self.linear = model, nn.Linear(_SUMMED_WIDTH, outputs)
+        self.mlp = nn.Sequential(nn.Linear(_SUMMED_WIDTH, 64), nn.ReLU(), nn.Linear(64, outputs))
 
     def forward(self, batch: Any) -> Any:
-        return self.scale(scatter(self.model(batch), batch.batch, 0, len(batch.ptr) - 1) / 10)
+        sums = scatter(self.model(batch), batch.batch, 0, len(batch.ptr) - 1) / 10
+        return self.linear(sums) + self.mlp(sums)
