@@ -55,7 +55,7 @@ TRAINING = [
     "TRIANGLE --model gcn --rni 0.02",
 ]
 COUNTED = ("triangle", "4-cycle")
-COUNTING = {"GIN": "gin", "the swl network, 4 layers, 30 epochs": "swl --layers 4 --epochs 30"}
+COUNTING = {"GIN": "gin", "the swl network, 25 epochs": "swl --epochs 25"}
 ON_BREC = {
     "GIN with triangle counts": (partial(Stock, 2, outputs=16, norm="batch_norm"), partial(with_counts, longest=3)),
     "PPGN": (partial(PPGN, 1, 16, width=16, layers=3), None, ["basic", "str"]),

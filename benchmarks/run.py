@@ -178,7 +178,10 @@ def balance():
 
 
 def main():
-    sections = {section.__name__: section for section in (commands, ladder, generation, checker, files, counterexample, balance, scale)}
+    sections = {
+        section.__name__: section
+        for section in (commands, ladder, generation, checker, files, counterexample, balance, scale)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections))
     chosen = parser.parse_args().sections or list(sections)[:6]

@@ -1,5 +1,6 @@
 """`expgen.counterexample`, and what it says about the pair that it found."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -139,6 +140,8 @@ def counterexample(
     smallest = (
         bool(found) and data is None and all(nodes in complete and not search.undecided[nodes] for nodes in smaller)
     )
+    if data is None and not found:
+        searched += f". That covers every pair of up to {max(complete)} nodes"
     claim = "connected, " * connected + f"equivalent under {' and '.join(test.name for test in tests)}"
     claim += f", and separated by {above.name}" if above else ""
     return Counterexample(
@@ -151,15 +154,12 @@ def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
     if data is not None:
         without = f", without their edge labels ({', '.join(data.edge_labels)})" * bool(data.edge_labels)
         return f"the {sum(search.searched.values()):,} different {kind}graphs of {data.name}{without}"
-    shared, parts = "graphs that share their 1-WL class with another", dict[str, list[tuple[int, int]]]()
+    parts: dict[str, dict[int, int]] = defaultdict(dict)
     for (nodes, is_complete), count in search.searched.items():
-        is_listed = is_complete or nodes < pools.SHARED_NODES
-        what = "graphs" if is_complete and not implies_1_wl else shared if is_listed else f"graphs from {pools.LARGER}"
-        parts.setdefault(what, []).append((nodes, count))
+        shared = "which share their 1-WL class with another"
+        origin = shared if is_complete or nodes < pools.SHARED_NODES else f"from {pools.LARGER}"
+        parts["which are all that exist" if is_complete and not implies_1_wl else origin][nodes] = count
     return "; ".join(
-        f"{sum(count for _, count in own):,} {kind}{what}, of {own[0][0]} to {own[-1][0]} nodes".replace(
-            f" {own[0][0]} to {own[0][0]} ", f" {own[0][0]} "
-        )
-        + " (every one that was needed)" * ("graphs from" not in what)
-        for what, own in parts.items()
+        f"{sum(counts.values()):,} {kind}graphs of {' to '.join(map(str, sorted({min(counts), max(counts)})))} nodes, {origin}"
+        for origin, counts in parts.items()
     )

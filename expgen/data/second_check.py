@@ -29,8 +29,10 @@ class SecondCheck:
 
     def __init__(self, manifest: Json, thorough: bool) -> None:
         self._manifest, self._spare = manifest, np.inf if thorough else _FOR_ANY_DATASET
+        self._most_to_separate = self._spare
         self._by_cores: dict[tuple[bytes, ...], list[tuple[str, str]]] = {}
         self.pairs = self.checked = 0
+        self._lacking: set[str] = set()  # the tests that only the first implementation checked, on some pairs
 
     def item_faults(self, item: Item) -> Faults:
         if len(item.graphs) != 2 or not (claims := self._claims(item.stored)):
@@ -44,6 +46,10 @@ class SecondCheck:
             masks = np.split(item.stored.node_data["core_mask"] == 1, [graphs[0].num_nodes])
             graphs = [subgraph(graph, mask) for graph, mask in zip(graphs, masks, strict=True)]
             key = (repr([(test.name, claim) for test, claim in claims.items()]).encode(), *map(canonical_key, graphs))
+        # A costly separation must not keep the equivalences, which matter most, out of the sample.
+        costly = [test for test in claims if claims[test] and second_wl.work(test, graphs[0]) > self._most_to_separate]
+        self._lacking |= {test.name for test in costly}
+        claims = {test: claim for test, claim in claims.items() if test not in costly}
         work = 0 if key in self._by_cores else sum(second_wl.work(test, graphs[0]) for test in claims)
         is_drawn = Stream.at(self._manifest["digest"], item.name).random() * work <= _FOR_EACH_PAIR[has_profile]
         if work <= self._spare or (work <= _FOR_A_FIRST_PAIR and (is_drawn or not item.position)):
@@ -62,6 +68,8 @@ class SecondCheck:
         claims |= {named_test(name): True for name in listed(options.get("separated_by"))}
         if level is not None:  # 0 stands for a level above 4
             claims |= {level_test(number): number == level for number in range(1, (level or 4) + 1)}
+        self._lacking |= {test.name for test in claims if not second_wl.has_version_of(test)}
+        claims = {test: claim for test, claim in claims.items() if second_wl.has_version_of(test)}
         failing, separating = ([test for test in claims if claims[test] == wanted] for wanted in (False, True))
         needed = {*strongest(failing), *weakest(separating), level_test(1)}
         return {test: claim for test, claim in claims.items() if test in needed}
@@ -85,6 +93,8 @@ class SecondCheck:
             )
         elif self.pairs:
             yield "the tests on every pair by a second implementation"
+        if self._lacking:
+            yield f"{', '.join(sorted(self._lacking))} by the first implementation alone on some pairs"
 
 
 def _faults(claims: dict[WLTest, bool], graphs: list[Graph]) -> Faults:

@@ -17,9 +17,14 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.counts.counting import counts
 from expgen.kinds.counts.patterns import Pattern
 from expgen.wl.base import WLTest
-from expgen.wl.local_tests import CountingTest
+from expgen.wl.local_tests import LOCAL, CountingTest
+from expgen.wl.registry import LADDER
 
 _PAIR_TESTS = ("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl")
+
+
+def has_version_of(test: WLTest) -> bool:
+    return test in (*LADDER, *LOCAL) or test.level in (3, 4)
 
 
 def separates(test: WLTest, one: Graph, other: Graph) -> bool:
@@ -194,6 +199,6 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
             seen = np.sort(np.reshape(halves[0] + 1j * halves[1] if level > 2 else halves[0], (-1, shape[0])))
             yield from zip(cells[first].ravel().tolist(), map(bytes, seen), strict=True)
 
-    if level > 4 or 2 * nodes.shape[1] >= 2**26:
+    if 2 * nodes.shape[1] >= 2**26:  # two colours would no longer fit in a float
         raise MemoryError
     return any(map(_differ, _until_stable(map(start, graphs), signatures)))

@@ -139,7 +139,8 @@ class Trainer:
         score = metrics.means(predictor.shares(logits, rows))[predictor.metric]
         merit = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[self.recipe.scored]
         may_stop = self.recipe.stop_early and predictor.metric == "accuracy" and not predictor.is_random
-        is_blind = torch.equal(logits[::2], logits[1::2])
+        # Features in float32, such as PyG's encodings, leave rounding error in the outputs.
+        is_blind = self.target.paired and torch.allclose(logits[::2], logits[1::2], rtol=0, atol=1e-3)
         return _Validation((merit, -float(self._loss(logits, rows))), score, may_stop and score >= _SOLVED, is_blind)
 
     def _training(self, rate: float, epochs: int, started: float) -> Iterator[tuple[float, float]]:

@@ -164,6 +164,9 @@ def test_a_terminal_hears_of_work_and_of_compiling(tmp_path):
 def test_help_groups_every_command_by_task(cli):
     text = cli("--help").out
     assert (
-        text.index("Make a dataset:") < text.index("  make-exp") < text.index("Test a model:") < text.index("  place")
+        text.index("Make a dataset:")
+        < text.index("  make-exp")
+        < text.index("Test a model or an invariant:")
+        < text.index("  place")
     )
     assert all(f"  {name} " in text for name in expgen.cli.expgen.commands)

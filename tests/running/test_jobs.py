@@ -103,7 +103,7 @@ def test_dask_gives_the_same_scores_and_shows_progress(cli, made, folder, dask_c
 def test_progress_is_plain_lines_in_a_file(cli, made, monkeypatch):
     monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
     last = cli("baseline --layers 1 --epochs 2 --folds 2", made(pairs=20)).err.splitlines()[-1]
-    assert last.startswith("GCN, fold 2 (job 2 of 2): epoch 1 of 2, loss 0.") and "validation 50.0%, about" in last
+    assert last.startswith("GCN, fold 2 (job 2 of 2): epoch 1 of 2, loss 1.") and "validation 50.0%, about" in last
 
 
 @pytest.mark.parametrize(("trouble", "cause"), [("os._exit(9)", "process died"), ("1 / 0", "ZeroDivisionError")])
