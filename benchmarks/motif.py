@@ -1,4 +1,4 @@
-"""Measure the grid of docs/results.md: python benchmarks/motif.py [own] [seeds] [refined] [blind] [--jobs N]
+"""Measure the grid of docs/results.md: python benchmarks/motif.py [own] [seeds] [seen] [blind] [--jobs N]
 
 Each run is one of examples/plain_networks.py on one task of the suite, at the defaults, on one CPU thread. Runs
 are kept in motif.json, so the grid can be measured in several sittings. Delete a line there to measure it again.
@@ -24,7 +24,6 @@ from expgen.drawing.pictures import save_figure
 from expgen.evaluation.motif_suite import DIGESTS, TASKS
 from expgen.graphs.cfi import cfi_pair
 from expgen.kinds.motifs.patterns import motif_of
-from expgen.wl.registry import named_test, refines
 
 KEPT = ROOT / "benchmarks" / "motif.json"
 STEPS = {"WalkGIN": "rwse", "SubgraphGNN": "swl", "Local2GNN": "sswl", "Local2FGNN": "slfwl", "PPGN": "2-fwl"}
@@ -44,7 +43,7 @@ def groups():
     return {
         "own": [(network, step, 0) for network, step in STEPS.items()],
         "seeds": [(network, step, seed) for network, step in STEPS.items() for seed in (1, 2)],
-        "refined": [(n, task, 0) for n, task in cells if refines(named_test(STEPS[n]), motif_of(TASKS[task]).step)],
+        "seen": [(network, task, 0) for network, task in cells if not is_blind(network, task)],
         "blind": [(network, task, 0) for network, task in cells if is_blind(network, task)],
     }
 
@@ -90,6 +89,7 @@ def write_pages(kept):
             *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds")),
         ]
         for network, step in STEPS.items()
+        if runs_of(kept, network, step)
     ]
     rewrite(
         "results.md", "What learning a step costs", markdown.table(["network", "step", "epochs", "CPU seconds"], rows)

@@ -159,7 +159,5 @@ def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
         shared = "which share their 1-WL class with another"
         origin = shared if is_complete or nodes < pools.SHARED_NODES else f"from {pools.LARGER}"
         parts["which are all that exist" if is_complete and not implies_1_wl else origin][nodes] = count
-    return "; ".join(
-        f"{sum(counts.values()):,} {kind}graphs of {' to '.join(map(str, sorted({min(counts), max(counts)})))} nodes, {origin}"
-        for origin, counts in parts.items()
-    )
+    sizes = {origin: " to ".join(map(str, sorted({min(own), max(own)}))) for origin, own in parts.items()}
+    return "; ".join(f"{sum(own.values()):,} {kind}graphs of {sizes[how]} nodes, {how}" for how, own in parts.items())

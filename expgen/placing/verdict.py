@@ -71,7 +71,7 @@ class Placement:
         below = [count for step, count in counts.items() if refines(test, named_test(step))]
         found, pairs = counts.get(test.name, (0, int(test.level != 1)))
         return found >= _ALL_BUT_ONE * pairs and all(
-            f >= _NEARLY_ALL * p or (not f and test in LOCAL) for f, p in below
+            f >= _NEARLY_ALL * p or (p - f >= _ALL_BUT_ONE * p and test in LOCAL) for f, p in below
         )
 
     def _share(self, test: WLTest) -> tuple[int, int]:
