@@ -50,6 +50,8 @@ def candidates():
 
 
 def text_of(pair):
+    """A small graph is repeated, since some encodings need 16 nodes."""
+    pair = [GraphSet.of([graph] * -(-16 // graph.num_nodes)).union() for graph in pair]
     return " ".join(graph6.to_bytes(GraphSet.of(pair)).decode().split())
 
 

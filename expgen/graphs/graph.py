@@ -63,7 +63,9 @@ class Graph:
         import networkx
 
         graph = networkx.Graph()
-        graph.add_nodes_from((node, {"colour": colour}) for node, colour in enumerate(self.colours.tolist()))
+        graph.add_nodes_from(range(self.num_nodes), colour=0)  # quicker than a dict for each node
+        for node in self.colours.nonzero()[0].tolist():
+            graph.nodes[node]["colour"] = int(self.colours[node])
         graph.add_edges_from(self.edges.tolist())
         return graph
 

@@ -85,7 +85,7 @@ def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tm
     assert rows(outcome.json)["m.py:failing"]["SR25 accuracy"] == "failed" and rows(outcome.json)["GIN"][
         "SR25 accuracy"
     ].endswith("%†")
-    assert cli("evaluate --model gin --on zinc").refused("exp, cexp", "zinc")
+    assert cli("evaluate --model gin --on zinc").refused("cexp, csl", "zinc")
     assert cli("evaluate --model gin --table t.pdf").refused(".tex")
 
 
