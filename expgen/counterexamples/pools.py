@@ -61,10 +61,10 @@ def pools(implies_1_wl: bool, exhaustive: int) -> Iterator[Pool]:
     for nodes in range(2, SHARED_NODES + 1):
         if nodes <= exhaustive and not implies_1_wl:
             yield Pool(listed_graphs(nodes, False), True)
-            continue
-        graphs = listed_graphs(nodes, True)
-        for edges in np.unique(graphs.num_edges) if implies_1_wl or nodes < SHARED_NODES else ():
-            yield Pool(graphs.take(np.flatnonzero(graphs.num_edges == edges)), implies_1_wl)
+        elif implies_1_wl or nodes < SHARED_NODES:
+            graphs = listed_graphs(nodes, True)
+            for edges in np.unique(graphs.num_edges):
+                yield Pool(graphs.take(np.flatnonzero(graphs.num_edges == edges)), implies_1_wl)
     yield from (pool for pool in _larger() if pool.graphs.num_nodes[0] >= SHARED_NODES + implies_1_wl)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from expgen.arrays import Array, hashed
+from expgen.arrays import Array, hashed, owners
 from expgen.counterexamples.pools import Pool
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
@@ -84,6 +84,6 @@ class Search:
 def _walk_hashes(graphs: GraphSet) -> Array:
     """For graphs of one size. Unequal hashes prove that the return probabilities differ."""
     nodes, (u, v) = int(graphs.num_nodes[0]), graphs.edges.T
-    adjacency, owner = np.zeros((len(graphs), nodes, nodes)), np.repeat(np.arange(len(graphs)), graphs.num_edges)
+    adjacency, owner = np.zeros((len(graphs), nodes, nodes)), owners(graphs.num_edges)
     adjacency[owner, u, v] = adjacency[owner, v, u] = 1
     return np.asarray(hashed(walks.fingerprints(adjacency, walks.fixed_point(nodes, 0), diagonal=True)).sum(axis=1))

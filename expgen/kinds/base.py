@@ -19,6 +19,10 @@ from expgen.store.reader import Store
 from expgen.target import Target
 
 
+def pair_totals(store: Store) -> Json:
+    return {"pairs": sum(map(len, store.splits.values())) // 2}
+
+
 @dataclass(frozen=True)
 class Kind:
     name: str  # as in the manifest

@@ -8,7 +8,7 @@ from expgen.engine.run import Runner
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
-from expgen.kinds.base import Kind
+from expgen.kinds.base import Kind, pair_totals
 from expgen.kinds.verifier import Faults, Item, Verifier
 from expgen.splits import MAIN, Division
 from expgen.store.manifest import Json
@@ -113,5 +113,5 @@ COUNTEREXAMPLES = Kind(
     describe=_describe,
     task="Tell apart the two graphs of each pair, which the named tests cannot.",
     credit=lambda manifest: ["McKay and Piperno, for nauty, which listed the small graphs"],
-    totals=lambda store: {"pairs": sum(map(len, store.splits.values())) // 2},
+    totals=pair_totals,
 )

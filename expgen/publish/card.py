@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from expgen.audit.tables import shortcuts_table, tests_table
+from expgen.drawing.pictures import printable
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS, target_of
 from expgen.kinds.invariants import invariant_claims
@@ -141,9 +142,7 @@ def _sections(publication: Publication) -> Iterator[str]:
     yield "## Identity"
     yield f"The content digest of the whole dataset is `{manifest['digest']}`."
     if manifest.get("command") and not blind:
-        yield "This command makes it again:\n\n    " + "".join(
-            char if char.isprintable() else "?" for char in manifest["command"]
-        )
+        yield "This command makes it again:\n\n    " + printable(manifest["command"])
     yield from ("## Whom to cite", "\n".join(f"- {escaped(work)}" for work in publication.credits))
     yield from ("## Licence", escaped(publication.attribution.licence or "The author has named none."))
 

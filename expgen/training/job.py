@@ -62,12 +62,13 @@ class TrainingJob:
                 nodes = sum(examples.sample.sizes)
                 if with_nodes and instance.further and instance.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
                     self._patterns = [target.motif]
-        self._recipe = Recipe.of(task_defaults(target, bool(self._patterns)) | protocol, model.training)
+        defaults = task_defaults(target, bool(self._patterns)) | protocol
+        self._recipe = Recipe.of(defaults, model.training)
         require_device(self._recipe.device)
         network = asdict(settings_of(request.source, target)) | request.options if request.is_built_in else {}
         self._folds = folds
         self._settings = asdict(self._recipe) | {name: network[name] for name in NETWORK_OPTIONS if network}
-        usual = asdict(Recipe.of(task_defaults(target, bool(self._patterns)) | protocol, {}))
+        usual = asdict(Recipe.of(defaults, {}))
         changed = [name for name in PROTOCOL_OPTIONS if self._settings[name] != usual[name]]
         if examples.is_cut:
             self._settings["max_nodes"] = model.max_nodes
@@ -91,8 +92,9 @@ class TrainingJob:
             is_motif and recipe.stop_early and self._probe(seed, parts["valid"], _VALIDATION_PAIRS)["told_apart"] == 0
         )
         with private_randomness(Stream.at(seed, fold).word() if fold else seed):
-            trained = examples.graphs.take(np.arange(parts["train"].max() + 1))
-            node_labels = in_copies(trained, self._patterns) if self._patterns else None
+            node_labels = None
+            if self._patterns:
+                node_labels = in_copies(examples.graphs.take(np.arange(parts["train"].max() + 1)), self._patterns)
             trainer = Trainer(examples, self._instance.fresh(self._items), recipe, parts, node_labels)
             result = trainer.run(report, seems_blind)
         record = result["record"] = {"seed": seed, "fold": fold} | result["record"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.base import Kind
+from expgen.kinds.base import Kind, pair_totals
 from expgen.kinds.graph_pairs.families import FAMILIES
 from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, GraphPairPlan, plan_graph_pairs
 from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
@@ -78,5 +78,5 @@ GRAPH_PAIRS = Kind(
     credit=lambda manifest: [FAMILIES[manifest["options"].get("family", "cfi")].credit, LADDER_CREDIT],
     column=("rounds", rounds_range),
     counts=_counts,
-    totals=lambda store: {"pairs": sum(map(len, store.splits.values())) // 2},
+    totals=pair_totals,
 )

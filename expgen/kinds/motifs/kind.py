@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.base import Kind
+from expgen.kinds.base import Kind, pair_totals
 from expgen.kinds.claims import choice_clauses, colour_edges
 from expgen.kinds.motifs.certify import GRAPH_ARRAYS, NAMES, core_classes
 from expgen.kinds.motifs.patterns import motif_of, parsed_edges
@@ -108,5 +108,5 @@ MOTIFS = Kind(
     loader='load({path}, split="train")',
     column=("of which", lambda found: ", ".join(f"{n:,} {name}" for name, n in found["pairs_by_construction"].items())),
     counts=_counts,
-    totals=lambda store: {"pairs": sum(map(len, store.splits.values())) // 2},
+    totals=pair_totals,
 )
