@@ -78,10 +78,10 @@ class Pairs:
     def matrix_product(self, left, right):
         """Channel by channel, within each graph."""
         counts, products = (self.sizes**2).tolist(), []
-        for size, *factors in zip(self.sizes.tolist(), left.T.split(counts, 1), right.T.split(counts, 1), strict=True):
-            one, other = (factor.contiguous().view(-1, size, size) for factor in factors)
-            products.append((one @ other).flatten(1))
-        return torch.cat(products, dim=1).T.contiguous()
+        for size, *factors in zip(self.sizes.tolist(), left.split(counts), right.split(counts), strict=True):
+            one, other = (factor.view(size, size, -1).permute(2, 0, 1).contiguous() for factor in factors)
+            products.append((one @ other).permute(1, 2, 0).flatten(0, 1))
+        return torch.cat(products)
 
 
 class PairLayer(nn.Module):
