@@ -1,4 +1,7 @@
-"""Making datasets. These signatures declare the options, for the command line too, so they import nothing slow."""
+"""The functions that make datasets.
+
+Their signatures declare the options of the command line too, so this module imports nothing that is slow to load.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -16,26 +19,29 @@ if TYPE_CHECKING:
 Seed = Annotated[int | str, seed_option()]
 Out = Annotated[PathLike | None, Option("The dataset's folder.", metavar="DIR")]
 Force = Annotated[bool, switch("Replace the dataset in --out, once the new one is whole.")]
-Graphs = Annotated[int, whole("Graphs in each split.", 1, MAX_ITEMS)]
-Nodes = Annotated[int, whole("Nodes in train, valid and test graphs.", 1)]
+Graphs = Annotated[int, whole("The number of graphs in each split.", 1, MAX_ITEMS)]
+Nodes = Annotated[int, whole("The number of nodes in the graphs of train, valid and test.", 1)]
 OtherSizes = Annotated[
     int | str | Sequence[int | str | tuple[int, int]] | None,
-    Option("A test split of another size, or 'none'.  [default: 100]", metavar="NODES[xGRAPHS]", repeatable=True),
+    Option(
+        "Add a test split of another size, or give 'none'.  [default: 100]", metavar="NODES[xGRAPHS]", repeatable=True
+    ),
 ]
-MinNodes = Annotated[int | None, whole("Smallest graph.  [default: by family]", 1)]
-MaxNodes = Annotated[int | None, whole("Largest graph.  [default: by family]", 1)]
-Jobs = Annotated[int, whole("Worker processes; the content is the same for any number.", 1)]
+MinNodes = Annotated[int | None, whole("The fewest nodes in a graph.  [default: by family]", 1)]
+MaxNodes = Annotated[int | None, whole("The most nodes in a graph.  [default: by family]", 1)]
+Jobs = Annotated[int, whole("The number of worker processes, which never changes the dataset.", 1)]
 
 
 def make_exp(
-    pairs: Annotated[int, whole("Pairs in the main split.", 1, MAX_ITEMS)] = 600,
+    pairs: Annotated[int, whole("The number of pairs in the main split.", 1, MAX_ITEMS)] = 600,
     seed: Seed = 0,
     out: Annotated[
-        PathLike | None, Option("[default: data/EXP, data/CEXP, data/SEARCHED or data/TSEITIN]", metavar="DIR")
+        PathLike | None,
+        Option("The dataset's folder.  [default: data/EXP, data/CEXP, data/SEARCHED or data/TSEITIN]", metavar="DIR"),
     ] = None,
     *,
     family: Annotated[
-        str | Callable[[Any], Any], Option("The construction.", metavar="classic|searched|tseitin")
+        str | Callable[[Any], Any], Option("How the pairs are constructed.", metavar="classic|searched|tseitin")
     ] = "classic",
     min_nodes: MinNodes = None,
     max_nodes: MaxNodes = None,
@@ -48,10 +54,10 @@ def make_exp(
         Option("Repeat none of that dataset's pairs.", metavar="DATASET", repeatable=True),
     ] = (),
     corrupt: Annotated[
-        float | None, Option("classic: the share of pairs that 1-WL separates; 0.5 gives CEXP.", float, share)
+        float | None, Option("For classic pairs, the share that 1-WL separates. 0.5 gives CEXP.", float, share)
     ] = None,
     level: Annotated[
-        int | None, whole("tseitin: the level that first separates a pair.  [default: 3]", 1, metavar="2|3|4")
+        int | None, whole("For tseitin pairs, the level that first separates them.  [default: 3]", 1, metavar="2|3|4")
     ] = None,
     equivalent_under: Annotated[
         Any,
@@ -62,14 +68,19 @@ def make_exp(
         ),
     ] = None,
     separated_by: Annotated[
-        str | None, Option("tseitin: a test that must separate every pair.  [default: the next level]", metavar="TEST")
+        str | None,
+        Option("For tseitin pairs, a test that must separate them.  [default: the next level]", metavar="TEST"),
     ] = None,
-    width: Annotated[int | None, whole("searched: the widest clause.  [default: 2]", 2, 3, "2|3")] = None,
+    width: Annotated[
+        int | None, whole("For searched pairs, the most literals in a clause.  [default: 2]", 2, 3, "2|3")
+    ] = None,
     distinct_cores: Annotated[
-        int | None, whole("searched, or between tests: share N cores among the pairs, with padding.", 1)
+        int | None, whole("Share N cores among the pairs, with padding. This needs searched pairs, or named tests.", 1)
     ] = None,
-    planar: Annotated[bool | None, switch("searched: planar graphs only.")] = None,
-    balance: Annotated[bool | None, switch("searched: do not balance the cheap statistics.", negated=True)] = None,
+    planar: Annotated[bool | None, switch("For searched pairs, keep only planar graphs.")] = None,
+    balance: Annotated[
+        bool | None, switch("For searched pairs, do not balance the cheap statistics.", negated=True)
+    ] = None,
     padding: bool | None = None,
     force: Force = False,
     jobs: Jobs = 1,
@@ -102,10 +113,11 @@ def make_triangle(
     *,
     nodes: Nodes = 20,
     extrapolate: OtherSizes = None,
-    task: Annotated[str, Option("The label.", metavar="triangle|lcc|mds")] = "triangle",
-    degree: Annotated[int, whole("Neighbours of every node.", 2)] = 3,
+    task: Annotated[str, Option("What the label of a node says.", metavar="triangle|lcc|mds")] = "triangle",
+    degree: Annotated[int, whole("The number of neighbours of every node.", 2)] = 3,
     positive_rate: Annotated[
-        float | None, Option("triangle: hold every split's share of positive nodes at R.", float, share, "R")
+        float | None,
+        Option("For the triangle task, hold every split's share of positive nodes at R.", float, share, "R"),
     ] = None,
     force: Force = False,
     jobs: Jobs = 1,
@@ -121,7 +133,7 @@ def make_triangle(
 
 
 def make_ladder(
-    pairs: Annotated[int, whole("Pairs on each step.", 1, MAX_ITEMS)] = 20,
+    pairs: Annotated[int, whole("The number of pairs on each step.", 1, MAX_ITEMS)] = 20,
     seed: Seed = 0,
     out: Out = "data/LADDER",
     *,
@@ -129,8 +141,8 @@ def make_ladder(
         str | Sequence[str],
         Option("A step to make.  [default: all, from rwse to 3-fwl]", metavar="TEST", repeatable=True),
     ] = (),
-    min_nodes: Annotated[int | None, whole("Smallest graph.  [default: 16]", 1)] = None,
-    max_nodes: Annotated[int | None, whole("Largest graph.  [default: 64]", 1)] = None,
+    min_nodes: Annotated[int | None, whole("The fewest nodes in a graph.  [default: 16]", 1)] = None,
+    max_nodes: Annotated[int | None, whole("The most nodes in a graph.  [default: 64]", 1)] = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -138,20 +150,21 @@ def make_ladder(
 ) -> "MadeDataset":
     """Make certified graph pairs for every step from 1-WL to 3-FWL.
 
-    Each step is a split, named as its test. Its pairs are separated by that test and those that refine it, and
-    by no other.
+    Each step is a split that has the name of the step's test. That test separates the split's pairs, and so do the
+    tests that refine it, but no other test of the ladder does.
     """
     return _make("graph-pairs", checked(make_ladder, locals()))
 
 
 def make_pairs(
-    pairs: Annotated[int, whole("Pairs to make.", 1, MAX_ITEMS)] = 100,
+    pairs: Annotated[int, whole("The number of pairs.", 1, MAX_ITEMS)] = 100,
     seed: Seed = 0,
     out: Annotated[
-        PathLike | None, Option("[default: data/CFI, data/REGULAR or data/STRONGLY-REGULAR]", metavar="DIR")
+        PathLike | None,
+        Option("The dataset's folder.  [default: data/CFI, data/REGULAR or data/STRONGLY-REGULAR]", metavar="DIR"),
     ] = None,
     *,
-    family: Annotated[str, Option("The graphs.", metavar="cfi|regular|strongly-regular")] = "cfi",
+    family: Annotated[str, Option("The kind of graphs.", metavar="cfi|regular|strongly-regular")] = "cfi",
     equivalent_under: Annotated[
         str | None,
         Option("A test that must fail on every pair.  [default: 1-wl; strongly-regular: 2-fwl]", metavar="TEST"),
@@ -161,7 +174,9 @@ def make_pairs(
     ] = None,
     min_nodes: MinNodes = None,
     max_nodes: MaxNodes = None,
-    degree: Annotated[int | None, whole("regular: neighbours of every node.  [default: 3]", 3)] = None,
+    degree: Annotated[
+        int | None, whole("For regular graphs, the number of neighbours of every node.  [default: 3]", 3)
+    ] = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -175,11 +190,11 @@ def make_pairs(
 
 
 def make_csl(
-    copies: Annotated[int, whole("Relabelled copies of each class.", 1, 1_000_000)] = 15,
+    copies: Annotated[int, whole("The number of relabelled copies of each class.", 1, 1_000_000)] = 15,
     seed: Seed = 0,
     out: Out = "data/CSL",
     *,
-    nodes: Annotated[int, whole("Nodes in each graph.", 7, 300)] = 41,
+    nodes: Annotated[int, whole("The number of nodes in each graph.", 7, 300)] = 41,
     skip: Annotated[
         int | Sequence[int], Option("A class's skip length.  [default: the published ten]", int, repeatable=True)
     ] = (),
@@ -188,9 +203,9 @@ def make_csl(
     executor: Executor | None = None,
     progress: "Progress | None" = None,
 ) -> "MadeDataset":
-    """Make the circular-skip-link classification task; by default, the published graphs.
+    """Make the circular-skip-link classification task, which by default has the published graphs.
 
-    Every test graph is a relabelled copy of a training graph. Skips that give isomorphic graphs are refused.
+    Every test graph is a relabelled copy of a training graph. Skip lengths that give isomorphic graphs are refused.
     """
     return _make("csl", checked(make_csl, locals()))
 
@@ -203,17 +218,18 @@ def make_count(
     pattern: Annotated[
         str | Sequence[Any],
         Option(
-            'cycle-K, path-K, star-K, tailed-triangle, chordal-cycle, clique-4, or edges such as "0-1 0-2 1-2 2-3".  '
+            "A pattern to count: cycle-K, path-K, star-K, tailed-triangle, chordal-cycle, clique-4, or edges "
+            'such as "0-1 0-2 1-2 2-3".  '
             "[default: cycle-3 to cycle-6]",
             metavar="NAME|EDGES",
             repeatable=True,
         ),
     ] = (),
-    per: Annotated[str, Option("What gets a count.", metavar="node|graph")] = "node",
+    per: Annotated[str, Option("Count at each node, or in each graph.", metavar="node|graph")] = "node",
     induced: Annotated[bool, switch("Count only copies with no further edge among their nodes.")] = False,
-    source: Annotated[str, Option("The graphs.", metavar="regular|random")] = "regular",
+    source: Annotated[str, Option("The kind of graphs.", metavar="regular|random")] = "regular",
     nodes: Nodes = 20,
-    degree: Annotated[int, whole("Neighbours of every node, or for random graphs their mean.", 2)] = 3,
+    degree: Annotated[int, whole("The degree of every node, or the mean degree of random graphs.", 2)] = 3,
     extrapolate: OtherSizes = None,
     force: Force = False,
     jobs: Jobs = 1,
@@ -222,26 +238,33 @@ def make_count(
 ) -> "MadeDataset":
     """Make a substructure-counting dataset, with no two graphs isomorphic.
 
-    The splits are as for `make_triangle`. A node's count is of the copies in which it has one fixed place.
+    The splits are those of `make_triangle`. A node counts the copies of a pattern in which it has one fixed place, such
+    as the centre of a star.
     """
     return _make("counts", checked(make_count, locals()))
 
 
 def make_motif(
-    pairs: Annotated[int, whole("Training pairs; the other splits are in proportion.", 1, MAX_ITEMS)] = 2400,
+    pairs: Annotated[
+        int, whole("The number of training pairs. The other splits are in proportion.", 1, MAX_ITEMS)
+    ] = 2400,
     seed: Seed = 0,
-    out: Annotated[PathLike | None, Option("[default: data/MOTIF-STEP or data/MOTIF-OWN]", metavar="DIR")] = None,
+    out: Annotated[
+        PathLike | None, Option("The dataset's folder.  [default: data/MOTIF-STEP or data/MOTIF-OWN]", metavar="DIR")
+    ] = None,
     *,
     step: Annotated[
-        str | None, Option("rwse, swl, pswl, gswl, sswl, lfwl, slfwl, 2-fwl or 3-fwl.", metavar="TEST")
+        str | None, Option("The step: rwse, swl, pswl, gswl, sswl, lfwl, slfwl, 2-fwl or 3-fwl.", metavar="TEST")
     ] = None,
     pattern: Annotated[
-        str | Sequence[tuple[int, int]] | None, Option('Your own, such as "0-1 0-2 1-2".', metavar="EDGES")
+        str | Sequence[tuple[int, int]] | None,
+        Option('The edges of your own pattern, such as "0-1 0-2 1-2".', metavar="EDGES"),
     ] = None,
     extrapolate: Annotated[
         int | str | Sequence[int | str | tuple[int, int]] | None,
         Option(
-            "A test split with up to FACTOR times the CFI graph's nodes, or 'none'.  [default: 3, or 4 if it is small]",
+            "Add a test split with up to FACTOR times the CFI graph's nodes, or give 'none'.  "
+            "[default: 3, or 4 for a small pattern]",
             metavar="FACTOR[xPAIRS]",
             repeatable=True,
         ),

@@ -25,7 +25,7 @@ def scramble(values: Array) -> Array:
 
 
 def hashed(values: Array, salt: int = 0) -> Array:
-    """A well-mixed uint64 for each integer; distinct integers get distinct results."""
+    """Return a well-mixed uint64 for each integer. Distinct integers get distinct results."""
     result = values.astype(np.uint64)
     result += np.uint64((salt + 1) * int(GOLDEN) % 2**64)
     return scramble(result)
@@ -44,7 +44,7 @@ def owners(lengths: Array) -> Array:
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
-    """The ranges start .. start + length, joined."""
+    """Return the ranges from each start up to start + length, joined into one array."""
     bounds = offsets(lengths)
     result: Array = np.repeat(starts - bounds[:-1], lengths)
     result += np.arange(bounds[-1])
@@ -52,7 +52,7 @@ def ranges(starts: Array, lengths: Array) -> Array:
 
 
 def segment_sums(values: Array, bounds: Array) -> Array:
-    """Sum each segment modulo 2**64. Unlike `reduceat`, this gives 0 for an empty one."""
+    """Sum each segment modulo 2**64. Unlike `reduceat`, this function gives 0 for an empty segment."""
     running = np.zeros(len(values) + 1, np.uint64)
     np.cumsum(values, dtype=np.uint64, out=running[1:])
     return np.diff(running[bounds])
@@ -84,7 +84,7 @@ def class_count(values: Array) -> int:
 
 
 def hash_classes(hashes: Array) -> tuple[Array, Array]:
-    """For uint64s: (each one's rank among the distinct values, a position of each distinct value)."""
+    """Return the rank of each uint64 among the distinct values, and one position of each distinct value."""
     # It is three times quicker than `argsort` to give up the last bits, which then carry the position through a sort.
     low = np.uint64(2 ** len(hashes).bit_length() - 1)
     packed = hashes & ~low

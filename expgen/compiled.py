@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Numba reports only real compiling, and not loading from its cache."""
+    """Tells the user when Numba compiles. Numba sends no event when it loads a function from its cache."""
 
     def on_start(self, event: Any) -> None:
         if event.data["dispatcher"].py_func.__module__.startswith("expgen."):
@@ -28,17 +28,20 @@ event.register("numba:compile", _Notice())
 
 
 def compiled_helper(function: F) -> F:
-    """For a function that only compiled functions call. It is cached as a part of them."""
+    """Compile a function that only compiled functions call. Numba caches it as a part of those callers."""
     return cast(F, numba.njit(nogil=True)(function))
 
 
 def compiled(function: F) -> F:
-    """The function must not raise: any error is taken for the cache's, which strikes before it runs."""
+    """Compile a function, and cache the result on disk.
+
+    The function itself must never raise, because any error is taken for a fault of the cache.
+    """
     return _cached(function)
 
 
 def compiled_floats(function: F) -> F:
-    """Like `compiled`, and free to reorder sums so that they vectorise. The last bits then depend on the CPU."""
+    """Compile as `compiled` does, but let sums be reordered for speed. Their last bits then depend on the CPU."""
     return _cached(function, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 

@@ -28,7 +28,10 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A graph is known by its position. Stored shards are read when they are needed, so they need not fit in memory."""
+    """Graphs with their target and their splits.
+
+    A graph is known by its position. Stored shards are read when they are needed, so they need not fit in memory.
+    """
 
     name: str
     format: str
@@ -45,7 +48,10 @@ class Dataset:
 
     @classmethod
     def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts) -> "Dataset":
-        """Graphs that declare no target. Their readers put graph labels in `y`, and node labels in `label`."""
+        """Make a dataset of graphs that declare no target.
+
+        The readers put graph labels in `y`, and node labels in `label`.
+        """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
         target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
         for array, per_node, data in (("y", False, graphs.graph_data), ("label", True, graphs.node_data)):
@@ -88,7 +94,10 @@ class Dataset:
         return GraphSet.joined([chunk.graphs for chunk in self.chunks()])
 
     def with_graphs(self, graphs: GraphSet) -> "Dataset":
-        """The result holds these graphs in memory and refers to no file, so it can be sent to another machine."""
+        """Return a copy that holds these graphs in memory.
+
+        It refers to no file, so it can be sent to another machine.
+        """
         return replace(self, shards=[graphs], store=None)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -108,14 +117,20 @@ class Dataset:
         return self._open[number], position - self._bounds[number]
 
     def preload(self, positions: Array) -> None:
-        """Find damage now and not mid-epoch: read these graphs' shards, or check the sizes of those that are mapped."""
+        """Read the shards of these graphs, so that damage shows before training.
+
+        Mapped shards have only their size checked.
+        """
         for number in np.flatnonzero(np.diff(np.searchsorted(positions, self._bounds))).tolist():
             shard = self.shards[number]
             if isinstance(shard, Shard) and not (shard.is_mapped and shard.has_its_size):
                 self.locate(self._bounds[number])
 
     def positions(self, split: str) -> Array:
-        """`split` is one of `splits`, ALL, or MAIN for train, valid and test where those are stored as one."""
+        """Return the positions of a split's graphs.
+
+        `split` is a key of `splits`, or ALL. It may also be MAIN, where train, valid and test are stored as one split.
+        """
         one_of("split", split, dict.fromkeys([self.default, *self.splits, ALL]))
         if split in self.splits:
             return self.splits[split]
@@ -129,12 +144,18 @@ class Dataset:
 
     @property
     def edge_labels(self) -> list[str]:
-        """What the edges carried in the source. No test sees it, so "equivalent" says nothing about it."""
+        """The labels that the edges carried in the source.
+
+        No test sees them, so equivalent graphs may differ in them.
+        """
         return [item for item in self.left_out if item.startswith("edge")]
 
     @property
     def splits_digest(self) -> str:
-        """The content digest of someone else's files does not cover which graph is in which split."""
+        """A digest of which graph is in which split.
+
+        For someone else's files, the content digest does not cover that.
+        """
         return hashlib.sha256(repr([(name, rows.tolist()) for name, rows in self.splits.items()]).encode()).hexdigest()
 
 

@@ -42,7 +42,10 @@ def one_of(name: str, value: Any, choices: Any) -> Any:
 
 
 def called(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """An error in a user's code becomes one line that says where it arose. Its traceback stays as the cause."""
+    """Call a user's function.
+
+    An error in it becomes one line that says where it arose, with the traceback as its cause.
+    """
     try:
         return function(*arguments)
     except (ExpgenError, MemoryError):

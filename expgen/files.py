@@ -12,7 +12,7 @@ PathLike = str | os.PathLike[str]
 
 
 def write_atomically(path: Path, data: bytes, scratch: Path | None = None, mode: int = 0o666) -> None:
-    """`scratch` is a folder on the same file system; by default, the file's own."""
+    """Write a file in one step. `scratch` is a folder on the same file system, and by default the file's own folder."""
     temporary = (scratch or path.parent) / f".{uuid.uuid4().hex}.tmp"
     try:
         with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

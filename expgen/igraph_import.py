@@ -6,7 +6,10 @@ from importlib import import_module
 from typing import Any
 
 owns_process = False
-"""The command sets this. Then no other code can want igraph's drawing, whose import takes half a second."""
+"""The command line sets this flag.
+
+No other code can then need igraph's drawing, which takes half a second to import.
+"""
 
 
 @cache

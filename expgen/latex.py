@@ -28,7 +28,10 @@ def table(
     notes: Sequence[str] = (),
     names: int = 1,
 ) -> str:
-    """It needs the booktabs package. A rule goes between groups of rows, and the first `names` columns are set left."""
+    """Return a LaTeX table, which needs the package booktabs.
+
+    A rule goes between the groups of rows, and the first `names` columns are aligned left.
+    """
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(escaped, cells)) + r" \\"

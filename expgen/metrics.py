@@ -1,4 +1,4 @@
-"""Scores of predictions that have been checked, and each item's share of them, which gives an interval."""
+"""Scoring predictions that have been checked. Each item's share of a score is kept, to compute an interval from."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,21 +24,21 @@ NAMES = {
 }
 
 Shares = dict[str, dict[int, float]]
-"""For each metric, a value for each unit, by its number. A unit is a pair, or else a graph. The mean is the metric."""
+"""For each metric, the share of each unit, whose mean is the metric. A unit is a pair, or else a graph."""
 
 _RESAMPLES = 2000
 _TAIL = 0.025
 
 
 def _by_unit(values: Array, units: Array) -> dict[int, float]:
-    """Each unit's effect on the mean of the values, added to that mean."""
+    """Return each unit's share, which is the mean of all the values plus that unit's effect on the mean."""
     names, picks = np.unique(units, return_inverse=True)
     shares = values.mean() + len(names) / len(values) * np.bincount(picks, values - values.mean())
     return dict(zip(names.tolist(), shares.tolist(), strict=True))
 
 
 def shares_of(target: Target, truth: Array, guess: Array, units: Array, corrupted: Array | None = None) -> Shares:
-    """A guess is a row of raw values, a row of class scores, or one number: a graph's class, or a node's score."""
+    """Score the guesses. A guess is a row of raw values, a row of class scores, a graph's class or a node's score."""
     if target.values:
         if not target.statistics:
             raise ExpgenError("errors are divided by the deviation in train, and that split is blind")
@@ -65,7 +65,10 @@ def _accuracy_shares(right: Array, units: Array, paired: bool, corrupted: Array 
 
 
 def roc_auc_shares(truth: Array, scores: Array, units: Array) -> Shares:
-    """The macro one-vs-rest mean, if there are more than two columns. This is DeLong's method, for clustered data."""
+    """Return the shares of ROC-AUC, by DeLong's method for clustered data.
+
+    With more than two columns, the metric is the macro one-vs-rest mean.
+    """
     if scores.ndim == 1 or scores.shape[1] == 2:
         columns = {1: scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]}
     else:
@@ -83,7 +86,10 @@ def roc_auc_shares(truth: Array, scores: Array, units: Array) -> Shares:
 
 
 def _error_shares(truth: Array, guess: Array, units: Array, patterns: Sequence[str], deviations: Array) -> Shares:
-    """Mean absolute errors, over all patterns and for each. The best constant is the median of the true counts."""
+    """Return mean absolute errors, over all patterns and for each.
+
+    The best constant is the median of the true counts.
+    """
     shares = {}
     varies = deviations > 0
     for prefix, errors in (("", np.abs(guess - truth)), ("constant_", np.abs(np.median(truth, axis=0) - truth))):
@@ -102,13 +108,16 @@ def means(shares: Shares) -> dict[str, float]:
 
 
 def _tidied(value: float) -> float:
-    """A fraction such as 1/2 comes out exactly, however it was added up."""
+    """Remove rounding error, so that a fraction such as 1/2 comes out exactly however it was added up."""
     simple = float(Fraction(value).limit_denominator(10**5)) if np.isfinite(value) else value
     return simple if abs(simple - value) < 1e-13 else value
 
 
 def interval(metric: str, mean: float, by_seed: Sequence[Sequence[dict[int, float]]]) -> list[float]:
-    """A 95% bootstrap interval around the mean, over both seeds and units. Each seed has the shares of some runs."""
+    """Return a 95% bootstrap interval for the mean, over both seeds and units.
+
+    `by_seed` has the shares of each seed's runs.
+    """
     rows = []
     for runs in by_seed:
         shares = defaultdict(list)

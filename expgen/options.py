@@ -1,4 +1,7 @@
-"""Options. Each is declared once, on a keyword of a `make_` function, and the flag and its check follow from that."""
+"""Declaring options.
+
+Each option is declared once, on a keyword of a `make_` function, which gives its flag and check.
+"""
 
 import inspect
 import re
@@ -16,7 +19,7 @@ on_command_line = False
 """Whether a message should spell an option as a flag, and not as a keyword."""
 
 Check = Callable[[str, Any], Any]
-"""Given the flag and a value, returns the value in normal form or raises `OptionError`."""
+"""A function that takes a flag and a value, and returns the value in normal form or raises `OptionError`."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ def seed_option() -> Option:
         is_digits = isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,100}", value)
         return whole_number(flag, int(value) if is_digits else value, 0, 2**128 - 1)
 
-    return Option("Up to 128 bits. Nobody can guess a random seed, which a blind split needs.", str, check, "N|random")
+    return Option(
+        "A seed of up to 128 bits. A blind split needs 'random', which nobody can guess.", str, check, "N|random"
+    )
 
 
 def switch(help: str, *, negated: bool = False) -> Option:
@@ -59,7 +64,7 @@ def spelled(name: str, value: object = None) -> str:
 
 
 def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:
-    """The options of a function, with their defaults. A keyword that is not annotated with one has no flag."""
+    """Return the options of a function, with their defaults. A keyword without an `Option` annotation has no flag."""
     return {
         name: (parameter.annotation.__metadata__[0], parameter.default)
         for name, parameter in inspect.signature(function).parameters.items()
@@ -80,14 +85,14 @@ def checked(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[
 
 
 def listed(value: Any) -> list[Any]:
-    """A repeatable option may be given as one value or as several."""
+    """Return a repeatable option's values as a list, whether one value or several were given."""
     if value is None:
         return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def command_line(command: str, options: Mapping[str, Any], unprinted: Mapping[str, Any]) -> str:
-    """The command that sets these options. One that has its value in `unprinted` is left out."""
+    """Return the command that sets these options. An option is left out if `unprinted` has the same value for it."""
     words = ["expgen", command]
     for name, value in options.items():
         if name in unprinted and value == unprinted[name]:

@@ -39,17 +39,17 @@ class Stream(random.Random):
         return [listed[place] for place in sorted(range(len(listed)), key=keys.__getitem__)]
 
     def word(self) -> int:
-        """64 random bits, to seed `counter_keys`."""
+        """Return 64 random bits, as a seed for `counter_keys`."""
         return self.below(2**32) << 32 | self.below(2**32)
 
 
 def counter_keys(words: Array | np.uint64, counters: Array) -> Array:
-    """SplitMix64 outputs, which sort into a random order. One word never gives two counters the same key."""
+    """Return SplitMix64 outputs, which sort into a random order. One word never gives two counters the same key."""
     return scramble(counters.astype(np.uint64) * GOLDEN + words)
 
 
 def shuffled_cycle(count: int, position: int, *path: object) -> int:
-    """The entry at a position in an endless run of random permutations, in which all recur equally often."""
+    """Return the entry at a position in an endless run of random permutations of `count` entries."""
     number, place = divmod(position, count)
     word = np.uint64(Stream.at(*path, "deck", number).word())
     return int(np.argsort(counter_keys(word, np.arange(count)))[place])

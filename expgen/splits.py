@@ -18,7 +18,10 @@ Parts = dict[str, Array]
 
 @dataclass(frozen=True)
 class Division:
-    """Graphs are known by their stored positions, and the results are indices into those."""
+    """The rule that divides a dataset.
+
+    Its methods take the graphs' stored positions, and return indices into that array.
+    """
 
     together: int = 1  # so many consecutive graphs are a group, which no split or fold parts
     shares: tuple[int, int, int] = (16, 2, 2)  # of each run of groups: two at a time keep CEXP's alternation
@@ -31,7 +34,7 @@ class Division:
 
     @property
     def usual_folds(self) -> int | None:
-        """None stands for the dataset's own split."""
+        """The default number of folds, or None for the dataset's own split."""
         return 10 if self.pooled == "by default" and not self.tests_on_training else None
 
     def require_poolable(self, splits: Parts) -> None:
@@ -77,7 +80,7 @@ class Division:
         return np.asarray((positions % self.period if self.period else positions) // self.together)
 
     def standard_split(self, positions: Array) -> Parts:
-        """A longer run keeps every graph in its part."""
+        """Return train, valid and test by the fixed rule, under which a longer run keeps every graph in its part."""
         if self.tests_on_training:
             return dict.fromkeys(STANDARD, np.arange(len(positions)))
         return self._parts(self.groups(positions))
@@ -87,7 +90,7 @@ class Division:
         return {name: np.flatnonzero(part == index) for index, name in enumerate(STANDARD)}
 
     def fresh_split(self, positions: Array, labels: Array | None) -> list[Array]:
-        """Train, valid and test for graphs that do not come with all three."""
+        """Return train, valid and test for graphs that do not come with all three."""
         if self.tests_on_training:
             return list(self.standard_split(positions).values())
         if self.stratified and not self.block_validates:
@@ -116,7 +119,10 @@ def consecutive_rows(parts: Mapping[str, Sized]) -> Parts:
 
 
 def contiguous_folds(groups: Array, k: int, noun: str) -> list[list[Array]]:
-    """Test blocks follow the order in which groups first appear. Validation is the next ninth of the rest."""
+    """Return folds whose test blocks follow the order in which the groups appear.
+
+    Validation is the next ninth of the rest.
+    """
     k = whole_number("the number of folds", k, 2)
     _, firsts, inverse = np.unique(groups, return_index=True, return_inverse=True)
     ranks, total = np.argsort(np.argsort(firsts))[inverse], len(firsts)

@@ -1,4 +1,4 @@
-"""What a dataset asks of a model. Each kind declares one record, and nothing else tells the task."""
+"""What a dataset asks of a model. Each kind declares one `Target`, which is the only description of its task."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -39,7 +39,7 @@ class Target:
 
     @property
     def owner(self) -> str:
-        """What has a label."""
+        """What has a label: a "node" or a "graph"."""
         return "node" if self.per_node else "graph"
 
     @property
@@ -63,7 +63,7 @@ class Target:
         return self.labels(graphs) if self.arrays and not self.values and self.per_node else None
 
     def coloured_by_input(self, graphs: GraphSet) -> GraphSet:
-        """Ranks are the model's input, so they count as node colours."""
+        """Return the graphs with their ranks as node colours, in a task that gives the model the ranks as input."""
         return replace(graphs, colours=graphs.node_data[self.ranks].astype(np.int64)) if self.ranks else graphs
 
     def features(self, graphs: GraphSet) -> Array:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, the items done and the items wanted."""
+"""A function that is called with a stage's name, the number of items done and the number wanted."""
 
 QUIET_SECONDS = 2
 
@@ -19,14 +19,14 @@ _live_bars: set[object] = set()
 
 
 def plain(text: str) -> str:
-    """Control characters in a file name must not reach the terminal."""
+    """Escape control characters, such as those in a file name, so that they do not reach the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def show_signs_of_work() -> None:
-    """On a terminal, say now and then that the command is busy, unless a bar shows it.
+    """On a terminal, say now and then that the command is busy, unless a progress bar shows that.
 
-    This uses a signal, and not a thread, because workers may be forked.
+    A signal does this, and not a thread, because workers may be forked.
     """
     started = time.monotonic()
 
@@ -69,7 +69,10 @@ def _progress_lines() -> Report:
 
 @contextmanager
 def progress_bars(given: Progress | None = None) -> Iterator[Report]:
-    """Bars on a terminal, and elsewhere a line now and then. A caller's own function takes their place."""
+    """Show progress as bars on a terminal, and elsewhere as a line now and then.
+
+    A caller's own function replaces both.
+    """
     if given or not sys.stderr.isatty():
         yield (lambda stage, done, total, detail="": given(stage, int(done), total)) if given else _progress_lines()
         return

@@ -19,7 +19,10 @@ helper_files: dict[str, tuple[Path, str]] = {}
 
 @dataclass(frozen=True)
 class Reference:
-    """The file is read once, so every job runs the same code, also after an edit or on another machine."""
+    """A FILE.py:NAME.
+
+    The file is read once, so every job runs the same code, also after an edit or on another machine.
+    """
 
     path: Path
     name: str
@@ -43,7 +46,7 @@ class Reference:
 
 @cache
 def _imported(path: Path, source: bytes) -> ModuleType:
-    """As Python runs a script, except that its `if __name__ == "__main__"` part does not run."""
+    """Run the file as Python runs a script, except that its `if __name__ == "__main__"` part does not run."""
     for name, (helper, _) in helper_files.items():
         if (rival := PathFinder.find_spec(name, [str(path.parent)])) and rival.origin not in (None, str(helper)):
             raise ExpgenError(f"{helper} and {rival.origin} cannot both be imported as {name} in one process")

@@ -1,1 +1,1 @@
-"""What a dataset can and cannot show: findings, pictures and the report."""
+"""The audit, which finds what a dataset can and cannot show about a model."""

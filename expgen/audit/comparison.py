@@ -20,7 +20,7 @@ _ROUND_NODES = 1000  # above this, running every test on the whole graphs takes 
 
 
 def two_graphs(datasets: Sequence[Dataset], pair: int | None) -> tuple[Graph, Graph]:
-    """The one graph of each of two datasets, or a pair of one dataset."""
+    """Return the two graphs to compare: the only graph of each of two datasets, or a pair of one dataset."""
     graphs, first = datasets[0].graphs, datasets[0].name
     if len(datasets) == 2:
         for data in (data for data in datasets if len(data) != 1):
@@ -41,7 +41,11 @@ def two_graphs(datasets: Sequence[Dataset], pair: int | None) -> tuple[Graph, Gr
 
 
 def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, tests: Sequence[str] = ()) -> Json:
-    """In `satisfiable`, None means not solved in time. It is absent unless both are formula graphs."""
+    """Compare two graphs under every test up to `max_level`, and return the findings as JSON data.
+
+    The key `satisfiable` is present only for two formula graphs. None there marks a formula that was not solved in
+    time.
+    """
     max_level = whole_number("--max-level", max_level, 1)
     same = separating_level(one, other, 1) is None and isomorphic(one, other)
     try:
@@ -73,7 +77,10 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, test
 
 
 def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None, max_level: int) -> Json:
-    """`level` is the first that separates the pair. None in `separated` means that the test did not fit."""
+    """Return one test's verdict on a pair, given the first `level` that separates the pair.
+
+    The key `separated` is None if the test is too costly for these graphs.
+    """
     separated, found = implied_verdict(test, level, max_level), None
     # The round of a level above the pair's own, and above 2, is not worth its cost.
     affordable = test.level == 1 or (one.num_nodes <= _ROUND_NODES and test.level in (None, 2, level))

@@ -60,7 +60,7 @@ def findings(
     parallel: bool = False,
     tests: Sequence[str] = (),
 ) -> Json:
-    """With `parallel`, other processes fit the shortcut check's classifiers, which is most of the work."""
+    """Audit an open dataset. With `parallel`, a second process fits some of the shortcut check's classifiers."""
     max_level = whole_number("--max-level", max_level, 1, 16)
     data = data.with_graphs(data.target.coloured_by_input(data.graphs))
     graphs, target = data.graphs, data.target
@@ -114,7 +114,7 @@ def chosen_pairing(data: Dataset, requested: str) -> str:
 
 
 def _cores(graphs: GraphSet, parts: ComponentClasses) -> tuple[Array, dict[str, int]]:
-    """A core number per graph, and how many pairs have a core of each size."""
+    """Return the number of each graph's core, and how many pairs have a core of each size."""
     ids, sizes = parts.core_ids(), segment_sums(parts.core_mask().astype(np.int64), graphs.node_bounds)[::2]
     return np.repeat(ids, 2), histogram(sizes[first_of_each(ids)][ids])
 

@@ -30,7 +30,11 @@ _PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 def separation_findings(
     graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str, named: Sequence[str] = ()
 ) -> Json:
-    """`forms` numbers the isomorphism classes. Only graphs that all weaker tests leave together face a test."""
+    """Count the pairs that each test separates, and find the best score of a model that the test bounds.
+
+    `forms` gives each graph the number of its isomorphism class. A test is run only on the graphs that all weaker tests
+    leave together.
+    """
     distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
     entries: dict[WLTest, Json] = {}
@@ -98,7 +102,7 @@ def _counts(classes: Array, pairing: str) -> Json:
 
 
 def _rounds(graphs: GraphSet, firsts: Array) -> Json:
-    """In which round level 2 separates the pairs that need it."""
+    """Count the pairs that 2-FWL separates in each round. `firsts` has the first graph of each pair."""
     if (graphs.num_nodes[firsts] ** 2).sum() > _ROUND_CELLS:
         return {}
     rounds = [level_test(2).separating_round(graphs[row], graphs[row + 1]) for row in firsts.tolist()]
@@ -106,21 +110,21 @@ def _rounds(graphs: GraphSet, firsts: Array) -> Json:
 
 
 def _ceiling(class_of: Array, graphs: GraphSet, target: Target) -> Json:
-    """`class_of` has an entry for each labelled node or graph."""
+    """Return the best score of a model that gives one answer for each class of labelled nodes or graphs."""
     if target.values:
         return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in target.labels(graphs).T]))}
     return {"best_accuracy": best_accuracy(class_of, target.labels(graphs))} if target.arrays else {}
 
 
 def lowest_mae(class_of: Array, values: Array) -> float:
-    """A model gives one answer per class, and does best by giving each its median."""
+    """Return the lowest error of a model that gives one answer for each class, which is the class's median."""
     order = np.lexsort((values, class_of))
     _, starts, sizes = np.unique(class_of[order], return_index=True, return_counts=True)
     return float(np.abs(values[order] - np.repeat(values[order][starts + sizes // 2], sizes)).mean())
 
 
 def best_accuracy(class_of: Array, labels: Array) -> float:
-    """A model gives one answer per class, and does best by giving each its commonest label."""
+    """Return the best accuracy of a model that gives one answer for each class: the class's commonest label."""
     labels = dense_ids(labels)
     cells, counts = np.unique(dense_ids(class_of) * (labels.max() + 1) + labels, return_counts=True)
     starts = first_of_each(cells // (labels.max() + 1))

@@ -19,7 +19,7 @@ _MAX_GRAPHS = 20_000
 
 
 def checked_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
-    """The rows of the whole dataset, and of each split, where the check has enough to work on."""
+    """Return the rows of the whole dataset and of each split, leaving out sets that are too small to check."""
     labels = data.target.graph_classes(data.graphs)
     if labels is None or data.graphs.num_nodes.max() > _MAX_NODES:
         return {}

@@ -38,7 +38,7 @@ _UNTIL_CONVERGED = {"early_stopping": True, "validation_fraction": None, "n_iter
 
 
 def return_probabilities(graphs: GraphSet) -> Array:
-    """What a network with random-walk encodings gets from mean pooling alone."""
+    """Return each graph's mean return probabilities, which a network with random-walk encodings gets by pooling."""
     table = np.zeros((len(graphs), len(WALK_NAMES)))
     for rows, _, adjacency in statistics.adjacency_stacks(graphs):
         scale = np.maximum(adjacency.sum(axis=2), 1) ** -0.5
@@ -48,7 +48,10 @@ def return_probabilities(graphs: GraphSet) -> Array:
 
 
 def _whitened(table: Array) -> Array:
-    """The columns are nearly collinear, and what leaks lies in their faint directions. Rounding lies below those."""
+    """Rotate and rescale the columns to unit variance, leaving out the directions that hold only rounding error.
+
+    The columns are nearly collinear, so a classifier would otherwise miss a leak in their faint directions.
+    """
     centred = table - table.mean(axis=0)
     _, strengths, directions = np.linalg.svd(centred, full_matrices=False)
     spreads = strengths / len(table) ** 0.5
@@ -61,7 +64,7 @@ def _whitened(table: Array) -> Array:
 
 
 def held_out_statistics(graphs: GraphSet) -> Array:
-    """Statistics that balancing never sees, to show how far it carries."""
+    """Return the statistics that balancing never sees, which show how far its effect carries."""
     table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
     for rows, part, adjacency in statistics.adjacency_stacks(graphs):
         shapes = [igraph().Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in part]
@@ -111,7 +114,7 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
 
 
 def pair_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
-    """Rows 2i and 2i + 1 are a pair with unequal labels."""
+    """Check whether a table of statistics gives away the labels of pairs, which are rows 2i and 2i + 1."""
     higher_first = np.where(labels[::2] > labels[1::2], 1, -1)[:, None]
     differences = (table[::2] - table[1::2]) * higher_first
     pairs = np.arange(len(differences))
@@ -128,7 +131,10 @@ def pair_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bo
 
 
 def graph_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
-    """Without pairs, a statistic's share is its ROC-AUC for the commonest class against the rest."""
+    """Check whether a table of statistics gives away the labels of graphs that do not come in pairs.
+
+    A statistic's share is its ROC-AUC for the commonest class against the rest.
+    """
     from sklearn.metrics import roc_auc_score
 
     classes, counts = np.unique(labels, return_counts=True)

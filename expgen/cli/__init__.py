@@ -52,9 +52,9 @@ def expgen() -> None:
 
 
 def run(arguments: Sequence[str] | None) -> int:
-    """The exit status: 0 done, 1 a check failed or the input was refused, 2 wrong usage, 130 interrupted.
+    """Run a command, and return its exit status, which docs/cli.md explains.
 
-    With None, click reads the arguments itself, and only then does it expand *.cnf on Windows.
+    If `arguments` is None, click reads the command line itself. Only then does click expand *.cnf on Windows.
     """
     log, handler = logging.getLogger("expgen"), LogHandler()
     log.setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""baseline."""
+"""The command `baseline`."""
 
 from pathlib import Path
 from typing import Any
@@ -21,20 +21,20 @@ _positive = click.IntRange(1)
     multiple=True,
     type=float,
     metavar="SHARE",
-    help="gcn, gin: the share of input dimensions that are random. Repeatable.",
+    help="For gcn and gin, the share of input dimensions that are random. Repeatable.",
 )
-@click.option("--ids", is_flag=True, help="gcn, gin: a run with unique node ids.")
+@click.option("--ids", is_flag=True, help="For gcn and gin, add a run with unique node ids.")
 @click.option(
     "--distribution", type=click.Choice(["normal", "uniform", "discrete"]), help="The random features' distribution."
 )
-@click.option("--width", type=_positive, help="Hidden width of the built-in models.  [default: by model and task]")
-@click.option("--layers", type=_positive, help="Layers of the built-in models.  [default: by model and task]")
+@click.option("--width", type=_positive, help="The hidden width of the built-in models.  [default: by model and task]")
+@click.option("--layers", type=_positive, help="The depth of the built-in models.  [default: by model and task]")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using the dataset's split.")
 @click.option(
     "--time-budget",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
-    help="Training time for each model. Results then depend on the machine.",
+    help="Limit each model's training time. Results then depend on the machine.",
 )
 @click.option("--test-on", metavar="DATASET", help="Also test on all of a second dataset.")
 @click.option("--plot", type=file_path, help="Draw the learning curves to a .png, .svg or .pdf file.")

@@ -24,7 +24,7 @@ _input_format_option = click.option(
     "--input-format", metavar="NAME", help="The format of a file that does not show it, such as edge-list."
 )
 time_limit_option = click.option(
-    "--time-limit", default=60.0, type=click.FloatRange(0, min_open=True), help="Seconds to solve each formula."
+    "--time-limit", default=60.0, type=click.FloatRange(0, min_open=True), help="The seconds allowed for each formula."
 )
 pairs_option = click.option(
     "--pairs", default="auto", metavar="auto|neighbours|all", help="Compare graphs 2i and 2i+1, or all against all."

@@ -53,7 +53,7 @@ def say_json(value: Any) -> None:
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Cells are text, never markup. Off a terminal nothing is wrapped."""
+    """Print a table whose cells are never read as markup. Lines are wrapped only on a terminal."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

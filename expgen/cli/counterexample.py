@@ -1,4 +1,4 @@
-"""counterexample."""
+"""The command `counterexample`."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""info, verify and export."""
+"""The commands `info`, `verify` and `export`."""
 
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,9 @@ def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bo
 
 @click.command(cls=Command)
 @click.argument("dataset")
-@click.option("--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs", help="What to write.")
+@click.option(
+    "--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs", help="The format to write."
+)
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="The folder to write.")
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")
 @click.option("--force", is_flag=True, help="Replace files of the same names.")

@@ -1,4 +1,4 @@
-"""A stored dataset, described for a person."""
+"""Printing a summary of a stored dataset."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""evaluate."""
+"""The command `evaluate`."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from expgen.cli.models import running, seeds_of, training_options, write_tables
     metavar="NAME|PATH,...",
     help="Benchmarks, or paths of datasets. Repeatable.  [default: exp,cexp,csl,sr25,brec,count,substructures]",
 )
-@click.option("--quick", is_flag=True, help="A smoke run on a little of the data, which is not comparable.")
+@click.option("--quick", is_flag=True, help="Try the command on a little of the data. The scores are not comparable.")
 @click.option("--plot", type=file_path, help="Draw the results on the motif suite to a .svg, .pdf or .png file.")
 @json_option
 def evaluate(models: tuple[str, ...], on: tuple[str, ...], table: list[Path], as_json: bool, **options: Any) -> int:

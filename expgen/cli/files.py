@@ -1,4 +1,4 @@
-"""audit, compare, draw and encode: the commands that take anyone's files."""
+"""The commands `audit`, `compare`, `draw` and `encode`, which also take other people's files."""
 
 from pathlib import Path
 from typing import Any
@@ -135,7 +135,7 @@ def compare(
 @click.option("--out", required=True, type=file_path, help="A .png, .svg or .pdf file.")
 @click.option("--pair", type=int, metavar="I", help="Draw graphs 2I and 2I+1.  [default: 0]")
 @click.option("--graph", type=int, metavar="I", help="Draw one graph. For node tasks, graph 0 is the default.")
-@click.option("--split", help="Count within this split.")
+@click.option("--split", help="Count --pair and --graph within this split.")
 @no_title_option
 @file_options
 def draw(

@@ -22,33 +22,51 @@ calling_options = together(
     click.option("--transform", metavar=_CODE, help="A PyG transform that runs whenever a graph is used."),
     click.option("--collate", metavar=_CODE, help="Your model's own function from a list of graphs to a batch."),
     click.option("--call", metavar=_CODE, help="A function of your model and a batch, which calls the model."),
-    click.option("--follow-batch", multiple=True, metavar="KEY", help="As in PyG's DataLoader. Repeatable."),
-    click.option("--max-nodes", type=click.IntRange(1), help="Leave out larger graphs."),
+    click.option(
+        "--follow-batch",
+        multiple=True,
+        metavar="KEY",
+        help="Add a vector KEY_batch, as PyG's DataLoader does. Repeatable.",
+    ),
+    click.option("--max-nodes", type=click.IntRange(1), help="Leave out the graphs that have more nodes."),
 )
 
 
 def training_options(keep: str, **models: Any) -> Callable[[F], F]:
-    names = "gcn, gin, 3gnn, ppgn, a test from rwse to 2-fwl, or a function that builds your own model. Repeatable."
+    names = "A function that builds your model, or gcn, gin, 3gnn, ppgn or a test from rwse to 2-fwl. Repeatable."
     return together(
         click.option("--model", "models", multiple=True, metavar=MODEL, help=names, **models),
         calling_options,
-        click.option("--epochs", type=click.IntRange(1), help="Passes over the training graphs." + _BY_TASK),
-        click.option("--batch-size", type=click.IntRange(2), help="Graphs in each training step." + _BY_TASK),
-        click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="The highest rate." + _BY_TASK),
-        click.option("--optimiser", type=click.Choice(["adam", "soap"]), help="The optimiser." + _BY_TASK),
         click.option(
-            "--ranking-loss/--no-ranking-loss", default=None, help="On pairs: also rank each pair's two graphs."
+            "--epochs", type=click.IntRange(1), help="The number of passes over the training graphs." + _BY_TASK
         ),
         click.option(
-            "--node-labels/--no-node-labels", default=None, help="On motif tasks: also learn from node labels."
+            "--batch-size", type=click.IntRange(2), help="The number of graphs in each training step." + _BY_TASK
+        ),
+        click.option(
+            "--learning-rate", type=click.FloatRange(0, min_open=True), help="The highest learning rate." + _BY_TASK
+        ),
+        click.option("--optimiser", type=click.Choice(["adam", "soap"]), help="The optimiser." + _BY_TASK),
+        click.option(
+            "--ranking-loss/--no-ranking-loss",
+            default=None,
+            help="On pairs, add a loss that ranks each pair's two graphs.",
+        ),
+        click.option(
+            "--node-labels/--no-node-labels", default=None, help="On motif tasks, also learn from node labels."
         ),
         click.option("--stop-early/--no-stop-early", default=None, help="Stop once validation is solved."),
         click.option("--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the training."),
         click.option(
             "--seeds", default=1, type=click.IntRange(1), help="Train with this many seeds, counted from --seed."
         ),
-        click.option("--device", help="A torch device.  [default: cpu]"),
-        click.option("--jobs", default=1, type=click.IntRange(1), help="Jobs to run at once; the scores are the same."),
+        click.option("--device", help="The torch device to train on.  [default: cpu]"),
+        click.option(
+            "--jobs",
+            default=1,
+            type=click.IntRange(1),
+            help="The number of jobs to run at once, which never changes a score.",
+        ),
         click.option("--dask", metavar="ADDRESS", help="Use the workers of this Dask scheduler."),
         click.option("--resume", is_flag=True, help="Reuse the finished jobs of an earlier run of this command."),
         click.option(
@@ -73,7 +91,7 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
 
 @contextmanager
 def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Take the options that say how jobs run out of a command's options, as keywords for a `Runner`."""
+    """Remove the options that say how jobs run from `options`, and yield them as keywords for a `Runner`."""
     from expgen.engine.cluster import dask_executor
     from expgen.models.journal import Journal
 

@@ -1,4 +1,4 @@
-"""place and probe: the commands that run a model without training it."""
+"""The commands `place` and `probe`, which run a model without training it."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,9 @@ from expgen.cli.models import MODEL, calling_options
 from expgen.errors import OptionError
 from expgen.options import flag
 
-_seed_option = click.option("--seed", default=0, type=click.IntRange(0), help="For the weights and the relabelling.")
+_seed_option = click.option(
+    "--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the relabelling."
+)
 
 
 @click.command(cls=Command)
@@ -57,8 +59,8 @@ def place(
 @click.argument("dataset")
 @click.option("--split", help="Probe this split alone.")
 @pairs_option
-@click.option("--copies", default=32, help="Relabelled copies of each graph.")
-@click.option("--alpha", default=0.01, help="The chance of any false find.")
+@click.option("--copies", default=32, help="The number of relabelled copies of each graph.")
+@click.option("--alpha", default=0.01, help="The highest chance of any false find.")
 @click.option("--profiles", is_flag=True, help="Run 3-FWL on the pairs that 2-FWL does not separate. It can be slow.")
 @calling_options
 @_seed_option

@@ -1,4 +1,4 @@
-"""publish and score."""
+"""The commands `publish` and `score`."""
 
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,15 @@ from expgen.terminal import progress_bars
     "--out", required=True, metavar="DIR", type=click.Path(path_type=Path, file_okay=False), help="The folder to write."
 )
 @click.option("--license", "--licence", "licence", metavar="ID", help="The data's licence, such as cc-by-4.0.")
-@click.option("--license-name", "licence_name", metavar="NAME", help="For --license other.  [default: custom]")
-@click.option("--license-url", "licence_url", metavar="URL", help="The licence's text.  [default: its page at SPDX]")
+@click.option(
+    "--license-name", "licence_name", metavar="NAME", help="The licence's name, for --license other.  [default: custom]"
+)
+@click.option(
+    "--license-url",
+    "licence_url",
+    metavar="URL",
+    help="The address of the licence's text.  [default: its page at SPDX]",
+)
 @click.option("--url", help="The address at which the dataset will be, for Croissant.")
 @click.option("--creator", "creators", multiple=True, metavar="NAME", help="An author, for Croissant. Repeatable.")
 @click.option("--blind", multiple=True, metavar="SPLIT", help="Hide this split's labels. Repeatable.")

@@ -43,9 +43,10 @@ def list_name(nodes: int, shared: bool) -> str:
 
 
 def listed_graphs(nodes: int, shared: bool) -> GraphSet:
-    """Every graph of so many nodes, or with `shared` those that 1-WL cannot tell from another, by number of edges.
+    """Return every graph with this many nodes, in order of their numbers of edges.
 
-    A graph is stored as a number, with a bit for each pair of nodes. The file has the gaps between the sorted numbers.
+    With `shared`, the result has only the graphs that share their 1-WL class with another graph. A graph is stored as a
+    number with a bit for each pair of nodes, and the file holds the gaps between the sorted numbers.
     """
     with np.load(LISTS_FILE) as lists:
         codes = lists[list_name(nodes, shared)].T.copy().view("<u8").ravel().cumsum()
@@ -57,7 +58,11 @@ def listed_graphs(nodes: int, shared: bool) -> GraphSet:
 
 
 def pools(implies_1_wl: bool, exhaustive: int) -> Iterator[Pool]:
-    """If the tests imply 1-WL, then only graphs of one 1-WL class can form a pair, and those have equal edge counts."""
+    """Yield the pools of graphs in the order in which they are searched.
+
+    If the tests imply 1-WL, then only graphs of one 1-WL class can form a pair. Such graphs have equally many edges, so
+    each number of edges gets its own pool.
+    """
     for nodes in range(2, SHARED_NODES + 1):
         if nodes <= exhaustive and not implies_1_wl:
             yield Pool(listed_graphs(nodes, False), True)

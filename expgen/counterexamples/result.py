@@ -36,7 +36,10 @@ from expgen.wl.registry import refines, up_to_level
 
 @dataclass(frozen=True)
 class Counterexample:
-    """`smallest` says that the search proves that no pair has fewer nodes. `searched` says what it went through."""
+    """The result of `counterexample`.
+
+    `smallest` is true if the search proves that no pair has fewer nodes. `searched` names the graphs that were tried.
+    """
 
     pair: tuple[Graph, Graph] | None
     smallest: bool
@@ -52,7 +55,7 @@ class Counterexample:
 
     @cached_property
     def separated_by(self) -> list[str]:
-        """The built-in tests that separate the pair, of those that fit in memory."""
+        """The names of the built-in tests that separate the pair. A test that does not fit in memory is left out."""
         names = []
         for test in (*up_to_level(3), *LOCAL) if self.pair else ():
             with suppress(TooLargeError):
@@ -106,12 +109,15 @@ def counterexample(
     force: bool = False,
     progress: Progress | None = None,
 ) -> Counterexample:
-    """Find the smallest two graphs, of one size and not isomorphic, that none of some tests can tell apart.
+    """Find the smallest two graphs that the given tests cannot tell apart.
 
-    A test is a built-in name, a function of a networkx graph, or FILE.py:FUNCTION. `equivalent_under` is a test or a
-    list of tests, and `separated_by` is a test that must tell the two graphs apart. Every graph of up to `exhaustive`
-    nodes is tried, and then pools of likely graphs; `among` gives a path or a list of graphs to search instead.
-    With `out`, the smallest `pairs` pairs are stored as a dataset. docs/invariants.md has the method.
+    The two graphs have the same number of nodes, and are not isomorphic. A test is a built-in name, a function of a
+    networkx graph, or FILE.py:FUNCTION. `equivalent_under` is a test or a list of tests that must all fail, and
+    `separated_by` is a test that must tell the two graphs apart.
+
+    The search tries every graph of up to `exhaustive` nodes, and then pools of likely graphs. `among` gives a path or a
+    list of graphs to search instead. With `out`, the smallest `pairs` pairs are stored as a dataset. docs/invariants.md
+    describes the method.
     """
     if pairs is not None and out is None:
         raise OptionError(f"{spelled('pairs')} needs {spelled('out')}, the folder in which the pairs are stored")

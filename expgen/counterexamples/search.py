@@ -1,4 +1,4 @@
-"""Going through pools of graphs for pairs that some tests find equivalent, and that another may have to separate."""
+"""Searching pools of graphs for pairs that some tests find equivalent, and that a further test may separate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ class Search:
     undecided: Counter[int] = field(default_factory=Counter)  # comparisons that were too close to call, by nodes
 
     def pairs(self, pools: Iterable[Pool]) -> Iterator[tuple[Graph, Graph]]:
-        """By their nodes and then their edges. No graph is in two pairs."""
+        """Yield the pairs in order of their numbers of nodes, and then of edges. No graph is in two pairs."""
         for graphs, is_complete in pools:
             nodes = int(graphs.num_nodes[0])
             graphs = graphs.take(np.flatnonzero(graphs.component_counts() == 1)) if self.connected else graphs
@@ -44,7 +44,10 @@ class Search:
                     yield graphs[one], graphs[other]
 
     def _classes(self, graphs: GraphSet) -> list[Array]:
-        """The rows of each class of two or more graphs. A test sees only the graphs that others leave together."""
+        """Return the rows of each class of two or more graphs.
+
+        Each test runs only on graphs that earlier tests left together.
+        """
         rows, keys = np.arange(len(graphs)), np.zeros(len(graphs), np.int64)
         for test in sorted(self.equivalent_under, key=lambda test: isinstance(test, Invariant)):
             if len(rows):
@@ -82,7 +85,7 @@ class Search:
 
 
 def _walk_hashes(graphs: GraphSet) -> Array:
-    """For graphs of one size. Unequal hashes prove that the return probabilities differ."""
+    """Hash the return probabilities of graphs of one size. Unequal hashes prove that the probabilities differ."""
     nodes, (u, v) = int(graphs.num_nodes[0]), graphs.edges.T
     adjacency, owner = np.zeros((len(graphs), nodes, nodes)), owners(graphs.num_edges)
     adjacency[owner, u, v] = adjacency[owner, v, u] = 1

@@ -1,4 +1,4 @@
-"""Fetching the files of the published benchmarks. None is shipped, as not all their licences allow that."""
+"""Fetching the files of the published benchmarks. expgen ships none of them, because some licences forbid that."""
 
 import os
 from contextlib import suppress
@@ -33,7 +33,7 @@ class File(NamedTuple):
 FILES = [
     File(*line.split("\t")) for line in Path(__file__).with_name("published_files.tsv").read_text().splitlines()[1:]
 ]
-"""BREC numbers its pairs in this order."""
+"""The files of all benchmarks. BREC numbers its pairs in the order of its files here."""
 
 
 def cache_folder() -> Path:
@@ -43,7 +43,10 @@ def cache_folder() -> Path:
 
 
 def fetched(file: File) -> Path:
-    """From $EXPGEN_DATA if it is there, or else from the cache, which a download fills. The hash is always checked."""
+    """Return the path of a published file, after checking its hash.
+
+    The file is taken from $EXPGEN_DATA if it is there. Otherwise it is downloaded into the cache.
+    """
     import pooch
 
     if (folder := os.environ.get("EXPGEN_DATA")) and (own := Path(folder, file.name).expanduser()).is_file():

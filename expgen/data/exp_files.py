@@ -21,7 +21,7 @@ EXP_DRAWS = {
 
 
 def as_formula_pairs(data: Dataset) -> Dataset:
-    """Computes each pair's core and level. Level 0 means above 3."""
+    """Add each pair's core and level to an EXP file's graphs. The level 0 stands for a level above 3."""
     graphs = data.graphs
     if not data.target.paired:
         raise ExpgenError(f"{data.name} is not an EXP file: its graphs do not come in pairs labelled 1 and 0")

@@ -87,7 +87,7 @@ def _labels_file(path: Path) -> Path:
 
 
 def _with_labels(graphs: GraphSet, table: Path) -> GraphSet:
-    """A line for each graph: its label, or the labels of its nodes."""
+    """Add the labels from a file that has a line for each graph, with the graph's label or its nodes' labels."""
     lines = enumerate(clean_text(read_bytes(table)).split(b"\n"), 1)
     with naming(table):
         rows = [(number, integers(line.split(), number)) for number, line in lines if line.strip()]
@@ -114,7 +114,10 @@ def _with_tags_as(graphs: GraphSet, tags: str) -> GraphSet:
 
 
 def _read_folder(folder: Path, named: Format | None, member: Path | None = None) -> _Found | None:
-    """PyG keeps the files in raw/ or NAME/raw/. With a `member`, only a dataset that includes that file counts."""
+    """Read a folder in one of the formats, also where its files lie in raw/ or NAME/raw/, as PyG keeps them.
+
+    If `member` is given, then only a dataset that includes this file is read.
+    """
     nested = [inner / "raw" for inner in folder.iterdir() if (inner / "raw").is_dir()]
     places = [folder, folder / "raw", *(nested if len(nested) == 1 else [])]
     for place in filter(Path.is_dir, places):

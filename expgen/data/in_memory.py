@@ -1,4 +1,4 @@
-"""Reading graphs that are in memory already, such as any PyG dataset, as its transforms leave it."""
+"""Reading graphs that are in memory already, such as a PyG dataset after its transforms."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -40,7 +40,10 @@ def read_in_memory(dataset: Any) -> Dataset:
 
 
 def _labelled(graphs: GraphSet, targets: list[Any]) -> tuple[GraphSet, tuple[str, ...]]:
-    """Also the names of the arrays, if they hold values. As is usual in PyG, those are columns of floats."""
+    """Return the graphs with their labels, and the names of the label arrays if the labels are values.
+
+    As is usual in PyG, columns of floats are taken for values, and not for classes.
+    """
     if any(target is None for target in targets):
         return graphs, ()
     labels = [np.atleast_1d(target.tolist() if hasattr(target, "tolist") else target) for target in targets]

@@ -55,7 +55,7 @@ PUBLISHED = {
 
 
 def published_name(path: PathLike) -> str | None:
-    """None for an ordinary path."""
+    """Return the NAME of `published:NAME`, or None for an ordinary path."""
     named = str(path).startswith(PREFIX)
     return one_of("a published dataset", str(path).removeprefix(PREFIX).lower(), PUBLISHED) if named else None
 

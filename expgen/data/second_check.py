@@ -59,7 +59,7 @@ class SecondCheck:
             yield from faults
 
     def _claims(self, pair: GraphSet) -> dict[WLTest, bool]:
-        """Whether each test is said to separate the pair. A claim that follows from another one is left out."""
+        """Return whether each test is said to separate the pair, without the claims that follow from others."""
         stored, options = {name: int(values[0]) for name, values in pair.graph_data.items()}, self._manifest["options"]
         if (level := stored.get("level")) == NOT_COMPUTED:
             return {}
@@ -75,7 +75,10 @@ class SecondCheck:
         return {test: claim for test, claim in claims.items() if test in needed}
 
     def class_faults(self, graphs: GraphSet) -> Faults:
-        """For CSL, which stores how many of its classes each test tells apart. `graphs` has a graph of each class."""
+        """Check how many classes each test tells apart, as a CSL dataset stores it.
+
+        `graphs` has a graph of each class.
+        """
         for name, stored in self._manifest["summary"]["classes_by_test"].items():
             test, pairs = named_test(name), list(combinations(range(len(graphs)), 2))
             self.pairs += len(pairs)

@@ -51,7 +51,7 @@ def separates(test: WLTest, one: Graph, other: Graph) -> bool:
 
 
 def work(test: WLTest, graph: Graph) -> float:
-    """About how many entries a round compares."""
+    """Estimate how many entries one round of the test compares on this graph."""
     nodes, arcs = graph.num_nodes, 2 * graph.num_edges
     if isinstance(test, CountingTest):
         return float(arcs * (1 + arcs / max(nodes, 1)) ** (max(map(len, test.patterns)) - 2))
@@ -70,7 +70,10 @@ def _differ(sides: Sequence[Iterable[Hashable]]) -> bool:
 
 
 def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[..., Any]) -> Iterator[list[list[int]]]:
-    """The colours of each round, until a round splits no colour. `signatures` gets a side's number and colours."""
+    """Yield the colours of each round, until a round splits no colour.
+
+    `signatures` is called with a graph's number and with that graph's colours.
+    """
     colours, classes = _numbered(start), 0
     while (current := len({colour for side in colours for colour in side})) > classes:
         yield colours
@@ -78,7 +81,7 @@ def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[...,
 
 
 def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> list[list[int]]:
-    """1-WL's stable colours, in all the graphs together."""
+    """Return the stable colours of 1-WL, numbered over all the graphs together."""
     lists = list(map(neighbour_lists, graphs))
 
     def signatures(side: int, own: list[int]) -> list[Hashable]:
@@ -113,7 +116,10 @@ def _separated_by_marked_edges(graphs: Sequence[Graph]) -> bool:
 
 
 def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
-    """[v][w]: the chance of walking from v to w in 0 to n steps, times `common` for each step, as whole numbers."""
+    """Return the chances of walking from v to w in 0 to n steps, at [v][w].
+
+    The chances are multiplied by `common` for each step, which makes them whole numbers.
+    """
     lists, powers = neighbour_lists(graph), [np.eye(graph.num_nodes, dtype=np.int64).astype(object)]
     for _ in lists:
         powers.append(np.array([powers[-1][around].sum(axis=0) * (common // (len(around) or 1)) for around in lists]))
@@ -128,7 +134,7 @@ def _distances(graph: Graph) -> list[list[Hashable]]:
 
 
 def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[Hashable]]]) -> bool:
-    """Each node sees every node's colour, together with its relation to that node."""
+    """Run a test in which each node sees every node's colour, together with its relation to that node."""
     size = graphs[0].num_nodes
     rows = _numbered(row for side in relations for row in side)
 
@@ -139,14 +145,17 @@ def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[H
 
 
 def _keys(*columns: Array) -> list[bytes]:
-    """A key for each cell of a square. Each array has the square's two axes, and a third that runs over its entries."""
+    """Return a key for each pair of nodes.
+
+    Each array has an axis for each of the two nodes, and a third for entries.
+    """
     size = max(len(column) for column in columns)
     table = np.concatenate([np.broadcast_to(column, (size, size, column.shape[2])) for column in columns], axis=2)
     return list(map(bytes, table.astype(np.int64).reshape(size * size, -1)))
 
 
 def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
-    """The tests of Zhang et al., in which (u, v) is node v in the copy of the graph that marks u."""
+    """Run one of the tests of Zhang et al., in which (u, v) is node v in the copy of the graph that marks u."""
     size, adjacency = graphs[0].num_nodes, [adjacency_matrix(graph, bool) for graph in graphs]
     itself = np.eye(size, dtype=bool)
 
@@ -156,7 +165,7 @@ def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
 
     def signatures(side: int, own: list[int]) -> list[bytes]:
         def multiset(values: Array, chosen: Array | bool) -> Array:
-            """Over w, which is the last axis."""
+            """Return the multiset of the chosen values over the node w, which is the last axis."""
             return np.sort(np.where(chosen, values, -1), axis=2)
 
         cells, edges = np.reshape(own, (size, size)), adjacency[side]
@@ -176,7 +185,7 @@ def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
 
 
 def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
-    """k-FWL: for each node w, a tuple sees the colours of the k tuples that have w in one of its positions."""
+    """Run k-FWL. For each node w, a tuple sees the colours of the k tuples that have w in one of its positions."""
     shape = (graphs[0].num_nodes,) * level
     nodes = np.indices(shape).reshape(level, -1)
 

@@ -17,7 +17,7 @@ from expgen.store.upload import Upload
 
 
 def open_store(root: PathLike, *, check_checksum: bool = True) -> Store:
-    """A store of a known kind, with the arrays and the whole items that the kind needs."""
+    """Open a store, and check that its kind is known and that it has the arrays and whole pairs that the kind needs."""
     folder = Path(root).expanduser()
     store = (Upload if (folder / UPLOAD_INDEX).is_file() else Store)(folder, check_checksum=check_checksum)
     kind, arrays, path = KINDS.get(store.kind), store.manifest["arrays"], store.path / FILE_NAME
@@ -36,7 +36,7 @@ def open_store(root: PathLike, *, check_checksum: bool = True) -> Store:
 
 
 def read_stored(root: PathLike, with_blind: bool = False) -> Dataset:
-    """The kind's rule divides a main split into train, valid and test."""
+    """Open a stored dataset. If it has a main split, the kind's rule divides that split into train, valid and test."""
     store = open_store(root)
     if not store.splits and not with_blind:
         raise ExpgenError(f"every split of {store.path} is blind: open one with expgen.pyg.load")

@@ -27,7 +27,7 @@ TARGETS = {
 
 
 def read_substructures(path: Path) -> Dataset:
-    """The file is a pickle of adjacency matrices and of three index arrays. The targets are counted here."""
+    """Read the pickle of adjacency matrices and splits, and count the six patterns in each graph."""
     with naming(path):
         np.lib.format.read_magic(file := io.BytesIO(read_bytes(path)))
         np.lib.format.read_array_header_1_0(file)

@@ -33,7 +33,10 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 def verify(
     root: PathLike, progress: Progress | None = None, invariants: Sequence[Any] = (), thorough: bool = False
 ) -> Json:
-    """No code that a dataset names is run. A claim about a function is checked if `invariants` has that function."""
+    """Check every claim of a dataset, and return the claims and the failures as JSON data.
+
+    No code that a dataset names is run. A claim about a function is checked only if `invariants` has that function.
+    """
     if name := published_name(root):
         return _verify_published(name)
     store = open_store(root, check_checksum=False)
@@ -112,7 +115,7 @@ def verify(
 
 
 def _verify_published(name: str) -> Json:
-    """Other people's files store no claims of ours, and opening them checks their hashes."""
+    """Verify a published benchmark. Its files store no claims of ours, so only their hashes are checked."""
     data = read_published(name)
     claims = [f"the published SHA-256 of {file.name}" for file in files_of(name)] or ["nothing, as it is generated"]
     claims[-1] += f" (expgen audit {data.name} checks the labels and what the graphs test)"
@@ -121,8 +124,11 @@ def _verify_published(name: str) -> Json:
 
 
 def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str, int, int, Callable[[], GraphSet]]]:
-    """Runs of items that were made in a row: the file, the split they were made for, the first's number there,
-    how many they are, and how to read them."""
+    """Yield each run of items that were made one after another.
+
+    A run is given by its file, the split that it was made for, the number of its first item in that split, its length,
+    and a function that reads it.
+    """
     if isinstance(store, Upload) and store.blind:
         table, _, ids = store.tables[split.name]
         (source, positions), graphs = origin(ids), split.whole()

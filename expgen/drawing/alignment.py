@@ -15,9 +15,9 @@ _ROUNDS = 6
 
 
 def aligned(one: Graph, other: Graph, cores: tuple[Array, Array]) -> Graph | None:
-    """`other`, renumbered, or None if the two have little in common.
+    """Return `other` with its nodes renumbered to match `one`, or None if the two graphs have little in common.
 
-    The search is a heuristic: the edges that still differ are a true difference, but not always the smallest.
+    The search is a heuristic. The edges that still differ are a true difference, but not always the smallest.
     """
     if not np.array_equal(np.sort(one.colours), np.sort(other.colours)):
         return None
@@ -35,7 +35,10 @@ def aligned(one: Graph, other: Graph, cores: tuple[Array, Array]) -> Graph | Non
 
 
 def _best_match(one: Graph, other: Graph) -> Array | None:
-    """For each node of `other`, its partner. Matchings grow greedily from random starts, and the best is kept."""
+    """Return a partner in `one` for each node of `other`.
+
+    Matchings grow greedily from random starts, and the best is kept.
+    """
     size, ours, theirs = one.num_nodes, adjacency_matrix(one), adjacency_matrix(other)
     rounds = islice(zip(hashed_rounds(other), hashed_rounds(one), strict=True), _ROUNDS)
     likeness = np.mean([a[:, None] == b for a, b in rounds], axis=0)

@@ -16,7 +16,7 @@ _PADDING_HEIGHT = 0.45  # of the core's
 
 
 def node_positions(graph: Graph) -> Array:
-    """Each component by itself, packed in rows."""
+    """Lay out each component by itself, and pack the components in rows."""
     parts, positions = components(graph), np.zeros((graph.num_nodes, 2))
     row_width = 1.3 * graph.num_nodes**0.5
     left = top = row_height = 0.0
@@ -32,7 +32,10 @@ def node_positions(graph: Graph) -> Array:
 
 
 def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
-    """For two graphs whose nodes correspond, and which are equal outside the core. That comes first, and larger."""
+    """Lay out two graphs whose nodes correspond, and which are equal outside the core.
+
+    The core is drawn on top, and larger.
+    """
     if not core.any():
         return [node_positions(sides[0])] * 2
     one, other = (subgraph(side, core) for side in sides)
@@ -55,7 +58,7 @@ def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
 
 
 def _separate_positions(one: Graph, other: Graph) -> list[Array]:
-    """For planar graphs that share no drawing without crossings."""
+    """Lay out two planar graphs that share no drawing without crossings."""
     if len(components(one)) == len(components(other)) == 1:
         return alike_plane_positions(one, other)
     first = node_positions(one)
@@ -63,7 +66,7 @@ def _separate_positions(one: Graph, other: Graph) -> list[Array]:
 
 
 def _component_positions(graph: Graph) -> Array:
-    """By Kamada and Kawai's method, unless that draws a planar graph with crossings."""
+    """Lay out a component by Kamada and Kawai's method, unless that method draws a planar graph with crossings."""
     import networkx
 
     if graph.num_nodes == 1:
@@ -85,7 +88,10 @@ def _edge_length(graph: Graph, points: Array) -> float:
 
 
 def _spread(points: Array) -> Array:
-    """Nodes with nearly the same distances, as in a CFI graph, would otherwise hide each other."""
+    """Push close nodes apart.
+
+    Nodes with nearly the same distances, as in a CFI graph, would otherwise hide each other.
+    """
     for _ in range(50):
         offsets = points[:, None] - points
         lengths = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
@@ -103,7 +109,7 @@ def _classical_scaling(hops: Array) -> Array:
 
 
 def grouped_positions(pattern: Graph, colours: Array) -> Array:
-    """The nodes of each colour on a small circle, where the pattern's own layout has that vertex."""
+    """Put the nodes of each colour on a small circle, at the place of that colour's vertex in the pattern's layout."""
     centres = node_positions(pattern)
     gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
     ranks = np.array([np.count_nonzero(colours[:node] == colour) for node, colour in enumerate(colours)])

@@ -23,13 +23,13 @@ class _Box(NamedTuple):
 
 
 def _next_below(tests: Sequence[WLTest]) -> dict[str, list[str]]:
-    """For each of these tests, the strongest of the others that it refines."""
+    """For each of these tests, return the strongest of the other tests that it refines."""
     below = {test: [other for other in tests if other != test and refines(test, other)] for test in tests}
     return {test.name: [other.name for other in strongest(weaker)] for test, weaker in below.items()}
 
 
 def _positions(below: Mapping[str, Sequence[str]]) -> Positions:
-    """A test stands to the right of all that it refines, at their mean height."""
+    """Put each test to the right of all the tests that it refines, at their mean height."""
     columns: dict[str, int] = {}
     members = defaultdict(list)
     for name, weaker in below.items():
@@ -74,7 +74,10 @@ def _legend(figure: Any, fills: Mapping[str, tuple[str, str]], bold: Sequence[st
 
 
 def draw_order(steps: Mapping[str, tuple[int, int]], fits: str | None, title: str | None) -> Any:
-    """`steps` has the pairs told apart and the pairs tried, for each test that was tried."""
+    """Draw the order of the tests.
+
+    `steps` has the pairs told apart and the pairs tried, for each test that was tried.
+    """
     figure, below, boxes = new_figure(7.6, 4.1 if title else 3.8), _next_below(up_to_level(3)), {}
     # The local tests lie beside the ladder, in rows of their own.
     positions = _positions(below) | {f"cycles-{longest}": (longest - 2, -2.0) for longest in range(3, 9)}
@@ -91,7 +94,10 @@ def draw_order(steps: Mapping[str, tuple[int, int]], fits: str | None, title: st
 
 
 def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]]) -> Any:
-    """A panel for each model. A task's result is its accuracy, its verdict and whether the protocol was changed."""
+    """Draw a panel for each model.
+
+    A task's result is its accuracy, its verdict and whether the protocol was changed.
+    """
     figure, below = new_figure(7.2, 0.4 + 1.85 * len(results)), _next_below(list(map(named_test, PATTERNS)))
     positions = _positions(below)
     # The second task of the step sswl stands above the first.

@@ -29,7 +29,7 @@ _UNCOLOURED = ("type 0", "o", GREY)
 
 
 def new_figure(width: float, height: float) -> Any:
-    """Made without pyplot, so that no window system or global state is involved."""
+    """Make a figure without pyplot, so that no window system or global state is involved."""
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")
@@ -66,7 +66,10 @@ def save_figure(figure: Any, path: Path) -> None:
 
 
 def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
-    """Both graphs share one layout where they can, so that the eye finds the edges in which they differ."""
+    """Draw two graphs side by side.
+
+    They share one layout where they can, so that the eye finds the edges that differ.
+    """
     if target.motif:
         return _draw_copies(graphs, target, rows, title)
     one, other = (_drawable(graphs[row]) for row in rows)
@@ -121,7 +124,7 @@ def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) ->
 
 
 def _draw_copies(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
-    """Each graph laid out like the pattern, with one colourful copy marked if it has any."""
+    """Draw each graph in the shape of the pattern, and mark one colourful copy if the graph has any."""
     figure, styles = new_figure(5.5 * len(rows), 6.2), _styles(np.array(target.node_types), False, "colour")
     for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
         graph = _drawable(graphs[row])

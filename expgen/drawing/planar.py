@@ -23,7 +23,7 @@ def crossings(graph: Graph, points: Array) -> int:
     starts, ends = points[graph.edges.T]
 
     def side(of: Array) -> Array:
-        """[e, f]: on which side of edge e that end of edge f lies."""
+        """Return, at [e, f], the side of edge e on which the given end of edge f lies."""
         along, towards = (ends - starts)[:, None], of[None] - starts[:, None]
         return np.asarray(np.sign(along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0]))
 
@@ -33,7 +33,7 @@ def crossings(graph: Graph, points: Array) -> int:
 
 
 def _rough_drawings(graph: Graph, hops: Array) -> list[Array]:
-    """Rough drawings from several embeddings, since an unlucky one nests the graph's parts inside each other."""
+    """Draw the graph roughly from several embeddings, since an unlucky embedding nests its parts inside each other."""
     import networkx
 
     drawings, rng = [], np.random.RandomState(0)
@@ -59,7 +59,7 @@ def plane_positions(graph: Graph, hops: Array) -> Array:
 
 
 def alike_plane_positions(one: Graph, other: Graph) -> list[Array]:
-    """For graphs whose nodes correspond: a drawing of each, with corresponding nodes as near as planarity lets them."""
+    """Draw two graphs whose nodes correspond, with corresponding nodes as near to each other as planarity allows."""
     our_hops, their_hops = hop_counts(one), hop_counts(other)
 
     def cost(pair: tuple[Array, Array]) -> float:
@@ -95,7 +95,10 @@ def _stress(hops: Array, points: Array) -> float:
 
 
 def _tutte(graph: Graph, embedding: Any) -> Array:
-    """Each node at the mean of its neighbours. That needs 3-connectivity, so each face gets a ring of nodes."""
+    """Put each node at the mean of its neighbours, by Tutte's method.
+
+    The method needs a 3-connected graph, so each face first gets a ring of further nodes.
+    """
     seen: set[tuple[int, int]] = set()
     faces = [embedding.traverse_face(*arc, seen) for arc in embedding.edges if arc not in seen]
     edges, size, outer = graph.edges.tolist(), graph.num_nodes, range(0)
@@ -115,7 +118,11 @@ def _tutte(graph: Graph, embedding: Any) -> Array:
 
 
 def _clearances(graph: Graph, points: Array) -> tuple[Array, Array, Array]:
-    """[node, edge]: the distance, the direction away from the edge, and how far along it the nearest point lies."""
+    """Return three arrays that are indexed by [node, edge].
+
+    They hold the node's distance from the edge, the direction away from the edge, and how far along the edge the
+    nearest point lies.
+    """
     starts, ends = points[graph.edges.T]
     along, towards = ends - starts, points[:, None] - starts
     share = np.clip((towards * along).sum(axis=2) / (along**2).sum(axis=1), 0, 1)
@@ -126,7 +133,10 @@ def _clearances(graph: Graph, points: Array) -> tuple[Array, Array, Array]:
 
 
 def _relaxed(graph: Graph, hops: Array, points: Array, partners: Array | None = None) -> Array:
-    """One step towards graph distances and away from edges. No node passes through an edge (Bertault's rule)."""
+    """Move the nodes one step towards their graph distances, and away from edges.
+
+    No node passes through an edge, by Bertault's rule.
+    """
     offsets = points[:, None] - points
     lengths, weights = np.linalg.norm(offsets, axis=2) + 1e-12, np.where(hops > 0, np.maximum(hops, 1) ** -2.5, 0)
     moves = (offsets * (weights * (hops / lengths - 1))[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)

@@ -1,1 +1,1 @@
-"""Propose, certify, select and store, for any kind of dataset."""
+"""The engine proposes, certifies, selects and stores the items of any kind of dataset."""

@@ -1,4 +1,4 @@
-"""From a request to a finished dataset in a folder: up to date already, refused, resumed or built."""
+"""Building the requested dataset in a folder, unless the folder holds it already or holds another dataset."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ from expgen.version import VERSION
 from expgen.wl.invariant import Invariant
 
 Summaries = Callable[[Store], tuple[Json, dict[str, Json]]]
-"""The counts for a whole dataset, and for each split."""
+"""A function that returns the summary of a whole dataset, and the summary of each split."""
 
 
 class Plan:
@@ -64,7 +64,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class MadeDataset:
-    """A dataset on disk. It can stand in for its own path."""
+    """A dataset on disk. The object can be used wherever its path is expected."""
 
     path: Path
     manifest: Json

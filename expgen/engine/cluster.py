@@ -41,7 +41,10 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
 
 
 class DaskExecutor(Executor):
-    """Dask's own executor waits for ever once the last worker has gone."""
+    """An executor that fails when the cluster is lost.
+
+    Dask's own executor waits for ever once the last worker has gone.
+    """
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -52,7 +55,7 @@ class DaskExecutor(Executor):
         return _Watched(self._client, self._client.submit(fn, *args, pure=False, **kwargs))
 
     def relay(self, receive: Callable[..., None]) -> Callable[..., None]:
-        """A function for tasks to call, whose arguments then reach `receive` on this machine."""
+        """Return a function for tasks to call. Its arguments are passed to `receive` on this machine."""
         topic = uuid.uuid4().hex
         self._client.subscribe_topic(topic, lambda event: receive(*event[1]))
         return partial(_send, topic)

@@ -1,4 +1,4 @@
-"""The runner: reads a search's candidates in order, selects, and streams the kept items out in shards."""
+"""The runner reads a search's candidates in order, selects among them, and writes the kept items in shards."""
 
 import logging
 import time
@@ -43,7 +43,7 @@ class Runner:
         return GraphSet.joined([graphs for graphs, _ in self._select(search, Tally())])
 
     def store(self, search: Search, writer: Writer, journal: Json) -> Json:
-        """Run a search to disk, from where the journal says it stopped. Returns its entry in the journal."""
+        """Run a search to disk from the point that the journal records, and return its entry in the journal."""
         blank = {
             "candidates": 0,
             "kept": 0,
@@ -115,7 +115,7 @@ class Runner:
 
 
 class _SlowSearchNotice:
-    """A search that finds under one item a second says so, also where no progress bar is shown."""
+    """Tells the user of a search that finds less than one item a second, also where no progress bar is shown."""
 
     def __init__(self, search: Search, tally: Tally) -> None:
         self._search, self._tally = search, tally
@@ -133,7 +133,7 @@ class _SlowSearchNotice:
 
 
 class ExhaustedError(ExpgenError):
-    """Too few items exist. Resuming would not help."""
+    """The search ran out of new items, so resuming it would not help."""
 
 
 def _exhausted(search: Search, tally: Tally) -> ExhaustedError:

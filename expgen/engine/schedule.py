@@ -8,7 +8,7 @@ _CANDIDATES_PER_ITEM = 50
 
 @dataclass(frozen=True)
 class Schedule:
-    """None of this affects which items are chosen."""
+    """How a search is divided into tasks and shards. The schedule never affects which items are chosen."""
 
     seconds: float = 0.002  # a rough cost per item, to judge whether workers pay
     chunk: int = 32  # candidates per task
@@ -36,7 +36,11 @@ class Exhaustion:
         return self._failures >= self._patience
 
     def _dwindles(self) -> bool:
-        """Project the gain per doubling forward. Gains only slow further, so the projection is generous."""
+        """Return whether the search finds new items too slowly to finish.
+
+        The gain from each doubling of the candidates is projected forward. Real gains fall faster, so the projection is
+        generous.
+        """
         oldest, middle, total = self._totals[-3:]
         if middle - oldest < 50:
             return False

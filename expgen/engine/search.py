@@ -9,7 +9,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 
 Notes = dict[str, Array]
-"""What a selector reads: arrays with a row per item. Notes are not part of the stored dataset."""
+"""The arrays that a selector reads, with a row for each item. Notes are not part of the stored dataset."""
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,20 @@ class Candidates:
 
 
 class Selector:
-    """Its state must follow from the notes that it has kept, so that a run can resume."""
+    """Chooses which items to keep.
+
+    A selector's state must follow from the notes that it has kept, so that a run can resume.
+    """
 
     def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
-        """The best of one candidate's alternatives, or why none will do."""
+        """Return the row of the best of one candidate's alternatives, or the reason why none of them will do."""
         raise NotImplementedError
 
     def keep(self, notes: Notes, row: int) -> None:
         pass
 
     def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
-        """Kept items, with any arrays that depend on the selection."""
+        """Return the kept items, with any arrays that depend on the selection."""
         return graphs
 
     def summary(self) -> Json:
@@ -42,7 +45,7 @@ class Selector:
 
 @dataclass(frozen=True)
 class Search:
-    """One stream of candidates. The items kept from it go to its splits in turn."""
+    """One stream of candidates. The items that are kept go to the search's splits in turn."""
 
     name: str
     splits: tuple[str, ...]

@@ -35,7 +35,10 @@ class Workers:
     def batches(
         self, search: Search, start: int, still_needed: Callable[[], float]
     ) -> Generator[Candidates, None, None]:
-        """Batches in candidate order, without end. `still_needed` estimates the candidates yet to be read."""
+        """Yield batches in the order of their candidates, without end.
+
+        `still_needed` estimates how many candidates remain.
+        """
         chunk = search.schedule.chunk
         if self.executor:
             # An executor does not say how many workers it has, so err towards keeping many busy.
@@ -63,7 +66,11 @@ class Workers:
 def _in_order(
     executor: Executor, workers: int, search: Search, start: int, still_needed: Callable[[], float], cancel: bool
 ) -> Iterator[Candidates]:
-    """`cancel` is for an executor that goes on afterwards. It would race with the shutdown of our own."""
+    """Keep the executor's workers busy, and yield their batches in order.
+
+    `cancel` is for a user's executor, which goes on afterwards. In our own pool, cancelling would race with the
+    shutdown.
+    """
     pending: deque[Future[Candidates]] = deque()
     chunk = search.schedule.chunk
     try:
@@ -82,9 +89,10 @@ def _in_order(
 
 @contextmanager
 def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]:
-    """loky's pool, unlike the standard one, can stop at once: a task that is no longer needed may run for minutes.
+    """Yield a pool of processes that stops at once, since a task that is no longer needed may run for minutes.
 
-    `start_method` is one of multiprocessing's, or "loky", which starts afresh and does not run the main script again.
+    loky's pool can do that, and the standard pool cannot. `start_method` is one of multiprocessing's methods, or
+    "loky", which starts afresh and does not run the main script again.
     """
     import loky
 
@@ -106,7 +114,7 @@ def _start_worker(parent: int) -> None:
 
 
 def _exit_with_parent(pid: int) -> None:
-    """Only some ways of starting a process give it a handle on its parent."""
+    """End this worker when its parent dies. Only some start methods give a process a handle on its parent."""
     if (parent := multiprocessing.parent_process()) and parent.sentinel is not None:
         parent.join()
     else:

@@ -121,7 +121,10 @@ _GROUPS = {"substructures": list(_COUNTING), "motif": list(SUITE)}
 
 
 def chosen_benchmarks(entries: Sequence[PathLike], quick: bool) -> list[Benchmark]:
-    """Each entry is a path, or some names or paths with commas between them."""
+    """Return the benchmarks that `--on` names.
+
+    Each entry is a path, or several names or paths with commas between them.
+    """
     texts = [os.fspath(entry) for entry in entries]
     parts = [part.strip() for text in texts for part in ([text] if Path(text).exists() else text.split(","))]
     names = [name for part in parts if part for name in _GROUPS.get(part.lower().removeprefix(PREFIX), [part])]

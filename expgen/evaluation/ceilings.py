@@ -18,7 +18,10 @@ def graph_classes(test: WLTest, graphs: GraphSet) -> Array:
 
 
 def best_score(test: WLTest, graphs: GraphSet, target: Target, labels: Array, deviations: Array) -> float:
-    """On these very graphs, so memorising is included. A model gives one answer for each of the test's classes."""
+    """Return the best score of a model that gives one answer for each of the test's classes.
+
+    The score is on these very graphs, so it includes what a model could memorise.
+    """
     graphs = target.coloured_by_input(graphs)
     classes = np.concatenate(list(map(test.node_hashes, graphs))) if target.per_node else graph_classes(test, graphs)
     if target.values:

@@ -39,7 +39,7 @@ _FOOTNOTE = (
 
 @dataclass(frozen=True)
 class MotifTask(Training):
-    """`source` is the task's name. Its dataset is made on first use, and kept in the user's cache."""
+    """One task of the suite, whose name is `source`. The dataset is made on first use, and kept in the user's cache."""
 
     @cached_property
     def data(self) -> Dataset:

@@ -64,11 +64,11 @@ class Benchmark:
         raise NotImplementedError
 
     def cell(self, result: Any, name: str) -> Cell:
-        """From the experiment's result."""
+        """Make the table's cell from the experiment's result."""
         raise NotImplementedError
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
-        """By column."""
+        """Return the best score of a model that the test bounds, for each of this benchmark's columns."""
         raise NotImplementedError
 
 
@@ -92,7 +92,7 @@ class Training(Benchmark):
         return training(request, self.data, None, self.folds, seeds, protocol, None, name)
 
     def _cannot_change(self, request: Request) -> bool:
-        """Whether the score is 50% after any training: 1-WL bounds the network, and separates no pair."""
+        """Return whether the score is 50% after any training, because 1-WL bounds the network and separates no pair."""
         bounded = request.source in MESSAGE_PASSING and not request.options.keys() & {"rni", "ids"}
         if not (bounded and self.protocol and self.data.has_opposite_pairs):
             return False

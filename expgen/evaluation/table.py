@@ -84,7 +84,7 @@ class Table(Tabular):
 
     @property
     def published(self) -> dict[tuple[str, str], dict[str, str]]:
-        """By model and source, the published score for each column whose protocol was followed."""
+        """The published scores of each model and source, in the columns whose protocol was followed."""
         found: dict[tuple[str, str], dict[str, str]] = {}
         for one in () if self.quick else self.benchmarks:
             changed = {
@@ -131,7 +131,7 @@ class Table(Tabular):
 
     @property
     def remarks(self) -> list[str]:
-        """For the author, and not for the paper."""
+        """Remarks that the command prints for the author, and that stay out of the table for the paper."""
         absent = ("{} on {}: ".format(*key) + reason for key, reason in self.absent.items())
         return [*absent, *dict.fromkeys(note for cell in self.cells.values() for note in cell.notes)]
 

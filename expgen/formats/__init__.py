@@ -1,4 +1,4 @@
-"""Other people's file formats. A new one is a file in this folder and an entry below."""
+"""Other people's file formats. A new format is a file in this folder, and an entry below."""
 
 from expgen.formats import adjacency_text, dimacs, dimacs_graph, edge_list, graph6, graphsat, libraries, tu
 from expgen.formats.base import Format

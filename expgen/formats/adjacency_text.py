@@ -1,4 +1,8 @@
-"""Adjacency text: the number of graphs; per graph `nodes label`; per node `tag degree neighbours...`."""
+"""Adjacency text, the format of the published EXP and TRIANGLE files.
+
+The first line has the number of graphs. Each graph has a line `nodes label`, and then a line `tag degree neighbours...`
+for each node.
+"""
 
 import re
 from collections import defaultdict
@@ -22,7 +26,10 @@ _COMMENT = re.compile(rb"#.*")
 
 
 def looks_like(text: bytes) -> bool:
-    """A lone number, then two, then a node's row; an edge list under a count has no such third line."""
+    """Return whether the text starts with a lone number, then two numbers, and then a node's row.
+
+    An edge list under a count of nodes has no such third line.
+    """
     rows = [words for line in _COMMENT.sub(b"", text).split(b"\n", 200)[:200] if (words := line.split())]
     if len(rows) < 2 or len(rows[0]) != 1 or len(rows[1]) != 2 or not rows[0][0].isdigit():
         return False
@@ -30,7 +37,7 @@ def looks_like(text: bytes) -> bool:
 
 
 def parse(data: bytes) -> GraphSet:
-    """Tags become node colours; the caller may reinterpret them."""
+    """Read the graphs, with the tags as node colours. The caller may take the tags for labels instead."""
     lines = _COMMENT.sub(b"", clean_text(data)).split(b"\n")
     rows: Iterator[tuple[int, list[bytes]]] = ((n, words) for n, line in enumerate(lines, 1) if (words := line.split()))
 
@@ -74,7 +81,7 @@ def parse(data: bytes) -> GraphSet:
 
 
 def to_bytes(graphs: GraphSet, target: Target, total: int | None = None) -> bytes:
-    """A `total` of 0 continues a file."""
+    """Write the graphs as adjacency text. A `total` of 0 leaves out the first line, to continue a file."""
     tags, labels = tags_and_classes(graphs, target)
     lines = [] if total == 0 else [str(total or len(graphs))]
     for index, graph in enumerate(graphs):
@@ -85,9 +92,9 @@ def to_bytes(graphs: GraphSet, target: Target, total: int | None = None) -> byte
 
 
 def meeting_labels_in_order(graphs: GraphSet, target: Target) -> GraphSet:
-    """Reorder so that a reader that numbers labels and tags by first appearance numbers them rightly.
+    """Reorder graphs and nodes, so that a reader that numbers labels and tags by first appearance gets them right.
 
-    That cannot succeed if a value is absent, or only ever occurs beside a higher one.
+    No order achieves that if a value is absent, or if it only ever occurs beside a higher value.
     """
     (tags, labels), order = tags_and_classes(graphs, target), np.arange(len(graphs))
     if are_opposite(labels):
@@ -107,7 +114,7 @@ def meeting_labels_in_order(graphs: GraphSet, target: Target) -> GraphSet:
 
 
 def _leaders_first(order: Array, values: list[list[int]]) -> Array:
-    """Move to the front graphs that each bring in just the next few unseen values."""
+    """Move some graphs to the front, so that the values first appear in ascending order."""
     unseen = sorted({value for held in values for value in held})
     leaders: list[int] = []
     while unseen:

@@ -33,7 +33,7 @@ class Export:
 
 
 Pieces = Iterator[tuple[str, bytes]]
-"""A path within the destination, and bytes to append to that file."""
+"""Pieces of an export. Each is a path within the destination, and the bytes to append to that file."""
 
 
 class Parsed(NamedTuple):
@@ -42,7 +42,7 @@ class Parsed(NamedTuple):
 
 
 def whole(parse: Callable[[bytes], GraphSet]) -> Callable[[bytes], Parsed]:
-    """For a format whose reader leaves nothing out."""
+    """Wrap the reader of a format from which nothing is ever left out."""
     return lambda data: Parsed(parse(data))
 
 
@@ -78,7 +78,7 @@ def read_file_named(
 
 
 def splits_file(data: Dataset, folder: str, names: Iterable[str]) -> Pieces:
-    """JSON that lists each split's graphs by position."""
+    """Yield the pieces of a JSON file that lists each split's graphs by position."""
     path, opening = folder + SPLITS_FILE, "{"
     for name in names:
         before = f"{opening}{json.dumps(name)}: ["
@@ -90,7 +90,10 @@ def splits_file(data: Dataset, folder: str, names: Iterable[str]) -> Pieces:
 
 
 def per_split(data: Dataset, export: Export) -> Iterator[tuple[str, int, GraphSet]]:
-    """Graphs of one split, with the start of its file's name. With its first graphs comes its size, and then 0."""
+    """Yield runs of graphs that belong to one split, each with the start of that split's file name and a size.
+
+    The size is the split's for its first run, and 0 for later runs.
+    """
     sizes = {name: len(rows) for name, rows in data.splits.items()}
     for chunk in data.chunks():
         for name, rows in chunk.splits.items():
@@ -107,17 +110,17 @@ def warn_of_lost_ranks(target: Target, export: Export) -> None:
 
 
 def value_lines(graphs: GraphSet, target: Target) -> bytes:
-    """A line for each node or graph, and a column for each value."""
+    """Return text with a line for each node or graph, and a column for each value."""
     return "".join(", ".join(map(str, row)) + "\n" for row in target.labels(graphs).tolist()).encode()
 
 
 def count_file(graphs: GraphSet, target: Target, stem: str, is_first: bool) -> Pieces:
-    """For formats that hold only classes themselves."""
+    """Yield a separate file of counts, for a format that can hold only classes."""
     if target.values:
         yield f"{stem}.counts", (", ".join(target.values).encode() + b"\n") * is_first + value_lines(graphs, target)
 
 
 def tags_and_classes(graphs: GraphSet, target: Target) -> tuple[Array, Array]:
-    """For formats with a number for each node and one for each graph. Node labels take the place of node types."""
+    """Return a number for each node and a number for each graph. Node labels take the place of node types."""
     tags, classes = target.node_classes(graphs), target.graph_classes(graphs)
     return graphs.colours if tags is None else tags, np.zeros(len(graphs), int) if classes is None else classes

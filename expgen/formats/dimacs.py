@@ -1,4 +1,4 @@
-"""DIMACS CNF: a stream of tokens, not of lines."""
+"""DIMACS CNF, which is read as a stream of tokens and not line by line."""
 
 import os
 import re

@@ -12,7 +12,10 @@ _UNDIRECTED = (b"edge", b"edges", b"col", b"tw", b"tdp", b"tww", b"cep", b"ds", 
 
 
 def parse(data: bytes) -> Parsed:
-    """DIMACS writes an edge as `e U V` and a colour as `n V COLOUR`. PACE writes an edge as `U V`."""
+    """Read one graph.
+
+    DIMACS writes an edge as `e U V` and a colour as `n V COLOUR`, and PACE writes an edge as `U V`.
+    """
     lines = [(number, line.split()) for number, line in enumerate(clean_text(data).lower().split(b"\n"), 1)]
     rows = [(number, words) for number, words in lines if words and not words[0].startswith(b"c")]
     line, header = rows[0] if rows else (1, [])

@@ -14,14 +14,14 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 
 Node = tuple[int, int | str]
-"""The side of a bipartite graph, or else 0, and the node's name."""
+"""A node is known by its side and its name. The side is 0, except on the second side of a bipartite graph."""
 
 _MISSING = re.compile(r"nan|[+-]?inf(inity)?|n/?a|null|none", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 
 def parse(data: bytes, named: bool) -> Parsed:
-    """`named` says that the file's extension or --input-format calls it an edge list."""
+    """Read one graph. `named` says that the file's extension or --input-format calls the file an edge list."""
     table = read_table(data)
     for line, cells in table.edges:
         _require_names(line, cells)
@@ -41,7 +41,7 @@ def _require_names(line: int, ends: list[str]) -> None:
 
 
 def _other_meaning(table: EdgeTable) -> str | None:
-    """For a file of which nothing says that its rows are edges."""
+    """Return what else the rows could mean, if anything, for a file that nothing declares to be an edge list."""
     (first, *rest), firsts = table.rows, [row[0] for row in table.rows]
     names, further = [name for row in rest for name in row[:2]], {cell for row in table.rows for cell in row[2:]}
     if rest and first[0].isdecimal() and first[1].isdecimal():
@@ -78,7 +78,7 @@ def _graph(table: EdgeTable) -> Graph:
 
 
 def _places(nodes: list[Node], declared: int | None) -> dict[Node, int]:
-    """Numbered nodes keep their order, and named nodes take the order of their first appearance."""
+    """Number the nodes from 0. Numbered nodes keep their order, and named nodes take the order of first appearance."""
     require_node_count(declared or 0, 1)
     if declared is not None and len(nodes) > declared:
         raise FormatError(f"it declares {declared:,} nodes, and its edges name {len(nodes):,}")
@@ -91,7 +91,7 @@ def _places(nodes: list[Node], declared: int | None) -> dict[Node, int]:
 
 
 def _name(cell: str) -> int | str:
-    """1, 1.0 and 1e+00 are one node."""
+    """Return the node that a cell names. The cells 1, 1.0 and 1e+00 all name one node."""
     return int(value) if NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
 
 

@@ -59,7 +59,11 @@ def read_table(data: bytes) -> EdgeTable:
 
 
 def _read_declarations(table: EdgeTable, comments: str) -> None:
-    """SNAP writes "Nodes: 6 Edges: 5". KONECT writes sym, asym or bip, and then the edges and each side's nodes."""
+    """Record what the comments declare.
+
+    SNAP writes "Nodes: 6 Edges: 5". KONECT writes sym, asym or bip, and then the numbers of edges and of each side's
+    nodes.
+    """
     table.is_directed = bool(re.search(r"\bdirected\b(?!\W*(false|no|0)\b)", comments, re.IGNORECASE))
     for noun, count in re.findall(r"\b(nodes|vertices|edges)\s*[:=]\s*(\d[\d,]*)", comments.lower()):
         setattr(table, "promised_edges" if noun == "edges" else "nodes", int(count.replace(",", "")[:20]))
@@ -128,7 +132,7 @@ def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> No
 
 
 def _titles(rows: list[Row]) -> int:
-    """The rows above a header. That is a row of known column names, or the last text above nothing but numbers."""
+    """Count the rows above the header, which is a row of known column names or the last text above mere numbers."""
     is_text = [not any(map(NUMBER.fullmatch, cells[:2])) for _, cells in rows if not _COMMENT.match(cells[0])]
     named = (place for place, (_, cells) in enumerate(rows[:_MOST_TITLES]) if _end_columns(cells))
     known = [
@@ -140,7 +144,7 @@ def _titles(rows: list[Row]) -> int:
 
 
 def _header(first: Row, below: list[list[str]], is_numbered: bool) -> list[str]:
-    """The first row, if it holds known column names or stands as text over numbers."""
+    """Return the first row if it is a header, which means that it has known column names or is text over numbers."""
     if _end_columns(first.cells):
         has_row_names = bool(below) and len(below[0]) == len(first.cells) + 1  # R gives those no heading
         return [""] * has_row_names + first.cells

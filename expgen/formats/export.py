@@ -25,7 +25,7 @@ def default_name(source: Path) -> str:
 
 
 def export(data: Dataset, format: str, out: Path, name: str, force: bool = False) -> Export:
-    """Files are finished in a scratch folder. Existing files that differ are replaced only with `force`."""
+    """Write the files in a scratch folder, and then move them to `out`. Only `force` replaces a file that differs."""
     write = WRITERS[one_of("--format", format, WRITERS)]
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise OptionError(f"--name must be a plain file name, not {name!r}")
@@ -53,7 +53,7 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
 
 
 def _clear_processed(scratch: Path, out: Path, force: bool) -> None:
-    """PyG keeps a copy of the graphs in a folder beside raw/, and would load that copy in place of this export."""
+    """Delete or refuse PyG's copy of earlier graphs beside raw/, which PyG would load in place of this export."""
     roots = [out, *(out / raw.parent.relative_to(scratch) for raw in scratch.glob("*/raw"))]
     for folder in (folder for root in roots for folder in (root / "processed", root / "processed_cleaned")):
         if folder.is_dir() and not force:
@@ -67,7 +67,7 @@ def _clear_processed(scratch: Path, out: Path, force: bool) -> None:
 
 
 def _files(folder: Path, within: str = "") -> Iterator[str]:
-    """One at a time, since there can be millions."""
+    """Yield the paths of a folder's files one at a time, since there can be millions."""
     with os.scandir(folder / within) as entries:
         for entry in entries:
             relative = os.path.join(within, entry.name)

@@ -1,4 +1,7 @@
-"""graph6 and sparse6, as lines of text or inside a .npy array. networkx's reader accepts invalid bytes."""
+"""graph6 and sparse6, as lines of text or inside a .npy array.
+
+The reader is our own, because that of networkx accepts invalid bytes.
+"""
 
 import io
 import math
@@ -22,7 +25,10 @@ _HEADER = re.compile(rb"^>>(graph|sparse)6<<")
 
 
 def looks_like(text: bytes) -> bool:
-    """Many words are made of graph6's characters, but few have the length that their first one calls for."""
+    """Return whether the text is graph6.
+
+    Many words use only its characters, but few have the length that it demands.
+    """
     if re.search(rb"\S[ \t]+\S", text):
         return False
     try:
@@ -36,7 +42,7 @@ def parse(data: bytes) -> GraphSet:
 
 
 def parse_npy(data: bytes) -> GraphSet:
-    """An array of strings of any shape, flattened. Entry i is reported as line i + 1."""
+    """Read an array of graph6 strings of any shape, in flattened order. Messages call entry i line i + 1."""
     file = io.BytesIO(data)
     try:
         with warnings.catch_warnings():
@@ -145,7 +151,7 @@ def write(data: Dataset, export: Export) -> Pieces:
 
 
 def _require_levels(data: Dataset, graphs: GraphSet, stem: str) -> None:
-    """Without colours an equivalent pair stays equivalent, but a separated pair may no longer be separated."""
+    """Refuse an export in which a separated pair would become equivalent, because graph6 drops the colours."""
     named = data.store.manifest["options"].get("separated_by") if data.store else None
     for row in range(0, len(graphs), 2) if data.target.paired and "level" in graphs.graph_data else ():
         stored = {name: int(values[row]) for name, values in graphs.graph_data.items()}

@@ -46,7 +46,7 @@ def _state(item: Any) -> dict[str, Any]:
 
 
 def _graph(item: Any) -> tuple[Graph, int]:
-    """PyG 1 keeps the attributes on the object, and PyG 2 in a store."""
+    """Convert one pickled item. PyG 1 keeps the attributes on the object, and PyG 2 keeps them in a store."""
     fields = _state(_state(item).get("_store")).get("_mapping", _state(item))
     arrays = [fields.get(name) for name in ("x", "edge_index", "y")] if isinstance(fields, dict) else [None]
     checked = [array for array in arrays if isinstance(array, np.ndarray) and (np.abs(array) < 2**31).all()]
@@ -59,7 +59,10 @@ def _graph(item: Any) -> tuple[Graph, int]:
 
 
 def _appended(graphs: GraphSet, labels: Array) -> bytes:
-    """The opcodes that add these graphs to a list. Protocol 3 numbers its memo slots itself, so parts can be joined."""
+    """Return the opcodes that add these graphs to a pickled list.
+
+    Protocol 3 numbers its memo slots explicitly, so such parts can be joined.
+    """
     import torch
     from torch_geometric.data import Data
 

@@ -67,7 +67,7 @@ def parse_gml(data: bytes) -> Parsed:
     import networkx
 
     def respelled(token: re.Match[str]) -> str:
-        """networkx knows NAN, INF and 1.0e-05, where other tools write NaN, Inf and 1e-05."""
+        """Respell a number for networkx, which needs NAN, INF and 1.0e-05 in place of NaN, Inf and 1e-05."""
         return token[0] if token[0].startswith('"') else token[0].upper().replace("E", ".0E")
 
     text = re.sub(
@@ -78,7 +78,7 @@ def parse_gml(data: bytes) -> Parsed:
 
 
 def parse_matrix_market(data: bytes) -> Parsed:
-    """An adjacency matrix. Every entry that is not 0 is an edge."""
+    """Read an adjacency matrix, in which every entry that is not 0 is an edge."""
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 

@@ -44,7 +44,7 @@ def load(data: bytes) -> Any:
 
 
 def with_arrays(value: Any) -> Any:
-    """What `load` gave, with an array for each NumPy array of numbers, and a list for each array of objects."""
+    """Turn the stand-ins that `load` gave into real values: arrays for numbers, and lists for arrays of objects."""
     if isinstance(value, dict):
         return {key: with_arrays(part) for key, part in value.items()}
     if isinstance(value, list):
@@ -90,7 +90,10 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _storage(data: bytes) -> Array:
-    """torch's legacy layout: five pickles, of which the fourth gives the type; a count; then the values."""
+    """Read a storage in torch's legacy layout.
+
+    That layout has five pickles, of which the fourth gives the type. A count follows, and then the values.
+    """
     file = io.BytesIO(data)
     records = [_load_next(file) for _ in range(5)]
     if records[3][1] not in _STORAGE_TYPES.values():

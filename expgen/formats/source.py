@@ -47,7 +47,7 @@ def suffix(path: Path) -> str:
 
 
 def _visible(folder: Path) -> list[Path]:
-    """Sorted by name, with numbers by value."""
+    """Return the entries that are not hidden, sorted by name. Numbers within a name are sorted by their value."""
     try:
         paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
@@ -91,14 +91,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def clean_text(data: bytes) -> bytes:
-    """UTF-8 with plain line ends, spaces and minus signs, and with one spelling of each accent."""
+    """Return the text as UTF-8, with plain line ends, spaces and minus signs, and with one spelling of each accent."""
     text: str = webencodings.decode(data, "utf-8", errors="backslashreplace")[0]
     text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u2212", "-").rstrip("\x1a")
     return re.sub(r"\r\r?\n|\r", "\n", text).encode()
 
 
 def integers(tokens: list[bytes], line: int) -> list[int]:
-    """Whole numbers that fit in 32 bits."""
+    """Read the tokens as whole numbers, which must fit in 32 bits."""
     for token in tokens:
         digits = token[1:] if token[:1] in b"+-" else token
         if not digits.isdigit():

@@ -22,9 +22,9 @@ _DECIMAL = re.compile(rb"(?<!\S)-?\d{1,10}(\.\d{0,20}([eE][+-]?\d\d?)?|[eE][+-]?
 
 
 def parse(files: Mapping[str, bytes]) -> GraphSet:
-    """`files` maps each part to its content. Node labels become colours.
+    """Read the graphs from `files`, which maps the name of each part to its content.
 
-    Like PyG, it drops loops and repeated rows.
+    Node labels become colours. Loops and repeated rows are dropped, as PyG drops them.
     """
     tables = {part: _table(part, data, {"A": 2, "node_labels": None}.get(part, 1)) for part, data in files.items()}
     if "graph_indicator" not in tables:
@@ -57,7 +57,7 @@ def parse(files: Mapping[str, bytes]) -> GraphSet:
 
 
 def _table(part: str, data: bytes, columns: int | None) -> Array:
-    """Without a number of columns, the first row sets it."""
+    """Read one part as a table of whole numbers. If `columns` is None, the first row sets the number of columns."""
     values = []
     try:
         for number, line in enumerate(_DECIMAL.sub(_whole, re.sub(rb'[,;"]', b" ", clean_text(data))).split(b"\n"), 1):
@@ -72,7 +72,7 @@ def _table(part: str, data: bytes, columns: int | None) -> Array:
 
 
 def _whole(number: re.Match[bytes]) -> bytes:
-    """NumPy writes 3 as 3.000e+00 unless it is told otherwise."""
+    """Write a whole number without a decimal point, since NumPy saves 3 as 3.000e+00 by default."""
     value = float(number[0])
     return b"%d" % value if value.is_integer() else number[0]
 

@@ -31,7 +31,7 @@ class CopyFinder:
             self._neighbours[v] ^= 1 << u
 
     def find(self, through: Sequence[int] = ()) -> list[int] | None:
-        """A copy's node of each colour. The copy must use the nodes `through`."""
+        """Return one node of each colour that together form a copy, or None. The copy must use the nodes `through`."""
         members, neighbours, chosen = self._members[:], self._neighbours, [0] * len(self._members)
         for node in through:
             members[self._colours[node]] = 1 << node
@@ -57,7 +57,10 @@ class CopyFinder:
 
 @cache
 def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, list[int], list[int]]]:
-    """Each colour in turn, its neighbours among the earlier colours, and the earlier colours that still matter."""
+    """Order the colours for the search.
+
+    Each colour comes with its neighbours among the earlier colours, and with the earlier colours that still matter.
+    """
     around = [{a + b - c for a, b in pattern if c in (a, b)} for c in range(max(map(max, pattern)) + 1)]
     order = list(first)
     while rest := [colour for colour in range(len(around)) if colour not in order]:
@@ -73,12 +76,16 @@ def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, lis
 
 
 def one_copy(graph: Graph, pattern: Edges) -> Sequence[int]:
-    """A copy's node of each colour, or nothing if there is no copy."""
+    """Return one node of each colour that together form a copy, or an empty list if there is no copy."""
     return CopyFinder(pattern, graph.colours.tolist(), graph.edges.tolist()).find() or []
 
 
 def in_copies(graphs: GraphSet, patterns: Sequence[Edges]) -> Array:
-    """[node, pattern]: 1 if the node is in a copy and 0 if not, or -1 if the pattern lacks the node's colour."""
+    """Mark the nodes that lie in a copy of each pattern.
+
+    The entry [node, pattern] is 1 if the node is in a copy, 0 if it is not, and -1 if the pattern lacks the node's
+    colour.
+    """
     marks = np.full((len(graphs.colours), len(patterns)), -1, np.int8)
     by_size = np.argsort(graphs.num_nodes, kind="stable")
     for rows in (by_size[start : start + _GRAPHS_AT_ONCE] for start in range(0, len(graphs), _GRAPHS_AT_ONCE)):
@@ -103,9 +110,9 @@ def in_copies(graphs: GraphSet, patterns: Sequence[Edges]) -> Array:
 
 @cache
 def _contractions(pattern: Edges, kept: int) -> list[tuple[list[int], str]]:
-    """How to count the copies through each node of one colour, by summing out the other colours one at a time.
+    """Plan how to count the copies through each node of one colour, by summing out the other colours one at a time.
 
-    The colour with the fewest neighbours goes first. Each result joins the list of factors.
+    The colour with the fewest neighbours goes first. The result of each step joins the list of factors.
     """
     factors = {number: "".join(chr(97 + colour) for colour in edge) for number, edge in enumerate(pattern)}
     remaining, steps = sorted(set("".join(factors.values())) - {chr(97 + kept)}), list[tuple[list[int], str]]()

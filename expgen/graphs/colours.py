@@ -39,7 +39,11 @@ def _row(colour: Any) -> tuple[Any, ...]:
 
 
 def _merged(rows: Array, least_tolerance: float) -> Array:
-    """Column by column, divide the rows at the gaps between sorted values. A grid would cut through some noise."""
+    """Give one value to rows that differ only by rounding error.
+
+    The rows are divided column by column, at the gaps between sorted values. Rounding to a grid would part some rows
+    that differ only by noise.
+    """
     groups = np.zeros(len(rows), np.int64)
     sizes = np.abs(np.nan_to_num(rows, posinf=0, neginf=0))
     result = rows.copy()
@@ -63,15 +67,15 @@ def _merged(rows: Array, least_tolerance: float) -> Array:
 
 
 def _shortest(value: float, slack: float) -> float:
-    """The value with six digits, if that is within rounding error: 0.1 + 0.2 becomes 0.3."""
+    """Shorten the value to six digits, if the change is within rounding error. So 0.1 + 0.2 becomes 0.3."""
     short = 0.0 if abs(value) <= slack / 2 else float(f"{value:.6g}")
     return short if abs(short - value) <= slack / 2 else value
 
 
 def colour_numbers(colours: Sequence[Hashable], *, alone: bool) -> Array:
-    """A whole number stands for itself, and any other colour for a 62-bit hash of its value.
+    """Number the colours. A whole number stands for itself, and any other colour gets a 62-bit hash of its value.
 
-    `alone` means that the graphs to compare with are not at hand, so a number must follow from the value only.
+    `alone` means that the graphs to compare with are not at hand, so each number must follow from the value alone.
     """
     others: dict[Hashable, int] = {}
 

@@ -47,7 +47,7 @@ def _library(source: Any) -> str:
 
 
 def _is_placeholder(constant: Colouring, library: str) -> bool:
-    """What a graph without colours is given: ones in PyG, and 0 here."""
+    """Return whether this is the colouring of a graph without colours, which is ones in PyG and 0 in expgen."""
     rows: list[Any] = constant.palette
     return all(set(row) == {1} for row in rows) if library == "PyG" else rows == [0]
 
@@ -64,7 +64,7 @@ def _read(source: Any, node_attr: str | None, beside_pyg: bool) -> tuple[Graph, 
 
 
 def _row_colour(row: Any) -> Any:
-    """One column is its value and a one-hot row its index, so that both match the graph they encode."""
+    """Turn a row of features into a colour. A single column gives its value, and a one-hot row gives its index."""
     if not isinstance(row, tuple):
         return row
     if len(row) == 1:

@@ -1,4 +1,7 @@
-"""Finding the cores of pairs from their graphs alone: the components with no isomorphic partner in the other graph."""
+"""Finding the cores of pairs from their graphs alone.
+
+A pair's core is the components that have no isomorphic partner in the other graph.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -24,16 +27,16 @@ class ComponentClasses:
         self._spans = [slice(*span) for span in pairwise(np.searchsorted(first_nodes, graphs.node_bounds).tolist())]
 
     def by_graph(self, values: Array) -> list[Array]:
-        """Split an array that has a value for each component."""
+        """Split an array that has a value for each component into a part for each graph."""
         return [values[span] for span in self._spans]
 
     def graph_classes(self) -> Array:
-        """Numbers that are equal just for isomorphic graphs."""
+        """Return a number for each graph. Two numbers are equal exactly if their graphs are isomorphic."""
         return _numbered(np.sort(own).tobytes() for own in self.by_graph(self.classes))
 
     @cached_property
     def in_core(self) -> Array:
-        """For each component, when graphs 2i and 2i + 1 are a pair."""
+        """Whether each component lies in its pair's core, where graphs 2i and 2i + 1 are a pair."""
         sides, flags = [own.tolist() for own in self.by_graph(self.classes)], []
         for index, side in enumerate(sides):
             partners = Counter(sides[index ^ 1])
@@ -43,13 +46,16 @@ class ComponentClasses:
         return np.array(flags, bool)
 
     def core_ids(self) -> Array:
-        """For each pair, a number that is equal just for isomorphic cores, whichever graph comes first."""
+        """Return a number for each pair.
+
+        Pairs get one number exactly if their cores are isomorphic, in either order.
+        """
         sides = zip(self.by_graph(self.classes), self.by_graph(self.in_core), strict=True)
         keys = [np.sort(own[flags]).tobytes() for own, flags in sides]
         return _numbered(map(frozenset, zip(keys[::2], keys[1::2], strict=True)))
 
     def core_mask(self) -> Array:
-        """For each node."""
+        """Return whether each node lies in its pair's core."""
         mask = np.empty(len(self.parts.colours), bool)
         mask[self.parts.node_data["origin"]] = np.repeat(self.in_core, self.parts.num_nodes)
         return mask
@@ -72,6 +78,6 @@ def pair_cores(graphs: GraphSet) -> tuple[list[int], Array, list[tuple[Graph, Gr
 
 
 def _numbered(keys: Iterable[Hashable]) -> Array:
-    """In order of first appearance."""
+    """Number the distinct keys in order of their first appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)

@@ -1,4 +1,7 @@
-"""The edges and colours of networkx and PyG graphs. Neither library is imported: both are recognised by shape."""
+"""Reading the edges and colours of networkx and PyG graphs.
+
+Neither library is imported. Their graphs are recognised by their attributes.
+"""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -26,7 +29,11 @@ def _uncoloured(num_nodes: int) -> Colouring:
 def read_networkx(
     source: Any, node_attr: str | None, beside_pyg: bool = False
 ) -> tuple[list[tuple[int, int]], Colouring]:
-    """Each edge once. Beside a PyG graph, `x` gives the colours too, since PyG's converter keeps that name."""
+    """Return each edge once, and the colours.
+
+    When the graph is compared with a PyG graph, the attribute `x` also gives colours, since PyG's converter keeps that
+    name.
+    """
     if source.is_directed():
         raise ExpgenError("directed graphs are not supported: call to_undirected() first")
     numbers = {node: number for number, node in enumerate(source)}
@@ -53,7 +60,7 @@ def _hashable(value: Any) -> Any:
 
 
 def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
-    """Each edge in both directions. Colours are the rows of the features, as tuples."""
+    """Return each edge in both directions, and the colours, which are the rows of the features as tuples."""
     if hasattr(source, "edge_types"):
         raise ExpgenError("heterogeneous graphs are not supported: call to_homogeneous() first")
     held = (getattr(source, name, None) for name in ([node_attr] if node_attr else ["x", *COLOUR_ATTRIBUTES]))
@@ -75,7 +82,7 @@ def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
 
 
 def _arcs(source: Any) -> tuple[Array, int]:
-    """Also the number of nodes, if the edges are held as a matrix."""
+    """Return the arcs, and also the number of nodes if the graph holds its edges as a matrix."""
     name = next((name for name in _EDGE_ATTRIBUTES if getattr(source, name, None) is not None), None)
     if name is None:
         for key in source.keys() if hasattr(source, "keys") else ():

@@ -50,16 +50,17 @@ class Graph:
 
     @classmethod
     def from_networkx(cls, graph: Any, node_attr: str | None = None) -> "Graph":
-        """Nodes keep their order. Colours come from `node_attr`, or else from `colour` or `color`.
+        """Convert a networkx graph, and keep the order of its nodes.
 
-        A colour that is no integer, such as "C", becomes a hash of its value, which is the same in every graph.
+        Colours come from the attribute `node_attr`, or else from `colour` or `color`. A colour that is no integer, such
+        as "C", becomes a hash of its value, which is the same in every graph.
         """
         edges, colouring = read_networkx(graph, node_attr)
         numbers = colour_numbers(without_rounding(colouring.palette), alone=True)
         return cls(len(colouring.picks), edges, numbers[colouring.picks])
 
     def to_networkx(self) -> Any:
-        """A networkx graph with the node attribute `colour`."""
+        """Return a networkx graph in which each node has the attribute `colour`."""
         import networkx
 
         graph = networkx.Graph()
@@ -105,7 +106,7 @@ def unchecked_graph(edges: Array, colours: Array) -> Graph:
 
 
 def edge_codes(edges: Array) -> Array:
-    """One sortable integer per edge, whatever its direction, in ascending order."""
+    """Return one integer for each edge, which ignores the edge's direction. The integers are sorted."""
     one, other = edges[:, 0].astype(np.int64), edges[:, 1].astype(np.int64)
     return np.sort(np.minimum(one, other) << 32 | np.maximum(one, other))
 
@@ -120,14 +121,14 @@ def distinct_edges(edges: Array) -> Array:
 
 
 def sorted_arcs(edges: Array) -> Array:
-    """[2, 2E]: every edge in both directions, by source and then by target, as PyG sorts them."""
+    """Return every edge in both directions as a [2, 2E] array, sorted by source and then by target as in PyG."""
     low, high = edges.astype(np.int64, copy=False).T
     codes = np.sort(np.concatenate([low << 32 | high, high << 32 | low]))
     return np.stack([codes >> 32, codes & 0xFFFFFFFF])
 
 
 def adjacency_lists(graph: Graph) -> tuple[Array, Array]:
-    """(bounds, neighbours): node v's neighbours are neighbours[bounds[v]:bounds[v + 1]], ascending."""
+    """Return (bounds, neighbours). The neighbours of node v are neighbours[bounds[v]:bounds[v + 1]], ascending."""
     return offsets(degrees(graph)), sorted_arcs(graph.edges)[1]
 
 

@@ -13,7 +13,7 @@ from expgen.randomness import counter_keys
 
 @dataclass(frozen=True, eq=False)
 class GraphSet:
-    """`edges` holds each graph's own node numbers, in the normal form of `Graph`."""
+    """Graphs that are laid end to end. `edges` holds each graph's own node numbers, in the normal form of `Graph`."""
 
     num_nodes: Array
     num_edges: Array
@@ -74,7 +74,7 @@ class GraphSet:
         return slice(self.node_bounds[index], self.node_bounds[index + 1])
 
     def union(self) -> Graph:
-        """All the graphs side by side in one."""
+        """Return one graph that holds all the graphs side by side."""
         edges = self.edges.astype(np.int64)
         # Adding to the flat array is several times quicker than broadcasting over rows of two.
         edges += np.repeat(self.node_bounds[:-1], 2 * np.diff(self.edge_bounds)).reshape(-1, 2)
@@ -100,7 +100,7 @@ class GraphSet:
         )
 
     def single(self, index: int) -> "GraphSet":
-        """Like `take([index])`, as views, which is several times quicker."""
+        """Return what `take([index])` does, but as views, which is several times quicker."""
         one, nodes = slice(index, index + 1), self.nodes_of(index)
         return GraphSet(
             self.num_nodes[one],
@@ -118,7 +118,7 @@ class GraphSet:
         return self.reordered(np.lexsort((keys, owner)))
 
     def reordered(self, order: Array) -> "GraphSet":
-        """List the nodes in a new order, which keeps each within its graph."""
+        """List the nodes in a new order, which must keep each node within its graph."""
         new_names = np.empty_like(order)
         new_names[order] = np.arange(len(order))
         return GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes).with_data(

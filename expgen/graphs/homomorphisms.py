@@ -20,7 +20,7 @@ Edges = tuple[tuple[int, int], ...]
 
 
 def embeddings(graph: Graph, patterns: Sequence[Edges]) -> Array:
-    """[node, pattern]: the one-to-one maps that keep the pattern's edges, and take its root to that node."""
+    """Count, at [node, pattern], the one-to-one maps that keep the pattern's edges and take its root to the node."""
     adjacency, quotients = adjacency_matrix(graph), list(map(_quotients, patterns))
     needed = {quotient for terms in quotients for quotient in terms}
     counts = {quotient: _homomorphisms(quotient, adjacency) for quotient in needed}
@@ -33,7 +33,7 @@ def embeddings(graph: Graph, patterns: Sequence[Edges]) -> Array:
 
 @cache
 def _quotients(pattern: Edges) -> Counter[Edges]:
-    """Each rooted graph that merging vertices gives, with its factor from Möbius inversion."""
+    """Return each rooted graph that merging the pattern's vertices gives, with its factor from Möbius inversion."""
     factors = Counter[Edges]()
     for blocks in _partitions(pattern, (0,)):
         edges = {(min(blocks[u], blocks[v]), max(blocks[u], blocks[v])) for u, v in pattern}
@@ -43,7 +43,7 @@ def _quotients(pattern: Edges) -> Counter[Edges]:
 
 
 def _partitions(pattern: Edges, blocks: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    """Each way to give the remaining vertices a block, with no edge inside a block."""
+    """Yield each way to give the remaining vertices a block, so that no edge lies inside a block."""
     taken = {blocks[u] for u, v in pattern if v == len(blocks)}
     if len(blocks) > max(map(max, pattern)):
         yield blocks
@@ -63,7 +63,10 @@ def _representative(edges: Edges) -> Edges:
 
 
 def _homomorphisms(pattern: Edges, adjacency: Array) -> Array:
-    """For K4, or for a pattern of treewidth 2. That has a vertex beside the root with at most two neighbours."""
+    """Count the homomorphisms at each node, for K4 or for a pattern of treewidth 2.
+
+    A pattern of treewidth 2 always has a vertex beside the root with at most two neighbours, which is summed out next.
+    """
     size = max(map(max, pattern)) + 1
     if (size, len(pattern)) == (4, 6):
         neighbourhoods = (adjacency[np.ix_(row, row)] for row in adjacency.astype(bool))

@@ -19,12 +19,18 @@ def canonical_order(graph: Graph) -> Array:
 
 @cache
 def _lists_old_names() -> bool:
-    """igraph 1.0 inverted the meaning of a permutation."""
+    """Return whether a permutation lists the old names of the nodes.
+
+    igraph 1.0 inverted the meaning of a permutation.
+    """
     return bool(igraph().GraphBase(3, [(0, 1)]).permute_vertices([1, 2, 0]).degree(0) == 1)
 
 
 def canonical_key(graph: Graph) -> bytes:
-    """Equal exactly for isomorphic coloured graphs. The bytes may change with igraph: never store them."""
+    """Return bytes that are equal exactly for isomorphic coloured graphs.
+
+    They may change with igraph: never store them.
+    """
     form = relabelled(graph, np.argsort(canonical_order(graph)))
     return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + form.edges.tobytes()).digest()
 

@@ -68,7 +68,10 @@ NOT_GROWING: tuple[Mutation, ...] = (_contract, _contract, _delete, _move_end)
 
 
 def mutated(rng: Stream, graph: Graph, mutation: Mutation, max_degree: int) -> Graph | None:
-    """None unless the result is connected and within the degree. Loops and repeated edges are dropped."""
+    """Apply the mutation, and drop loops and repeated edges.
+
+    A disconnected result, or too high a degree, gives None.
+    """
     edges = mutation(rng, list(map(tuple, graph.edges.tolist())), graph.num_nodes)
     distinct = sorted({(min(ends), max(ends)) for ends in edges if ends[0] != ends[1]})
     names = {node: name for name, node in enumerate(sorted({node for ends in distinct for node in ends}))}

@@ -17,7 +17,7 @@ _known: dict[bytes, bool] = {}
 
 
 def is_connected(neighbours: Sequence[Iterable[int]]) -> bool:
-    """With networkx instead, the default `make-exp` takes a quarter longer."""
+    """Return whether the graph is connected. With networkx instead, the default `make-exp` takes a quarter longer."""
     reached, frontier = {0}, [0]
     for node in frontier:
         for other in neighbours[node]:
@@ -47,7 +47,7 @@ def is_plane_embedding(edges: Sequence[tuple[int, int]], rotation: Rotation) -> 
 
 
 def is_planar(edges: Iterable[Sequence[int]]) -> bool:
-    """networkx's test, run after removing nodes of degree 2 or less, which never affect the answer."""
+    """Run networkx's planarity test, after removing the nodes of degree 2 or less, which never affect the answer."""
     neighbours: dict[int, set[int]] = {}
     for one, other in edges:
         neighbours.setdefault(one, set()).add(other)

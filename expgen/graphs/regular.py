@@ -21,7 +21,7 @@ _QUARTIC = {9: 16, 10: 60, 11: 266, 12: 1547, 13: 10786, 14: 88193, 15: 805579}
 
 
 def sparser_degree(nodes: int, degree: int) -> int:
-    """A dense graph is drawn as the complement of a sparse one."""
+    """Return the degree to draw at. A dense graph is drawn as the complement of a sparse graph."""
     return min(degree, nodes - 1 - degree)
 
 
@@ -32,7 +32,7 @@ def expected_attempts(nodes: int, degree: int) -> float:
 
 
 def known_count(nodes: int, degree: int) -> int | None:
-    """How many such graphs exist, where that is small and known."""
+    """Return how many regular graphs of this size and degree exist, if that number is small and known."""
     sparse = sparser_degree(nodes, degree)
     if sparse == 2 and nodes <= 200:  # unions of cycles: the partitions into parts of 3 or more
         ways = [1] + [0] * nodes
@@ -59,7 +59,7 @@ def require_feasible(nodes: int, degree: int, option: str) -> None:
 
 
 def random_regular(rng: Stream, nodes: int, degree: int) -> Graph:
-    """Exactly uniform over the labelled graphs: each comes from the same number of pairings."""
+    """Draw a regular graph exactly uniformly. Every labelled graph comes from the same number of pairings."""
     colours = np.zeros(nodes, np.int64)
     sparse = sparser_degree(nodes, degree)
     if sparse < degree:

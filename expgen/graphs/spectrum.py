@@ -13,7 +13,7 @@ _TINY = 1e-100
 
 
 def eigenvalues(matrices: Array, ranks: Sequence[int]) -> Array:
-    """[rank, matrix]: each matrix's eigenvalues at these places in ascending order. Overwrites the matrices."""
+    """Return, at [rank, matrix], the eigenvalue with that rank in ascending order. The matrices are overwritten."""
     count, size, _ = matrices.shape
     if size > _LAPACK_SIZE:
         return np.asarray(np.linalg.eigvalsh(matrices)[:, ranks].T)
@@ -28,7 +28,7 @@ def eigenvalues(matrices: Array, ranks: Sequence[int]) -> Array:
 
 @compiled_floats
 def _tridiagonalise(matrices: Array, diagonal: Array, squares: Array, v: Array, p: Array) -> None:
-    """Householder's method. squares[k] becomes the square of the entry that joins rows k - 1 and k."""
+    """Apply Householder's method. squares[k] becomes the square of the entry that joins rows k - 1 and k."""
     for index in range(len(matrices)):
         a = matrices[index]
         for k in range(len(a) - 1, -1, -1):
@@ -60,7 +60,10 @@ def _tridiagonalise(matrices: Array, diagonal: Array, squares: Array, v: Array, 
 
 @compiled_floats
 def _bisect(diagonal: Array, squares: Array, rank: int, bound: float, x: Array, pivots: Array, below: Array) -> None:
-    """Sturm's method: T - xI has a negative pivot for each eigenvalue below x. All matrices go in step, for speed."""
+    """Find one eigenvalue of each matrix T by Sturm's method, with all matrices in step for speed.
+
+    T - xI has a negative pivot for each eigenvalue below x.
+    """
     for _ in range(_HALVINGS):
         bound /= 2
         for index in range(len(x)):

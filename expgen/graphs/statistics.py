@@ -27,7 +27,7 @@ _STACK_CELLS = 200_000
 
 
 def cheap_statistics(graphs: GraphSet) -> Array:
-    """A row per graph and a column per name. Rounded, so that machines and node orders agree."""
+    """Return a row for each graph, with a column for each of NAMES. Rounding makes machines and node orders agree."""
     # The default command does not load Numba.
     from expgen.graphs.spectrum import eigenvalues
     from expgen.graphs.walk_summaries import closed_walk_summaries, distance_summaries
@@ -57,7 +57,7 @@ def _connectivity_counts(graphs: GraphSet) -> Array:
 
 
 def separated_at_level_two(one: Array, other: Array) -> Array:
-    """From rows of cheap statistics: whether closed walks or distances, which 2-FWL sees, prove a difference."""
+    """Return whether two rows of cheap statistics differ in closed walks or distances, both of which 2-FWL sees."""
     columns = slice(0, NAMES.index("mean distance") + 1)
     exact = np.maximum(one[..., columns], other[..., columns]) < 2**32  # far below where sums are rounded
     return np.asarray(((one[..., columns] != other[..., columns]) & exact).any(axis=-1))
@@ -70,7 +70,7 @@ def rounded(table: Array, digits: int = 6) -> Array:
 
 
 def bias_report(sign_sums: Array, pairs: int) -> dict[str, Any]:
-    """From each statistic's sum, over the pairs, of the sign of satisfiable minus unsatisfiable."""
+    """Report how often each statistic is larger in the satisfiable graph, given the summed signs of its differences."""
     shares = (0.5 + sign_sums / (2 * pairs)).round(4)
     worst = int(np.argmax(np.abs(sign_sums)))
     return {
@@ -81,7 +81,7 @@ def bias_report(sign_sums: Array, pairs: int) -> dict[str, Any]:
 
 
 def adjacency_stacks(graphs: GraphSet) -> Iterator[tuple[Array, GraphSet, Array]]:
-    """(positions, graphs, adjacency matrices) for runs of non-empty graphs of one size."""
+    """Yield the positions, the graphs and the adjacency matrices of each run of non-empty graphs of one size."""
     for size in np.unique(graphs.num_nodes[graphs.num_nodes > 0]).tolist():
         alike = np.flatnonzero(graphs.num_nodes == size)
         step = max(1, _STACK_CELLS // size**2)
@@ -102,7 +102,7 @@ def laplacian(adjacency: Array) -> Array:
 
 
 def closed_walks(adjacency: Array, lengths: range) -> list[Array]:
-    """For each length, the count at every node."""
+    """Return, for each length, the number of closed walks at every node."""
     powers = {1: adjacency}
     for exponent in range(2, (lengths[-1] + 1) // 2 + 1):
         powers[exponent] = powers[exponent - 1] @ adjacency

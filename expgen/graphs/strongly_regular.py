@@ -10,7 +10,7 @@ from expgen.randomness import Stream
 
 
 def _block_graph(blocks: Sequence[Sequence[int]]) -> Graph:
-    """Two blocks are joined if they share a point."""
+    """Return the graph on the blocks in which two blocks are joined if they share a point."""
     points = np.array(blocks)
     meet = (points[:, None, :, None] == points[None, :, None, :]).any(axis=(2, 3))
     return Graph(len(blocks), np.argwhere(np.triu(meet, 1)))
@@ -44,7 +44,7 @@ def latin_square_graph(rng: Stream, order: int) -> Graph:
 
 
 def steiner_graph(rng: Stream, points: int) -> Graph:
-    """The triples of a Steiner triple system, found by Stinson's hill climbing."""
+    """Return the graph on the triples of a Steiner triple system, which is found by Stinson's hill climbing."""
     while True:
         triple_of: dict[tuple[int, ...], tuple[int, ...]] = {}
         uncovered = [set(range(points)) - {point} for point in range(points)]
@@ -66,7 +66,7 @@ def steiner_graph(rng: Stream, points: int) -> Graph:
 
 
 def designs_within(least: int, most: int) -> list[tuple[Callable[[Stream, int], Graph], int]]:
-    """Each way to draw a graph of so many nodes that has more than one result."""
+    """Return each construction, with its order, that gives more than one graph of a size in this range."""
     squares = [(latin_square_graph, order) for order in range(4, most) if least <= order**2 <= most]
     systems = [(steiner_graph, v) for v in range(13, most) if v % 6 in (1, 3) and least <= v * (v - 1) // 6 <= most]
     return [*squares, *systems]

@@ -11,7 +11,10 @@ from expgen.graphs.graphset import GraphSet
 
 
 def closed_walk_summaries(graphs: GraphSet, lengths: range) -> Array:
-    """For graphs of one size, [graph, length, 3]: the mean, largest and smallest count at a node."""
+    """Return the mean, largest and smallest number of closed walks at a node, as [graph, length, 3].
+
+    The graphs must be of one size.
+    """
     size = int(graphs.num_nodes[0])
     powers, counts = np.zeros((lengths.stop // 2 + 1, size, size)), np.zeros((len(graphs), lengths.stop, size))
     _closed_walks(graphs.edges.astype(np.int64), graphs.edge_bounds, powers, counts)
@@ -20,7 +23,7 @@ def closed_walk_summaries(graphs: GraphSet, lengths: range) -> Array:
 
 
 def distance_summaries(graphs: GraphSet) -> Array:
-    """For graphs of one size, [graph, 2]: the largest and the mean distance between nodes of one component."""
+    """Return the largest and the mean distance within components, as [graph, 2]. The graphs must be of one size."""
     reached, following = np.zeros((2, graphs.num_nodes[0]), np.int64)
     out = np.zeros((len(graphs), 3), np.int64)
     _distances(graphs.edges.astype(np.int64), graphs.edge_bounds, reached, following, out)
@@ -53,7 +56,10 @@ def _closed_walks(edges: Array, edge_bounds: Array, powers: Array, counts: Array
 
 @compiled
 def _distances(edges: Array, edge_bounds: Array, reached: Array, following: Array, out: Array) -> None:
-    """Breadth-first search from 63 nodes at once, a bit for each. A row of `out`: longest, total, pairs."""
+    """Search breadth-first from 63 nodes at once, with a bit for each.
+
+    A graph's row of `out` gets the longest distance, the sum of the distances and the number of connected pairs.
+    """
     size = len(reached)
     for graph in range(len(out)):
         for first in range(0, size, 63):

@@ -1,4 +1,4 @@
-"""Kinds of dataset. A new one is a folder here and an entry below."""
+"""The kinds of dataset. A new kind is a folder here, and an entry below."""
 
 from expgen.kinds.base import Kind
 from expgen.kinds.counterexamples import COUNTEREXAMPLES

@@ -72,18 +72,18 @@ class Construction:
 
 
 def _treewidth(separation: Separation) -> int | None:
-    """From 2-FWL up, the level follows from the base's treewidth, and bases need no search."""
+    """Return the treewidth that a base needs for this separation, or None below 2-FWL, where bases need a search."""
     return max((test.level + 1 for test in separation.equivalent_under if test.level and test.level > 1), default=None)
 
 
 def _searched(separation: Separation) -> Separation:
-    """Below that, what 2-FWL separates will do for any test that refines it."""
+    """Return the separation to search for. A pair that 2-FWL separates will do for any test that refines 2-FWL."""
     second = level_test(2)
     return replace(separation, separated_by=second) if refines(separation.separated_by, second) else separation
 
 
 def parsed(text: str) -> Graph:
-    """From edges written as "0-1 1-2"."""
+    """Read a graph from edges that are written as "0-1 1-2"."""
     edges = [tuple(map(int, edge.split("-"))) for edge in text.split()]
     return Graph(max(map(max, edges)) + 1, edges)
 

@@ -13,7 +13,7 @@ Solver = Callable[[Clauses], bool | None]
 
 
 class DistinctForms(Selector):
-    """Keeps an item unless one of its graphs has the `forms` note of an earlier one."""
+    """A selector that keeps an item unless the note `forms` shows that one of its graphs repeats an earlier graph."""
 
     def __init__(self, reason: str = "isomorphic repeat") -> None:
         self._reason = reason
@@ -37,7 +37,7 @@ def colour_edges(graph: Graph, colours: Array) -> set[tuple[int, int]]:
 
 
 def choice_clauses(graph: Graph, colours: Array, pattern: Iterable[tuple[int, int]]) -> Clauses:
-    """Choose a node of each colour, so that the pattern's edges are present. Variable v + 1 chooses node v."""
+    """Return clauses that choose a node of each colour, with all the pattern's edges. Variable v + 1 chooses node v."""
     neighbours = neighbour_lists(graph)
     members = {colour: np.flatnonzero(colours == colour).tolist() for colour in np.unique(colours).tolist()}
     clauses = [[node + 1 for node in nodes] for nodes in members.values()]

@@ -65,7 +65,10 @@ class FoundPlan(Plan):
 
 
 def _plan(given: Json) -> FoundPlan:
-    """The options hold a digest of the graphs, so that a folder is up to date only if it has these very pairs."""
+    """Plan to store these pairs.
+
+    The options hold their digest, so a folder is up to date only with these very pairs.
+    """
     graphs, above = GraphSet.of([graph for pair in given["found"] for graph in pair]), given["separated_by"]
     options = {
         "pairs": len(given["found"]),

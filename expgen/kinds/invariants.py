@@ -18,7 +18,7 @@ _PILOT_CANDIDATES = 4
 
 
 def name_and_function(tests: Any) -> tuple[str | None, Invariant | None]:
-    """From the values of --equivalent-under."""
+    """Return the built-in test's name and the user's function among the values of --equivalent-under."""
     names, functions = ([test for test in listed(tests) if is_function(test) == wanted] for wanted in (False, True))
     if len(names) > 1 or len(functions) > 1:
         raise OptionError("--equivalent-under takes at most one built-in test and one function")
@@ -26,7 +26,7 @@ def name_and_function(tests: Any) -> tuple[str | None, Invariant | None]:
 
 
 def lowest_step(invariant: Invariant, steps: Iterable[tuple[P, Callable[[int, int], Candidates]]]) -> P:
-    """The first step on which the function fails for most of a few pairs, or else for any."""
+    """Return the first step on which the function fails for most of a few pairs, or else for any pair."""
     fallbacks = []
     for step, source in steps:
         graphs = source(0, _PILOT_CANDIDATES).graphs
@@ -47,7 +47,7 @@ def invariant_claims(manifest: Json) -> Iterator[tuple[Json, str]]:
 
 
 def matched(records: Sequence[Json], given: Sequence[Invariant]) -> list[tuple[Json, Invariant]]:
-    """The record that each function is to be checked against: that of its name, or else the only one."""
+    """Match each function with the record of its name, or else with the dataset's only record."""
     found = []
     for invariant in given:
         named = [record for record in records if record["name"].rpartition(":")[2] == invariant.name.rpartition(":")[2]]
@@ -61,7 +61,7 @@ def matched(records: Sequence[Json], given: Sequence[Invariant]) -> list[tuple[J
 
 
 def invariant_faults(pair: GraphSet, record: Json, invariant: Invariant) -> Faults:
-    """A motif dataset also has easier pairs, which have no level, and of which nothing is claimed."""
+    """Check a pair against the function. Nothing is claimed of a motif dataset's easier pairs, which have no level."""
     if "level" not in pair.graph_data or pair.graph_data["level"][0] != NOT_COMPUTED:
         found = invariant.equivalent(pair[0], pair[1])
         if found is not (not record.get("separates")):

@@ -16,19 +16,19 @@ ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
 
 
 def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
-    """The tests that separate a pair, with their rounds. Above level 2, the first level that does."""
+    """Return the tests that separate a pair, with their rounds. Above level 2, only the first such level is listed."""
     rounds = {name: int(columns[array][row]) for name, array in PROFILE_ARRAYS.items() if columns[array][row] != NEVER}
     level = columns["level"][row]
     return rounds or ({f"{level}-fwl": int(columns["rounds"][row])} if level else {})
 
 
 def profile_name(separating: Iterable[str]) -> str:
-    """A profile is known by its weakest tests, since all that refine them follow."""
+    """Name a profile by its weakest tests, since every test that refines one of them separates the pair too."""
     return " + ".join(test.name for test in weakest(list(map(named_test, separating)))) or "none"
 
 
 def profile_counts(columns: Mapping[str, Array]) -> Json:
-    """`columns` has a row for each pair."""
+    """Count the pairs of each profile. `columns` has a row for each pair."""
     names = Counter(profile_name(stored_profile(columns, row)) for row in range(len(columns["rounds"])))
     rounds = {"min": int(columns["rounds"].min()), "max": int(columns["rounds"].max())}
     return {"pairs_by_profile": dict(names.most_common()), "rounds": rounds}

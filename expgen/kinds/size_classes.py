@@ -51,7 +51,7 @@ class SizedPlan(Plan):
 
 
 def size_classes(options: Json) -> list[SizeClass]:
-    """From the options `graphs`, `nodes` and `extrapolate`."""
+    """Return the size classes that the options `graphs`, `nodes` and `extrapolate` ask for."""
     graphs, nodes, extrapolate = options["graphs"], options["nodes"], options["extrapolate"]
     if extrapolate is None:
         extrapolate = [] if nodes == _DEFAULT_EXTRAPOLATION else [_DEFAULT_EXTRAPOLATION]
@@ -76,5 +76,8 @@ def require_enough_regular(part: SizeClass, degree: int) -> None:
 
 
 def regular_patience(nodes: int, degree: int) -> int:
-    """The last few of a small, known supply are highly symmetric, and so rarely drawn."""
+    """Return how many candidates in a row may fail.
+
+    The last graphs of a small supply are symmetric, and rarely drawn.
+    """
     return 200_000 if (known_count(nodes, degree) or 100) < 100 else 5000

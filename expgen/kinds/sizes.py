@@ -15,7 +15,7 @@ class Sizes(NamedTuple):
 
 
 def chosen_sizes(least: int | None, most: int | None, default: Sizes, limits: Sizes, subject: str) -> Sizes:
-    """If only one bound is given, the other's default adjusts to fit."""
+    """Return the range of sizes. If only one bound is given, the default of the other bound adjusts to fit."""
     if least is not None:
         least = whole_number("--min-nodes", least, 1, limits.most)
     if most is not None:
@@ -30,7 +30,10 @@ def chosen_sizes(least: int | None, most: int | None, default: Sizes, limits: Si
 
 
 def size_and_count(entry: Any, default_count: int, size: str, count: str, example: str) -> tuple[int, int]:
-    """From one value of --extrapolate. The last three word the message."""
+    """Read the size and the count from one value of --extrapolate.
+
+    The last three arguments are words for the message.
+    """
     text = "x".join(map(str, entry)) if isinstance(entry, tuple | list) else str(entry).strip()
     match = re.fullmatch(r"(\d{1,12})(?:[xX](\d{1,9}))?", text)
     if not match:

@@ -17,7 +17,7 @@ def histogram(values: Array) -> dict[str, int]:
 
 
 def split_summary(shards: Iterable[GraphSet], target: Target) -> Json:
-    """Sizes, and how often each class occurs, or each value's mean, deviation and maximum."""
+    """Summarise the sizes and the labels: how often each class occurs, or each value's mean, deviation and maximum."""
     sizes: list[Array] = []
     tallies: list[Counter[int]] = [Counter() for _ in target.arrays]
     for shard in shards:
@@ -31,13 +31,13 @@ def split_summary(shards: Iterable[GraphSet], target: Target) -> Json:
 
 
 def _moments(tally: Counter[int]) -> Json:
-    """The deviation is that of the population. Integer sums keep it the same on every machine."""
+    """Return the mean, the population's deviation and the maximum. Integer sums make them the same on every machine."""
     rows, total, squares = (sum(count * value**power for value, count in tally.items()) for power in range(3))
     return {"mean": total / rows, "std": math.sqrt(rows * squares - total**2) / rows, "max": max(tally)}
 
 
 def graph_arrays(shards: Iterable[GraphSet]) -> GraphSet:
-    """Without their edges, even very many graphs fit in memory. Views would keep each shard there."""
+    """Return copies of the graph arrays alone, which fit in memory even for very many graphs."""
     nothing, parts = np.zeros((0, 2)), []
     for shard in shards:
         copies = {name: values.copy() for name, values in shard.graph_data.items()}
@@ -46,7 +46,7 @@ def graph_arrays(shards: Iterable[GraphSet]) -> GraphSet:
 
 
 def pair_summary(shards: Iterable[GraphSet], target: Target) -> tuple[Json, dict[str, Array]]:
-    """Also the graph arrays, with a row for each pair."""
+    """Return the summary of some pairs, and their graph arrays with a row for each pair."""
     whole = graph_arrays(shards)
     columns = {name: values[::2] for name, values in whole.graph_data.items()}
     counts = {"pairs": len(whole) // 2, "pairs_by_level": histogram(columns["level"])}

@@ -12,7 +12,7 @@ Neighbours = list[set[int]]
 _MAX_DEGREE = 4
 
 Size = Callable[[Sequence[int]], int]
-"""From a base's degrees to the number of nodes in the graphs built on it."""
+"""A function from the degrees of a base to the number of nodes in the graphs that are built on that base."""
 
 
 def complete_graph(size: int) -> Neighbours:
@@ -20,7 +20,7 @@ def complete_graph(size: int) -> Neighbours:
 
 
 def base_of_treewidth(rng: Stream, treewidth: int, sizes: Sizes, size_of: Size) -> Graph | None:
-    """Grow from a complete graph, which stays a minor and so bounds the treewidth from below."""
+    """Grow a base from a complete graph, which stays a minor and so bounds the treewidth from below."""
 
     def size(neighbours: Neighbours) -> int:
         return size_of(list(map(len, neighbours)))

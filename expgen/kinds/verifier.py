@@ -13,11 +13,11 @@ from expgen.store.manifest import Json, public_name
 P = TypeVar("P", bound=Plan)
 
 Faults = Iterator[tuple[str, str]]
-"""(claim, what was found instead)"""
+"""Each fault is a claim that does not hold, and what was found instead."""
 
 
 class Item(NamedTuple):
-    """A stored graph, or pair."""
+    """A stored graph, or a stored pair."""
 
     split: str
     position: int  # among the items of its split
@@ -38,7 +38,7 @@ class Verifier(Generic[P]):
         raise NotImplementedError
 
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
-        """Called before the shard's items, of which the first has that position."""
+        """Prepare for a shard's items. `first` is the position of the shard's first item within its split."""
         if split not in (name for name, _, _ in self.plan.split_table()):
             raise ExpgenError(f"the options call for no split {split}")
 
@@ -46,13 +46,13 @@ class Verifier(Generic[P]):
         raise NotImplementedError
 
     def repeats(self, item: Item, keys: Iterable[Hashable] | None = None, relation: str = "isomorphic") -> Faults:
-        """Graphs are known by their keys, which are canonical forms by default."""
+        """Yield a fault for each graph whose key an earlier item has. The keys are canonical forms by default."""
         for key in dict.fromkeys(map(canonical_key, item.graphs) if keys is None else keys):
             if (owner := self._owners.setdefault(key, item.name)) != item.name:
                 yield "no repeats", f"a graph is {relation} to one of {owner}"
 
     def manifest_faults(self) -> Faults:
-        """Compare the manifest with what its own options call for. Called last."""
+        """Compare the manifest with what its own options call for. This method is called after the last item."""
         manifest, header = self.manifest, self.plan.header()
         # Only the excluded datasets, and the user's function, could confirm these two.
         header["options"] |= {

@@ -48,7 +48,7 @@ class Instance:
         self.module: nn.Module = function if isinstance(function, nn.Module) else nn.Module()
 
     def fresh(self, items: list[Any]) -> "Instance":
-        """Another instance with new weights, which shares what is known of this one."""
+        """Return another instance with new weights, which shares what is known about this instance."""
         other = copy.copy(self)
         other._build()
         other.materialise(items)
@@ -61,20 +61,23 @@ class Instance:
 
     @property
     def dtype(self) -> torch.dtype:
-        """The type to train in. Adam's small steps vanish in 16 bits, and rounding then looks like structure."""
+        """The type to train in, which has at least 32 bits. Adam's small steps would vanish in 16 bits."""
         own = torch.get_default_dtype() if self._weight is None else self._weight.dtype
         return torch.promote_types(own, torch.float32)
 
     @contextmanager
     def evaluating(self, dtype: torch.dtype | None = None, device: str | None = None) -> Iterator[None]:
-        """Eval mode without gradients, in the given type. Whatever is done to the module within this is undone."""
+        """Put the module in eval mode and in the given type, without gradients.
+
+        Any change to the module is undone afterwards.
+        """
         dtype = dtype or self.dtype
         with borrowed(self.module, dtype, device), torch.no_grad(), working_in(dtype):
             set_mode(self.module, False)
             yield
 
     def batch(self, items: list[Any]) -> Any:
-        """As PyG's `DataLoader` makes it, or else the model's own collate function."""
+        """Make a batch as PyG's `DataLoader` does, or with the model's own collate function."""
         if collate := self.model.collate:
             items = [with_blank_labels(copy.deepcopy(item)) for item in items]  # it may change them
             for item in items:
@@ -84,7 +87,7 @@ class Instance:
         return called("batching the graphs", Batch.from_data_list, items, listed(self.model.follow_batch), self._hidden)
 
     def bound(self, batch: Any) -> partial[Any]:
-        """The call that the model gets."""
+        """Return the model's call, with its arguments taken from the batch."""
         if self.model.call:
             return partial(self.model.call, self.function, batch)
         if not self._parameters:
@@ -124,7 +127,10 @@ class Instance:
     def __call__(
         self, items: list[Any], sizes: Sequence[int] = (), change: Callable[[Tensor], Tensor] | None = None
     ) -> Tensor:
-        """A row for each graph, or for each node. `sizes` are the graphs' nodes before any transform added more."""
+        """Return a row for each graph, or for each node.
+
+        `sizes` counts the graphs' nodes before any transform added more.
+        """
         output, *self.further = as_logits(partial(self.tensors, items, change), self.endings)
         if not output.isfinite().all():
             raise NotFiniteError("the model gave NaN or infinity")
@@ -141,7 +147,7 @@ class Instance:
         return torch.stack([part.sum(0) for part in output.reshape(rows, -1).split(list(sizes))])
 
     def materialise(self, items: list[Any]) -> None:
-        """Lazy layers take their shapes from a first call."""
+        """Call the model once if it has lazy layers, which take their shapes from the first call."""
         if any(map(nn.parameter.is_lazy, self.module.parameters())):
             modes = {module: module.training for module in self.module.modules()}
             try:
@@ -154,14 +160,17 @@ class Instance:
 
 
 def with_blank_labels(item: Any) -> Any:
-    """For a model that must not read the labels, and may read their shape. The item is changed."""
+    """Set an item's labels to zero in place, for a model that may read their shape but must not read their values."""
     if isinstance(item, Data):
         item.update({name: torch.zeros_like(torch.as_tensor(item[name])) for name in LABELS if name in item})
     return item
 
 
 def _separate_parameters(model: Any) -> dict[str, bool]:
-    """Each parameter, and whether it is required. Empty if the model takes the batch whole."""
+    """Return whether each parameter of the model's call is required.
+
+    The result is empty if it takes the batch whole.
+    """
     forward, named = model.forward if isinstance(model, nn.Module) else model, {}
     if hasattr(forward, "schema"):  # TorchScript
         named = {

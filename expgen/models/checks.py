@@ -16,7 +16,7 @@ _STANDARD_ERRORS = 7
 
 
 def require_registered_layers(instance: Instance, items: list[Any]) -> None:
-    """Every parameter that an output depends on must be among the module's, or no optimiser would see it."""
+    """Refuse a model that uses a parameter which its module does not list, since no optimiser would see it."""
     with instance.evaluating(), torch.enable_grad():
         pending = [output.grad_fn for output in instance.tensors(items)]
     known, seen = set(instance.module.parameters()), set()
@@ -33,7 +33,10 @@ def require_registered_layers(instance: Instance, items: list[Any]) -> None:
 
 
 def endings(instance: Instance, items: list[Any]) -> list[Ending]:
-    """A logit leaves any range under some weights, and a probability never does."""
+    """Find which of the model's outputs are probabilities.
+
+    Under large random weights, only a probability keeps its range.
+    """
     draws, seen = list[list[Tensor]](), list[Tensor]()
     for scale in _WEIGHT_SCALES:
         with instance.evaluating(), private_randomness(len(draws)):

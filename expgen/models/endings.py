@@ -19,7 +19,7 @@ _INVERSES: dict[Ending, Callable[[Tensor], Tensor]] = {
 
 
 def ending_of(outputs: Tensor) -> Ending:
-    """What the range of a model's outputs shows, given the outputs under many large, random weights."""
+    """Return the ending that a model's outputs show by their range, under many large, random weights."""
     rows = outputs.reshape(len(outputs), -1)
     rows = rows[rows.isfinite().all(1)].double()
     if not rows.any() or (rows.min() < 0 and (rows.max() > 0 or rows.size(1) > 1)):

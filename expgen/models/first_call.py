@@ -24,7 +24,7 @@ from expgen.options import spelled
 from expgen.pyg.transforms import ConstantFeatures
 
 EMBEDDING_WIDTH = 16
-"""`out_channels` where outputs are only compared. BREC's protocol fixes it."""
+"""The `out_channels` of a model whose outputs are only compared. BREC's protocol fixes this number."""
 
 _WIDTHS_TRIED = 6
 _INTEGER_WIDTHS = (1, 2, 3, 9)  # as the molecule datasets have them
@@ -55,7 +55,8 @@ def takes(model: Model, argument: str) -> bool:
 def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: bool = False) -> Instance:
     """Build the model with the arguments that its builder names, and call it once.
 
-    A builder's own defaults get a second chance, since its `in_channels` may count features that are not in `x`.
+    If that call fails, the builder's own defaults are tried too, since its `in_channels` may count features that are
+    not in `x`.
     """
     with private_randomness(0), naming_size_limit(sample):
         items = sample.graphs()
@@ -113,7 +114,7 @@ def require_device(device: str) -> str:
 
 @contextmanager
 def naming_size_limit(sample: Sample) -> Iterator[None]:
-    """For running transforms, which can have a fixed size too."""
+    """Add advice on the size limit to an error from a transform, since transforms can have a fixed size too."""
     try:
         yield
     except ExpgenError as error:
@@ -168,7 +169,10 @@ def _size_advice(attempt: Callable[[int], Any], largest: int) -> str | None:
 
 
 def _candidates(instance: Instance, item: Any) -> Iterator[ConstantFeatures]:
-    """The plainest first. The widths are those that the model's first layers take."""
+    """Yield constant features that the model might need, the plainest first.
+
+    Their widths are those of its first layers.
+    """
     if not isinstance(x := getattr(item, "x", None), Tensor) or x.dim() != 2:
         return
     inputs = (getattr(layer, name, 0) for layer in instance.module.modules() for name in ("in_features", "in_channels"))

@@ -53,7 +53,7 @@ def _in_new_process(worker: str, request: Request, setting: Any, arguments: Any,
 
 
 class Runner:
-    """A model runs in the caller's process if it is a Python function and one job runs at a time."""
+    """Runs jobs. A model runs in the caller's process only if it is a Python function and one job runs at a time."""
 
     def __init__(
         self, jobs: int = 1, executor: Executor | None = None, resume: Any = None, progress: Progress | None = None
@@ -74,7 +74,10 @@ class Runner:
         return result
 
     def run(self, experiments: Sequence[Experiment]) -> list[Any]:
-        """Each experiment's result, or the error of its first job that failed. Every model is tried first."""
+        """Return each experiment's result, or the error of its first failed job.
+
+        Every model is called once beforehand.
+        """
         facts = {"the models or datasets": [one.name for one in experiments], "OMP_NUM_THREADS": job_threads()}
         for one in experiments if self._journal else ():
             facts |= facts_of(one.request) | one.facts
@@ -103,7 +106,7 @@ class Runner:
         return found
 
     def _results(self, jobs: list[Job], report: Report) -> Generator[tuple[Job, Any], None, None]:
-        """Each job with its result or its error, as it ends."""
+        """Yield each job with its result or its error, as soon as the job ends."""
         clock = _Clock(len(jobs), report)
         if self._jobs == 1:
             yield from (self._guarded(job, number, clock) for number, job in enumerate(jobs, 1))

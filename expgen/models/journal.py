@@ -1,4 +1,7 @@
-"""Keeping a run's finished jobs, so that the user can resume it. No program can know every file that a model reads."""
+"""Keeping a run's finished jobs, so that the user can resume the run.
+
+Jobs are reused only on request, because no program can know every file that a model reads.
+"""
 
 import hashlib
 import inspect
@@ -40,13 +43,16 @@ class Journal:
 
     @classmethod
     def of(cls, resume: Any) -> "Journal | None":
-        """From the `resume=` of a Python function."""
+        """Make the journal that the `resume=` of a Python function asks for."""
         if isinstance(resume, bool):
             raise OptionError("resume= takes the folder in which the finished jobs are kept")
         return resume if resume is None or isinstance(resume, cls) else cls(Path(resume).expanduser(), resume=True)
 
     def open(self, facts: dict[str, Any]) -> "KeptJobs":
-        """`facts` are all that the results are known to depend on, each under a name that a message can use."""
+        """Open the folder of one run.
+
+        `facts` holds all that the results are known to depend on, under names for messages.
+        """
         facts = json.loads(json.dumps(facts | {f"the version of {name}": v for name, v in versions().items()}))
         kept = KeptJobs(self.folder / _digest(facts)[:16], facts)
         if self.resume and not kept.folder.exists():
@@ -73,7 +79,7 @@ class KeptJobs:
     writable: bool = True
 
     def begin(self, resume: bool) -> dict[str, Any]:
-        """Returns the results to reuse, by the name of the job."""
+        """Start or resume the run, and return the results to reuse by the names of their jobs."""
         for path in () if resume else (*self.folder.glob(_JOB_FILES), *self.folder.glob(_FINISHED_FILE)):
             path.unlink(missing_ok=True)
         self._save(_RUN_FILE, self.facts)
@@ -101,7 +107,7 @@ def facts_of(request: Request) -> dict[str, Any]:
 
 
 def data_facts(source: Any, role: str) -> dict[str, Any]:
-    """`source` is a `Dataset`, or one of our PyG datasets, which may be a subset and have transforms."""
+    """Return what identifies a `Dataset`, or one of our PyG datasets with its subset and its transforms."""
     data = getattr(source, "_data", source)
     facts = {f"the graphs of {role} ({data.name})": data.digest, f"the splits of {data.name}": data.splits_digest}
     if source is not data:

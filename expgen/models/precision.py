@@ -29,7 +29,10 @@ def _widened(value: Any) -> Any:
 
 @contextmanager
 def working_in(dtype: torch.dtype) -> Iterator[None]:
-    """In float64, also the tensors that a model or transform makes for itself."""
+    """Make `dtype` the default type.
+
+    In float64, the tensors that a model or a transform makes for itself are widened too.
+    """
     previous = torch.get_default_dtype()
     torch.set_default_dtype(dtype)
     try:

@@ -21,7 +21,7 @@ _PRELOADED = ["expgen.training.job", "expgen.placing.steps"]
 
 
 class Parcel(NamedTuple):
-    """A job, and what another process must know to run it alike."""
+    """A job, with what another process must know to run the job in the same way."""
 
     job: bytes  # a pickled function of a `Report`
     folder: str
@@ -35,7 +35,10 @@ class Parcel(NamedTuple):
 
 
 def job_threads() -> int:
-    """Sums depend on the number of threads, so that number must not depend on how many jobs run at once."""
+    """Return the threads for each job.
+
+    Sums depend on that number, so it must not depend on how many jobs run at once.
+    """
     return int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0] or 1)
 
 

@@ -1,4 +1,4 @@
-"""How a model is trained. The defaults depend on the task alone, so every model gets the same ones."""
+"""How a model is trained. The defaults depend on the task alone, so every model gets the same defaults."""
 
 import math
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Recipe:
 
     @classmethod
     def of(cls, defaults: dict[str, Any], chosen: dict[str, Any]) -> "Recipe":
-        """A user who chooses the rate or the epochs gets that one attempt."""
+        """Combine the defaults with the user's options. Choosing the rate or the epochs gives a single attempt."""
         one_attempt: dict[str, Any] = {"later_attempts": ()} if chosen.keys() & {"epochs", "learning_rate"} else {}
         return cls(**defaults | one_attempt | chosen)
 
@@ -49,7 +49,10 @@ class Recipe:
 
 
 def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, Any]:
-    """On a motif task, a model that gives nothing for its nodes needs the ranking loss to get started."""
+    """Return a task's training defaults.
+
+    On a motif task, a model without node rows needs the ranking loss to get started.
+    """
     if target.motif:
         return {
             "epochs": 8,

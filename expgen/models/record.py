@@ -59,7 +59,7 @@ class Model:
         return applied(item, self.pre_transform, self.transform)
 
     def fitting(self, sizes: Array, noun: str) -> tuple[Array, list[str]]:
-        """Given the nodes of some graphs or pairs: which of them the model takes, and a warning if it omits any."""
+        """Return which graphs or pairs of these sizes the model takes, with a warning if it leaves any out."""
         fits = sizes <= (self.max_nodes or np.inf)
         if not fits.any():
             raise OptionError(f"no {noun} has {self.max_nodes} nodes or fewer: the smallest has {sizes.min()}")
@@ -68,7 +68,10 @@ class Model:
 
 
 def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, may_be_built: bool = False) -> Model:
-    """Runs the user's files and reads the builder's attributes. `may_be_built` lets a model stand for its builder."""
+    """Run the user's files, and read the builder's attributes.
+
+    With `may_be_built`, a model may stand for its builder.
+    """
     source = request.source.load() if isinstance(request.source, Reference) else request.source
     options = {name: _loaded(value) for name, value in request.options.items()}
     if request.is_built_in:
@@ -88,13 +91,16 @@ def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, ma
 
 
 def _loaded(value: Any) -> Any:
-    """A class stands for an instance of it."""
+    """Load the value of an option. A class stands for an instance of that class."""
     found = value.load() if isinstance(value, Reference) else value
     return called(f"making {found.__name__}", found) if isinstance(found, type) else found
 
 
 def _attributes(builder: Any) -> dict[str, Any]:
-    """A partial has those of its function too. The methods and properties of a class are about its instances."""
+    """Return the options that a builder carries as attributes.
+
+    A partial carries those of its function too. The methods and properties of a class are no such options.
+    """
     found = _attributes(builder.func) if isinstance(builder, partial) else {}
     for name in _ATTRIBUTES:
         value = getattr(builder, name, None)
@@ -105,7 +111,10 @@ def _attributes(builder: Any) -> dict[str, Any]:
 
 
 def _is_builder(function: Any) -> bool:
-    """A model needs a batch, and a builder needs at most what `builder_arguments` offers."""
+    """Return whether this is a builder.
+
+    A model needs a batch, but a builder needs only the arguments that expgen offers.
+    """
     if isinstance(function, nn.Module | type):
         return isinstance(function, type)
     parameters = inspect.signature(function).parameters.values()

@@ -27,7 +27,10 @@ class Request:
 
     @classmethod
     def of(cls, source: Any, options: Mapping[str, Any], allowed: Collection[str], name: str = "") -> "Request":
-        """`source` is a built-in network's name, FILE.py:FUNCTION, or a function. An option of None is not given."""
+        """Check a model's options.
+
+        `source` is a built-in name, FILE.py:FUNCTION or a function. None means "not given".
+        """
         if unknown := options.keys() - set(allowed):
             raise TypeError(f"there is no option {min(unknown)}: the options for a model are {', '.join(allowed)}")
         given = {key: value for key, value in options.items() if value is not None and value != ()}
@@ -58,7 +61,10 @@ class Request:
 
 
 def requests(models: Any, options: Mapping[str, Any]) -> list[Request]:
-    """For the models of one table, as a list or by name. Code goes to the user's models, and sizes to the built-in."""
+    """Return a request for each model of a table, given as a list or as a dict of names.
+
+    Options that name code go to the user's models, and sizes go to the built-in networks.
+    """
     sources = list(models.values() if isinstance(models, Mapping) else dict.fromkeys(listed(models)))
     names = list(models) if isinstance(models, Mapping) else [""] * len(sources)
     built_in = [isinstance(source, str) and source in NETWORKS for source in sources]

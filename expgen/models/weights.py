@@ -1,6 +1,6 @@
 """Working on a user's model itself, and putting it back as it was.
 
-A copy would not do: one that is made by `deepcopy` still calls the original's layers through any closure, and many
+Working on a copy would not do. A copy from `deepcopy` still calls the original's layers through any closure, and many
 models cannot be copied at all.
 """
 
@@ -18,7 +18,10 @@ def tensors_of(model: nn.Module) -> list[Tensor]:
 
 
 def checkpoint(model: nn.Module) -> Callable[[], None]:
-    """Returns a function that restores the model's tensors and attributes. Until then it works on copies."""
+    """Return a function that restores the model's tensors and attributes.
+
+    Until it is called, the model holds copies.
+    """
     tensors = [(tensor, tensor.data, tensor.grad if tensor.is_leaf else None) for tensor in tensors_of(model)]
     attributes = [vars(module) for module in model.modules()]
     tables = [value for own in attributes for value in own.values() if isinstance(value, dict)]  # caches, and buffers
@@ -40,7 +43,7 @@ def checkpoint(model: nn.Module) -> Callable[[], None]:
 
 @contextmanager
 def borrowed(model: nn.Module, dtype: torch.dtype | None = None, device: str | None = None) -> Iterator[None]:
-    """Whatever is done to the model within this is undone."""
+    """Lend out the model in the given type and on the given device, and undo every change to it afterwards."""
     restore = checkpoint(model)
     try:
         for tensor in tensors_of(model):

@@ -48,7 +48,10 @@ def on_brec(
     first: int | None = None,
     name: str = "",
 ) -> Experiment:
-    """The result has a `BrecResult` for each seed. With `first`, only so many pairs of each file are run."""
+    """Return an experiment that gives a `BrecResult` for each seed.
+
+    `first` limits the pairs that are run in each file.
+    """
     wanted = {one_of("a part", str(part).lower(), PARTS | _PART_OF) for part in listed(parts)} or set(PARTS)
     data, seeds = read_published("brec"), [whole_number("seed", seed, 0) for seed in seeds]
     chosen = {file: rows for file, rows in data.splits.items() if wanted & {file, _PART_OF[file]}}

@@ -32,14 +32,17 @@ _RIDGE = 1e-7
 
 
 def t_squared(differences: Tensor, ridge: float = 0.0) -> float:
-    """For a row for each copy. As in the published code, there is no factor for the number of copies."""
+    """Return T² from a row of differences for each copy. As in the published code, it has no factor for the copies."""
     mean, width = differences.mean(0), differences.size(1)
     covariance = torch.cov(differences.T).reshape(width, width) + ridge * torch.eye(width).to(mean)
     return float(mean @ torch.linalg.pinv(covariance) @ mean)
 
 
 class BrecJob:
-    """The constructor runs the model once, to fail early. `numbers` are the pairs of the whole run."""
+    """Runs BREC's protocol on some pairs, of the `numbers` in the whole run.
+
+    The constructor runs the model, to fail early.
+    """
 
     def __init__(self, request: Request, data: Dataset, numbers: list[int]) -> None:
         sizes, graphs = data.graphs.num_nodes.reshape(-1, 2)[numbers].max(1), GraphDataset._of(data, None)
@@ -73,7 +76,7 @@ class BrecJob:
         return {"seed": seed, "pairs": pairs, "settings": settings, "notes": list(self._instance.notes)}
 
     def _pair(self, seed: int, number: int) -> PairResult:
-        """The result depends on the seed and the pair's number, and on no other pair."""
+        """Run one pair. The result depends on the seed and the pair's number, and on no other pair."""
         origins = self._origins[2 * number], self._origins[2 * number + 1]
         with private_randomness(Stream.at(seed, "brec", number).word()):
             items = [origin.relabelled_copy() for _ in range(_COPIES) for origin in origins]
@@ -94,7 +97,7 @@ class BrecJob:
         return PairResult(number, plain, control, with_ridge, control_with_ridge, above_rounding, epochs)
 
     def _train(self, model: Instance, items: list[Any], size: int) -> int:
-        """Returns the number of epochs that it took."""
+        """Train the model on one pair, and return the number of epochs that it took."""
         optimiser = torch.optim.Adam(
             model.module.parameters(), self._recipe.learning_rate, weight_decay=_WEIGHT_DECAY, foreach=True
         )

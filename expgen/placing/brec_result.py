@@ -40,13 +40,13 @@ class PairResult(NamedTuple):
 
     @property
     def missed_as_exact(self) -> bool:
-        """Outputs that never vary have a covariance of 0, and so T² = 0 however far apart they are."""
+        """Whether the rule misses this pair because its outputs never vary, which always gives T² = 0."""
         return not self.told_apart and self.above_rounding and self.with_ridge > THRESHOLD > self.control_with_ridge
 
 
 @cache
 def separates(test: WLTest, graphs: tuple[Graph, Graph]) -> bool:
-    """The order of the tests spares most runs."""
+    """Return whether the test separates the pair. The order of the tests spares most runs."""
     if test != LADDER[-1] and refines(LADDER[-1], test) and not separates(LADDER[-1], graphs):
         return False
     weaker = (other for other in _TESTS if other.name in test.refines and test != LADDER[-1])
@@ -55,7 +55,7 @@ def separates(test: WLTest, graphs: tuple[Graph, Graph]) -> bool:
 
 @dataclass(frozen=True)
 class BrecResult:
-    """`pairs` has each pair's number, T² and control. The counts follow the published rule."""
+    """A model's result on BREC, counted by the published rule. `pairs` has each pair's number, T² and control."""
 
     pairs: tuple[PairResult, ...]
     seed: int
@@ -71,7 +71,7 @@ class BrecResult:
 
     @property
     def parts(self) -> dict[str, tuple[int, int]]:
-        """(pairs told apart, pairs) for each part that was run."""
+        """The pairs told apart and the pairs tried, for each part that was run."""
         found = self._by_part([pair.told_apart for pair in self.pairs])
         return {part: (count, self._parts.count(part)) for part, count in found.items()}
 
@@ -81,12 +81,12 @@ class BrecResult:
 
     @property
     def unreliable(self) -> int:
-        """The pairs on which the model also told apart copies of one graph."""
+        """The number of pairs on which the model also told apart copies of one graph."""
         return sum(pair.unreliable for pair in self.pairs)
 
     @property
     def missed_as_exact(self) -> int:
-        """The pairs that the published rule misses only because the model's outputs do not vary between copies."""
+        """The number of pairs that the published rule misses because the outputs do not vary between copies."""
         return sum(pair.missed_as_exact for pair in self.pairs)
 
     def _ceiling(self, test: WLTest) -> dict[str, int]:
@@ -99,7 +99,7 @@ class BrecResult:
 
     @property
     def explained_by(self) -> list[str]:
-        """The weakest of those tests that separate every pair that the model told apart."""
+        """The weakest tests in `ceilings` that separate every pair that the model told apart."""
         told = [graphs for graphs, pair in zip(self._graphs, self.pairs, strict=True) if pair.told_apart]
         enough = [test for test in _TESTS if all(separates(test, graphs) for graphs in told)]
         return [test.name for test in sorted(weakest(enough), key=lambda test: sum(self._ceiling(test).values()))]

@@ -26,7 +26,7 @@ def hooked(modules: list[nn.Module], hook: Callable[..., Any]) -> Iterator[None]
 
 
 def vary_constant_parameters(model: nn.Module) -> None:
-    """A gate or layer that starts at zero hides all that lies behind it."""
+    """Add noise to constant parameters, since a gate or a layer that starts at zero hides all that lies behind it."""
     for parameter in model.parameters():
         if parameter.requires_grad and not nn.parameter.is_lazy(parameter) and len(parameter.unique()) == 1:
             parameter.add_(0.2 * torch.randn_like(parameter))
@@ -63,8 +63,9 @@ def calibrating(model: nn.Module) -> Iterator[None]:
 def with_rounding_noise(model: nn.Module, size: float) -> Iterator[None]:
     """Disturb each layer's output by more than rounding does.
 
-    Rounding can differ between two graphs and yet be the same for all copies of one. This noise is magnified
-    just as that is, and does differ between copies, so it sets the bar that a real difference must clear.
+    Rounding error can differ between two graphs, and yet be the same for all copies of one graph. The added noise is
+    magnified just as rounding error is, but it differs between copies. So it sets the bar that a real difference must
+    clear.
     """
 
     def disturb(layer: Any, arguments: Any, keywords: Any, output: Any) -> Any:

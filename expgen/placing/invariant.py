@@ -11,7 +11,7 @@ from expgen.wl.invariant import Invariant
 
 
 def place_invariant(function: Any, steps: Sequence[str] | None = None) -> Placement:
-    """Each pair costs just two values, so all the pairs of each step are tried."""
+    """Place a function among the tests. A pair costs just two calls, so all the pairs of each step are tried."""
     pairs = [built_in_pair(step, number) for step in chosen_steps(steps) for number in range(PAIRS_A_STEP)]
     invariant, verdicts = Invariant.of(function), {}
     with progress_bars() as report:

@@ -29,12 +29,12 @@ def place(
     """Find the steps between 1-WL and 3-FWL, and the local tests, on which a model tells pairs apart.
 
     docs/calling.md describes `make_model` and its options. Graphs have `x` (ones, [N, 1]) and `edge_index`, and pass
-    through the transforms. `steps` names the tests whose pairs are tried; by default all are tried.
+    through the transforms. `steps` names the tests whose pairs are tried, and by default all are tried.
 
     The model runs on the CPU in eval mode, in float64 if it can, with several sets of weights. A pair counts only if
-    all relabelled copies of one graph lie far from all those of the other, so random features, ids and rounding count
+    all relabelled copies of one graph lie far from all copies of the other, so random features, ids and rounding count
     as noise. The chance of any false find is below `alpha`. `layers` is the model's depth, which helps to explain a
-    miss; for PyG's message-passing layers it is counted.
+    miss. expgen counts PyG's message-passing layers itself.
     """
     request = Request.of(
         make_model, {"transform": transform, "collate": collate, "call": call} | options, CALLING_OPTIONS

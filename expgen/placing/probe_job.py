@@ -107,11 +107,14 @@ def _checked(origins: list[Origin], indices: list[int], partners: bool, trusted:
 
 
 def outputs_of(model: Instance, graphs: list[Any], sizes: list[int]) -> tuple[Array, float]:
-    """A row for each graph in eval mode, and their relative rounding error."""
+    """Return the model's row for each graph in eval mode, and the relative rounding error of those rows."""
     precisions = []
 
     def noted(values: Tensor) -> Tensor:
-        """Rounding in float32 features stays in them, whatever precision the model then works in."""
+        """Note the precision of some features.
+
+        Rounding to float32 stays in them, whatever type the model then works in.
+        """
         precisions.append(precision_of(values))
         return values
 

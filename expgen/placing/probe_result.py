@@ -1,4 +1,4 @@
-"""What `probe` found, grouped by the tests that separate each pair. Those are run only when they are asked for."""
+"""What `probe` found, grouped by the tests that separate each pair. The tests are run only when a result needs them."""
 
 import math
 from collections import Counter
@@ -34,7 +34,7 @@ class ComparedPair:
         return self._cheap_profile or separating_tests(*self.graphs, max(3, self.stated))
 
     def profile(self, full: bool) -> list[str]:
-        """The tests that separate it, up to its level. Without `full`, none above 2-FWL is run."""
+        """Return the tests that separate the pair, up to its level. Without `full`, no test above 2-FWL is run."""
         return self._full_profile if full else self._cheap_profile
 
 
@@ -44,10 +44,12 @@ def _level(profile: list[str]) -> int | None:
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """`pairs` and `separated` count by the pair's level. The key None stands for pairs that no level up to 3 separates.
+    """The result of `probe`.
 
-    `profiles` gives (told apart, pairs) by the weakest tests that separate a pair, such as "rwse + swl". These three
-    and `not_bounded_by` run 3-FWL on the pairs that 2-FWL does not separate, which can take minutes. Printing does not.
+    `pairs` and `separated` count the pairs by their level, where the key None stands for pairs that no level up to 3
+    separates. `profiles` gives the pairs told apart and the pairs tried, by the weakest tests that separate them, such
+    as "rwse + swl". These three attributes and `not_bounded_by` run 3-FWL on the pairs that 2-FWL does not separate,
+    which can take minutes. Printing the result does not.
     """
 
     told_apart: Array  # for each pair
@@ -91,7 +93,7 @@ class ProbeResult:
         return [test.name for test in up_to_level(3) if any(fails(test, profile) for profile in profiles)]
 
     def to_dict(self, profiles: bool = False) -> Json:
-        """With `profiles`, 3-FWL is run too."""
+        """Return the result as JSON data. With `profiles`, 3-FWL is run too."""
         counts = self._counts(profile_name, profiles).items()
         return {
             "told_apart": self.compared[self.told_apart].tolist(),
@@ -104,7 +106,7 @@ class ProbeResult:
         }
 
     def report(self, profiles: bool = False) -> str:
-        """With `profiles`, 3-FWL is run too."""
+        """Return the result as text. With `profiles`, 3-FWL is run too."""
         lines = [
             (f"isomorphic, or beyond {2 + profiles}-fwl" if name == "none" else f"first separated by {name}")
             + f": {found} of {total} pairs told apart"

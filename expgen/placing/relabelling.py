@@ -46,7 +46,10 @@ def sample_of(origins: Sequence[Origin], axes: Axes | None = None) -> Sample:
 
 
 def origin_of(dataset: Any, index: int) -> Origin:
-    """A subclass that changes how items are fetched is looked at from outside, like anyone's dataset."""
+    """Find an item's graph before the transforms.
+
+    A subclass that fetches items in its own way gives only finished items.
+    """
     if _fetches_like(dataset, Subset):
         return origin_of(dataset.dataset, int(dataset.indices[index]))
     if _fetches_like(dataset, ConcatDataset):
@@ -65,10 +68,11 @@ def _fetches_like(dataset: Any, kind: type) -> bool:
 
 
 def require_no_fixed_features(one: Any, other: Any, name: str) -> None:
-    """Features that were attached before relabelling move with the nodes, so any noise in them looks like structure.
+    """Refuse features that were attached before relabelling.
 
-    `x` is taken for node types only if it cannot be what tells the pair apart: 1-WL finds the pair equivalent
-    even with it, or it holds whole numbers and 1-WL separates the pair even without it.
+    Such features move with the nodes, so any noise in them looks like structure. `x` is taken for node types only if it
+    cannot be what tells the pair apart. That holds if 1-WL finds the pair equivalent even with `x`, or if `x` has whole
+    numbers and 1-WL separates the pair even without it.
     """
     suspects = [
         key
@@ -99,7 +103,10 @@ def _is_constant(one: Any, other: Any, key: str) -> bool:
 
 
 def axes_of(graphs: Sequence[Any]) -> Axes:
-    """An axis runs over the nodes if it is as long as they are many, in every graph."""
+    """Find what each axis of each array runs over.
+
+    An axis runs over the nodes if it has their number in every graph.
+    """
     if any(graph.edge_index is None or "adj" in graph or "adj_t" in graph for graph in graphs):
         raise ExpgenError("only graphs that hold their edges in edge_index can be relabelled: convert in transform=")
     names = {name for graph in graphs for name, value in graph if isinstance(value, torch.Tensor | np.ndarray | list)}

@@ -94,9 +94,10 @@ def _with_reversed_copy(graph: Graph) -> tuple[Graph, Graph]:
 def _outcomes(
     trial: Trial, pairs: list[BuiltInPair], limit: float, most: int, progress: Report
 ) -> dict[BuiltInPair, Outcome]:
-    """While a step shows nothing, the pairs after its first get one set of weights.
+    """Try the model on each pair. While a step shows nothing, the pairs after its first get only one set of weights.
 
-    On a step where only some are told apart, further pairs are tried, and each miss again with new weights.
+    On a step where only some pairs are told apart, further pairs are tried, and each miss is tried again with new
+    weights.
     """
     outcomes: dict[BuiltInPair, Outcome] = {}
     for number, pair in enumerate(pairs, 1):
@@ -115,7 +116,7 @@ def _outcomes(
 
 
 def _depth_notes(outcomes: dict[BuiltInPair, Outcome], result: Placement, depth: int | None) -> list[str]:
-    """Depth can explain a miss on a step that the model seems to reach, or on the next ones that 2-FWL covers."""
+    """Say where too few layers may explain a miss, on a step that the model seems to reach or just above it."""
     missed = [step for step, (found, pairs) in result.steps.items() if found < pairs]
     passed = [named_test(step) for step, (found, pairs) in result.steps.items() if 2 * found >= pairs]
     notes = []

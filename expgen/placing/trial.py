@@ -37,24 +37,28 @@ class Outcome(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """A relabelled graph after the model's transforms, and its nodes before them."""
+    """A relabelled graph after the model's transforms, and its number of nodes before the transforms."""
 
     item: Any
     nodes: int
 
 
 class Trial:
-    """Up to `comparisons` calls of `compare` give a false find with a chance below `alpha`.
+    """Compares graphs under one untrained model.
 
-    Under noise alone, every order of the deciding copies is equally likely, and just one counts as a find. A decision
-    on noise is either a false find or a failure, so all decisions up to the first failure can share half of alpha, and
-    need few copies. The other half is divided among all that may follow.
+    Over up to `comparisons` calls of `compare`, the chance of any false find is below `alpha`. Under noise alone, every
+    order of the deciding copies is equally likely, and just one order counts as a find. A decision on noise is either a
+    false find or a failure. So all decisions up to the first failure can share half of alpha, and need few copies. The
+    other half is divided among all the decisions that may follow.
     """
 
     def __init__(
         self, model: Model, largest: Graph, alpha: float, comparisons: int, node_types: Array | None = None
     ) -> None:
-        """`x` is each node's colour among `node_types`, one-hot, or else a column of ones."""
+        """Call the model once.
+
+        It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
+        """
         self._alpha, self._comparisons, self._transformed = alpha, comparisons, model.transformed
         self._node_types, sizes = node_types, [largest.num_nodes] * 2
         sample = Sample(
@@ -87,7 +91,7 @@ class Trial:
         return noisy, len(calls) or None
 
     def compare(self, one: Graph, other: Graph, attempts: int = ATTEMPTS) -> Outcome:
-        """A few copies choose the weights, an output and its sign. Fresh copies then decide."""
+        """Compare two graphs. A few copies choose the weights, an output and its sign, and then fresh copies decide."""
         noise, least_gap = _LIMITS[self.dtype]
         faint, first, more = False, self._items([one, other]), list[Copy]()
         for attempt in range(attempts):
@@ -138,7 +142,7 @@ class Trial:
         return model([copy.item for copy in items], [copy.nodes for copy in items], self._disturbed).double().numpy()
 
     def _disturbed(self, values: Tensor) -> Tensor:
-        """Features that were rounded to float32 get noise of that size."""
+        """Add noise of the size of their rounding error to features that were rounded to float32."""
         precision, values = precision_of(values), values.to(self.dtype)
         if precision <= 1e-10 or values.layout != torch.strided:
             return values
@@ -146,7 +150,7 @@ class Trial:
         return values * (1 + 4 * precision * (2 * torch.rand_like(values) - 1) * (values != values.round()))
 
     def _margins(self, model: Instance, items: list[Copy], sides: Array | None = None) -> Array:
-        """For each output, the signed gap between the two graphs' copies, over the wider range. 0 if they overlap."""
+        """Return each output's signed gap between the two graphs' copies over their wider range, or 0 for no gap."""
         outputs, sides = self._run(model, items), np.arange(len(items)) % 2 if sides is None else sides
         one, other = outputs[sides == 0], outputs[sides == 1]
         with np.errstate(invalid="ignore", over="ignore"):

@@ -27,9 +27,10 @@ _CONTROLS = 100
 
 
 class UnseparatedJob:
-    """The model runs in float64 if it can, since rounding alone can exceed the threshold.
+    """Finds the pairs that one set of untrained weights after another leaves unseparated.
 
-    All graphs face each other, unless the dataset has pairs of its own.
+    All graphs are compared with each other, unless the dataset has pairs of its own. The model runs in float64 if it
+    can, since rounding alone can exceed the threshold.
     """
 
     def __init__(self, request: Request, data: Dataset, runs: int) -> None:

@@ -19,9 +19,10 @@ _ALL_BUT_ONE, _NEARLY_ALL = 7 / 8, 3 / 4
 
 @dataclass(frozen=True)
 class Placement:
-    """`steps` maps each step of the ladder that was tried to (pairs told apart, pairs), and `local` each local test.
+    """The result of `place`.
 
-    `controls` is the same for pairs of relabelled copies.
+    `steps` gives the pairs told apart and the pairs tried, for each step of the ladder that was tried. `local` gives
+    the same for each local test, and `controls` for the pairs of relabelled copies.
     """
 
     steps: dict[str, tuple[int, int]]
@@ -46,26 +47,30 @@ class Placement:
 
     @property
     def not_bounded_by(self) -> list[str]:
-        """Among the tests of the ladder. `beyond` also takes the local ones."""
+        """The tests of the ladder that are shown not to bound the model. `beyond` also takes the local tests."""
         return [test.name for test in up_to_level(3) if self.beyond(test.name)]
 
     @property
     def explained_by(self) -> list[str]:
-        """The weakest tests, local ones too, that separate every pair that the model told apart."""
+        """The weakest tests, including local tests, that separate every pair that the model told apart."""
         return [test.name for test in weakest([test for test in _TESTS if not self.beyond(test.name)])]
 
     @property
     def fits(self) -> str | None:
-        """The one test that describes the result, if any does: the model told apart its pairs, and none beyond it."""
+        """The test that describes the result, or None.
+
+        The model told apart that test's pairs, and no pair beyond the test.
+        """
         fitting = [test for test in map(named_test, self.explained_by) if self._has_passed(test)]
         exact = next((test for test in fitting if len(set(self._share(test))) == 1), None)  # spares the slower tests
         best = exact or min(fitting, key=lambda test: self._share(test)[1], default=None)
         return None if best is None or not all(refines(best, step) for step in self._open_steps()) else best.name
 
     def _has_passed(self, test: WLTest) -> bool:
-        """All its own pairs but perhaps one of eight, and nearly all on each step below.
+        """Return whether the model told apart 7 in 8 of the test's pairs, and nearly all on each step below.
 
-        A model with few walk steps or layers misses the hardest pair, and one may count some patterns and not others.
+        Some misses are allowed, because a model with few walk steps or layers misses the hardest pair, and a model may
+        count some patterns but not others.
         """
         counts = self.local if test in LOCAL else self.steps
         below = [count for step, count in counts.items() if refines(test, named_test(step))]
@@ -75,12 +80,12 @@ class Placement:
         )
 
     def _share(self, test: WLTest) -> tuple[int, int]:
-        """Of the pairs tried that the test separates: how many the model told apart, and how many there are."""
+        """Count the tried pairs that the test separates. Return how many were told apart, and their total."""
         told = [told for step, number, told in self._told if separates(test, built_in_pair(step, number))]
         return sum(told), len(told)
 
     def _open_steps(self) -> list[WLTest]:
-        """Those that were not tried, and that no miss further down speaks against."""
+        """Return the steps that were not tried, and that no miss on a lower step rules out."""
         counts = self.steps | self.local
         missed = [named_test(step) for step, (found, _) in counts.items() if not found]
         untried = [named_test(step) for step in STEPS if step not in counts]

@@ -46,12 +46,12 @@ class Attribution:
 
     @property
     def licence_address(self) -> str | None:
-        """By default the licence's page at SPDX."""
+        """The address of the licence's text, which by default is its page at SPDX."""
         return self.licence_url or (self._spdx_name and f"https://spdx.org/licenses/{self._spdx_name}.html")
 
     @property
     def card_fields(self) -> dict[str, Any]:
-        """The Hub wants a name and a link for a licence that it does not list."""
+        """The card's fields for the licence. The Hub wants a name and a link for a licence that it does not list."""
         licence = (self.licence or "unknown").lower()
         own = {"license_name": self.licence_name or "custom", "license_link": self.licence_url}
         return {"license": licence} | (own if licence == "other" else {})

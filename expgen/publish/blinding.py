@@ -39,7 +39,7 @@ class Key(msgspec.Struct):
 
 
 def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, dict[str, Answer]]:
-    """The graphs in a secret order, with their nodes in a secret order and only a model's input, and their answers."""
+    """Return the graphs with only a model's inputs, and their answers. Graphs and nodes are put in a secret order."""
     hashes = [hashlib.sha256(f"{secret}/{row}".encode()).hexdigest() for row in range(len(graphs))]
     order = np.argsort([text[:16] for text in hashes])
     graphs = graphs.take(order).shuffled(np.array([int(hashes[row][16:32], 16) for row in order], np.uint64))

@@ -17,7 +17,7 @@ def entry_header(target: Target) -> str:
 def chosen_columns(
     header: list[str] | None, width: int, id_column: int, target: Target, named: Sequence[str]
 ) -> tuple[int | None, list[int]]:
-    """Where the node number is, and where the predicted values are, in the order of the classes or values."""
+    """Return the column of the node number, and the columns of the predictions, ordered by class or value."""
     found = f"the columns {', '.join(header)[:200]}" if header else f"{width} columns and no header"
     unclear = FormatError(
         f"it has {found}: name the predictions with --column, or use the header {entry_header(target)}"

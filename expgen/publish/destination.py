@@ -1,7 +1,8 @@
 """Putting a published folder and its key in place, so that a kill or a full disk at any moment loses nothing.
 
-The new folder is finished beside the old one, and then the two change places in one step. The key is written just
-before that. It is never replaced: a rerun takes its secret, and so writes a folder that the same key scores.
+The new folder is finished beside the old folder, and then the two change places in one step. The key is written just
+before that step. A key is never replaced: a rerun takes the key's secret, and so writes a folder that the same key
+scores.
 """
 
 import ctypes
@@ -66,7 +67,7 @@ def _would_lose(out: Path, names: list[str]) -> ExpgenError:
 
 
 def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
-    """The key that is there already, which must be one for these very graphs."""
+    """Return the key that is there already, if any. A key for other graphs is refused."""
     if not path.exists():
         return None
     with suppress(msgspec.DecodeError):
@@ -103,7 +104,7 @@ def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | 
 
 
 def _create_key(path: Path, key: Key) -> None:
-    """Under a lock, so that of two runs with one --key, the second finds the key of the first."""
+    """Write a new key under a lock, so that the second of two runs with one --key finds the key of the first."""
     lock = path.with_name(f".{path.name}.lock")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -122,7 +123,10 @@ def _clear(new: Path, old: Path, folder: Path) -> None:
 
 
 def _stage(new: Path, folder: Path, files: Mapping[str, bytes]) -> None:
-    """The author's own files, such as .git, come along. Old tables and pictures may show what is now blind."""
+    """Write the new folder, with the author's own files, such as .git.
+
+    Old tables may show what is now blind, so they go.
+    """
     if folder.exists():
         shutil.copytree(folder, new, symlinks=True, copy_function=_linked)
     for stale in _written(folder):
@@ -140,6 +144,6 @@ def _linked(source: str, destination: str) -> None:
 
 
 def _exchanged(one: Path, other: Path) -> bool:
-    """False where the system cannot exchange two folders in one step."""
+    """Exchange two folders in one step, or return False if the system cannot do that."""
     exchange = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
     return exchange is not None and not exchange(_CURRENT_FOLDER, bytes(one), _CURRENT_FOLDER, bytes(other), _EXCHANGE)

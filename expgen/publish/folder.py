@@ -59,7 +59,7 @@ def publish(
     force: bool = False,
     progress: Progress | None = None,
 ) -> Publication:
-    """Nothing is written until the dataset has passed `verify` and every file is ready."""
+    """Write the folder to upload. Nothing is written until the dataset has passed `verify` and every file is ready."""
     data = open_data(dataset, with_blind=True)
     if (store := data.store) is None:
         raise ExpgenError(f"{dataset} is not a dataset that expgen made, so it has no claims to publish")
@@ -128,7 +128,7 @@ def publish(
 
 
 def _verified_audit(dataset: PathLike, data: Dataset, progress: Progress | None) -> Json | None:
-    """With a second CPU, another process verifies while this one audits."""
+    """Verify and audit the dataset. With a second CPU, another process verifies while this process audits."""
     parallel = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL
     verified: Callable[[], Json] = partial(verify, dataset, progress)
     with ExitStack() as stack:
@@ -144,7 +144,7 @@ def _verified_audit(dataset: PathLike, data: Dataset, progress: Progress | None)
 
 
 def _with_cores_renumbered(graphs: GraphSet, shown: list[Array], hidden: list[str]) -> GraphSet:
-    """Gaps in the numbers would tell of the blind pairs, and `verify` expects the order of first appearance."""
+    """Renumber the cores of the shown pairs in order of appearance, since gaps would tell of the blind pairs."""
     if not hidden or not shown or "core_id" not in graphs.graph_data:
         return graphs
     rows, numbers = np.concatenate(shown), np.zeros(len(graphs), np.int64)
@@ -181,7 +181,7 @@ def _without_secrets(store: Store, target: Target, parts: dict[str, GraphSet], h
 
 
 def _picture(parts: dict[str, GraphSet], hidden: list[str], target: Target) -> bytes | None:
-    """The smallest item of the first split that is not blind."""
+    """Draw the smallest item of the first split that is not blind."""
     name = next((name for name in parts if name not in hidden), hidden[0] if hidden else "")
     graphs = parts[name]
     row = int(graphs.num_nodes.argmin())

@@ -13,7 +13,7 @@ from expgen.publish.columns import chosen_columns
 from expgen.target import Target
 
 Entry = dict[tuple[str, int], tuple[int, list[float]]]
-"""By id and node, which is 0 where the labels are of graphs: the line, and the predicted values."""
+"""The line and the predicted values for each id and node. The node is 0 if the labels belong to graphs."""
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -21,7 +21,7 @@ _WORDS = {"true": "1", "false": "0"}
 
 
 def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry, list[str]]:
-    """Also the names of the columns that were read, or without a header their numbers."""
+    """Return the entry, and the names of the columns that were read. Without a header, the columns have numbers."""
     with naming(path):
         header, rows, separator = _table(clean_text(read_bytes(path)).decode())
         id_column = next(place for place, cell in enumerate(rows[0][1]) if ID_PATTERN.fullmatch(cell.lower()))
@@ -45,7 +45,7 @@ def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry,
 
 
 def _table(text: str) -> tuple[list[str] | None, list[tuple[int, list[str]]], str]:
-    """The header, if the row above the first id is one; the rows from that id on; and the separator."""
+    """Return the header if there is one, the rows from the first id on, and the separator."""
     first = re.search(rf"^.*\b{ID_PATTERN.pattern}\b.*$", text, re.MULTILINE | re.IGNORECASE)
     if first is None:
         raise FormatError("no row has an id of the blind split, such as g0123456789ab")
@@ -75,7 +75,7 @@ def _table(text: str) -> tuple[list[str] | None, list[tuple[int, list[str]]], st
 
 
 def _has_decimal_comma(cells: list[str]) -> bool:
-    """Whether some number shows it. 1,125 shows nothing: it may be over a thousand."""
+    """Return whether some number clearly has a decimal comma. The number 1,125 does not: it may be over a thousand."""
     return any(
         "," in cell and _NUMBER.fullmatch(cell.replace(",", ".")) and not _MAY_BE_THOUSANDS.fullmatch(cell)
         for cell in cells

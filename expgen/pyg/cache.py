@@ -1,7 +1,7 @@
 """The on-disk cache of `pre_filter` and `pre_transform` results.
 
-It holds only what loads with `weights_only=True`, and never imports anything that the file names.
-The file ends with the SHA-256 of what comes before.
+The cache holds only what loads with `weights_only=True`, and loading it never imports anything that the file names. The
+file ends with the SHA-256 of its other bytes.
 """
 
 import hashlib
@@ -31,7 +31,10 @@ class _UnstorableError(Exception):
 
 
 def cached(path: Path, compute: Callable[[], Processed], sample: Callable[[int], Any], reload: bool) -> Processed:
-    """`sample` transforms one graph, in case a `Data` subclass only comes to exist when the transform runs."""
+    """Load the results, or compute and store them.
+
+    `sample` transforms one graph, in case a `Data` subclass comes to exist only when the transform runs.
+    """
     if not reload and (found := _load(path, sample)):
         return found
     with ExitStack() as stack:
@@ -59,7 +62,10 @@ def _data_classes(kind: Any = Data) -> Iterator[type]:
 
 
 def _to_bytes(result: Processed) -> bytes:
-    """Tensors are packed into one buffer per type. With plain `torch.save`, 6,000 graphs take twice as long to load."""
+    """Pack the tensors into one buffer for each type.
+
+    With plain `torch.save`, 6,000 graphs take twice as long to load.
+    """
     buffers: dict[str, list[torch.Tensor]] = defaultdict(list)
     filled: dict[str, int] = defaultdict(int)
 
@@ -92,7 +98,7 @@ def _to_bytes(result: Processed) -> bytes:
 
 
 def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
-    """None if the file is absent or damaged: it is only a cache."""
+    """Load the cached results, or return None if the file is absent or damaged."""
     classes: dict[str, Any] = {_class_name(kind): kind for kind in _data_classes()}
 
     def unpacked(entry: Any) -> Any:

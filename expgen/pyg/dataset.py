@@ -55,7 +55,10 @@ def edge_index(graph: Graph) -> Tensor:
 
 
 def with_padded_core_mask(item: Any) -> Any:
-    """`ToDense` pads only the attributes that it knows, and `DenseDataLoader` stacks them all."""
+    """Pad `core_mask` after `ToDense`, which pads only the attributes that it knows.
+
+    `DenseDataLoader` stacks them all.
+    """
     if isinstance(item, Data) and all(name in item for name in ("adj", "mask", "core_mask")):
         item.core_mask = torch.nn.functional.pad(item.core_mask, (0, len(item.mask) - len(item.core_mask)))
     return item
@@ -81,7 +84,7 @@ def logged(log: bool) -> Iterator[None]:
 
 
 class GraphDataset(torch_geometric.data.Dataset):
-    """One split of a dataset. Its `Target` decides what an item holds, and how it is divided."""
+    """One split of a dataset. The dataset's `Target` decides what an item holds, and how the dataset is divided."""
 
     graphs_per_item = 1
 
@@ -152,7 +155,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         self._positions, self._items = np.array(kept, np.int64), None if pre_transform is None else items
 
     def _other_split(self: D, split: str) -> D:
-        """With the same transforms."""
+        """Open another split of the dataset, with the same transforms."""
         other = copy.copy(self)
         transforms = self.transform, self.pre_transform, self.pre_filter
         other._open(self._data, split, *transforms, self.force_reload, False, self._cache_key)
@@ -208,7 +211,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         return self._target.labels(self._graphs()) if column is None else column.astype(np.int64)
 
     def _final_labels(self) -> Array:
-        """As the transforms leave them, in one dimension."""
+        """Return the labels as the transforms leave them, in one dimension."""
         if self.transform is None and self.pre_transform is None:
             return self._stored_labels().ravel()
         with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
@@ -223,7 +226,10 @@ class GraphDataset(torch_geometric.data.Dataset):
 
     @property
     def num_classes(self) -> int:
-        """Of the labels as the transforms leave them. For values it is their number, as in PyG."""
+        """The number of classes in the labels as the transforms leave them.
+
+        For counts it is the number of columns, as in PyG.
+        """
         declared = len(self._target.values) or self._target.classes
         if not self._target.arrays or (self.transform is None and self.pre_transform is None):
             return declared
@@ -263,14 +269,15 @@ class GraphDataset(torch_geometric.data.Dataset):
         return one
 
     def pair(self, i: int) -> tuple[Any, Any]:
-        """Graphs 2i and 2i + 1. On a subset that has parted them, this raises."""
+        """Return the graphs 2i and 2i + 1. A subset that has parted the two raises `ExpgenError`."""
         self._pair_position(i)
         return self[2 * i], self[2 * i + 1]
 
     def profile(self, i: int) -> dict[str, int]:
-        """The tests that separate pair i, weakest first, with the round in which each does.
+        """Return the tests that separate pair i, weakest first, with the round in which each test does so.
 
-        It covers the tests up to 2-fwl. If none of those separates the pair, it holds the first level that does.
+        The profile covers the tests up to 2-fwl. If none of them separates the pair, it holds the first level that
+        does.
         """
         graphs, place = self._data.locate(self._pair_position(i))
         if "rounds" not in graphs.graph_data or graphs.graph_data["rounds"][place] == NOT_COMPUTED:
@@ -284,7 +291,10 @@ class GraphDataset(torch_geometric.data.Dataset):
         return {test: compare(graphs[place], graphs[place ^ 1], test=test).round or 0 for test in profile}
 
     def get_idx_split(self) -> dict[str, Tensor]:
-        """Indices into this dataset or subset. Pair i goes by (i // 2) mod 10: 0-7 train, 8 valid, 9 test."""
+        """Return the indices of train, valid and test.
+
+        Of every 20 pairs, 16 go to train, two to valid and two to test.
+        """
         positions, data = self._view_positions(), self._data
         if data.default in STANDARD and self.split != ALL:
             raise ExpgenError(f"{self.name} is stored split by split: open each with split=")

@@ -33,12 +33,11 @@ _OUTPUTS = {
 
 
 class Evaluator:
-    """`source` is a dataset or subset, a dataset's folder, or a kind: "pairs", "graphs" or "node-task".
+    """Scores predictions for a dataset, a subset, a dataset's folder, or a kind: "pairs", "graphs" or "node-task".
 
-    Counts need a dataset or a folder, for the training split's deviation.
-
-    Given a dataset, whatever the input leaves out (`y_true`, `pair_id`, `corrupted`) is taken from it,
-    as its transforms leave it, so predictions must then be in its order.
+    Counts need a dataset or a folder, because their errors are divided by the training split's deviation. Given a
+    dataset, the evaluator takes from it whatever the input leaves out (`y_true`, `pair_id` or `corrupted`), as the
+    transforms leave it. The predictions must then be in the dataset's order.
     """
 
     def __init__(self, source: Any = "pairs") -> None:
@@ -66,14 +65,14 @@ class Evaluator:
         return self._scores(*self._arrays(input_dict))
 
     def eval_splits(self, inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, float]]:
-        """`eval` for each named split."""
+        """Return the result of `eval` for each named split."""
         return {name: self.eval(entry) for name, entry in inputs.items()}
 
     def eval_repeated(self, input_dict: Mapping[str, Any]) -> dict[str, Any]:
-        """For a randomised model: `y_pred` holds one prediction per draw.
+        """Score a randomised model, where `y_pred` holds one prediction for each draw.
 
-        Returns `mean` and `std` (each a dict as from `eval`), and `share_right`: for each graph, or each
-        node of a node task, the share of draws that classed it rightly.
+        The result has `mean` and `std`, each of which is a dict as from `eval`. It also has `share_right`, which is the
+        share of draws that classed each graph rightly, or each node in a node task.
         """
         draws: Sequence[Any] = input_dict.get("y_pred", ())
         if len(draws) < 2:
@@ -160,7 +159,7 @@ class Evaluator:
 
 
 def _has_id_column(scores: Array) -> bool:
-    """Whole numbers that count up or never repeat, beside a class or fractional scores."""
+    """Return whether a column looks like ids: whole numbers that count up or never repeat, beside classes or scores."""
     whole = [bool((np.abs(column) < 2**23).all() and not (column % 1).any()) for column in scores.T]  # in float32
     for number in (
         np.flatnonzero(whole) if np.isfinite(scores).all() and np.ptp(scores.sum(axis=1)) else ()

@@ -16,17 +16,18 @@ from expgen.sat.formula import Formula
 
 
 class ExpDataset(GraphDataset):
-    """Certified pairs: graphs 2i and 2i + 1 are pair i, satisfiable (y = 1) and then unsatisfiable.
+    """Certified pairs, in which graph 2i is satisfiable (y = 1) and graph 2i + 1 is unsatisfiable (y = 0).
 
-    Items have `x` (one-hot: clause, literal), `edge_index`, `y`, `pair_id`, `core_id`, `level`, `corrupted`
-    and `core_mask`, and `rounds` if it was made between two tests. A dataset made by `expgen encode` opens too:
-    it has no pairs, and only the first three.
+    Items have `x` (one-hot: clause, literal), `edge_index`, `y`, `pair_id`, `core_id`, `level`, `corrupted` and
+    `core_mask`. They also have `rounds` if the dataset was made between two tests. A dataset from `expgen encode` opens
+    too, but it has no pairs, and its items have only `x`, `edge_index` and `y`.
 
-    `split` is "train", "valid", "test" or an extrapolation split; by default all of the main split.
-    `digest` insists on that content. Any other keywords are `make_exp`'s: the dataset is then generated
-    if it is absent, and refused if it was made with other options. `pre_filter` drops whole pairs.
-    `pre_transform` results are cached on disk if it is one of PyG's or our transforms, or if `cache_key` names
-    it; `force_reload` computes them again.
+    `split` is "train", "valid", "test" or an extrapolation split, and by default the whole main split is opened. With
+    `digest`, a dataset of other content is refused. Any further keywords are those of `make_exp`. The dataset is then
+    generated if it is absent, and refused if it was made with other options.
+
+    `pre_filter` drops whole pairs. The results of `pre_transform` are cached on disk if it is one of PyG's or our
+    transforms, or if `cache_key` names it. `force_reload` computes those results again.
     """
 
     _make, _kinds = staticmethod(api.make_exp), ("pairs", "graphs")

@@ -17,7 +17,7 @@ from expgen.store.reader import holds_dataset
 class PlanarSATPairsDataset(InMemoryDataset):
     """Opens one of our pair datasets, or a folder with the published raw/GRAPHSAT.pkl.
 
-    `x` is long [N, 1]: 0 for a clause, 1 for a literal. As in the original class, `pre_filter` judges single
+    `x` is long [N, 1], with 0 for a clause and 1 for a literal. As in the original class, `pre_filter` judges single
     graphs. Nothing is written, and a processed/ folder is ignored, so `pre_transform` runs at each opening.
     """
 

@@ -1,4 +1,4 @@
-"""Transforms: constant features in the shape that a model expects, and identities, which let it exceed 1-WL."""
+"""Transforms that give a model constant features in the shape that it expects, or identities to exceed 1-WL."""
 
 import copy
 import hashlib
@@ -22,7 +22,7 @@ def random_columns(
 
 
 def _with_columns(data: Any, columns: torch.Tensor) -> Any:
-    """A copy: the graph handed in may share its tensors with the dataset."""
+    """Return a copy of the graph with more columns in `x`. The graph itself may share its tensors with the dataset."""
     result = copy.copy(data)
     if data.x is None:
         result.x = columns.to(data.edge_index.device) if data.edge_index is not None else columns
@@ -34,11 +34,11 @@ def _with_columns(data: Any, columns: torch.Tensor) -> Any:
 
 
 class ConstantFeatures(BaseTransform):
-    """Set `x` to `nodes` constant columns, and `edge_attr` to `edges` of them. With 0, that attribute is left alone.
+    """Set `x` to `nodes` constant columns, and `edge_attr` to `edges` columns. With 0, that attribute is left alone.
 
     Floats are 1. Integers are 0, which every `nn.Embedding` takes. `edge_dtype` is `dtype` unless it is given, and
-    `flat` makes a single column a vector. With `keep_types` the first columns keep what `x` holds: as it is for
-    floats, and for integers as the number of a one-hot type.
+    `flat` turns a single column into a vector. With `keep_types`, the first columns keep what `x` holds. Floats keep it
+    unchanged, and integers hold the number of the one-hot type.
     """
 
     def __init__(

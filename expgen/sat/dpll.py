@@ -33,7 +33,7 @@ def _literal_set(clause: tuple[int, ...]) -> int:
 
 @compiled
 def _search(clauses: Array, untried: Array) -> bool:
-    """Unit propagation and backtracking. `untried` is a stack of partial assignments."""
+    """Solve by unit propagation and backtracking. `untried` is a stack of partial assignments."""
     half = (1 << MAX_VARIABLES) - 1
     untried[0], depth = 0, 1
     while depth:

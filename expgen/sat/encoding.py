@@ -26,7 +26,7 @@ def encode(clauses: Iterable[Iterable[int]], *, num_variables: int | None = None
 
 
 def decode(graph: Any) -> Formula:
-    """The formula of a formula graph, up to renaming and flipping variables: polarity is not marked."""
+    """Return a graph's formula, up to renaming and flipping variables. The graph does not mark polarity."""
     return decode_all(GraphSet.of(as_graphs([graph])))[0]
 
 

@@ -20,17 +20,20 @@ def is_satisfiable(clauses: Clauses) -> bool:
 
 
 def second_opinion(clauses: Clauses) -> bool:
-    """The same from CaDiCaL, which shares no code with MiniSat."""
+    """Return CaDiCaL's answer, checked in the same way. CaDiCaL shares no code with MiniSat."""
     return bool(_solve(Cadical195, clauses, None))
 
 
 def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> bool | None:
-    """The answer, or None when time runs out. CaDiCaL cannot be interrupted, so Glucose is the second here."""
+    """Return the answer, or None when time runs out.
+
+    The `second` solver is Glucose, since CaDiCaL cannot be interrupted.
+    """
     return _solve(Glucose4 if second else Minisat22, clauses, seconds)
 
 
 def possibly_true(clauses: Clauses, variables: int) -> list[bool]:
-    """For each variable, whether CaDiCaL finds an assignment that makes it true. Each is checked."""
+    """Return whether CaDiCaL finds an assignment that makes each variable true. Every assignment is checked."""
     found: set[int] = set()
     with _running(Cadical195) as solver:
         solver.append_formula(clauses)
@@ -47,7 +50,10 @@ def _checked_model(solver: Any, clauses: Clauses) -> set[int]:
 
 
 class IncrementalSolver(Protocol):
-    """A formula that a search edits one clause at a time. The answers are not checked, so they only guide it."""
+    """A formula that a search edits one clause at a time.
+
+    The answers are not checked, so they only guide the search.
+    """
 
     def replace(self, index: int, clause: tuple[int, ...]) -> None: ...
 
@@ -66,7 +72,10 @@ def incremental_solver(clauses: Sequence[tuple[int, ...]], variables: int) -> It
 
 
 class _SwitchedClauses:
-    """MiniSat cannot take a clause back, so each has a variable of its own, and counts only while that is assumed."""
+    """An `IncrementalSolver` on MiniSat, which cannot take a clause back.
+
+    So a clause counts only while its switch is on.
+    """
 
     def __init__(self, solver: Any, clauses: Sequence[tuple[int, ...]], variables: int) -> None:
         self._solver, self._variables = solver, variables

@@ -64,7 +64,7 @@ class NewerFormatError(ExpgenError):
 
 
 def public_name(manifest: Json) -> str:
-    """The name, less a seed that may be secret: a long one, or that of a set which excludes another."""
+    """Return the dataset's name without a seed that may be secret, as a long seed is, or any seed with --exclude."""
     seed, name = str(manifest["options"].get("seed")), str(manifest["name"])
     secret = len(seed) > _LONGEST_SHOWN_SEED or manifest["options"].get("exclude")
     return name.removesuffix(f"-s{seed}") if secret else name

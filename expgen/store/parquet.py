@@ -22,7 +22,10 @@ def _pyarrow() -> Any:
 
 
 def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
-    """`edge_index` is as in PyG: the sources and then the targets, with every edge in both directions."""
+    """Write the table.
+
+    As in PyG, `edge_index` has the sources and then the targets, with every edge in both directions.
+    """
     arrow = _pyarrow()
 
     def lists(values: Any, lengths: Array) -> Any:

@@ -42,7 +42,10 @@ def _narrowed(name: str, values: Array) -> Array:
 
 
 def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
-    """Views into `data`. Raises ValueError, or one of zipfile's errors, if it is malformed."""
+    """Return graphs whose arrays are views into `data`.
+
+    Malformed data raises ValueError, or one of zipfile's errors.
+    """
     arrays = _views(data)
     missing = {"num_nodes", "num_edges", "edges", "node_type", *schema["node"], *schema["graph"]} - set(arrays)
     if missing:
@@ -73,7 +76,7 @@ def require_edges_in_range(graphs: GraphSet) -> None:
 
 
 def _views(data: bytes | mmap.mmap) -> dict[str, Array]:
-    """Like np.load, which cannot map the members of an archive without copying them."""
+    """Read the arrays without copying them, which np.load cannot do for the members of an archive."""
     file: Any = io.BytesIO(data) if isinstance(data, bytes) else data
     arrays = {}
     for member in zipfile.ZipFile(file).infolist():

@@ -21,7 +21,7 @@ EXTRA_COLUMNS = ("pair_id",)
 
 
 class Table(msgspec.Struct):
-    """One Parquet file. Unless it is blind, its ids are STORED_SPLIT-POSITION."""
+    """One Parquet file. Unless the table is blind, its ids have the form STORED_SPLIT-POSITION."""
 
     split: str
     file: Annotated[str, msgspec.Meta(pattern=r"\Adata/\w+\.parquet\Z")]
@@ -32,7 +32,7 @@ class Table(msgspec.Struct):
 
 
 class Index(msgspec.Struct):
-    """If any table is blind, `manifest` describes the tables, and has nothing that would make the dataset again."""
+    """The index of an upload. If any table is blind, `manifest` has nothing that would make the dataset again."""
 
     format: str
     manifest: Json
@@ -51,7 +51,7 @@ class _HeldSplit(Split):
 
 
 class Upload(Store):
-    """With no blind table it has the original's splits. Otherwise each table that is not blind is a split."""
+    """An upload, read as a store. It has the original splits, or if a table is blind, a split for each other table."""
 
     def __init__(self, root: Path, *, check_checksum: bool = True) -> None:
         path = root / UPLOAD_INDEX

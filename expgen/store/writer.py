@@ -32,7 +32,7 @@ log = logging.getLogger("expgen")
 
 
 class Writer:
-    """Use through `locked`."""
+    """Writes one dataset's shards, journal and manifest. Get a writer from `locked`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -95,7 +95,7 @@ class Writer:
         self.sweep()
 
     def sweep_if_empty(self) -> None:
-        """After a failure: keep the journal only if it holds progress."""
+        """Clear up after a failure, but keep the journal if it holds progress."""
         if not self._journal.exists():
             self.sweep()
 

@@ -1,8 +1,8 @@
-"""Which graphs share a batch, so that neither a graph's place nor its neighbours say anything of its label.
+"""Choosing which graphs share a batch, so that neither a graph's place nor its neighbours say anything of its label.
 
-Graphs come in random order, and the two of a pair are never in one batch. A coin decides which goes into the first
-of two batches, and its partner takes the same place in the second. A model that cannot tell them apart then gives both
-one output, even if it mixes the graphs of a batch.
+Graphs come in random order, and the two graphs of a pair are never in one batch. A coin decides which graph goes into
+the first of two batches, and its partner takes the same place in the second. A model that cannot tell the two apart
+then gives both one output, even if it mixes the graphs of a batch.
 """
 
 import math
@@ -14,7 +14,10 @@ from expgen.arrays import Array
 
 
 def shuffled_batches(rows: Array, graphs_per_item: int, batch_size: int) -> list[Array]:
-    """Each array has a row for each of its one or two batches, and up to `batch_size` graphs in all."""
+    """Return an array for each step of an epoch.
+
+    It has a row for each of one or two batches, and `batch_size` graphs at most.
+    """
     items = rows.reshape(-1, graphs_per_item)[torch.randperm(len(rows) // graphs_per_item).numpy()]
     items = np.where(torch.rand(len(items), 1).numpy() < 0.5, items, items[:, ::-1])
     # Batch norm cannot train on a lone graph, so the batches are of even sizes, and hold at least two.

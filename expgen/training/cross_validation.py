@@ -65,7 +65,11 @@ def training(
     among: Array | None = None,
     name: str = "",
 ) -> Experiment:
-    """All seeds have the same folds, so that their scores differ by training alone. `among` limits the graphs."""
+    """Return the experiment that trains one model on one dataset.
+
+    All seeds have the same folds, so that their scores differ by training alone. `among` limits the graphs that are
+    used.
+    """
     (source, data), others = _opened(source), [] if test_on is None else [_opened(test_on)]
     datasets, division = [data, *(other for _, other in others)], data.target.division
     largest = max(int(one.graphs.num_nodes.max()) for one in datasets)
@@ -96,7 +100,7 @@ def training(
 
 
 def _opened(source: Any) -> tuple[Any, Dataset]:
-    """What a job is given, and the dataset behind that."""
+    """Return what a job is given as its data, and the `Dataset` behind it."""
     data = open_data(source) if isinstance(source, str | os.PathLike) else getattr(source, "_data", source)
     if not isinstance(data, Dataset):
         raise ExpgenError(f"expected a path or one of expgen's datasets, not {type(source).__name__}")

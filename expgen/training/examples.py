@@ -23,9 +23,11 @@ _FIXED_NOISE = (
 
 
 class Examples:
-    """A row is a position in the dataset. The graphs of `test_on`, which is only tested on, follow its last.
+    """The graphs that one model is trained and tested on.
 
-    As in PyG, pre-transforms run once, and transforms at every access. A dataset's own comes first in each case.
+    A row is a position in the dataset, and the graphs of `test_on` follow the dataset's last graph. As in PyG,
+    pre-transforms run once, and transforms run at every access. In each case the dataset's transform runs before the
+    model's.
     """
 
     def __init__(self, model: Model, source: Any, test_on: Any = None, among: Array | None = None) -> None:
@@ -71,7 +73,7 @@ class Examples:
         self.outputs = len(self.target.values) or len(self.classes)
 
     def _prepare(self, transformed: bool) -> None:
-        """Run the pre-transform. A transform may change the labels, so they are then read again."""
+        """Run the pre-transform. A transform may change the labels, so the labels are then read again."""
         state, target, self._kept = torch.get_rng_state(), self.target, dict[int, Any]()
         if self._model.pre_transform is not None or (not transformed and len(self.rows) <= _KEPT_ITEMS):
             self._kept = {row: applied(self._stored(row), self._model.pre_transform) for row in self.rows.tolist()}
@@ -112,7 +114,7 @@ class Examples:
         return self.nodes(rows) if self.target.per_node else rows
 
     def labels(self, rows: Array) -> Array:
-        """Places in `classes`, or rows of values."""
+        """Return the labels of these graphs, as positions in `classes` or as rows of values."""
         return self._labels[self.label_rows(rows)]
 
     def units(self, rows: Array) -> Array:
@@ -133,7 +135,7 @@ class Examples:
         return [run | self._tested for run in runs]
 
     def _shared_node_types(self, dataset: GraphDataset, other: GraphDataset) -> tuple[int, ...]:
-        """Checks that a model of the first dataset can be tested on the second."""
+        """Check that a model of the first dataset can be tested on the second, and return the node types of both."""
         ours, theirs = dataset._target, other._target
         if (ours.per_node, ours.values) != (theirs.per_node, theirs.values) or (ours.paired and not theirs.paired):
             raise ExpgenError(f"{other.name}, which is to be tested on, has {theirs}, but {dataset.name} has {ours}")
@@ -150,7 +152,10 @@ class Examples:
 
 
 def _views(source: Dataset | GraphDataset, among: Array | None = None) -> list[GraphDataset]:
-    """A whole dataset that was opened with its default split brings its other splits along."""
+    """Return the PyG datasets to draw on.
+
+    A whole dataset that was opened at its default split brings its other splits along.
+    """
     if isinstance(source, Dataset):
         whole = GraphDataset._of(source, ALL)
         return [whole if among is None else whole.index_select(among.tolist())]

@@ -15,13 +15,16 @@ from expgen.graphs.colourful import Edges
 from expgen.models.calling import Instance
 
 NODE_WIDTH = 32
-"""`out_channels` for node rows, and the most parts of the pattern that give node labels."""
+"""The `out_channels` of node rows, which is also the most parts of the pattern that give node labels."""
 
 _HIDDEN = 64
 
 
 class WithHeads(Instance):
-    """A call gives two class scores for each graph, and leaves a logit for each node and part in `further`."""
+    """A model with heads added.
+
+    A call returns two class scores for each graph, and leaves the node logits in `further`.
+    """
 
     def __init__(self, plain: Instance, width: int, parts: int) -> None:
         vars(self).update(vars(plain))
@@ -62,6 +65,6 @@ def parts_of(pattern: Edges, most: int) -> list[Edges]:
 
 
 def _spread(parts: set[Edges], most: int) -> list[Edges]:
-    """At most so many parts, evenly from the largest to the smallest."""
+    """Choose at most `most` parts, spread evenly from the largest to the smallest."""
     ordered = sorted(parts, key=lambda part: (-len(part), part))
     return [ordered[place] for place in np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)]

@@ -30,7 +30,10 @@ _VALIDATION_PAIRS, _TEST_PAIRS, _ALPHA = 8, 24, 0.001  # for the untrained probe
 
 
 class TrainingJob:
-    """The constructor runs the model once, to fail early. `protocol` has the training options of a benchmark."""
+    """Trains a model under `protocol`, a benchmark's training options.
+
+    The constructor runs the model once, to fail early.
+    """
 
     def __init__(
         self,

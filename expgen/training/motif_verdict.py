@@ -15,7 +15,10 @@ MEANINGS = {
 
 
 def verdict_of(accuracy: float, runs: Sequence[Json]) -> str:
-    """Each run that fell short has probed the untrained model."""
+    """Return the verdict on a motif task.
+
+    Every run that did not learn the task holds a probe of the untrained model.
+    """
     found = [run["probe"]["told_apart"] for run in runs if "probe" in run]
     if accuracy >= LEARNED:
         return "learned"

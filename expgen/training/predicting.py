@@ -1,4 +1,4 @@
-"""Reading a model's outputs as predictions, and scoring those."""
+"""Reading a model's outputs as predictions, and scoring the predictions."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ _REFRESH_BATCHES = 4
 
 
 def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
-    """A column for each class that occurs, or for each value."""
+    """Return the outputs with a column for each class that occurs, or for each value."""
     target, columns = examples.target, outputs.size(1)
     if columns == examples.outputs:
         return outputs
@@ -35,7 +35,10 @@ def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
 
 
 class Predictor:
-    """For values, the model gives each as so many standard deviations from the mean of the rows `train`."""
+    """Predicts with one model.
+
+    The model gives a value as so many standard deviations from the mean of the rows `train`.
+    """
 
     def __init__(self, examples: Examples, instance: Instance, train: Array) -> None:
         self._examples, self._instance, self._train = examples, instance, train
@@ -54,7 +57,7 @@ class Predictor:
             self.is_random = not torch.allclose(self.logits(train[:4]), self.logits(train[:4]), rtol=1e-4, atol=1e-5)
 
     def logits(self, rows: Array) -> Tensor:
-        """Of one batch, in the mode that the model is in."""
+        """Return the model's class scores for one batch, in the mode that the model is in."""
         examples = self._examples
         return as_class_scores(self._instance(examples.items(rows), examples.sizes(rows)), examples)
 
@@ -66,7 +69,10 @@ class Predictor:
         return torch.from_numpy(labels)
 
     def predict(self, rows: Array) -> Tensor:
-        """A deterministic model runs in float64 and is rounded, so that rounding error cannot separate a pair."""
+        """Predict in eval mode.
+
+        A deterministic model runs in float64 and is rounded, so that rounding cannot separate a pair.
+        """
         examples, dtype = self._examples, None if self.is_random else self._instance.precise
         steps = shuffled_batches(rows, self._target.graphs_per_item, self._graphs_at_once(rows))
         with self._instance.evaluating(dtype):
@@ -80,7 +86,10 @@ class Predictor:
         return max(1, _EVALUATION_NODES // int(self._examples.num_nodes[rows].max()))
 
     def _refresh_batch_norm(self) -> None:
-        """Running averages lag behind the weights, badly so where nearly constant features are normalised."""
+        """Compute batch norm's statistics afresh.
+
+        Running averages lag behind the weights, most where features hardly vary.
+        """
         module, train = self._instance.module, self._train
         set_mode(module, True)
         norms = [norm for norm in module.modules() if isinstance(norm, nn.modules.batchnorm._BatchNorm)]

@@ -19,7 +19,10 @@ CONSTANT = "constant_normalised_mae"
 
 @dataclass(frozen=True)
 class Scores(Tabular):
-    """`test[split][metric]` holds the `mean` and `std` over all runs, and a 95% `interval`."""
+    """The result of `cross_validate`.
+
+    `test[split][metric]` has the `mean` and `std` over all runs, and a 95% `interval`.
+    """
 
     model: str
     dataset: str
@@ -116,7 +119,7 @@ class Comparison(Tabular):
     results: Sequence[Scores]
 
     def grid(self) -> Grid:
-        """The interval is that of the first metric."""
+        """Return the table, with the interval of the first metric."""
         one, rows = self.results[0], []
         present = {name for result in self.results for found in result.test.values() for name in found}
         first, *others = [name for name in METRIC_NAMES if name in present and name != CONSTANT] or [one.metric]
@@ -170,7 +173,7 @@ def score_cell(metric: str, score: Json | None) -> str:
 
 
 def _far_worse(runs: list[Json], metric: str) -> list[str]:
-    """For each test set, the worst run, if it has twice a constant's error, or is 25 points below its score."""
+    """Warn of each test set on which a run has twice a constant's error, or scores 25 points less than a constant."""
     notes = {}
     found = [(name, run["test"][name], best) for run in runs for name, best in run["constant"].items()]
     found = [(name, scores[metric], best) for name, scores, best in found if metric in scores]

@@ -68,10 +68,10 @@ class Trainer:
             self._class_weights = torch.tensor(1 / np.maximum(counts, 1))
 
     def run(self, report: Report, seems_blind: bool) -> Json:
-        """The run's record. For each test set, `shares` has the scores of its pairs or graphs in each draw.
+        """Train and test the model. For each test set, the result's `shares` has the scores of its items in each draw.
 
-        `seems_blind` says that the untrained model separated no validation pair. If it still gives both graphs of each
-        such pair one output after a whole epoch, it has nothing to learn from, and training stops.
+        `seems_blind` says that the untrained model separated no validation pair. If the model still gives both graphs
+        of each such pair one output after a whole epoch, it has nothing to learn from, and training stops.
         """
         module, predictor = self.instance.module, self.predictor
         start = hash(tuple(float(tensor.detach().double().sum()) for tensor in tensors_of(module)))
@@ -101,7 +101,7 @@ class Trainer:
         return depends_on_batch(self.instance, self.examples.items(rows), self.examples.sizes(rows))
 
     def _train(self, report: Report, seems_blind: bool) -> Json:
-        """Leaves the model as it was at the validation that is to be scored."""
+        """Train the model, and leave it with the weights of the validation that is to be scored."""
         recipe, module, metric = self.recipe, self.instance.module, self.predictor.metric
         budget, started = sum(epochs for _, epochs in recipe.attempts), time.monotonic()
         curve, best, is_over = list[Json](), None, False
@@ -144,7 +144,7 @@ class Trainer:
         return _Validation((merit, -float(self._loss(logits, rows))), score, may_stop and score >= _SOLVED, is_blind)
 
     def _training(self, rate: float, epochs: int, started: float) -> Iterator[tuple[float, float]]:
-        """One attempt. It pauses for each validation, with the epochs so far and the recent mean loss."""
+        """Train for one attempt. At each validation, yield the epochs so far and the recent mean loss."""
         recipe, optimiser = self.recipe, self._optimiser()
         for epoch in range(epochs):
             steps = shuffled_batches(self.parts["train"], self.target.graphs_per_item, recipe.batch_size)

@@ -13,7 +13,7 @@ _ADVICE = "use a weaker test or smaller graphs"
 
 @dataclass(frozen=True)
 class WLTest:
-    """`refines` names the strongest tests all of whose separations this one is proved to make too."""
+    """A test. `refines` names the strongest tests whose separations this test is proved to make too."""
 
     name: str
     label: str
@@ -23,7 +23,7 @@ class WLTest:
 
     @property
     def level(self) -> int | None:
-        """k, if it is k-FWL."""
+        """The k of k-FWL, or None for any other test."""
         return None
 
     @property
@@ -32,7 +32,7 @@ class WLTest:
         return self.level is not None
 
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
-        """For graphs of one size, the first round that separates them; round 0 is the initial colours.
+        """Return the first round that separates two graphs of one size, or None. Round 0 is the initial colours.
 
         Without `confirm`, None may rest on a hash collision, which is good enough to guide a search.
         """
@@ -43,11 +43,11 @@ class WLTest:
         raise NotImplementedError
 
     def class_hash(self, graph: Graph) -> int:
-        """Unequal hashes prove that the test separates two graphs."""
+        """Hash the graph's class. Unequal hashes prove that the test separates two graphs."""
         return int(self.node_hashes(graph).sum())
 
     def bytes_needed(self, num_nodes: int) -> int:
-        """An upper estimate for comparing two graphs."""
+        """Return an upper estimate of the memory for comparing two graphs of this size."""
         raise NotImplementedError
 
     def require_memory(self, num_nodes: int, advice: str = _ADVICE) -> None:

@@ -24,9 +24,10 @@ _MARKING_TRIES = 8
 
 @dataclass(frozen=True)
 class Comparison:
-    """`round` is the first round whose colour histograms differ (0: the initial colours), or None.
+    """The result of `compare`.
 
-    `level` is None for a test between the levels.
+    `round` is the first round whose colour histograms differ, or None. Round 0 is the initial colours. `level` is None
+    for a test between the levels.
     """
 
     level: int | None
@@ -36,13 +37,14 @@ class Comparison:
 
 
 def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> bool:
-    """Whether a level, or else the test of that name, cannot tell two graphs apart.
+    """Return whether a level, or else the test of that name, cannot tell two graphs apart.
 
-    Initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node
-    attribute `colour` or `color`; `node_attr` names another attribute. Beside a graph without colours, a constant
-    colour is no colour. Edge attributes are ignored.
-    False is always exact. True is exact for 1-wl, spd-wl and the local tests, and otherwise wrong with probability
-    below 2**-64 per confirmation, for any input.
+    The initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node attribute
+    `colour` or `color`. `node_attr` names another attribute. A constant colour counts as no colour when the other graph
+    has no colours. Edge attributes are ignored.
+
+    False is always exact. True is exact for 1-wl, spd-wl and the local tests. For the other tests it is wrong with a
+    probability below 2**-64 per confirmation, for any input.
     """
     if (chosen := _chosen(level, test).level) is not None:
         return separating_level(g, h, chosen, node_attr=node_attr) is None
@@ -78,7 +80,10 @@ def separating_tests(g: Any, h: Any, max_level: int = 2, *, node_attr: str | Non
 
 
 def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> Comparison:
-    """The verdict and the separating round. This refines the whole graphs, so `equivalent` can be cheaper."""
+    """Return the verdict and the separating round.
+
+    `equivalent` can be cheaper, since it need not refine the whole graphs.
+    """
     chosen = _chosen(level, test)
     found = first_round(chosen, *as_graphs([g, h], node_attr))
     return Comparison(chosen.level, found is None, found, chosen.name)
@@ -100,9 +105,9 @@ def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None) -> A
 
 
 def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
-    """`separating_level` for graphs known to be 1-WL-equivalent.
+    """Return `separating_level` for graphs that are known to be 1-WL-equivalent.
 
-    From level 2 up, graphs are equivalent just when their components can be matched into equivalent pairs.
+    From level 2 up, graphs are equivalent exactly if their components can be matched into equivalent pairs.
     """
     if max_level == 1 or one == other:
         return None
@@ -134,7 +139,7 @@ def _rival_components(one: Graph, other: Graph) -> list[tuple[list[Graph], list[
 
 
 def _unmatched(ours: list[Graph], theirs: list[Graph], level: int | None) -> tuple[list[Graph], list[Graph]]:
-    """What is left after pairing off components that are equivalent, or with no level, isomorphic."""
+    """Pair off the equivalent components, and return the rest. With no level, they must be isomorphic."""
     left, rivals = [], list(theirs)
     for part in ours:
         for index, rival in enumerate(rivals):
@@ -147,7 +152,7 @@ def _unmatched(ours: list[Graph], theirs: list[Graph], level: int | None) -> tup
 
 
 def _separated(one: Graph, other: Graph, level: int) -> bool:
-    """For 1-WL-equivalent graphs."""
+    """Return whether this level separates two graphs that are 1-WL-equivalent."""
     shortcut = level > 2 and one.num_nodes >= _MARKING_NODES and _separated_by_marking(one, other, level - 1)
     return shortcut or first_round(level_test(level), one, other) is not None
 

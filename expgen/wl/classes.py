@@ -41,7 +41,7 @@ def refined(
 
 
 def _groups(positions: Iterable[int], keys: Iterable[Hashable]) -> list[list[int]]:
-    """The positions that share a key. Lone ones are left out."""
+    """Return the groups of two or more positions that share a key."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for position, key in zip(positions, keys, strict=True):
         groups[key].append(position)

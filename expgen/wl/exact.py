@@ -22,7 +22,7 @@ def exact_bits(size: int) -> int:
 
 
 def trials_needed(miss: float, events: int = 1) -> int:
-    """Independent trials, each wrong with probability `miss`, that leave less than 2**-64 for all the events."""
+    """Return how many trials, each wrong with probability `miss`, leave a risk below 2**-64 over all the events."""
     return math.ceil((CONFIDENCE_BITS + math.log2(events)) / -math.log2(miss))
 
 
@@ -44,7 +44,10 @@ def _blas() -> ThreadpoolController:
 
 @contextmanager
 def one_blas_thread(size: int) -> Iterator[None]:
-    """On a busy machine, waiting for BLAS's threads makes a middling product ten times slower."""
+    """Limit BLAS to one thread for middling sizes.
+
+    On a busy machine, waiting for threads makes a product ten times slower.
+    """
     if not 64 <= size <= 1000:
         yield
         return

@@ -46,7 +46,7 @@ class Folklore(WLTest):
         return None
 
     def separates_from_all(self, one: Graph, others: Sequence[Graph]) -> bool:
-        """For graphs of one size. True is exact, and False may rest on a hash collision."""
+        """Return whether the test separates a graph from all others of its size. False may rest on a hash collision."""
         self.require_memory(one.num_nodes)
         with one_blas_thread(one.num_nodes):
             histograms = (colours.sum() for (colours,) in _rounds([one], self.level, 0))
@@ -81,7 +81,7 @@ def _diagonal(size: int, level: int) -> slice:
 
 
 def _endless_rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
-    """The arrays are refined in place."""
+    """Yield the colours of each round, without end. The arrays are refined in place."""
     colours = [_atomic_types(graph, level, salt) for graph in graphs]
     while True:
         yield colours
@@ -91,7 +91,7 @@ def _endless_rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[
 
 
 def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Array]]:
-    """Until a round splits no colour of the first graph."""
+    """Yield the colours of each round, until a round splits no colour of the first graph."""
     classes, few = 0, graphs[0].num_nodes ** level <= _FEW_TUPLES
     for number, colours in enumerate(_endless_rounds(graphs, level, salt)):
         yield colours
@@ -103,7 +103,7 @@ def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Arr
 
 
 def _relations(graph: Graph) -> Array:
-    """0 for no edge, 1 for an edge, 2 on the diagonal."""
+    """Return a matrix with 0 for no edge, 1 for an edge, and 2 on the diagonal."""
     relations = adjacency_matrix(graph, np.uint8)
     relations.ravel()[_diagonal(graph.num_nodes, 2)] = 2
     return relations
@@ -136,7 +136,7 @@ def _hashed_signatures(colours: Array) -> Array:
 
 
 def _signatures(values: Sequence[Array], masks: Array) -> Array:
-    """From level 3 up. values[i] holds the factor for the tuple whose position i is replaced."""
+    """Return each tuple's signature, from level 3 up. values[i] has the factors for replacing position i."""
     level, size = len(values), len(values[0])
     sums = np.zeros(values[0].shape, np.uint32)
     if level <= 4 and size ** (level + 1) > _KERNEL_WORK:
@@ -177,7 +177,10 @@ def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
         return False
 
     def follows_colour(values: Sequence[Array]) -> bool:
-        """Each array's last axis runs over a graph's tuples."""
+        """Return whether tuples of one colour have equal values.
+
+        Each array's last axis runs over one graph's tuples.
+        """
         table = values[0].take(models, axis=-1)
         return not any(np.count_nonzero(table.take(own, axis=-1) != row) for own, row in zip(ids, values, strict=True))
 
@@ -202,7 +205,10 @@ def _at_every_tuple(pairs: Array, axes: Sequence[int], level: int) -> Array:
 
 
 def _trial_signatures(tables: Array, ids: Array, size: int) -> Array:
-    """[trial, tuple], from a value for each [position, trial, colour]. From level 3 up there is one trial."""
+    """Return signatures [trial, tuple], given a value for each [position, trial, colour].
+
+    Above level 2 there is one trial.
+    """
     level = len(tables)
     if level == 2:
         first, second = tables.astype(np.float64).take(ids, axis=2).reshape(2, -1, size, size)

@@ -32,7 +32,7 @@ class Invariant(WLTest):
 
     @classmethod
     def of(cls, source: Any) -> "Invariant":
-        """From FILE.py:FUNCTION or a function, which is tried on a few graphs."""
+        """Wrap a function, or FILE.py:FUNCTION, after trying it on a few graphs."""
         if isinstance(source, str):
             source = Reference.to(source)
             name, code = f"{source.path.name}:{source.name}", source.source
@@ -50,7 +50,7 @@ class Invariant(WLTest):
 
     @classmethod
     def recorded(cls, options: dict[str, Any]) -> "Invariant | None":
-        """The function that a manifest's options name. It stands for that record alone, and cannot be called."""
+        """Return a stand-in for the function that a manifest's options name. The stand-in cannot be called."""
         records = options.get("invariants", ())
         return cls(records[0]["name"], "", "", (), None, records[0]["sha256"]) if records else None
 
@@ -73,7 +73,10 @@ class Invariant(WLTest):
         return ExpgenError(f"on the graph with {graph.num_nodes} nodes and the edges [{edges}], {self.name} {fault}")
 
     def _calibrated(self) -> "Invariant":
-        """What changes when the nodes are renumbered is rounding error, or else the function is no invariant."""
+        """Measure the function's rounding error by renumbering some graphs.
+
+        A function that changes by more is refused.
+        """
         trials = [
             (graph, self.value(graph), self._renumbered(graph, seed)) for graph in _trial_graphs() for seed in range(3)
         ]
@@ -99,7 +102,7 @@ class Invariant(WLTest):
         return value
 
     def equivalent(self, one: Graph, other: Graph) -> bool | None:
-        """None if the two values are too close to call."""
+        """Return whether the function gives both graphs one value, or None if the two values are too close to call."""
         ours, theirs = self.value(one), self.value(other)
         if (verdict := equal(ours, theirs, self.noise)) is False:  # which an order of the nodes could also cause
             for graph, value in ((one, ours), (other, theirs)):
@@ -107,7 +110,7 @@ class Invariant(WLTest):
         return verdict
 
     def classes(self, graphs: Iterator[Graph] | Sequence[Graph]) -> tuple[Array, int]:
-        """For each graph, the position of a first one of the same value. Also the comparisons too close to call."""
+        """Return the first position of each graph's value, and how many comparisons were too close to call."""
         values = [
             self.value(graph) if row % _SPOT_CHECKS else self.checked_value(graph) for row, graph in enumerate(graphs)
         ]
@@ -133,5 +136,8 @@ def is_function(test: Any) -> bool:
 
 
 def chosen_test(test: Any, option: str) -> WLTest:
-    """A test that the user names. Names in a dataset go through `named_test`, which never runs code."""
+    """Return the test that the user names.
+
+    Names in a dataset go through `named_test` instead, which never runs code.
+    """
     return test if isinstance(test, WLTest) else Invariant.of(test) if is_function(test) else named_test(test, option)

@@ -76,7 +76,7 @@ class EdgeMarking(WLTest):
 
 
 def _pooled(graph: Graph, keys: Array) -> list[tuple[int, list[int]]]:
-    """A node's own colour counts too, or an isolated node would have none."""
+    """Pool the edges' keys at each node. The node's own colour counts too, or an isolated node would have no colour."""
     by_node = np.split(keys, offsets(degrees(graph))[1:-1])
     return sorted((colour, sorted(own.tolist())) for colour, own in zip(graph.colours.tolist(), by_node, strict=False))
 

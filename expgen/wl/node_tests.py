@@ -14,16 +14,17 @@ from expgen.wl.exact import one_blas_thread, trials_needed
 
 
 class NodeTest(WLTest):
-    """In each round a node sees every node's colour, together with its relation to that node.
+    """A test in which each node sees every node's colour, together with its relation to that node.
 
-    Features are integer arrays: [graph, v] for what a node starts with, and [graph, v, w] for relations.
+    The features are integer arrays. An array [graph, v] has what a node starts with, and an array [graph, v, w] has
+    relations.
     """
 
     def features(self, adjacency: Array, salt: int) -> list[Array]:
         raise NotImplementedError
 
     def confirming_features(self, adjacency: Array) -> list[Array]:
-        """Further ones, if `features` are fingerprints that may collide."""
+        """Return further features for confirming a result, if `features` are fingerprints that may collide."""
         return []
 
     def bytes_needed(self, num_nodes: int) -> int:
@@ -64,7 +65,7 @@ def _combined(features: list[Array], dimensions: int, salt: int) -> Array:
 
 
 def _rounds(features: list[Array], salt: int) -> Iterator[Array]:
-    """Up to the first round that splits no colour of the first graph."""
+    """Yield the colours of each round, up to the first round that splits no colour of the first graph."""
     colours, classes = _combined(features, 2, salt), 0
     yield colours
     relations = _combined(features, 3, salt)

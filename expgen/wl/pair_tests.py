@@ -46,7 +46,7 @@ class Edges:
 
 
 Terms = Callable[[Array, Array, Edges], list[Array]]
-"""Given two independent hashes of the colours, the sums that stand for a round's multisets."""
+"""A function from two independent hashes of the colours to the sums that stand for a round's multisets."""
 
 
 @dataclass(frozen=True)

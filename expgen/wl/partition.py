@@ -10,10 +10,10 @@ from expgen.graphs.graph import Graph, adjacency_lists
 
 
 def refine_partition(graph: Graph, boundary: int = -1) -> tuple[Array, int | None]:
-    """Stable colours, numbered independently of node order.
+    """Return the stable colours, which are numbered independently of the order of the nodes.
 
-    With a `boundary`, the graph is two graphs side by side and the second starts at that node. Refinement
-    then stops at the first round with a colour that is more common on one side, and returns that round.
+    With a `boundary`, the graph is two graphs side by side, and the second starts at that node. Refinement then stops
+    at the first round with a colour that is more common on one side, and also returns that round.
     """
     size = graph.num_nodes
     bounds, neighbours = adjacency_lists(graph)
@@ -69,7 +69,10 @@ def _refine(
     queue_size: int,
     boundary: int,
 ) -> int:
-    """A cell is a run of `order`, named by where it starts. Rounds are kept in step with naive refinement."""
+    """Refine the cells, in rounds that match naive refinement.
+
+    A cell is a run of `order`, and is named by its start.
+    """
     round_number = 0
     while queue_size:
         # Copy the splitters, since they may themselves split during the round. ~node ends each one.

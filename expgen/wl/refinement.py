@@ -67,7 +67,10 @@ def class_hashes(graphs: GraphSet) -> Array:
 
 
 def class_keys(graphs: GraphSet) -> Array:
-    """Like `class_hashes`, and exact within the set: keys are equal just for 1-WL-equivalent graphs."""
+    """Return a key for each graph, like `class_hashes`.
+
+    Within this set, keys are equal exactly for equivalent graphs.
+    """
     return _confirmed(graphs)[0]
 
 

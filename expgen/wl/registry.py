@@ -29,17 +29,20 @@ def folklore_test(level: int) -> Folklore:
 
 
 LADDER = (COLOUR_REFINEMENT, RWSE, SPD_WL, RRWP_WL, SWL, PSWL, GSWL, SSWL, LFWL, SLFWL, level_test(2))
-"""The tests that profiles, steps and CSL's summary are about. Stored claims depend on it, so no test may join it."""
+"""The tests that profiles, steps and CSL's summary are about.
+
+Stored claims depend on this list, so it must not grow.
+"""
 
 TESTS: Mapping[str, WLTest] = MappingProxyType({test.name: test for test in (*LADDER, *map(level_test, (3, 4)))})
-"""The ladder and the levels above it, by name. A test comes after all those that it refines."""
+"""The ladder and the levels above it, by name. Each test comes after all the tests that it refines."""
 
 REGISTRY: dict[str, WLTest] = {**TESTS, **{test.name: test for test in LOCAL}}
 """Every test that can be asked for by name."""
 
 
 def named_test(name: object, option: str = "test") -> WLTest:
-    """Any level is accepted, also beyond those listed."""
+    """Return the test of this name. Any level of FWL is accepted, also beyond the listed levels."""
     text = str(name).lower()
     if text in REGISTRY:
         return REGISTRY[text]
@@ -50,7 +53,7 @@ def named_test(name: object, option: str = "test") -> WLTest:
 
 @cache
 def refines(stronger: WLTest, weaker: WLTest) -> bool:
-    """Whether the first is proved to separate all that the second does. False proves nothing: run the test."""
+    """Return whether the first test is proved to separate all that the second does. False proves nothing."""
     return (
         stronger == weaker
         or any(refines(named_test(name), weaker) for name in stronger.refines)
@@ -59,17 +62,20 @@ def refines(stronger: WLTest, weaker: WLTest) -> bool:
 
 
 def with_named(tests: list[WLTest], names: Iterable[str] | str) -> list[WLTest]:
-    """Those tests, and then any others that were asked for by name."""
+    """Return the given tests, followed by any other tests that were asked for by name."""
     return list(dict.fromkeys([*tests, *(named_test(name, "--test") for name in listed(names))]))
 
 
 def up_to_level(level: int) -> list[WLTest]:
-    """Those of the ladder and the levels that this level refines, weakest first."""
+    """Return the tests of the ladder and the levels that this level refines, weakest first."""
     return [test for test in LADDER if refines(level_test(level), test)] + list(map(level_test, range(3, level + 1)))
 
 
 def implied_verdict(test: WLTest, level: int | None, max_level: int) -> bool | None:
-    """Whether the test separates a pair, if that follows from its level. No level means none up to `max_level`."""
+    """Return whether the test separates a pair, if that follows from the pair's level, and otherwise None.
+
+    A `level` of None means that no level up to `max_level` separates the pair.
+    """
     if level is not None and refines(test, level_test(level)):
         return True
     failed = max_level if level is None else level - 1
@@ -77,7 +83,7 @@ def implied_verdict(test: WLTest, level: int | None, max_level: int) -> bool | N
 
 
 def strongest(tests: Collection[WLTest]) -> list[WLTest]:
-    """Those that no other one of them refines."""
+    """Return the given tests that no other given test refines."""
     return [test for test in tests if not any(other != test and refines(other, test) for other in tests)]
 
 

@@ -34,12 +34,15 @@ class Separation:
 
     @classmethod
     def on_step(cls, test: WLTest) -> "Separation":
-        """Separated by the test, and by none of the ladder but those that refine it."""
+        """Return the claim that only this test, and the tests that refine it, separate a pair."""
         return cls(tuple(strongest([other for other in LADDER if not refines(other, test)])), test)
 
     @classmethod
     def between(cls, equivalent_under: str | None, separated_by: str | None) -> "Separation":
-        """From the options. The first is 1-WL by default, and the second the lowest level that it does not refine."""
+        """Read the claim from the options.
+
+        By default a pair is 1-WL-equivalent, and separated by the next level above.
+        """
         below = named_test(equivalent_under or "1-wl", "--equivalent-under")
         beyond = (test for test in map(level_test, count(2)) if not refines(below, test))
         above = next(beyond) if separated_by is None else named_test(separated_by, "--separated-by")
@@ -52,7 +55,10 @@ class Separation:
 
     @property
     def highest_level(self) -> int:
-        """Of the levels that the claim names. It tells what certifying costs, and nothing about the other tests."""
+        """The highest level that the claim names.
+
+        It tells what certifying costs, and says nothing about the other tests.
+        """
         return max((test.level for test in (*self.equivalent_under, self.separated_by) if test.level), default=1)
 
     @property
@@ -60,7 +66,7 @@ class Separation:
         return all(test.by_components for test in (*self.equivalent_under, self.separated_by))
 
     def level_one_fault(self, equivalent: bool) -> str | None:
-        """Given whether 1-WL finds the graphs equivalent, which callers compute for many pairs at once."""
+        """Return the claim's fault at level 1, given whether 1-WL finds the graphs equivalent."""
         if not self.equivalent_under:
             return "not separated at level 1" if equivalent else None
         return None if equivalent else "separated at level 1"
@@ -85,7 +91,7 @@ class Separation:
         return f"not separated at level {test.level}" if test.level else f"not separated by {test.name}"
 
     def seems_to_hold(self, one: Graph, other: Graph) -> bool:
-        """A quick guide for searches, which leaves "equivalent" unconfirmed."""
+        """Check the claim quickly, to guide a search. The verdict "equivalent" is not confirmed."""
         if self.separated_by.separating_round(one, other, confirm=False) is None:
             return False
         return all(test.separating_round(one, other, confirm=False) is None for test in self.equivalent_under)

@@ -77,7 +77,7 @@ def equal(one: Value, other: Value, noise: float) -> bool | None:
 
 
 def classes_of(values: Sequence[Value], noise: float) -> tuple[Array, int]:
-    """For each value, the position of a first one that equals it. Also how many comparisons were too close to call."""
+    """Return the first position of each value, and how many comparisons were too close to call."""
     firsts: dict[Any, int] = {}
     if all(value.is_exact for value in values):
         return np.array([firsts.setdefault(value, row) for row, value in enumerate(values)], np.int64), 0

@@ -18,7 +18,7 @@ from expgen.randomness import Stream
 
 
 def _prime_bound(size: int) -> int:
-    """Residues are kept within half a prime of zero, so products of matrices stay exact in float64."""
+    """Return a bound on the prime, below which products of matrices of centred residues stay exact in float64."""
     return math.isqrt(2**55 // (size + 4))
 
 
@@ -43,7 +43,7 @@ def miss_probability(adjacency: Array) -> float:
 
 
 def _is_prime(number: int) -> bool:
-    """Miller-Rabin with these bases is exact for odd numbers from 9 to 3 billion."""
+    """Test an odd number from 9 to 3 billion by Miller-Rabin, which is exact there with these bases."""
     twos = ((number - 1) & (1 - number)).bit_length() - 1
     for base in (2, 3, 5, 7):
         power = pow(base, (number - 1) >> twos, number)
@@ -53,7 +53,7 @@ def _is_prime(number: int) -> bool:
 
 
 def _point(rng: random.Random, size: int) -> tuple[int, ...]:
-    """A prime, and the values of the r."""
+    """Draw a prime, and a value for each of the variables r in the fingerprint."""
     least, prime = _prime_bound(size) // 2, 9
     while not _is_prime(prime):
         prime = least + int(rng.random() * (least - 1)) | 1
@@ -70,7 +70,7 @@ def random_point(size: int) -> tuple[int, ...]:
 
 
 def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Array:
-    """F for a stack of graphs, or only its diagonal, with entries from 0 to the prime."""
+    """Return the fingerprint F of each graph in a stack, or only its diagonal, as residues of the prime."""
     prime, *weights = point
 
     scratch = np.empty_like(adjacency)

@@ -15,7 +15,7 @@ _WHOLE_GRAPH_NODES = 200
 
 
 def counts(graphs: GraphSet, pattern: Pattern, induced: bool, per_node: bool) -> Array:
-    """For each node, the copies in which it has the pattern's place. Or for each graph, all its copies."""
+    """Count the copies in which each node has the pattern's place, or else all the copies in each graph."""
     matches = _matches_from_each_node(graphs.union(), pattern, induced)
     if per_node:
         return matches // sum(image[0] == 0 for image in pattern.automorphisms)
@@ -23,7 +23,10 @@ def counts(graphs: GraphSet, pattern: Pattern, induced: bool, per_node: bool) ->
 
 
 def _matches_from_each_node(graph: Graph, pattern: Pattern, induced: bool) -> Array:
-    """Partial matches are rows, which grow by one vertex at a time."""
+    """Count the matches that start at each node.
+
+    Partial matches are kept in an array, and grow by a vertex at a time.
+    """
     (bounds, neighbours), degree = adjacency_lists(graph), degrees(graph)
     codes = np.append(owners(degree) << 32 | neighbours, np.iinfo(np.int64).max)  # ascending
     joined = {(min(edge), max(edge)) for edge in pattern.edges}
@@ -50,7 +53,7 @@ def _matches_from_each_node(graph: Graph, pattern: Pattern, induced: bool) -> Ar
 
 
 def second_counts(graph: Graph, pattern: Pattern, induced: bool, per_node: bool) -> Array:
-    """The same from igraph's VF2. It tells copies apart by their edges, so it divides by nothing."""
+    """Count as `counts` does, with igraph's VF2. Copies are told apart by their edges, and not by dividing."""
     matches = np.array(_vf2_matches(graph, pattern), np.int64).reshape(-1, pattern.size)
     if induced:
         absent = np.array(
@@ -67,7 +70,7 @@ def second_counts(graph: Graph, pattern: Pattern, induced: bool, per_node: bool)
 
 
 def _vf2_matches(graph: Graph, pattern: Pattern) -> list[list[int]]:
-    """VF2 slows with the square of the graph's size, so a large one is searched around one node at a time."""
+    """Find all matches. VF2 slows with the square of a graph's size, so a large graph is searched around each node."""
     host, shape = igraph().Graph(graph.num_nodes, graph.edges.tolist()), igraph().Graph(pattern.edges)
     if graph.num_nodes <= _WHOLE_GRAPH_NODES:
         return list(host.get_subisomorphisms_vf2(shape))

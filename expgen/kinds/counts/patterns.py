@@ -1,4 +1,4 @@
-"""The patterns that can be counted. A new one is a line in PATTERNS."""
+"""The patterns that can be counted. A new pattern is a line in PATTERNS."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ from expgen.kinds.motifs.patterns import parsed_edges
 
 @dataclass(frozen=True)
 class Pattern:
-    """Vertex 0 is the place of the counted node. Every other vertex has a neighbour with a lower number."""
+    """A pattern in which vertex 0 is the place of the counted node.
+
+    Every other vertex has a neighbour with a lower number.
+    """
 
     edges: list[tuple[int, int]]
     place: str  # vertex 0, in words
@@ -50,7 +53,11 @@ MAX_VERTICES = 6  # of a user's own pattern
 
 
 def pattern_name(given: Any) -> str:
-    """Papers also write triangle, 4-cycle and cycle4. A user's own edges, such as "0-1 1-2", become "edges-01-12"."""
+    """Return a pattern's standard name.
+
+    Spellings such as triangle, 4-cycle and cycle4 are accepted. A user's own edges, such as "0-1 1-2", become
+    "edges-01-12".
+    """
     text = given if isinstance(given, str) else " ".join("-".join(map(str, edge)) for edge in given)
     if re.fullmatch(r"edges(-\d\d)+", text):
         text = " ".join(map("-".join, text.split("-")[1:]))
@@ -68,7 +75,7 @@ def pattern_name(given: Any) -> str:
 
 @cache
 def pattern_of(name: str) -> Pattern:
-    """In a user's own pattern, the counted node has the place of the lowest vertex."""
+    """Return the pattern of this name. In a user's own pattern, the counted node has the place of the lowest vertex."""
     if name in PATTERNS:
         return PATTERNS[name]
     edges, order = [(int(u), int(v)) for u, v in map(tuple, name.split("-")[1:])], [0]

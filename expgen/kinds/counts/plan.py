@@ -1,4 +1,4 @@
-"""From `make_count`'s options to a manifest header and the searches that fill it."""
+"""Turning the options of `make_count` into a manifest header, and into the searches that fill the dataset."""
 
 import math
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ _MAX_MATCHES = 5_000_000  # partial matches in one graph
 
 
 def random_graph(rng: Stream, nodes: int, edges: int) -> Graph:
-    """Uniform over the labelled graphs with so many edges."""
+    """Draw a graph uniformly from the labelled graphs with these numbers of nodes and edges."""
     chosen: set[tuple[int, int]] = set()
     while len(chosen) < edges:
         one, other = sorted((rng.below(nodes), rng.below(nodes)))
@@ -72,7 +72,7 @@ class CountSource:
         return Candidates(labelled, {"forms": self._keys(graphs)[:, None]}, [[row] for row in range(len(graphs))])
 
     def _keys(self, graphs: GraphSet) -> Array:
-        """Equal for isomorphic graphs."""
+        """Return a key for each graph, which is equal for isomorphic graphs."""
         if self.regular:
             return identity_keys(graphs, self.degree)
         return (
@@ -118,7 +118,10 @@ class CountPlan(SizedPlan):
 
 
 def _partial_matches(source: CountSource) -> float:
-    """An estimate for one graph. Where degrees vary, a neighbour has more neighbours than a typical node."""
+    """Estimate the partial matches in one graph.
+
+    Where degrees vary, a neighbour has more neighbours than a typical node.
+    """
     branching = source.degree - 1 if source.regular else source.degree + 0.5
     sizes = (pattern_of(name).size for name in source.patterns)
     return float(sum(source.nodes * source.degree * branching ** (size - 2) for size in sizes))

@@ -20,7 +20,7 @@ from expgen.wl.registry import LADDER
 
 
 def _target(manifest: Json) -> Target:
-    """A group is one copy of each class. Of every five, three train, one validates and one tests."""
+    """Return the task. The graphs come in groups with one copy of each class, and the groups are split 3 : 1 : 1."""
     skips = manifest["options"]["skip"]
     division = Division(len(skips), (3, 1, 1), stratified=True, block_validates=True)
     return Target(("y",), classes=len(skips), meaning=f"the skips {', '.join(map(str, skips))}", division=division)

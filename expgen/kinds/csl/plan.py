@@ -33,7 +33,7 @@ class _KeepAll(Selector):
 
 @dataclass(frozen=True)
 class CslPlan(Plan):
-    """The classes take turns, so graph i has class i modulo their number, and more copies only add graphs."""
+    """The plan of a CSL dataset. The classes take turns, so asking for more copies only adds graphs at the end."""
 
     nodes: int
     skips: tuple[int, ...]

@@ -39,7 +39,7 @@ class Balancer:
         self._total += self._features(statistics[None])[:, 0]
 
     def _features(self, statistics: Array) -> Array:
-        """A column for each pair."""
+        """Return the features as a matrix with a column for each pair."""
         above = (statistics.T[:, None] > self._thresholds[..., None, None]).reshape(-1, 2, len(statistics))
         inside = np.concatenate([above, ~above]).take(self._boxes, axis=0).all(axis=0)
         indicators = np.concatenate([above, inside]).view(np.int8)

@@ -14,7 +14,10 @@ from expgen.wl.registry import level_test
 
 @dataclass(frozen=True)
 class Certificate:
-    """True when every claim holds. `planar` is reported, and is not one of the claims."""
+    """The result of `certify`, which is true when every claim holds.
+
+    `planar` is reported, but is not one of the claims.
+    """
 
     level: int
     satisfiable: tuple[bool, bool]

@@ -1,8 +1,8 @@
-"""The certifier for pairs. It takes nothing from a family on trust.
+"""The certifier for formula pairs, which takes nothing from a family on trust.
 
-Labels and level 1 are computed on the final, shuffled graphs. Higher levels and planarity go by components,
-so they are computed on the cores and on the padding apart, and once for a core that recurs. The tests between
-the levels are not known to go by components, so they are run on the whole graphs.
+Labels and level 1 are computed on the final, shuffled graphs. Higher levels and planarity can be decided component by
+component, so they are computed separately for the cores and the padding, and only once for a core that recurs. That is
+not known to hold for the tests between the levels, so those tests run on the whole graphs.
 """
 
 import hashlib
@@ -168,7 +168,10 @@ def _key(content: bytes) -> int:
 def _core_mask(
     graphs: GraphSet, formulas: Sequence[Formula], proposals: Sequence[Proposal], cores: Sequence[_Core]
 ) -> Array:
-    """Before shuffling, a core's literals lead the literals and its clauses lead the clauses."""
+    """Mark the nodes of the cores.
+
+    Before shuffling, a core's literals come first among the literals, and so do its clauses.
+    """
     parts = [formula for proposal in proposals for formula in (proposal.sat, proposal.unsat)]
     lengths = np.array([(2 * part.num_variables, len(part.clauses)) for part in parts], np.int64).reshape(-1, 2)
     starts = np.array([(0, 2 * formula.num_variables) for formula in formulas], np.int64).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""Whether a stored `core_mask` is true."""
+"""Checking that a stored `core_mask` is true."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -28,8 +28,11 @@ def share_no_component(cores: list[Graph]) -> bool:
 
 
 def is_corrupted_copy(graphs: list[Graph], masks: list[Array], core: Graph) -> bool:
-    """Whether the second graph has one unsatisfiable component for its core, and the first is the second, marks
-    included, with added literals that are each needed to satisfy it."""
+    """Return whether the first graph is a corrupted copy of the second.
+
+    The core of the second graph must be one unsatisfiable component. The first graph must equal the second, with the
+    same marks, except for added literals that are each needed to satisfy the formula.
+    """
     if not _is_closed(graphs[1], masks[1]) or component_roots(core).any() or second_opinion(decode(core).clauses):
         return False
     sat, unsat = (unchecked_graph(g.edges, g.colours + 2 * mask) for g, mask in zip(graphs, masks, strict=True))
@@ -42,7 +45,11 @@ def is_corrupted_copy(graphs: list[Graph], masks: list[Array], core: Graph) -> b
 
 
 def _possibly_added(sat: Graph, unsat: Graph) -> Iterator[int]:
-    """The edges of a kind that `sat` has more of, at a clause that is wider than the narrowest of its colour."""
+    """Yield the edges of `sat` that corruption could have added.
+
+    Such an edge is of a kind that `sat` has more of, and ends at a clause that is wider than the narrowest clause of
+    that colour in `unsat`.
+    """
     kinds = [[tuple(ends) for ends in np.sort(graph.colours[graph.edges]).tolist()] for graph in (sat, unsat)]
     surplus, widths, source_widths = Counter(kinds[0]) - Counter(kinds[1]), degrees(sat), degrees(unsat)
     for edge, kind in enumerate(kinds[0]):

@@ -1,4 +1,4 @@
-"""From `make_exp`'s options to a manifest header and the searches that fill it."""
+"""Turning the options of `make_exp` into a manifest header, and into the searches that fill the dataset."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -118,7 +118,10 @@ class PairPlan(Plan):
 
 
 def plan_pairs(options: Json) -> PairPlan:
-    """Against a function alone, the default family gives way to the lowest step whose pairs the function fails on."""
+    """Plan a dataset.
+
+    If only a function must fail, the pairs come from the lowest step on which the function does fail.
+    """
     name, invariant = name_and_function(options["equivalent_under"])
     options = options | {"equivalent_under": name}
     if invariant and options["corrupt"]:
@@ -137,7 +140,7 @@ def plan_pairs(options: Json) -> PairPlan:
 
 
 def _plan(options: Json, invariant: Invariant | None) -> PairPlan:
-    """A family's own options are None where they were not given."""
+    """Plan a dataset of the family that the options name. A family's own options are None if they were not given."""
     family, pairs = options["family"], options["pairs"]
     kind = Custom if callable(family) else FAMILIES[one_of("--family", family, FAMILIES)]
     given = {name: value for name, value in options.items() if name not in _SHARED_OPTIONS and value is not None}
@@ -168,7 +171,10 @@ def _plan(options: Json, invariant: Invariant | None) -> PairPlan:
 
 
 def stored_plan(options: Json) -> PairPlan:
-    """The plan behind a manifest, less what a manifest cannot hold: a user's function and the excluded graphs."""
+    """Return the plan behind a manifest.
+
+    It lacks a user's function and the excluded graphs, which no manifest holds.
+    """
     family = (lambda rng: None) if options["family"] == Custom.name else options["family"]
     absent: Json = {"exclude": [], "sample_digest": None, "invariants": None}
     return _plan(options | {"family": family} | absent, Invariant.recorded(options))

@@ -15,7 +15,7 @@ from expgen.store.manifest import Json
 
 @dataclass
 class Seen:
-    """Shared by the splits of one dataset. Graphs are known by the hash of their 1-WL class."""
+    """What the splits of one dataset have kept so far. A graph is known by the hash of its 1-WL class."""
 
     excluded: set[int] = field(default_factory=set)
     classes: set[int] = field(default_factory=set)
@@ -48,7 +48,7 @@ class PairSelector(Selector):
         return self._balancer.best(notes["statistics"], fresh) if self._balancer else fresh[0]
 
     def _is_ambiguous(self, notes: Notes, row: int) -> bool:
-        """With no isomorphism test, a core is known only if it is written as the first of its 1-WL class was."""
+        """Return whether the core has an earlier core's 1-WL class but is written differently, and so may repeat it."""
         core = int(notes["core"][row])
         return self._seen.core_of_class.get(int(notes["core_class"][row]), core) != core
 

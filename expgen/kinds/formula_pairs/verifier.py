@@ -1,5 +1,8 @@
-"""The claims about a stored pair. CaDiCaL stands in for MiniSat, networkx for the rotation system, and BLISS
-for the 1-WL class of a core."""
+"""Checking the claims about a stored formula pair.
+
+Each claim is checked by another method than the certifier's: CaDiCaL replaces MiniSat, networkx replaces the rotation
+system, and BLISS replaces the 1-WL class of a core.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -47,7 +50,7 @@ class PairVerifier(Verifier[PairPlan]):
             self._sign_sums[split] += np.sign(table[::2] - table[1::2]).sum(axis=0)
 
     def _once(self, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
-        """Isomorphic cores have the same answers, and cores recur."""
+        """Compute an answer once for each key. Cores recur, and isomorphic cores have the same answers."""
         if key not in self._known:
             self._known[key] = compute()
         return self._known[key]

@@ -16,7 +16,7 @@ SATISFIABILITY = Target(
 
 
 class FormulaVerifier(Verifier[EncodingPlan]):
-    """The files are not at hand, so there is no whole plan to compare with."""
+    """The verifier of encoded formulas. The DIMACS files are not at hand, so it has no whole plan to compare with."""
 
     @staticmethod
     def planned(options: Json) -> EncodingPlan:

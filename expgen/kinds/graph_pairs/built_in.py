@@ -1,6 +1,6 @@
-"""The pairs on which models are placed. They are small, and need as few rounds as any that were found.
+"""The pairs on which models are placed. They are small, and need as few rounds as any pairs that were found.
 
-A line of built_in.tsv names a test, and gives a CFI pair's base as edges, or else two graphs in graph6.
+A line of built_in.tsv names a test, and gives the edges of a CFI pair's base, or else two graphs in graph6.
 tools/batteries.py chooses the first lines of each test.
 """
 
@@ -29,7 +29,7 @@ PAIRS_A_STEP = len(LINES) // len(STEPS)
 
 
 class BuiltInPair(NamedTuple):
-    """A pair on a step of the ladder, or one that a local test separates and those below it do not."""
+    """A pair on a step of the ladder, or a pair that a local test separates and the tests below it do not."""
 
     step: str
     number: int
@@ -57,6 +57,6 @@ def rounds_needed(test: WLTest, pair: BuiltInPair) -> int | None:
 
 
 def separates(test: WLTest, pair: BuiltInPair) -> bool:
-    """Nothing is taken from the pair's name: the test is run, or else a weaker one that separates it."""
+    """Return whether the test separates the pair. The test is run, or else a weaker test that separates the pair is."""
     own = named_test(pair.step)
     return (refines(test, own) and rounds_needed(own, pair) is not None) or rounds_needed(test, pair) is not None

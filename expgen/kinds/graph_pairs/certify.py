@@ -26,7 +26,7 @@ class PairSource:
     family: PairFamily
 
     def faults(self, pair: GraphSet, solve: Solver) -> Faults:
-        """The claims about a pair, for the certifier and for `verify`."""
+        """Yield the claims about a pair that do not hold. The certifier and `verify` both use this method."""
         if not self.sizes.least <= pair.num_nodes.min() <= pair.num_nodes.max() <= self.sizes.most:
             yield "size", "outside the size range"
         if pair.colours.any() or not all(map(self.family.has_shape, pair)):

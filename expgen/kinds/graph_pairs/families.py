@@ -1,4 +1,4 @@
-"""Families of graph pairs. A family only proposes: the certifier trusts none of it."""
+"""The families of graph pairs. A family only proposes pairs, and the certifier checks every claim about them."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -140,7 +140,11 @@ class StronglyRegular(PairFamily):
         return None if isomorphic(one, other) else GraphSet.of([one, other])
 
     def has_shape(self, graph: Graph) -> bool:
-        """The number of common neighbours of two nodes depends only on whether they are equal, adjacent or neither."""
+        """Return whether the graph is strongly regular.
+
+        The number of common neighbours of two nodes must depend only on whether the nodes are equal, adjacent or
+        neither.
+        """
         adjacency = adjacency_matrix(graph)
         relations, common = adjacency + 2 * np.eye(graph.num_nodes), adjacency @ adjacency
         return all(len(np.unique(common[relations == relation])) == 1 for relation in range(3))

@@ -1,4 +1,4 @@
-"""From the options of `make_ladder` and `make_pairs` to a manifest header and a search for each split."""
+"""Turning the options of `make_ladder` and `make_pairs` into a manifest header, and a search for each split."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

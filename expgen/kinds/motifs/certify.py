@@ -42,7 +42,10 @@ class MotifSource:
 
     @cached_property
     def constructions(self) -> tuple[str, ...]:
-        """Candidates take these in turn. A cycle has no smaller part, so threshold graphs stand in."""
+        """The constructions that candidates take in turn.
+
+        A cycle has no sub-pattern, so it gets threshold pairs instead.
+        """
         if self.split != "train":
             return ("threshold" if self.split == "test-random" else "certified",)
         one_cycle = len(self.motif.edges) == self.motif.colours
@@ -52,7 +55,7 @@ class MotifSource:
         return self.factor is None or self.factor - 1 < graph.num_nodes / self.motif.cfi_nodes <= self.factor
 
     def step_faults(self, construction: str, one: Graph, other: Graph, equivalent: bool) -> Faults:
-        """The step's test separates every pair, and no weaker one separates a certified pair."""
+        """Check that the step's test separates the pair, and that no weaker test separates a certified pair."""
         if construction == "certified":
             if fault := self.motif.separation.fault(one, other, equivalent):
                 yield "step", fault
@@ -114,7 +117,7 @@ class MotifSource:
 
 
 def core_classes(graphs: GraphSet) -> Array:
-    """For each graph of some pairs, the 1-WL class of its core: the components that the other graph lacks."""
+    """Return the 1-WL class of each graph's core, which is the components that the other graph of its pair lacks."""
     mask = ComponentClasses(graphs).core_mask()
     sizes = np.bincount(owners(graphs.num_nodes)[mask], minlength=len(graphs))
     return class_hashes(GraphSet.cut(subgraph(graphs.union(), mask), sizes))

@@ -1,4 +1,4 @@
-"""Four ways to draw a graph with a copy and a graph without. Each only proposes: labels are computed afterwards."""
+"""Four ways to draw a graph with a copy and a graph without one. They only propose: the labels are computed later."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ _TRIES = 200
 
 
 def _empty(rng: Stream, motif: Motif, choices: Sequence[int]) -> tuple[list[int], Slots]:
-    """The colours of a graph's nodes, and the edges that it may have, in random order. Each colour picks its size."""
+    """Draw a size for each colour, and return the nodes' colours with all the allowed edges in random order."""
     colours, slots = _slots(motif.edges, tuple([rng.pick(choices) for _ in range(motif.colours)]))
     return colours, rng.shuffled(slots)
 
@@ -41,7 +41,10 @@ def _graph(colours: list[int], edges: Slots) -> Graph:
 
 @cache
 def _cfi(pattern: Edges, part: Edges) -> tuple[Array, Array]:
-    """The colours and both adjacency matrices of a part's CFI pair, joined completely along the other edges."""
+    """Return the colours and both adjacency matrices of a part's CFI pair.
+
+    The other edges of the pattern join all nodes.
+    """
     size = max(map(max, pattern)) + 1
     *pair, colours = cfi_pair(Graph(size, part))
     joined = adjacency_matrix(Graph(size, sorted(set(pattern) - set(part))), bool)[np.ix_(colours, colours)]
@@ -49,7 +52,7 @@ def _cfi(pattern: Edges, part: Edges) -> tuple[Array, Array]:
 
 
 def _multiplied(rng: Stream, motif: Motif, part: Edges, choices: Sequence[int]) -> Pair | None:
-    """The CFI pair times a random graph that has a copy and no isolated node, which keeps both labels."""
+    """Multiply the CFI pair by a random graph that has a copy and no isolated node. The product keeps both labels."""
     for _ in range(_TRIES):
         colours, slots = _empty(rng, motif, choices)
         kept = [slot for slot in slots if rng.random() < _DENSITY]
@@ -67,7 +70,10 @@ def _factor_sizes(motif: Motif, small: bool) -> Sequence[int]:
 
 
 def certified(rng: Stream, motif: Motif, small: bool) -> Pair | None:
-    """With fewer colours, there are too few small ones."""
+    """Draw a pair from the whole pattern.
+
+    Only patterns of over 7 colours have enough small pairs for `small` to apply.
+    """
     return _multiplied(rng, motif, motif.edges, _factor_sizes(motif, small and motif.colours > 7))
 
 
@@ -76,7 +82,10 @@ def larger(factor: int, rng: Stream, motif: Motif) -> Pair | None:
 
 
 def sub_pattern(rng: Stream, motif: Motif, small: bool) -> Pair | None:
-    """The part is what has minimum degree 2 after some edges are dropped."""
+    """Draw a pair from a part of the pattern.
+
+    Some edges are dropped, and then all vertices with fewer than two edges.
+    """
     part = sorted(rng.shuffled(motif.edges)[rng.between(1, max(1, len(motif.edges) - motif.colours + 1)) :])
     for _ in motif.edges:
         part = [edge for edge in part if all(sum(end in other for other in part) > 1 for end in edge)]
@@ -88,14 +97,14 @@ def _random_sizes(small: bool) -> Sequence[int]:
 
 
 def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
-    """As random edges are added: the first graph with a copy, and the one before it."""
+    """Add random edges, and return the first graph that has a copy together with the graph before it."""
     colours, slots = _empty(rng, motif, _random_sizes(small))
     first = bisect_left(range(len(slots)), True, key=lambda n: bool(CopyFinder(motif.edges, colours, slots[:n]).find()))
     return _graph(colours, slots[:first]), _graph(colours, slots[: first - 1])
 
 
 def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
-    """A graph in which any further edge completes a copy, and that graph with one or two more."""
+    """Draw a graph in which any further edge completes a copy. Its partner has one or two of those edges."""
     colours, slots = _empty(rng, motif, _random_sizes(small))
     finder, kept, refused = CopyFinder(motif.edges, colours), [], []
     for slot in slots:
@@ -116,4 +125,4 @@ CONSTRUCTIONS: dict[str, Construction] = {
     "saturated": saturated,
     "sub-pattern": sub_pattern,
 }
-"""A pair stores the place of its own in this list."""
+"""A stored pair gives its construction as a position in this dictionary."""

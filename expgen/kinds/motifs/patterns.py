@@ -1,4 +1,4 @@
-"""The pattern of each step, and the checks on a user's own."""
+"""The pattern of each step, and the checks on a user's own pattern."""
 
 import re
 from dataclasses import dataclass
@@ -46,12 +46,15 @@ class Motif:
 
     @property
     def factor(self) -> int:
-        """The most nodes a colour in the random graph that multiplies the CFI pair. Small patterns need more."""
+        """The most nodes of one colour in the random graph that multiplies the CFI pair.
+
+        Small patterns need more for variety.
+        """
         return 2 if 4 * len(self.edges) >= _VARIETY_BITS else 3
 
     @cached_property
     def separation(self) -> Separation:
-        """Separated by the step's test, and by none that it strictly refines."""
+        """The claim of a certified pair: the step's test separates it, and no test that is strictly weaker does."""
         below = [test for test in LADDER if test != self.step and refines(self.step, test)]
         return Separation(tuple(strongest(below)), self.step)
 
@@ -60,7 +63,7 @@ class Motif:
 
 
 def parsed_edges(text: str) -> Edges:
-    """Vertices are numbered from 0, in their own order."""
+    """Read edges such as "0-1 1-2". The vertices are renumbered from 0, and keep their order."""
     words = re.sub(r"\s*-\s*", "-", text).replace(",", " ").split()
     if not words or not all(re.fullmatch(r"[0-9]{1,9}-[0-9]{1,9}", word) for word in words):
         raise OptionError(f'--pattern takes edges between numbers, such as "0-1 0-2 1-2", not {text[:60]!r}')
@@ -74,7 +77,7 @@ def parsed_edges(text: str) -> Edges:
 
 @cache
 def motif_of(text: str) -> Motif:
-    """Its step is the first test that separates its coloured CFI pair."""
+    """Check a pattern and find its step, which is the first test that separates the pattern's coloured CFI pair."""
     edges = parsed_edges(text)
     pattern = Graph(max(map(max, edges)) + 1, edges)
     if component_roots(pattern).any():

@@ -1,4 +1,4 @@
-"""From `make_motif`'s options to a manifest header and a search for each split."""
+"""Turning the options of `make_motif` into a manifest header, and a search for each split."""
 
 import math
 from collections.abc import Iterator

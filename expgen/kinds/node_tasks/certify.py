@@ -54,7 +54,7 @@ class RegularSource:
 
 
 class NodeTaskSelector(Selector):
-    """Drops isomorphic repeats, and holds each split's share of positive nodes at the rate, if one is set."""
+    """A selector that drops isomorphic repeats, and can hold each split's share of positive nodes at a rate."""
 
     def __init__(self, source: RegularSource, splits: int) -> None:
         self._source = source

@@ -18,7 +18,7 @@ _BLOCK_NODES = 8192
 
 
 def identity_keys(graphs: GraphSet, degree: int) -> Array:
-    """For regular graphs of one size. Graphs with different keys are never isomorphic."""
+    """Return a key for each of some regular graphs of one size. Graphs with different keys are never isomorphic."""
     nodes = int(graphs.num_nodes[0])
     if nodes <= EXACT_NODES:
         return np.array([canonical_number(graph) for graph in graphs], np.uint64)

@@ -69,7 +69,10 @@ def _networkx_triangles(graphs: GraphSet) -> Array:
 
 
 def _dominating_sets_by_sweeps(graphs: GraphSet) -> Array:
-    """Gains only fall, so the greedy run takes the nodes of each gain in one sweep through the ranking."""
+    """Compute the greedy sets by a second method.
+
+    Gains only fall, so one sweep through the ranks takes each gain's nodes.
+    """
     graph, order = graphs.union().to_networkx(), np.argsort(graphs.node_data["rank"]).tolist()
     uncovered, chosen = set(graph), np.zeros(len(graph), np.int64)
     for gain in range(max(degree for _, degree in graph.degree) + 1, 0, -1):

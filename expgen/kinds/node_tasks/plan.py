@@ -1,4 +1,4 @@
-"""From `make_triangle`'s options to a manifest header and the searches that fill it."""
+"""Turning the options of `make_triangle` into a manifest header, and into the searches that fill the dataset."""
 
 from dataclasses import dataclass, replace
 

@@ -9,7 +9,7 @@ _SWITCHES_PER_NODE = 10
 
 
 def positive_target(rng: Stream, nodes: int, rate: float) -> int:
-    """A count with mean rate * nodes, spread as if triangles fell independently."""
+    """Draw a number of positive nodes with the mean rate * nodes, which varies as if triangles fell independently."""
     mean = rate * nodes
     spread = math.sqrt(3 * mean * (1 - rate))
     bell = 2 * (rng.random() + rng.random() + rng.random() - 1.5)  # variance 1, with no help from libm
@@ -21,7 +21,7 @@ def positive_target(rng: Stream, nodes: int, rate: float) -> int:
 
 
 def steered(rng: Stream, graph: Graph, target: int) -> Graph:
-    """Switch edges until `target` nodes lie in triangles, or for a bounded time."""
+    """Switch edges until `target` nodes lie in triangles, or until a fixed number of attempts is used up."""
     neighbours = neighbour_lists(graph)
 
     def in_triangle(node: int) -> bool:

@@ -1,4 +1,4 @@
-"""The claims about a stored node task."""
+"""Checking the claims about a stored node task."""
 
 from dataclasses import replace
 

@@ -17,7 +17,7 @@ _SUMMED_WIDTH = 16
 
 
 def builder(name: str, settings: Settings, target: Target, largest: int) -> Callable[..., Any]:
-    """A builder like a user's. `largest` is the number of nodes of the largest graph, which unique ids must cover."""
+    """Return a builder like a user's. `largest` is the size of the largest graph, which unique ids must cover."""
     shape: dict[str, Any] = {"width": settings.width, "layers": settings.layers}
     if name in GRAPHS_ONLY:
         dense = PPGN if name == "ppgn" else ThreeGNN
@@ -37,7 +37,10 @@ def builder(name: str, settings: Settings, target: Target, largest: int) -> Call
 
 
 class _SumOverNodes(nn.Module):
-    """The MLP after the sum lets a message-passing network weigh what it sees against the size of the graph."""
+    """Sums a network's node rows.
+
+    An MLP follows, so that message passing can weigh what it sees against the graph's size.
+    """
 
     def __init__(self, model: nn.Module, outputs: int) -> None:
         super().__init__()

@@ -10,7 +10,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 
 class _DenseModel(nn.Module):
-    """Graphs of one size are run together, so that nothing is padded or masked."""
+    """A dense model that runs the graphs of one size together, so that nothing is padded or masked."""
 
     pair_cells_per_step = 20_000  # more than this at once falls out of the CPU cache
     head: nn.Module
@@ -55,7 +55,7 @@ class _ProductBlock(nn.Module):
 
 
 class PPGN(_DenseModel):
-    """Each block multiplies matrices channel by channel, which is one round of 2-FWL."""
+    """A network whose blocks multiply matrices channel by channel. Each block is one round of 2-FWL."""
 
     def __init__(self, features: int, classes: int, *, width: int = 16, layers: int = 5) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ class PPGN(_DenseModel):
 
 @lru_cache(maxsize=64)
 def _three_sets(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Each 3-set's nodes, and for each of them the pair formed by the other two, as low * size + high."""
+    """Return the nodes of each 3-set, and for each node the pair of the other two nodes, as low * size + high."""
     nodes = torch.combinations(torch.arange(size, device=device), 3).T.contiguous()
     return nodes, nodes[[1, 0, 0]] * size + nodes[[2, 2, 1]]
 

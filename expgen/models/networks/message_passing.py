@@ -10,8 +10,11 @@ from expgen.pyg.transforms import random_columns
 
 
 class _Layer(nn.Module):
-    """GIN sums the node and its neighbours into an MLP. GCN, as in the EXP paper, weighs the node and the
-    mean of its neighbours separately."""
+    """One layer of GIN or GCN.
+
+    GIN sums the node and its neighbours into an MLP. GCN weighs the node and the mean of its neighbours separately, as
+    in the EXP paper.
+    """
 
     def __init__(self, kind: str, width: int, batch_norm: bool) -> None:
         super().__init__()
@@ -39,7 +42,10 @@ class _Layer(nn.Module):
 
 
 class MessagePassing(nn.Module):
-    """Of the `width` input dimensions, `random_dims` are drawn afresh at every call and the rest embed `x`."""
+    """GCN or GIN.
+
+    Of its `width` input dimensions, `random_dims` are drawn afresh at every call, and the rest embed `x`.
+    """
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
-"""A network for each test from rwse to 2-fwl. Each can separate what its test does, and nothing more.
+"""A network for each test from rwse to 2-fwl, which can separate what that test does and nothing more.
 
-They work on dense, padded batches. Statistics of a whole graph, which the normalisation uses, are equal for two
-graphs that the test finds equivalent, so they add no power.
+The networks work on dense, padded batches. Their normalisation uses statistics of a whole graph. Those statistics are
+equal for two graphs that the test finds equivalent, so they add no power.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def _mean(values: Tensor, real: Tensor, axes: tuple[int, ...]) -> Tensor:
 
 
 def _normalised(values: Tensor, real: Tensor) -> Tensor:
-    """Each channel within each graph."""
+    """Normalise each channel within each graph."""
     centred = values - _mean(values, real, (1,))
     return centred * (_mean(centred.square(), real, (1,)) + 1e-2).rsqrt()
 
@@ -46,7 +46,11 @@ class _DenseNetwork(nn.Module):
         self.node_level, self.head = node_level, _mlp(width if node_level else 2 * width, width, classes)
 
     def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
-        """[graph, v, channel], from the same, the adjacency [graph, v, w], and a 1 for each real node [graph, v, 1]."""
+        """Return features [graph, v, channel] for each node.
+
+        `x` has that shape too, `adjacency` is [graph, v, w], and `real` is [graph, v, 1] with a 0 for each padding
+        node.
+        """
         raise NotImplementedError
 
     def forward(self, batch: Any) -> Any:
@@ -68,7 +72,7 @@ class _DenseNetwork(nn.Module):
 
 
 def _walks(adjacency: Tensor) -> Tensor:
-    """[graph, v, w, step]: the chances of walking from v to w."""
+    """Return the chances of walking from v to w, as [graph, v, w, step]."""
     powers = [adjacency / adjacency.sum(2, keepdim=True).clamp(min=1)]
     for _ in range(WALK_STEPS - 1):
         powers.append(powers[-1] @ powers[0])
@@ -76,7 +80,7 @@ def _walks(adjacency: Tensor) -> Tensor:
 
 
 def _distances(adjacency: Tensor) -> Tensor:
-    """[graph, v, distance, w], one-hot. The last distance stands for all that lies further, or out of reach."""
+    """Return one-hot distances, as [graph, v, distance, w]. The last distance also stands for all that lie further."""
     reached = torch.eye(adjacency.size(1)).to(adjacency).expand_as(adjacency)
     planes = [reached]
     for _ in range(_FARTHEST - 1):
@@ -89,7 +93,7 @@ def _distances(adjacency: Tensor) -> Tensor:
 
 
 class NodeNetwork(_DenseNetwork):
-    """For rwse, GIN on return probabilities. Otherwise each node hears all others, weighted by its relation to them."""
+    """A network on nodes. For rwse it is GIN on return probabilities, and otherwise each node hears all the others."""
 
     cells_at_once = 30_000
 
@@ -154,7 +158,10 @@ RULES: dict[str, Callable[[Tensor, Tensor, Tensor], list[Tensor]]] = {
 
 
 class _Round(nn.Module):
-    """Sums pass through log(1 + x): whether there is a walk matters more than how many. A gate then forms "and"."""
+    """One round of a test.
+
+    Sums pass through log(1 + x), because whether a walk exists matters more than how many do.
+    """
 
     def __init__(self, test: str, features: int, width: int) -> None:
         super().__init__()
@@ -173,9 +180,10 @@ class _Round(nn.Module):
 
 
 class PairNetwork(_DenseNetwork):
-    """A feature vector for each ordered pair of nodes, updated by the rule of the named test.
+    """A network with a feature vector for each ordered pair of nodes, which the rule of the named test updates.
 
-    All start from both nodes' features and their adjacency. The weaker tests come to know those, so it adds no power.
+    Every pair starts from both nodes' features and their adjacency. The weaker tests come to know these too, so that
+    start adds no power.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Pair families. A new one is a file in this folder and an entry in the registry below."""
+"""The families of formula pairs. A new family is a file in this folder, and an entry in the registry below."""
 
 from expgen.kinds.formula_pairs.families.base import Family
 from expgen.kinds.formula_pairs.families.classic import Classic

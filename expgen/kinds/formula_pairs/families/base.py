@@ -1,4 +1,4 @@
-"""What a pair family provides. It only proposes formulas: the certifier trusts none of it."""
+"""What a pair family provides. A family only proposes formulas, and the certifier checks every claim about them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
@@ -60,7 +60,10 @@ class Family:
     invariant: Invariant | None = field(default=None, kw_only=True)  # which must give equal values on every pair
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
-        """The alternatives for candidate `index`, of which at most one is kept. Randomness comes from `rng`."""
+        """Return the alternatives for candidate `index`, of which at most one is kept.
+
+        All randomness comes from `rng`.
+        """
         raise NotImplementedError
 
     @property
@@ -99,14 +102,20 @@ class Family:
         }
 
     def rotation_of(self, core: Formula) -> Rotation | None:
-        """A plane embedding of the core's graph, if the family knows one. It is checked, and spares a search."""
+        """Return a plane embedding of the core's graph, if the family knows one.
+
+        Checking it is quicker than searching.
+        """
         return None
 
     def shape_fault(self, formula: Formula) -> str | None:
         return None if self.sizes.least <= graph_size(formula) <= self.sizes.most else "outside the size range"
 
     def prepared(self, pairs: int, find_cores: FindCores) -> "Family":
-        """The family to run for so many pairs. May refuse the request, or first search for cores."""
+        """Return the family to run for this many pairs.
+
+        A family may refuse the request here, or first search for cores.
+        """
         return self
 
     @classmethod

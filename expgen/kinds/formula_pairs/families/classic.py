@@ -21,7 +21,11 @@ _NODES_PER_STEP = 8  # the core for n has 8n nodes
 
 @lru_cache(maxsize=256)
 def classic_core(n: int) -> tuple[Formula, Formula]:
-    """Two implication cycles of length n, or one of length 2n, under a bridge that opposes i and 2n + 1 - i."""
+    """Return the satisfiable and the unsatisfiable core on 2n variables.
+
+    They have two implication cycles of length n and one cycle of length 2n. In both, a bridge of clauses makes the
+    variables i and 2n + 1 - i opposite.
+    """
     bridge = [(sign * i, sign * (2 * n + 1 - i)) for i in range(1, n + 1) for sign in (1, -1)]
 
     def cycle(variables: range) -> list[tuple[int, int]]:
@@ -55,7 +59,10 @@ class Classic(Family):
         return self.corrupt > 0 and corrupted_at(position, self.corrupt)
 
     def rotation_of(self, core: Formula) -> Rotation:
-        """The cycles are rings. Two rings face each other across the bridge; one has it on alternate sides."""
+        """Embed the core with its cycles as rings.
+
+        Two rings face each other across the bridge. A single ring has the bridge on its two sides in turn.
+        """
         size, edges = core.num_variables, edge_list(core)
         rotation: list[list[int]] = [[] for _ in range(graph_size(core))]
         for node, other in edges:  # so a literal has its complement, its bridge clause, and its clause in the cycle

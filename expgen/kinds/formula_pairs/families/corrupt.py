@@ -14,7 +14,7 @@ _DRAWS_PER_CLAUSE = 50
 
 
 def corrupted_at(position: int, share: float) -> bool:
-    """Spread the corrupted pairs evenly; at a share of 0.5 they are the even-numbered ones."""
+    """Return whether this pair is corrupted. Such pairs are spread evenly: at a share of 0.5 they are the even ones."""
     exact = _exact(share)
     return math.ceil((position + 1) * exact) > math.ceil(position * exact)
 

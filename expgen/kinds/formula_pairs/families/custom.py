@@ -39,7 +39,7 @@ class Custom(Family):
         return Separation.at_level(self.level)
 
     def options(self) -> dict[str, Any]:
-        """A function cannot be stored, so a sample of its output stands for it: an edit is then noticed."""
+        """Return the options, with a digest of a sample of the function's output, so that an edit to it is noticed."""
         sample = [self._formulas(Stream.at(self.seed, "sample", index)) for index in range(_SAMPLED_PROPOSALS)]
         return super().options() | {"sample_digest": hashlib.sha256(repr(sample).encode()).hexdigest()[:16]}
 
@@ -64,7 +64,7 @@ class Custom(Family):
 
 @dataclass(frozen=True)
 class CustomBetween(BetweenTests, Custom):
-    """The same, certified between two tests."""
+    """The user's own construction, certified between two tests."""
 
     recipe = "custom-between"
     traits = Traits(stores_profile=True)

@@ -13,7 +13,7 @@ _seeds: dict[tuple[int, int], Formula] = {}
 
 
 def unsatisfiable_base(rng: Stream, width: int, nodes: int) -> Formula | None:
-    """A minimal unsatisfiable formula plus a few redundant clauses, whose graph has exactly so many nodes."""
+    """Draw a minimal unsatisfiable formula plus a few redundant clauses, whose graph has exactly this many nodes."""
     for _ in range(20):
         seed = _minimal_seed(width, rng.below(_SEEDS_PER_WIDTH))
         clauses, variables = [list(clause) for clause in seed.clauses], seed.num_variables

@@ -19,7 +19,7 @@ _TRIES = 200
 
 
 def published_padding(rng: Stream, most: int) -> Padding | None:
-    """As in EXP: from a bipartite graph on 12 nodes five times in six, and otherwise on 15."""
+    """Draw padding as EXP does: from a bipartite graph on 12 nodes five times in six, and otherwise on 15 nodes."""
     base_nodes = 15 if rng.below(6) == 0 else 12
     for _ in range(_TRIES):
         padding = _attempt(rng, base_nodes)

@@ -81,7 +81,7 @@ class Searched(Family):
         return proposals
 
     def _shape(self, rng: Stream) -> tuple[int, int]:
-        """The number of copies, and the base's size."""
+        """Draw the number of copies in the lift, and the number of nodes in its base."""
         least, most = max(self.sizes.least, _SMALLEST_CORE), self.sizes.most
         # A 3-fold lift needs a base of 16 nodes or more, below which there are few.
         options = [(2, -(-least // 2), most // 2), (3, max(16, -(-least // 3)), most // 3)][: self.width - 1]
@@ -92,7 +92,7 @@ class Searched(Family):
         return fold, rng.between(low, high)
 
     def _require_enough_bases(self, pairs: int) -> None:
-        """Each pair needs a base of its own, and drawing bases alone is far quicker than searching."""
+        """Refuse a request for more pairs than there are bases. Drawing bases alone is far quicker than searching."""
         rng = Stream.at(self.seed, self.split, "census")
         seen: set[tuple[int, int]] = set()
         wanted = min(pairs, 20_000)

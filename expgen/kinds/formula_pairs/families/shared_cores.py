@@ -24,7 +24,7 @@ def padded(rng: Stream, cores: tuple[Formula, Formula], sizes: Sizes) -> Sequenc
 
 
 def sharing_cores(family: Family, count: int, find_cores: FindCores) -> "SharedCores":
-    """Search a family that has the option `distinct_cores` for that many."""
+    """Search a family for `count` cores, and return a family that shares those cores among its pairs."""
     # Every core must leave room for enough different paddings.
     sizes = Sizes(max(0, family.sizes.least - PADDING_SIZES.least), family.sizes.most - PADDING_SIZES.least)
     changes: dict[str, Any] = {"distinct_cores": None, "split": f"{family.split}-cores", "sizes": sizes}

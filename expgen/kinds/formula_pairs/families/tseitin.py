@@ -21,7 +21,10 @@ _PADDING_ROOM = 16
 
 
 def tseitin_pair(base: Graph) -> tuple[Formula, Formula]:
-    """A variable per edge and a parity constraint per vertex: with no charge, then with one at vertex 0."""
+    """Return two formulas with a variable for each edge and a parity constraint for each vertex.
+
+    In the first formula every parity is even. In the second, the parity of vertex 0 is odd.
+    """
     incident: list[list[int]] = [[] for _ in range(base.num_nodes)]
     for variable, ends in enumerate(base.edges.tolist(), 1):
         for node in ends:

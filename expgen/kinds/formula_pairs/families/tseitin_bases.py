@@ -17,7 +17,7 @@ _DRY_BLOCKS = 15
 
 
 def formula_size(degrees: Sequence[int]) -> int:
-    """Two literals per edge, and 2**(d - 1) clauses per vertex of degree d."""
+    """Return the nodes of a formula graph, which has two literals for each edge and 2**(d - 1) clauses at degree d."""
     return sum(degrees) + cfi_size(degrees)
 
 
@@ -32,7 +32,7 @@ class Catalogue:
         self._lock = threading.Lock()  # the threads of one worker share a catalogue
 
     def reaching(self, index: int) -> list[Graph]:
-        """The list, long enough to hold `index` unless it has run out."""
+        """Return the list of bases, extended to hold `index` unless the bases have run out."""
         with self._lock:
             while len(self._bases) <= index and self._dry_blocks < _DRY_BLOCKS:
                 drawn = (
