@@ -29,17 +29,18 @@ def cpu_name():
 
 
 def measured(command, status=0, **options):
-    """Memory is the summed resident size, sampled every 20 ms, so shared pages count in each process."""
+    """Memory is the summed proportional set size, in which a page that processes share counts once."""
     with tempfile.TemporaryFile("w+") as output:
         started, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=output, **options)
-        family, listed_at = [process], 0.0
+        sampled_at = 0.0
         while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                if time.perf_counter() - listed_at > 0.25:  # listing children is the costly part
-                    family, listed_at = [process, *process.children(recursive=True)], time.perf_counter()
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.02)
+            if time.perf_counter() - sampled_at > 0.2:  # a sample takes CPU time from the command
+                with contextlib.suppress(psutil.Error):
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                sampled_at = time.perf_counter()
+            time.sleep(0.01)
         seconds = time.perf_counter() - started
         if process.returncode != status:
             raise subprocess.CalledProcessError(process.returncode, command)

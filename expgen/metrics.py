@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import rankdata
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError
@@ -73,16 +71,24 @@ def roc_auc_shares(truth: Array, scores: Array, units: Array) -> Shares:
         columns = {1: scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]}
     else:
         if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-3):
+            from scipy.special import softmax  # which is slow to import
+
             scores = softmax(scores, axis=1)  # logits do not compare across rows
         columns = {label: scores[:, label] for label in np.unique(truth).astype(int).tolist()}
     values = np.zeros(len(truth))
     for label, column in columns.items():
-        positive, ranks = truth == label, rankdata(column)
-        beaten = (ranks[positive] - rankdata(column[positive])) / np.count_nonzero(~positive)
-        above = 1 - (ranks[~positive] - rankdata(column[~positive])) / np.count_nonzero(positive)
+        positive = truth == label
+        beaten = _share_below(column[positive], column[~positive])
+        above = 1 - _share_below(column[~positive], column[positive])
         for side, placements in ((positive, beaten), (~positive, above)):
             values[side] += beaten.mean() + (placements - beaten.mean()) * len(truth) / len(placements)
     return {"rocauc": _by_unit(values / len(columns), units)}
+
+
+def _share_below(scores: Array, others: Array) -> Array:
+    """Return the share of the other scores that lie below each score. A tie counts as half."""
+    ordered = np.sort(others)
+    return np.asarray(ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")) / (2 * len(others))
 
 
 def _error_shares(truth: Array, guess: Array, units: Array, patterns: Sequence[str], deviations: Array) -> Shares:

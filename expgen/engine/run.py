@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -81,7 +82,8 @@ class Runner:
             return (search.wanted - tally.kept) * (tally.candidates + 1) / (tally.kept + 1)
 
         self._report(search, tally)
-        with closing(self.workers.batches(search, tally.candidates, still_needed)) as batches:
+        with closing(self.workers.batches(search, tally.candidates, still_needed)) as results:
+            batches = chain.from_iterable(map(search.finish, results))
             while tally.kept < search.wanted:
                 batch, rows = next(batches), []
                 for outcome in batch.outcomes:

@@ -1,7 +1,8 @@
 """What the runner needs to know about any kind of dataset."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from expgen.arrays import Array
 from expgen.engine.schedule import Schedule
@@ -51,10 +52,12 @@ class Search:
     splits: tuple[str, ...]
     items_per_split: int
     graphs_per_item: int
-    source: Callable[[int, int], Candidates]  # from candidate, up to candidate; runs in the workers
+    source: Callable[[int, int], Any]  # from candidate, up to candidate. It runs in the workers, and gives `Candidates`
     selector: Selector
     schedule: Schedule
     advice: str  # what to change if the stream runs dry
+    # For a source whose results become `Candidates` only in the main process, in view of the items kept so far.
+    finish: Callable[[Any], Iterable[Candidates]] = lambda batch: [batch]
 
     @property
     def wanted(self) -> int:

@@ -7,7 +7,6 @@ import numpy as np
 
 from expgen.arrays import Array, owners
 from expgen.graphs.graphset import GraphSet
-from expgen.igraph_import import igraph
 
 WALK_LENGTHS = range(3, 11)
 NAMES = (
@@ -29,31 +28,23 @@ _STACK_CELLS = 200_000
 def cheap_statistics(graphs: GraphSet) -> Array:
     """Return a row for each graph, with a column for each of NAMES. Rounding makes machines and node orders agree."""
     # The default command does not load Numba.
+    from expgen.graphs.connectivity import connectivity_counts
     from expgen.graphs.spectrum import eigenvalues
     from expgen.graphs.walk_summaries import closed_walk_summaries, distance_summaries
 
-    table, connectivity = np.zeros((len(graphs), len(NAMES))), _connectivity_counts(graphs)
+    table = np.zeros((len(graphs), len(NAMES)))
     for rows, part, adjacency in adjacency_stacks(graphs):
         last = adjacency.shape[1] - 1
         laplacian_eigenvalues = eigenvalues(laplacian(adjacency), [min(1, last), last])
         columns = [
             closed_walk_summaries(part, WALK_LENGTHS).reshape(len(part), -1),
             distance_summaries(part),
-            connectivity[rows],
+            connectivity_counts(adjacency),
             eigenvalues(adjacency, [0, max(0, last - 1)]).T,
             laplacian_eigenvalues.T,
         ]
         table[rows] = np.concatenate(columns, axis=1)
     return rounded(table)
-
-
-def _connectivity_counts(graphs: GraphSet) -> Array:
-    """For each graph, the numbers of components, bridges and cut nodes."""
-    union, owner = graphs.union(), owners(graphs.num_nodes)
-    shape = igraph().Graph(n=union.num_nodes, edges=zip(*union.edges.T.tolist(), strict=True))
-    roots = np.unique(shape.connected_components().membership, return_index=True)[1]
-    found = roots, union.edges[shape.bridges(), 0], shape.articulation_points()
-    return np.stack([np.bincount(owner[nodes], minlength=len(graphs)) for nodes in found], axis=1)
 
 
 def separated_at_level_two(one: Array, other: Array) -> Array:

@@ -17,8 +17,6 @@ from expgen.errors import ExpgenError, called
 from expgen.terminal import Report
 from expgen.user_files import helper_files
 
-_PRELOADED = ["expgen.training.job", "expgen.placing.steps"]
-
 
 class Parcel(NamedTuple):
     """A job, with what another process must know to run the job in the same way."""
@@ -60,7 +58,7 @@ def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] =
     # A server that has only imported torch starts each job at once. It would run a Python caller's script again.
     from_server = options.on_command_line and "forkserver" in multiprocessing.get_all_start_methods()
     if from_server:
-        multiprocessing.set_forkserver_preload(_PRELOADED)
+        multiprocessing.set_forkserver_preload(["expgen.models.preload"])
     receiver, sender = multiprocessing.Pipe(duplex=False)
     with receiver, sender, local_pool(1, "forkserver" if from_server else "loky") as pool:
         future = pool.submit(_unpack_and_run, parcel, sender)

@@ -28,6 +28,7 @@ class Recipe:
     schedule: Literal["cosine", "warm-up", "constant"] = "cosine"  # a warm-up is followed by the cosine too
     scored: Literal["best", "last", "lowest loss"] = "best"  # which epoch is tested, by validation
     later_attempts: tuple[tuple[float, int], ...] = ()  # further (rate, epochs), tried while validation is unsolved
+    finishing_passes: int = 0  # over the certified pairs alone, once validation shows that learning has begun
     validations: int = 1  # in each epoch
 
     def __post_init__(self) -> None:
@@ -59,6 +60,7 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
             "batch_size": 16,
             "learning_rate": 5e-3,
             "later_attempts": ((1e-3, 4),),
+            "finishing_passes": 4,
             "optimiser": "soap",
             "ranking_loss": not learns_from_nodes,
             "stop_early": True,

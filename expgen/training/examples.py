@@ -44,7 +44,11 @@ class Examples:
         datasets = [view._data for view in (views[0], *others[:1])]
         self.graphs = GraphSet.joined([replace(data.graphs, node_data={}, graph_data={}) for data in datasets])
         self.num_nodes = self.graphs.num_nodes
-        self.corrupted = np.concatenate([d.graphs.graph_data.get("corrupted", np.zeros(len(d))) for d in datasets])
+        self.corrupted, constructions = (
+            np.concatenate([data.graphs.graph_data.get(name, np.zeros(len(data))) for data in datasets])
+            for name in ("corrupted", "construction")
+        )
+        self.is_certified = constructions == 0  # a motif task also trains on easier pairs
         items = np.array(sorted(self._places)).reshape(-1, self.target.graphs_per_item)
         fits, notes = model.fitting(self.num_nodes[items].max(1), self.target.item)
         self.rows, self.is_cut = items[fits].ravel(), not fits.all()

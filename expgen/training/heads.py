@@ -6,7 +6,6 @@ The heads see nothing but those rows, so they cannot lift a model above its step
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import networkx
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -54,6 +53,8 @@ def parts_of(pattern: Edges, most: int) -> list[Edges]:
 
     A network finds the cycles of a pattern long before the whole, and each part is a step on the way.
     """
+    import networkx  # which only motif tasks need
+
     found, larger = {pattern}, [pattern]
     while larger:
         cores = [networkx.k_core(networkx.Graph(set(part) - {edge}), 2) for part in larger for edge in part]

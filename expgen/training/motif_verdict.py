@@ -33,10 +33,14 @@ def protocol_text(settings: Json) -> str:
     ]
     attempts = [(settings["learning_rate"], settings["epochs"]), *settings["later_attempts"]]
     budget = " and then ".join(f"{epochs} epoch{'s' * (epochs > 1)} at the rate {rate:g}" for rate, epochs in attempts)
+    early_stops = (
+        f", with {settings['finishing_passes']} passes over the certified pairs alone if learning had begun but was "
+        "slow, until validation was solved, or for one epoch if no validation pair was ever separated"
+    )
     return (
         f"trained {'under heads that expgen adds to its node rows, ' * settings['heads']}with {' and '.join(losses)}, "
         f"by {settings['optimiser'].upper()} in batches of {settings['batch_size']}, for at most {budget}"
-        + ", until validation was solved, or for one epoch if no validation pair was ever separated"
+        + early_stops
         * bool(settings["stop_early"])
     )
 

@@ -41,7 +41,8 @@ class Predictor:
     """
 
     def __init__(self, examples: Examples, instance: Instance, train: Array) -> None:
-        self._examples, self._instance, self._train = examples, instance, train
+        self._examples, self._instance = examples, instance
+        self.trained_on = train  # the rows that give batch norm its statistics
         self._target, self.metric = examples.target, examples.target.metric
         if self._target.values:
             known = examples.labels(train)
@@ -90,7 +91,7 @@ class Predictor:
 
         Running averages lag behind the weights, most where features hardly vary.
         """
-        module, train = self._instance.module, self._train
+        module, train = self._instance.module, self.trained_on
         set_mode(module, True)
         norms = [norm for norm in module.modules() if isinstance(norm, nn.modules.batchnorm._BatchNorm)]
         norms = [norm for norm in norms if norm.training and norm.track_running_stats]

@@ -28,7 +28,9 @@ from expgen.training.predicting import Predictor
 TEST_DRAWS = 5
 
 _WARM_UP = 0.05  # the share of training in which the rate rises
-_BEGUN, _SOLVED = 0.6, 0.995  # validation accuracies
+_BEGUN, _FINISHED, _SOLVED = 0.6, 0.975, 0.995  # validation accuracies
+_FIRST_FINISH, _BETWEEN_FINISHES = 3, 2  # epochs
+_FINISHING_RATE = 0.4  # of the attempt's rate
 _NODE_WEIGHT = 5
 _LARGEST_PRECONDITIONED = 512
 _DIVERGED_LOSS = 100  # guessing has a loss of 1 to 5
@@ -40,17 +42,17 @@ _BATCH_NOTE = (
 
 
 class _Validation(NamedTuple):
-    merit: tuple[float, float]  # the highest is scored
     score: float
-    is_solved: bool
+    ends_training: bool  # because validation is solved, or the time is up
     is_blind: bool  # whether both graphs of every pair got one output
 
 
 class _Best(NamedTuple):
-    merit: tuple[float, float]
+    merit: tuple[float, float]  # the highest is scored
     score: float
     epoch: float
     rate: float
+    trained_on: Array
     restore: Callable[[], None]
 
 
@@ -60,7 +62,8 @@ class Trainer:
     ) -> None:
         """`node_labels` has a row for each node of the dataset, for the auxiliary loss. A label of -1 is left out."""
         self.examples, self.instance, self.recipe, self.parts = examples, instance, recipe, parts
-        self._node_labels = node_labels
+        self._node_labels, self._curve, self._started = node_labels, list[Json](), time.monotonic()
+        self._best: _Best | None = None
         self.target, self.warnings, self._class_weights = examples.target, list[str](), None
         self.predictor = Predictor(examples, instance, parts["train"])
         if self.target.metric == "rocauc":
@@ -102,70 +105,102 @@ class Trainer:
 
     def _train(self, report: Report, seems_blind: bool) -> Json:
         """Train the model, and leave it with the weights of the validation that is to be scored."""
-        recipe, module, metric = self.recipe, self.instance.module, self.predictor.metric
-        budget, started = sum(epochs for _, epochs in recipe.attempts), time.monotonic()
-        curve, best, is_over = list[Json](), None, False
-        for rate, epochs in recipe.attempts:
-            restart, earlier = checkpoint(module), curve[-1]["epoch"] if curve else 0
+        self._started, loss = time.monotonic(), 0.0
+        for rate, epochs in self.recipe.attempts:
+            restart = checkpoint(self.instance.module)
             try:
-                for done, loss in self._training(rate, epochs, started):
-                    found = self._validation(epoch := earlier + done)
-                    curve.append({"epoch": epoch, "train_loss": round(loss, 5), "valid": round(found.score, 5)})
-                    report(
-                        "epoch", epoch, budget, f"loss {loss:.3g}, validation {metrics.score_text(metric, found.score)}"
-                    )
-                    if best is None or found.merit > best.merit:
-                        best = _Best(found.merit, found.score, epoch, rate, checkpoint(module))
-                    is_late = time.monotonic() - started >= (recipe.time_budget or math.inf)
-                    if is_over := is_late or found.is_solved or (seems_blind and epoch == 1 and found.is_blind):
-                        break
+                is_over, loss = self._attempt(rate, epochs, report, seems_blind), self._curve[-1]["train_loss"]
             except NotFiniteError:
-                loss = math.inf
+                is_over, loss = False, math.inf
             if is_over:
                 break
             # The next attempt goes on with a model that has begun to learn, and otherwise it starts again.
-            (best.restore if best and best.score >= _BEGUN else restart)()
-        if best is None:
+            (self._best.restore if self._best and self._best.score >= _BEGUN else restart)()
+        if (best := self._best) is None:
             raise ExpgenError(f"the model gave NaN or infinity at once, so training diverged: {_lower_rate()}")
         if loss > _DIVERGED_LOSS:
             self.warnings.append(f"training diverged, and an epoch before that is scored: {_lower_rate()}")
         best.restore()
+        self.predictor.trained_on, seconds = best.trained_on, round(time.monotonic() - self._started, 1)
         chosen = {"best_epoch": best.epoch, "valid": best.score, "learning_rate": best.rate}
-        return chosen | {"epochs": curve[-1]["epoch"], "seconds": round(time.monotonic() - started, 1), "curve": curve}
+        return chosen | {"epochs": self._epoch, "seconds": seconds, "curve": self._curve}
 
-    def _validation(self, epoch: float) -> _Validation:
-        predictor, rows = self.predictor, self.parts["valid"]
-        logits = predictor.predict(rows)
-        score = metrics.means(predictor.shares(logits, rows))[predictor.metric]
-        merit = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[self.recipe.scored]
-        may_stop = self.recipe.stop_early and predictor.metric == "accuracy" and not predictor.is_random
-        # Features in float32, such as PyG's encodings, leave rounding error in the outputs.
-        is_blind = self.target.paired and torch.allclose(logits[::2], logits[1::2], rtol=0, atol=1e-3)
-        return _Validation((merit, -float(self._loss(logits, rows))), score, may_stop and score >= _SOLVED, is_blind)
+    @property
+    def _epoch(self) -> float:
+        """The epochs that all attempts have used so far."""
+        return self._curve[-1]["epoch"] if self._curve else 0
 
-    def _training(self, rate: float, epochs: int, started: float) -> Iterator[tuple[float, float]]:
-        """Train for one attempt. At each validation, yield the epochs so far and the recent mean loss."""
-        recipe, optimiser = self.recipe, self._optimiser()
-        for epoch in range(epochs):
-            steps = shuffled_batches(self.parts["train"], self.target.graphs_per_item, recipe.batch_size)
-            stretches = np.array_split(np.arange(len(steps)), min(recipe.validations, len(steps)))
-            for stretch, numbers in enumerate(stretches, 1):
+    def _attempt(self, rate: float, epochs: int, report: Report, seems_blind: bool) -> bool:
+        """Train on all the training graphs, and return whether training is over."""
+        next_finish = _FIRST_FINISH if self.recipe.finishing_passes and self.recipe.stop_early else math.inf
+        for found in self._training(self.parts["train"], rate, epochs, report):
+            if found.ends_training or (seems_blind and self._epoch == 1 and found.is_blind):
+                return True
+            if found.score >= _BEGUN and self._epoch >= next_finish:
+                if self._finish(rate * _FINISHING_RATE, report):
+                    return True
+                next_finish = self._epoch + _BETWEEN_FINISHES
+        return False
+
+    def _finish(self, rate: float, report: Report) -> bool:
+        """Train on the certified pairs alone, and return whether that did the job. If it did not, it is undone.
+
+        The easier pairs get a model started, but they are smaller than the test pairs. A model that goes on with them
+        keeps mistaking large graphs without a copy for graphs with one.
+        """
+        rows, undo, scores = self.parts["train"], checkpoint(self.instance.module), [0.0]
+        for found in self._training(rows[self.examples.is_certified[rows]], rate, self.recipe.finishing_passes, report):
+            if found.ends_training:
+                return True
+            scores.append(found.score)
+        undo()
+        return max(scores) >= _FINISHED
+
+    def _training(self, rows: Array, rate: float, passes: int, report: Report) -> Iterator[_Validation]:
+        """Pass over these training graphs under one schedule, and yield each validation.
+
+        A pass over a part of the training graphs counts as that part of an epoch.
+        """
+        recipe, optimiser, share = self.recipe, self._optimiser(), len(rows) / len(self.parts["train"])
+        for finished in range(passes if len(rows) else 0):
+            steps = shuffled_batches(rows, self.target.graphs_per_item, recipe.batch_size)
+            stretches = np.array_split(np.arange(len(steps)), min(math.ceil(recipe.validations * share), len(steps)))
+            for numbers in stretches:
                 set_mode(self.instance.module, True)
                 losses: list[float] = []
                 for number in numbers.tolist():
                     # The rate decays with whichever runs out first, epochs or time.
-                    time_used = (time.monotonic() - started) / (recipe.time_budget or math.inf)
-                    done = max((epoch + number / len(steps)) / epochs, time_used)
+                    done = max((finished + number / len(steps)) / passes, self._time_used)
                     if losses and done >= 1:
                         break
                     rise = min(1, done / _WARM_UP + 0.01) if recipe.schedule == "warm-up" else 1
                     decay = 1 if recipe.schedule == "constant" else (1 + math.cos(math.pi * min(done, 1))) / 2
                     optimiser.param_groups[0]["lr"] = rate * rise * decay
                     losses.append(self._step(optimiser, steps[number]))
-                yield (
-                    epoch + 1 if stretch == len(stretches) else round(epoch + stretch / len(stretches), 2),
-                    float(np.mean(losses)),
-                )
+                epoch = _tidied(self._epoch + share / len(stretches))
+                yield self._validation(epoch, float(np.mean(losses)), rate, rows, report)
+
+    @property
+    def _time_used(self) -> float:
+        return (time.monotonic() - self._started) / (self.recipe.time_budget or math.inf)
+
+    def _validation(self, epoch: float, loss: float, rate: float, trained_on: Array, report: Report) -> _Validation:
+        """Validate the model, add the result to the curve, and keep the weights if they are the best so far."""
+        predictor, rows, recipe = self.predictor, self.parts["valid"], self.recipe
+        predictor.trained_on = trained_on
+        logits = predictor.predict(rows)
+        score = metrics.means(predictor.shares(logits, rows))[predictor.metric]
+        rank = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[recipe.scored]
+        merit = rank, -float(self._loss(logits, rows))
+        if self._best is None or merit > self._best.merit:
+            self._best = _Best(merit, score, epoch, rate, trained_on, checkpoint(self.instance.module))
+        self._curve.append({"epoch": epoch, "train_loss": round(loss, 5), "valid": round(score, 5)})
+        budget = max(math.ceil(epoch), sum(epochs for _, epochs in recipe.attempts))
+        report("epoch", epoch, budget, f"loss {loss:.3g}, validation {metrics.score_text(predictor.metric, score)}")
+        may_stop = recipe.stop_early and predictor.metric == "accuracy" and not predictor.is_random
+        # Features in float32, such as PyG's encodings, leave rounding error in the outputs.
+        is_blind = self.target.paired and torch.allclose(logits[::2], logits[1::2], rtol=0, atol=1e-3)
+        return _Validation(score, (may_stop and score >= _SOLVED) or self._time_used >= 1, is_blind)
 
     def _optimiser(self) -> torch.optim.Optimizer:
         weights = [weight for weight in self.instance.module.parameters() if weight.requires_grad]
@@ -206,6 +241,11 @@ class Trainer:
         if self.target.values:
             return functional.l1_loss(outputs, wanted.to(outputs))
         return functional.cross_entropy(outputs, wanted, None if class_weights is None else class_weights.to(outputs))
+
+
+def _tidied(epoch: float) -> float:
+    """Round a sum of fractions of an epoch, so that whole epochs come out as whole numbers."""
+    return round(epoch) if abs(epoch - round(epoch)) < 0.015 else round(epoch, 2)
 
 
 def _lower_rate() -> str:

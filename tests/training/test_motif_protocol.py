@@ -2,6 +2,8 @@
 
 import runpy
 from functools import partial
+from itertools import groupby
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -18,10 +20,12 @@ from expgen.data import open as open_data
 from expgen.evaluation import motif_suite
 from expgen.graphs.colourful import in_copies
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.metrics import score_text
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.training.heads import parts_of
 from expgen.training.job import TrainingJob
+from expgen.training.trainer import Trainer
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -76,6 +80,31 @@ def test_a_model_that_separates_gets_its_whole_budget(made):
 
     (run,) = cross_validate(partial(Frozen, per="graph"), made(**SMALL)).runs
     assert run["epochs"] == 12 and run["probe"]["told_apart"] == 4
+
+
+@pytest.mark.parametrize(("finishes_at", "finishes"), [(0.98, 1), (0.9, 5)])
+def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(
+    made, monkeypatch, finishes_at, finishes
+):
+    dataset, trained = made(**SMALL), []
+    is_certified, step = stored(dataset, "train").graph_data["construction"] == 0, Trainer._step
+
+    def recorded(trainer, optimiser, batches):
+        trained.append(batches.ravel())
+        return step(trainer, optimiser, batches)
+
+    def accuracy(shares):
+        return {"accuracy": finishes_at if is_certified[trained[-1]].all() else 0.7}
+
+    monkeypatch.setattr(Trainer, "_step", recorded)
+    monkeypatch.setattr("expgen.training.trainer.metrics", SimpleNamespace(means=accuracy, score_text=score_text))
+    (run,) = cross_validate(Counter, dataset).runs
+    stages = [(only, np.concatenate(list(rows))) for only, rows in groupby(trained, lambda r: is_certified[r].all())]
+    assert len(stages[0][1]) == 3 * len(is_certified) and sum(only for only, _ in stages) == finishes
+    assert sorted(stages[1][1]) == sorted([*np.flatnonzero(is_certified)] * 4)
+    full_epochs = 3 if finishes == 1 else 12
+    assert run["valid"] == finishes_at
+    assert run["epochs"] == pytest.approx(full_epochs + finishes * 4 * is_certified.mean(), abs=0.1)
 
 
 def test_built_in_and_own_models_get_one_protocol(made):

@@ -9,6 +9,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,35 +42,43 @@ class _Core:
     masks: tuple[Array, Array] | None = None  # None: every node of both graphs
 
 
+class Alternative(NamedTuple):
+    proposal: Proposal
+    words: tuple[int, int]  # which shuffle the nodes of its two graphs
+
+
+def alternatives_of(family: Family, index: int) -> list[Alternative]:
+    rng = Stream.at(family.seed, family.split, index)
+    return [Alternative(proposal, (rng.word(), rng.word())) for proposal in family.propose(rng, index)]
+
+
 def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     """Propose and certify the candidates from `start` up to `stop`."""
-    proposals: list[Proposal] = []
-    candidates, words = [], []
-    for index in range(start, stop):
-        rng = Stream.at(family.seed, family.split, index)
-        for proposal in family.propose(rng, index):
-            proposals.append(proposal)
-            candidates.append(index - start)
-            words += [rng.word(), rng.word()]
+    return certified(family, [alternatives_of(family, index) for index in range(start, stop)])
 
+
+def certified(family: Family, drawn: Sequence[Sequence[Alternative]], statistics: Array | None = None) -> Candidates:
+    """Certify the alternatives of some candidates. `statistics` has their cheap statistics, if those are known."""
+    proposals = [proposal for alternatives in drawn for proposal, _ in alternatives]
+    words = [word for alternatives in drawn for _, pair in alternatives for word in pair]
+    candidates = [number for number, alternatives in enumerate(drawn) for _ in alternatives]
     cores = _examine_cores(family, proposals)
-    formulas = [formula for proposal in proposals for formula in _whole_formulas(proposal)]
+    formulas = [formula for proposal in proposals for formula in whole_formulas(proposal)]
     graphs = encode_all(formulas)
     graphs = graphs.with_data(nodes={"core_mask": _core_mask(graphs, formulas, proposals, cores)})
     graphs = graphs.shuffled(np.array(words, np.uint64))
     classes = class_keys(graphs).reshape(-1, 2)
     decoded = decode_all(graphs)
 
-    statistics = (
-        cheap_statistics(graphs).reshape(len(proposals), 2, -1) if family.traits.reports_bias and proposals else None
-    )
-    # Most of a balanced family's alternatives are never kept, and for them this spares the rounds of 2-FWL.
+    if statistics is None and family.traits.reports_bias and proposals:
+        statistics = cheap_statistics(graphs).reshape(len(proposals), 2, -1)
+    # Where the statistics prove a difference, they spare the rounds of 2-FWL.
     by_statistics = np.zeros(len(proposals), bool)
     if statistics is not None and family.separation == Separation.at_level(2):
         by_statistics = separated_at_level_two(statistics[:, 0], statistics[:, 1])
 
     claims = [family.claims(proposal.corrupted is not None, proposal.padding is not None) for proposal in proposals]
-    outcomes: list[list[int] | str] = ["nothing proposed"] * (stop - start)
+    outcomes: list[list[int] | str] = ["nothing proposed"] * len(drawn)
     faults: dict[int, str | None] = {}  # comparing graphs, as the cache does, is slow
     for row, (proposal, core, candidate) in enumerate(zip(proposals, cores, candidates, strict=True)):
         equivalent = bool(classes[row, 0] == classes[row, 1])
@@ -104,7 +113,7 @@ def certified_pairs(family: Family, start: int, stop: int) -> Candidates:
     return Candidates(graphs.with_data(graphs=labels), notes, outcomes)
 
 
-def _whole_formulas(proposal: Proposal) -> tuple[Formula, Formula]:
+def whole_formulas(proposal: Proposal) -> tuple[Formula, Formula]:
     sat, unsat, padding, corrupted = proposal
     if padding:
         sat, unsat = beside(sat, padding.formula), beside(unsat, padding.formula)

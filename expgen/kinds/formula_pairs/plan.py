@@ -22,6 +22,7 @@ from expgen.kinds.formula_pairs.families import BETWEEN_TESTS, FAMILIES
 from expgen.kinds.formula_pairs.families.base import Cores, Family
 from expgen.kinds.formula_pairs.families.custom import Custom
 from expgen.kinds.formula_pairs.select import PairSelector, Seen
+from expgen.kinds.formula_pairs.shortlist import best_certified, uncertified_pairs
 from expgen.kinds.invariants import lowest_step, name_and_function
 from expgen.kinds.sizes import Sizes, chosen_sizes
 from expgen.options import MAX_ITEMS, command_line, flag, listed
@@ -210,17 +211,13 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
     else:
         advice = "widen that --extrapolate range, or ask it for fewer pairs"
     advice += f", or choose pairs that {family.invariant.name} does not separate" if family.invariant else ""
-    selector = PairSelector(family, seen, _balancer(family) if family.traits.balanced else None)
-    return Search(
-        family.split,
-        (family.split,),
-        pairs,
-        2,
-        partial(certified_pairs, family),
-        selector,
-        family.schedule,
-        advice,
-    )
+    balancer = _balancer(family) if family.traits.balanced else None
+    selector, source = PairSelector(family, seen, balancer), partial(certified_pairs, family)
+    search = Search(family.split, (family.split,), pairs, 2, source, selector, family.schedule, advice)
+    if balancer is None or family.invariant:  # a user's function may refuse most alternatives, so the workers run it
+        return search
+    finish = partial(best_certified, family, balancer, selector)
+    return replace(search, source=partial(uncertified_pairs, family), finish=finish)
 
 
 def _balancer(family: Family) -> Balancer | None:

@@ -45,7 +45,7 @@ class PairSelector(Selector):
                     fresh.append(row)
         if not fresh:
             return reason
-        return self._balancer.best(notes["statistics"], fresh) if self._balancer else fresh[0]
+        return self._balancer.best(notes["statistics"], fresh) if self._balancer and len(fresh) > 1 else fresh[0]
 
     def _is_ambiguous(self, notes: Notes, row: int) -> bool:
         """Return whether the core has an earlier core's 1-WL class but is written differently, and so may repeat it."""
