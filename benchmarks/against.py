@@ -1,6 +1,6 @@
 """Time this tree against an earlier commit, side by side: python benchmarks/against.py [COMMIT] [--runs N]
 
-Both sides run each command in turn. The table has the quickest run of each side, and the run fails if two digests differ.
+The two sides run each command in turn, and must give the same digest. The table has the quickest run of each side.
 """
 
 import argparse

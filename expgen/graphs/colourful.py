@@ -26,9 +26,10 @@ class CopyFinder:
 
     def toggle(self, edges: Sequence[Sequence[int]]) -> None:
         """Add these edges, or remove those that are there."""
+        neighbours = self._neighbours
         for u, v in edges:
-            self._neighbours[u] ^= 1 << v
-            self._neighbours[v] ^= 1 << u
+            neighbours[u] ^= 1 << v
+            neighbours[v] ^= 1 << u
 
     def find(self, through: Sequence[int] = ()) -> list[int] | None:
         """Return one node of each colour that together form a copy, or None. The copy must use the nodes `through`."""

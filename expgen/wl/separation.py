@@ -101,12 +101,15 @@ class Separation:
 
         The level is 0 if none up to 4 separates the pair.
         """
-        tests = {"rounds": self.separated_by} | {array: named_test(name) for name, array in PROFILE_ARRAYS.items()}
-        blind = [test for test in tests.values() if any(refines(above, test) for above in self.equivalent_under)]
-        rounds = {array: None if test in blind else _round(test, one, other) for array, test in tests.items()}
+        found: dict[WLTest, int | None] = dict.fromkeys(self.equivalent_under)
+        for test in (self.separated_by, *reversed(LADDER[1:])):  # a test that fails spares all that it refines
+            is_blind = any(number is None and refines(above, test) for above, number in found.items())
+            found[test] = None if is_blind else _round(test, one, other)
+        rounds = {"rounds": found[self.separated_by]}
+        rounds |= {array: found[named_test(name)] for name, array in PROFILE_ARRAYS.items()}
         highest = self.separated_by.level or _HIGHEST_STORED_LEVEL
         level = 2 if rounds["round_2-fwl"] is not None else _level_above_one(one, other, highest) or 0
-        return {"level": level} | {array: NEVER if found is None else found for array, found in rounds.items()}
+        return {"level": level} | {array: NEVER if number is None else number for array, number in rounds.items()}
 
     def __str__(self) -> str:
         below = " and ".join(test.label for test in self.equivalent_under)

@@ -16,6 +16,8 @@ from expgen.arrays import Array
 from expgen.errors import TooLargeError
 from expgen.randomness import Stream
 
+_SMALL_PRIMES = 3 * 5 * 7 * 11 * 13 * 17 * 19 * 23
+
 
 def _prime_bound(size: int) -> int:
     """Return a bound on the prime, below which products of matrices of centred residues stay exact in float64."""
@@ -55,7 +57,7 @@ def _is_prime(number: int) -> bool:
 def _point(rng: random.Random, size: int) -> tuple[int, ...]:
     """Draw a prime, and a value for each of the variables r in the fingerprint."""
     least, prime = _prime_bound(size) // 2, 9
-    while not _is_prime(prime):
+    while math.gcd(prime, _SMALL_PRIMES) > 1 or not _is_prime(prime):  # the first test is the quicker
         prime = least + int(rng.random() * (least - 1)) | 1
     return prime, *(int(rng.random() * prime) - prime // 2 for _ in range(_factors(size)))
 
@@ -66,7 +68,7 @@ def fixed_point(size: int, salt: int) -> tuple[int, ...]:
 
 
 def random_point(size: int) -> tuple[int, ...]:
-    return _point(random.Random(), size)  # unseeded, so that no input can be built to defeat the bound
+    return _point(random.SystemRandom(), size)  # unseeded, so that no input can be built to defeat the bound
 
 
 def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Array:

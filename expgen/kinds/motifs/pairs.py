@@ -36,7 +36,7 @@ def _slots(pattern: Edges, sizes: tuple[int, ...]) -> tuple[list[int], Slots]:
 
 
 def _graph(colours: list[int], edges: Slots) -> Graph:
-    return unchecked_graph(np.array(sorted(edges)).reshape(-1, 2), np.array(colours))
+    return unchecked_graph(np.fromiter(chain(*sorted(edges)), np.int64).reshape(-1, 2), np.array(colours))
 
 
 @cache
@@ -99,7 +99,15 @@ def _random_sizes(small: bool) -> Sequence[int]:
 def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
     """Add random edges, and return the first graph that has a copy together with the graph before it."""
     colours, slots = _empty(rng, motif, _random_sizes(small))
-    first = bisect_left(range(len(slots)), True, key=lambda n: bool(CopyFinder(motif.edges, colours, slots[:n]).find()))
+    finder, added = CopyFinder(motif.edges, colours), 0
+
+    def has_copy(edges: int) -> bool:
+        nonlocal added
+        finder.toggle(slots[min(added, edges) : max(added, edges)])
+        added = edges
+        return bool(finder.find())
+
+    first = bisect_left(range(len(slots)), True, key=has_copy)
     return _graph(colours, slots[:first]), _graph(colours, slots[: first - 1])
 
 
