@@ -1,6 +1,7 @@
 """Running expgen for the manual's tables, and writing them into its pages."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "data" / "results"
+REFERENCE = Path(os.environ.get("EXPGEN_REFERENCE", ROOT.parent / "shared" / "reference")).resolve()
 
 
 def expgen(arguments, program=("-m", "expgen")):

@@ -1,4 +1,4 @@
-"""Reproduce the tables of docs/results.md: python benchmarks/results.py [place] [training] [counting] [brec]
+"""Reproduce the tables of docs/results.md: python benchmarks/results.py [TABLE ...]
 
 Each run has one CPU thread. Finished runs are kept in data/results, so an interrupted reproduction continues; delete
 that folder to start afresh.
@@ -8,13 +8,14 @@ import argparse
 import hashlib
 import json
 import os
+import shlex
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from pages import ROOT, WORK, expgen, rewrite
+from pages import REFERENCE, ROOT, WORK, expgen, rewrite
 
 from expgen import markdown
 from expgen.models.networks.building import builder
@@ -41,18 +42,30 @@ DATASETS = {
     "FEW": ("Tseitin, rwse step, 3 cores", f"{RWSE} --pairs 200 --distinct-cores 3 --max-nodes 44"),
     "NEW": ("Tseitin, rwse step, unseen cores", f"{RWSE} --pairs 1000 --max-nodes 64"),
     "TRIANGLE": ("triangles (ROC-AUC)", "make-triangle"),
+    "LCC": ("LCC (ROC-AUC)", "make-triangle --task lcc"),
+    "MDS": ("MDS (ROC-AUC)", "make-triangle --task mds"),
 }
+MUTAG = REFERENCE / "misc" / "MUTAG.txt"
 PLAIN, RANKED = "--no-ranking-loss --no-stop-early", "--no-stop-early --batch-size {} --learning-rate {}"
-TRAINING = [
+ON_EXP = [
     f"EXP --model gin --epochs 5 {PLAIN}",
-    f"EXP --model gcn --rni 0.5 {PLAIN}",
-    f"EXP --model ppgn --epochs 5 --test-on SEARCHED {RANKED.format(8, 0.002)}",
+    *(f"EXP --model gcn --rni {share} {PLAIN}" for share in (0.125, 0.5, 0.875, 1)),
+    f"EXP --model gcn --ids {PLAIN}",
+    "EXP --model 3gnn --epochs 16 --batch-size 16 --learning-rate 0.002",
     f"CEXP --model gcn --epochs 50 {PLAIN}",
+]
+ON_NODES = [
+    *(f"{task} --model gin --epochs 10" for task in ("TRIANGLE", "LCC")),
+    "TRIANGLE --model gcn --rni 0.02 --epochs 150",
+    "LCC --model gin --rni 0.02 --epochs 150",
+    "MDS --model gin --epochs 50",
+    *(f"{shlex.quote(str(MUTAG))} --model gin --rni {share} --folds 10" for share in (0, 0.02)),
+]
+ON_HARDER_PAIRS = [
+    f"EXP --model ppgn --epochs 5 --test-on SEARCHED {RANKED.format(8, 0.002)}",
     f"SEARCHED --model ppgn --epochs 10 {RANKED.format(8, 0.002)}",
     f"FEW --model rwse --layers 3 --epochs 80 {RANKED.format(8, 0.004)}",
     f"NEW --model rwse --layers 4 --epochs 15 {RANKED.format(16, 0.002)}",
-    "TRIANGLE --model gin --epochs 10",
-    "TRIANGLE --model gcn --rni 0.02",
 ]
 COUNTED = ("triangle", "4-cycle")
 COUNTING = {"GIN": "gin", "the swl network, 25 epochs": "swl --epochs 25"}
@@ -89,12 +102,12 @@ def place_table(pool):
     return markdown.table(["model", "ladder pairs told apart", "local pairs told apart", "matches"], rows)
 
 
-def training_table(pool):
-    for name, (_, command) in DATASETS.items():
-        kept(expgen, f"{command} --out {name}")
-    outputs = pool.map(partial(kept, expgen), [f"baseline {command}" for command in TRAINING])
+def training_table(commands, pool):
+    for name in DATASETS.keys() & " ".join(commands).split():
+        kept(expgen, f"{DATASETS[name][1]} --out {name}")
+    outputs = pool.map(partial(kept, expgen), [f"baseline {command}" for command in commands])
     rows = []
-    for command, output in zip(TRAINING, outputs, strict=True):
+    for command, output in zip(commands, outputs, strict=True):
         (result,) = output["results"]
         scores = {
             split: score_cell(result["metric"], found[result["metric"]]) for split, found in result["test"].items()
@@ -103,8 +116,8 @@ def training_table(pool):
         others = (
             f"{score} on {'100 nodes' if 'extra' in split else 'searched pairs'}" for split, score in scores.items()
         )
-        epochs = str(result["settings"]["epochs"])
-        rows.append([DATASETS[command.split()[0]][0], result["model"], epochs, "; ".join([test, *others])])
+        (name, _), epochs = DATASETS.get(command.split()[0], ("MUTAG", None)), result["runs"][0]["epochs"]
+        rows.append([name, result["model"], str(epochs), "; ".join([test, *others])])
     return markdown.table(["dataset", "model", "epochs", "test score"], rows)
 
 
@@ -137,7 +150,9 @@ def brec_table(pool):
 
 TABLES = {
     "place": ("What can a model tell apart?", place_table),
-    "training": ("Other datasets", training_table),
+    "exp": ("The findings of the EXP paper", partial(training_table, ON_EXP)),
+    "nodes": ("The findings of the triangle paper", partial(training_table, ON_NODES)),
+    "harder": ("Harder formula pairs", partial(training_table, ON_HARDER_PAIRS)),
     "counting": ("Counting", counting_table),
     "brec": ("BREC", brec_table),
 }

@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 from measure import cpu_name, measured, two_digits
-from pages import rewrite
+from pages import REFERENCE, rewrite
 
 from expgen import markdown
 
 HERE = Path(__file__).parent.resolve()
-REFERENCE = Path(os.environ.get("EXPGEN_REFERENCE", HERE.parent.parent / "shared" / "reference")).resolve()
 MADE = (
     "make-exp",
     "make-exp --corrupt 0.5",

@@ -33,7 +33,7 @@ def test_examples_run(page, cli, tmp_path, one_pair_a_step):
 
 
 @pytest.mark.parametrize(("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "Matches: rwse")])
-def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch):
+def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch, one_pair_a_step):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
     assert expected in capsys.readouterr().out

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from expgen.arrays import Array, hashed, owners
+from expgen.arrays import Array, hashed
 from expgen.counterexamples.pools import Pool
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.statistics import adjacency_stacks
 from expgen.kinds.counterexamples import pair_faults
 from expgen.terminal import Progress
 from expgen.wl import refinement, walks
@@ -86,7 +87,5 @@ class Search:
 
 def _walk_hashes(graphs: GraphSet) -> Array:
     """Hash the return probabilities of graphs of one size. Unequal hashes prove that the probabilities differ."""
-    nodes, (u, v) = int(graphs.num_nodes[0]), graphs.edges.T
-    adjacency, owner = np.zeros((len(graphs), nodes, nodes)), owners(graphs.num_edges)
-    adjacency[owner, u, v] = adjacency[owner, v, u] = 1
-    return np.asarray(hashed(walks.fingerprints(adjacency, walks.fixed_point(nodes, 0), diagonal=True)).sum(axis=1))
+    point, stacks = walks.fixed_point(int(graphs.num_nodes[0]), 0), adjacency_stacks(graphs)
+    return np.concatenate([hashed(walks.fingerprints(stack, point, diagonal=True)).sum(1) for *_, stack in stacks])

@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from expgen.engine.build import MadeDataset, Plan, build
 from expgen.engine.run import Runner
-from expgen.errors import ExpgenError
 from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.invariants import invariant_faults
+from expgen.kinds.invariants import require_still_equivalent
 from expgen.kinds.summary import label_text, split_summary
 from expgen.kinds.verifier import Verifier
 from expgen.store.manifest import Json
@@ -53,8 +50,5 @@ class Kind:
         plan = self.plan(options)
         made = build(plan.default_folder if out is None else out, plan, runner, self.summaries, force)
         if made.up_to_date and plan.invariant:  # a function can change while its own file does not
-            for shard in (shard for split in Store(made.path).splits.values() for shard in split.shards()):
-                for rows in np.arange(len(shard)).reshape(-1, 2):
-                    for _, fault in invariant_faults(shard.take(rows), {}, plan.invariant):
-                        raise ExpgenError(f"on a pair in {made.path}, {fault}: use --force to make the dataset again")
+            require_still_equivalent(Store(made.path), plan.invariant)
         return made

@@ -10,6 +10,7 @@ from expgen.kinds.profiles import NOT_COMPUTED
 from expgen.kinds.verifier import Faults
 from expgen.options import listed
 from expgen.store.manifest import Json
+from expgen.store.reader import Store
 from expgen.wl.invariant import Invariant, is_function
 
 P = TypeVar("P")
@@ -67,3 +68,11 @@ def invariant_faults(pair: GraphSet, record: Json, invariant: Invariant) -> Faul
         if found is not (not record.get("separates")):
             relation = {True: "equal", False: "different", None: "too close to call"}[found]
             yield "invariant", f"the values of {invariant.name} are {relation}"
+
+
+def require_still_equivalent(store: Store, invariant: Invariant) -> None:
+    """Refuse a stored dataset if the function now separates one of its pairs."""
+    for shard in (shard for split in store.splits.values() for shard in split.shards()):
+        for row in range(0, len(shard), 2):
+            for _, fault in invariant_faults(shard.take([row, row + 1]), {}, invariant):
+                raise ExpgenError(f"on a pair in {store.path}, {fault}: use --force to make the dataset again")

@@ -99,7 +99,7 @@ class TrainingJob:
             if self._patterns:
                 node_labels = in_copies(examples.graphs.take(np.arange(parts["train"].max() + 1)), self._patterns)
             trainer = Trainer(examples, self._instance.fresh(self._items), recipe, parts, node_labels)
-            result = trainer.run(report, seems_blind)
+            result = trainer.run(report, seems_blind, checks_batches=fold == 0)  # every fold has the same model
         record = result["record"] = {"seed": seed, "fold": fold} | result["record"]
         tested = next(iter(record["test"]), None)
         if is_motif and tested and record["test"][tested]["accuracy"] < LEARNED:

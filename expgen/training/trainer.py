@@ -70,7 +70,7 @@ class Trainer:
             counts = np.bincount(examples.labels(parts["train"]), minlength=examples.outputs)
             self._class_weights = torch.tensor(1 / np.maximum(counts, 1))
 
-    def run(self, report: Report, seems_blind: bool) -> Json:
+    def run(self, report: Report, seems_blind: bool, checks_batches: bool) -> Json:
         """Train and test the model. For each test set, the result's `shares` has the scores of its items in each draw.
 
         `seems_blind` says that the untrained model separated no validation pair. If the model still gives both graphs
@@ -80,9 +80,9 @@ class Trainer:
         start = hash(tuple(float(tensor.detach().double().sum()) for tensor in tensors_of(module)))
         # If the function hands out one object again and again, no fold may start from another's weights.
         with borrowed(module, self.instance.dtype, self.recipe.device):
-            at_first = self._depends_on_batch()  # training can saturate the layer that mixes the graphs
+            at_first = checks_batches and self._depends_on_batch()  # training can saturate the layer that mixes graphs
             record = self._train(report, seems_blind)
-            self.warnings += [_BATCH_NOTE] if at_first or self._depends_on_batch() else []
+            self.warnings += [_BATCH_NOTE] if at_first or (checks_batches and self._depends_on_batch()) else []
             tests = {name: rows for name, rows in list(self.parts.items())[2:] if self._can_score(rows)}
             # A randomised model's score is the mean of single draws, never a vote among them.
             draws = range(TEST_DRAWS if predictor.is_random else 1)

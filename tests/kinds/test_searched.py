@@ -7,6 +7,7 @@ from oracles import naive_wl, wl_hash
 import expgen
 from expgen.audit.shortcuts import pair_shortcuts
 from expgen.graphs import statistics
+from expgen.kinds.formula_pairs import plan, shortlist
 
 
 def test_each_pair_is_its_own_connected_core(made):
@@ -30,6 +31,21 @@ def test_balancing_removes_a_bias_that_is_there_without_it(made):
         )
     assert min(found[False]) > 0.62
     assert found[True][0] <= 0.58 and found[True][1] <= 0.56
+
+
+def test_certifying_only_the_best_alternative_keeps_the_pairs_that_certifying_all_does(made, tmp_path, monkeypatch):
+    options = {"family": "searched", "pairs": 8, "exclude": made(family="searched", pairs=4)}  # which bars the best
+    sizes, certified = [], shortlist.certified
+
+    def counted(family, drawn, statistics):
+        sizes.append(len(drawn[0]))
+        return certified(family, drawn, statistics)
+
+    monkeypatch.setattr(shortlist, "certified", counted)
+    quick = expgen.make_exp(out=tmp_path / "quick", **options)
+    assert 32 in sizes and sizes.count(1) == 8 > sizes.count(32)
+    monkeypatch.setattr(plan, "best_certified", lambda family, _, __, drawn: [certified(family, [a for a, _ in drawn])])
+    assert expgen.make_exp(out=tmp_path / "all", **options).digest == quick.digest
 
 
 @pytest.mark.parametrize(("width", "widths"), [(2, {2}), (3, {2, 3})])

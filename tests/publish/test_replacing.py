@@ -23,7 +23,8 @@ SMALL = {"kind": "csl", "copies": 5, "skip": (2, 3), "nodes": 11, "seed": SECRET
 
 @pytest.fixture(autouse=True)
 def plain(monkeypatch):
-    monkeypatch.setattr(folder, "MAX_NODES", 0)
+    """The source dataset's audit, verification and picture write nothing, so these tests leave them out."""
+    monkeypatch.setattr(folder, "_verified_audit", lambda *_: None)
     monkeypatch.setattr(folder, "_picture", lambda *_: b"a picture")
 
 

@@ -248,13 +248,12 @@ def test_node_types_mean_the_same_in_the_second_dataset(tmp_path):
 
 
 @pytest.mark.parametrize("per", ["node", "graph"])
-def test_every_reference_model_is_sane_on_counts(made, cli, per):
+def test_every_reference_model_is_sane_on_counts(made, per):
     dataset = made("count", graphs=8, nodes=14, per=per, extrapolate=())
     names = [name for name in NETWORKS if per == "graph" or name not in ("ppgn", "3gnn")]
-    outcome = cli(f"baseline --epochs 1 --json --model {' --model '.join(names)}", dataset)
-    for result in outcome.json["results"]:
-        assert result["test"]["test"]["normalised_mae"]["mean"] < 2 * result["constant"]["test"], result["model"]
-    assert outcome.err == ""
+    for scores in (cross_validate(name, dataset, None, epochs=1) for name in names):
+        assert scores.test["test"]["normalised_mae"]["mean"] < 2 * scores.constant["test"], scores.model
+        assert not scores.warnings
 
 
 def test_batch_norm_on_constant_features_does_not_magnify_rounding(made):
