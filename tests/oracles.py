@@ -89,11 +89,12 @@ def shrikhande():
 def walk_probabilities(graph):
     """For each ordered pair, the chances after k = 1 to n steps, times (n!)^k, which makes them whole numbers."""
     current, table = {(v, v): 1 for v in graph}, dict.fromkeys(product(graph, repeat=2), ())
+    steps = {w: [(x, factorial(len(graph)) // len(graph[w])) for x in graph[w]] for w in graph}
     for _ in graph:
         following = Counter()
         for (v, w), chance in current.items():
-            for x in graph[w]:
-                following[v, x] += chance * factorial(len(graph)) // len(graph[w])
+            for x, step in steps[w]:
+                following[v, x] += chance * step
         current = following
         table = {pair: (*chances, current[pair]) for pair, chances in table.items()}
     return table

@@ -60,7 +60,7 @@ def findings(
     parallel: bool = False,
     tests: Sequence[str] = (),
 ) -> Json:
-    """Audit an open dataset. With `parallel`, a second process fits some of the shortcut check's classifiers."""
+    """Audit an open dataset. With `parallel`, a second process fits the shortcut check's classifiers."""
     max_level = whole_number("--max-level", max_level, 1, 16)
     data = data.with_graphs(data.target.coloured_by_input(data.graphs))
     graphs, target = data.graphs, data.target
@@ -75,7 +75,7 @@ def findings(
         sets, pool = checked_sets(data, in_pairs), None
         if parallel and sets and len(graphs) >= WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
-                pool = stack.enter_context(local_pool(2))
+                pool = stack.enter_context(local_pool(1))
         shortcut_findings = start_checks(data, in_pairs, sets, pool)
         parts = ComponentClasses(graphs)
         forms = parts.graph_classes()

@@ -1,5 +1,6 @@
 """Running a search's source: in this process, in a local pool, or on the user's executor."""
 
+import gc
 import logging
 import math
 import multiprocessing
@@ -110,6 +111,7 @@ def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threadpool_limits(1)
+    gc.freeze()  # or loky's collections would copy every page that a forked worker shares with its parent
     threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
 
 

@@ -84,7 +84,9 @@ class Instance:
                 if isinstance(item, Data) and item.y is None:  # and tends to expect a label
                     item.y = torch.zeros(1, dtype=torch.long)
             return called("the collate function", collate, items)
-        return called("batching the graphs", Batch.from_data_list, items, listed(self.model.follow_batch), self._hidden)
+        followed = listed(self.model.follow_batch)
+        with torch._C.DisableTorchFunction():  # joining rounds nothing, and widening its many calls would be slow
+            return called("batching the graphs", Batch.from_data_list, items, followed, self._hidden)
 
     def bound(self, batch: Any) -> partial[Any]:
         """Return the model's call, with its arguments taken from the batch."""

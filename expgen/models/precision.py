@@ -14,8 +14,9 @@ class _Float64(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = getattr(func, "__name__", "")
-        # An attribute's getter, or a method that works in place, needs the very tensor.
-        kept = 1 if name.endswith("_") and "matmul" not in name else 0
+        if name == "__get__":  # most calls only read an attribute
+            return func(*args)
+        kept = 1 if name.endswith("_") and "matmul" not in name else 0  # working in place needs the very tensor
         arguments = [*args[:kept], *map(_widened, args[kept:])]
         keywords = {key: value if key == "out" else _widened(value) for key, value in (kwargs or {}).items()}
         return (Tensor.double if func is Tensor.float else func)(*arguments, **keywords)

@@ -14,7 +14,8 @@ def private_randomness(seed: int) -> Iterator[None]:
     states = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-            torch.manual_seed(seed % 2**63)
+            # Seeding devices that are not there takes longer than a small model's call.
+            (torch if torch.accelerator.is_available() else torch.default_generator).manual_seed(seed % 2**63)
             np.random.seed(seed % 2**32)
             random.seed(seed)
             yield

@@ -47,10 +47,10 @@ def folder(tmp_path):
 
 @pytest.fixture
 def dask_cluster():
-    """Its workers are daemons, as those of `dask worker` are."""
+    """Its worker is a daemon, as one from `dask worker` is."""
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
-    with distributed.Client(n_workers=2, threads_per_worker=1, set_as_default=False, **local) as client:
+    with distributed.Client(n_workers=1, threads_per_worker=1, set_as_default=False, **local) as client:
         yield client
 
 
