@@ -14,7 +14,7 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q expgen  # once, for the many subprocesses
-	$(KEEP_FREED_MEMORY) $(BIN)/python -m pytest -n 3 --dist worksteal  # many tests wait for the disk or a process
+	$(KEEP_FREED_MEMORY) $(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

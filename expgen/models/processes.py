@@ -56,7 +56,7 @@ def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] =
     """The job's result, and the SHA-256 of each file that the user's files imported from their folders."""
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, which may start no process
     # A server that has only imported torch starts each job at once. It would run a Python caller's script again.
-    from_server = options.on_command_line and "forkserver" in multiprocessing.get_all_start_methods()
+    from_server = parcel.on_command_line and "forkserver" in multiprocessing.get_all_start_methods()
     if from_server:
         multiprocessing.set_forkserver_preload(["expgen.models.preload"])
     receiver, sender = multiprocessing.Pipe(duplex=False)

@@ -43,6 +43,8 @@ class Placement:
     def beyond(self, test: str) -> bool:
         """Whether the model told apart a pair that the test cannot, which shows that the test does not bound it."""
         bound = named_test(test)
+        if not all(map(self.beyond, bound.refines)):  # a weaker test bounds it, which spares running this one
+            return False
         return any(told and not separates(bound, built_in_pair(step, number)) for step, number, told in self._told)
 
     @property

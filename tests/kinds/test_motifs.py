@@ -140,7 +140,7 @@ def test_what_cannot_serve_is_refused(cli, arguments, words):
     ],
 )
 def test_verify_catches_a_planted_fault(made, cli, tmp_path, change, expected):
-    root = copy_of(made(**SWL), tmp_path)
+    root = copy_of(made(**BLIND), tmp_path)
     forge(root, change)
     outcome = cli("verify", root)
     assert outcome.status == 1 and expected in outcome.out
