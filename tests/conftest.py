@@ -1,4 +1,5 @@
 import copy
+import functools
 import gc
 import hashlib
 import json
@@ -19,6 +20,7 @@ import expgen
 from expgen import terminal
 from expgen.audit import shortcuts
 from expgen.cli import run
+from expgen.data import second_wl
 from expgen.drawing import layout
 
 pytest_plugins = ["published"]
@@ -102,8 +104,8 @@ def one_pair_a_step(monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_layouts_and_classifiers():
-    """Many tests draw or audit the same graphs, and these functions depend on their arguments alone."""
+def shared_results():
+    """Many tests draw, audit or verify the same graphs, and these functions depend on their arguments alone."""
 
     def remembering(function, results):
         def call(*arguments):
@@ -120,4 +122,5 @@ def shared_layouts_and_classifiers():
             (shortcuts, "classifier_scores"),
         ):
             patch.setattr(module, name, remembering(getattr(module, name), {}))
+        patch.setattr(second_wl, "separates", functools.cache(second_wl.separates))
         yield

@@ -65,8 +65,8 @@ def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int]) -> 
 
     orders = [[0, 0], [0, 1], [*range(len(items))][::-1]]
     with instance.evaluating(instance.precise), private_randomness(0):
-        draws = 2 if torch.equal(outputs(orders[0]), outputs(orders[0])) else _DRAWS
+        draws = 1 if torch.equal(outputs(orders[0]), outputs(orders[0])) else _DRAWS
         found = torch.stack([torch.stack([outputs(order) for _ in range(draws)]) for order in orders]).double()
-    means, errors = found.mean(1), found.var(1) / draws
+    means, errors = found.mean(1), found.var(1, correction=0) / max(1, draws - 1)
     rounding = (1e-7 if instance.precise == torch.float64 else 1e-3) * found.abs().max().clamp(min=1e-3)
     return bool(((means - means[0]).abs() > _STANDARD_ERRORS * (errors + errors[0]).sqrt() + rounding).any())

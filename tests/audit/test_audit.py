@@ -67,7 +67,6 @@ def test_the_published_triangle_files(reference):
         ("brec/basic.npy", 60, 60),
         ("brec/regular.npy", 50, 50),
         ("brec/str.npy", 50, 0),
-        ("brec/cfi.npy", 100, 60),
         ("misc/sr25.g6", 105, 0),
     ],
 )

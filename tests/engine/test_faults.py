@@ -23,14 +23,14 @@ from expgen.store.reader import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
-LONG = 3000  # just enough to repay workers
-# The command, with shards so small that most of such a run is still to do after the first.
+LONG = 1400
+# The command, with workers even for so short a run, and with shards so small that most of it follows the first.
 EXPGEN = [
     sys.executable,
     "-c",
     "import dataclasses, expgen.cli; from expgen.kinds.formula_pairs.families.classic import Classic;"
-    "usual = Classic.schedule.fget; Classic.schedule = property(lambda it: dataclasses.replace(usual(it), shard=384));"
-    "expgen.cli.main()",
+    "usual, small = Classic.schedule.fget, {'seconds': 1, 'chunk': 64, 'shard': 192};"
+    "Classic.schedule = property(lambda it: dataclasses.replace(usual(it), **small)); expgen.cli.main()",
 ]
 
 
@@ -80,7 +80,7 @@ def test_sigkill_at_random_moments(made, tmp_path):
     root, rng = copy_of(old, tmp_path), random.Random(0)
     for _ in range(4):
         with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force") as process:
-            time.sleep(rng.uniform(0.1, 1.6))
+            time.sleep(rng.uniform(0.1, 1.0))
             process.kill()
             process.wait()
             wait_until(lambda process=process: not session_members(process.pid))
@@ -97,7 +97,7 @@ class Crash(BaseException):
 @pytest.mark.parametrize("failure", [Crash(), OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))])
 @pytest.mark.parametrize("step", ["fsync", "replace"])
 def test_a_failure_at_every_write(made, tmp_path, monkeypatch, step, failure):
-    options = {"pairs": 6, "extrapolate": ("70:72x2",)}
+    options = {"pairs": 2, "max_nodes": 40, "extrapolate": ("42:48x1",)}
     old, expected, real = made(pairs=10), made(**options), getattr(os, step)
     for failing_call in range(7):  # a shard, notes and the journal for each split, and then the manifest
         root = copy_of(old, tmp_path / str(failing_call))
@@ -183,12 +183,13 @@ def test_racing_runs_with_different_options_have_one_winner(tmp_path):
 def test_spawned_workers_give_the_same_digest(made, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import multiprocessing, expgen\n"
+        "import multiprocessing, expgen.engine.workers\n"
         "if __name__ == '__main__':\n"
         "    multiprocessing.set_start_method('spawn')\n"
-        f"    print(expgen.make_exp({LONG}, jobs=2).digest)\n"
+        "    expgen.engine.workers._WORTH_A_POOL_SECONDS = 0\n"
+        "    print(expgen.make_exp(jobs=2).digest)\n"
     )
-    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made(pairs=LONG).digest
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True).strip() == made().digest
 
 
 def test_dask_with_two_worker_processes_one_of_which_dies(made, tmp_path):

@@ -70,8 +70,10 @@ def test_claims_hold_and_the_dataset_loads(made, name):
     assert [naive_satisfiable(loaded.formula(index)) for index in range(24)] == [True, False] * 12
     assert len({wl_hash(unsat) for _, unsat in pairs_of(stored(dataset))}) == 12
     graphs = stored(dataset)
-    for index in {int(np.argmin(graphs.num_nodes)) // 2, 1}:
-        level, rows = int(loaded[2 * index].level), (2 * index, 2 * index + 1)
+    levels = graphs.graph_data["level"]
+    for level in np.unique(levels).tolist():  # the oracle is slow, so it gets the smallest pair of each level
+        index = int(np.argmin(np.where(levels == level, graphs.num_nodes, np.inf))) // 2
+        rows = 2 * index, 2 * index + 1
         pair = [graphs[row].to_networkx() for row in rows]
         assert level == 1 or naive_wl(pair, level - 1)[0] is None
         assert level == 3 or naive_wl(pair, level)[0] is not None

@@ -16,16 +16,17 @@ from expgen.models.record import Model
 from expgen.placing import trial
 from expgen.placing.verdict import Placement
 from expgen.pyg import UniqueIds, place
-from expgen.wl.registry import LADDER, named_test, refines
+from expgen.wl.registry import LADDER, named_test, refines, weakest
 
 
 @pytest.mark.parametrize("name", [test.name for test in LADDER[1:]])
 def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step):
-    result = place(
-        lambda: (PairNetwork if name in RULES else NodeNetwork)(name, 1, 4, width=8, layers=6), steps=LADDER_STEPS
-    )
+    own = named_test(name)
+    above = weakest([test for test in map(named_test, LADDER_STEPS) if not refines(own, test)])
+    steps = [name, *set(own.refines) - {"1-wl"}, *(test.name for test in above)]
+    result = place(lambda: (PairNetwork if name in RULES else NodeNetwork)(name, 1, 4, width=8, layers=6), steps=steps)
     assert not result.beyond(name)
-    assert result.steps == {step: (int(refines(named_test(name), named_test(step))), 1) for step in result.steps}
+    assert result.steps == {step: (int(refines(own, named_test(step))), 1) for step in steps}
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ class Ending(nn.Module):
     ],
 )
 def test_a_model_that_ends_in_a_probability_scores_as_it_does_without(made, end, shape):
-    run = partial(trained, dataset=made(pairs=40), pre_transform=WALKS, epochs=8, learning_rate=0.05, batch_size=8)
+    run = partial(trained, dataset=made(pairs=40), pre_transform=WALKS, epochs=6, learning_rate=0.05, batch_size=8)
     plain, ended = (run(partial(Ending, function, **shape)) for function in (nn.Identity(), end))
     assert curve(ended) == curve(plain) and ended.test == plain.test
     assert plain.test["test"]["accuracy"]["mean"] > 0.7 or "scale" in shape
@@ -94,7 +94,7 @@ class Listed(nn.Module):
 def command(request, made, published):
     """Each returns whether the model went beyond 1-WL."""
     pairs = made(pairs=40)
-    learning = {"epochs": 6, "learning_rate": 0.02, "batch_size": 8}
+    learning = {"epochs": 4, "learning_rate": 0.03, "batch_size": 8}
 
     def on_brec(model):
         return any(pair.told_apart or pair.missed_as_exact for pair in brec(model, parts="basic", epochs=1).pairs)

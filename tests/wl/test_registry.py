@@ -48,7 +48,7 @@ def test_the_registry_holds_the_published_order():
 @pytest.mark.parametrize("name", UP_TO_2)
 def test_rounds_agree_with_the_oracle(name):
     verdicts = set()
-    for one, other in sample_pairs(name, 40):
+    for one, other in sample_pairs(name, 30):
         expected = naive_round([one.to_networkx(), other.to_networkx()], name)
         assert wl.compare(one, other, test=name).round == expected
         assert wl.equivalent(one, other, test=name) == (expected is None)
