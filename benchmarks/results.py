@@ -47,18 +47,22 @@ DATASETS = {
 }
 MUTAG = REFERENCE / "misc" / "MUTAG.txt"
 PLAIN, RANKED = "--no-ranking-loss --no-stop-early", "--no-stop-early --batch-size {} --learning-rate {}"
+LONGER = "--epochs 250 --learning-rate 0.002 --batch-size 32"
 ON_EXP = [
     f"EXP --model gin --epochs 5 {PLAIN}",
-    *(f"EXP --model gcn --rni {share} {PLAIN}" for share in (0.125, 0.5, 0.875, 1)),
+    *(f"EXP --model gcn --rni {share} {PLAIN}" for share in (0.125, 0.5, 0.875)),
+    f"EXP --model gcn --rni 1 {LONGER} {PLAIN}",
     f"EXP --model gcn --ids {PLAIN}",
-    "EXP --model 3gnn --epochs 16 --batch-size 16 --learning-rate 0.002",
+    f"EXP --model 3gnn --epochs 16 --batch-size 16 --learning-rate 0.002 {PLAIN}",
+    *(f"CEXP --model gcn --rni {share} {LONGER} {PLAIN}" for share in (0.5, 1)),
     f"CEXP --model gcn --epochs 50 {PLAIN}",
 ]
 ON_NODES = [
-    *(f"{task} --model gin --epochs 10" for task in ("TRIANGLE", "LCC")),
-    "TRIANGLE --model gcn --rni 0.02 --epochs 150",
-    "LCC --model gin --rni 0.02 --epochs 150",
-    "MDS --model gin --epochs 50",
+    "TRIANGLE --model gin --epochs 10",
+    "TRIANGLE --model gcn --rni 0.02",
+    "LCC --model gin --epochs 10",
+    "LCC --model gin --rni 0.02",
+    "MDS --model gin --epochs 100",
     *(f"{shlex.quote(str(MUTAG))} --model gin --rni {share} --folds 10" for share in (0, 0.02)),
 ]
 ON_HARDER_PAIRS = [
