@@ -87,13 +87,13 @@ def write_pages(kept):
             network,
             step,
             *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds")),
+            ", ".join(sorted({run["cpu"] for run in runs_of(kept, network, step)})),
         ]
         for network, step in STEPS.items()
         if runs_of(kept, network, step)
     ]
-    rewrite(
-        "results.md", "What learning a step costs", markdown.table(["network", "step", "epochs", "CPU seconds"], rows)
-    )
+    header = ["network", "step", "epochs", "CPU seconds", "processor"]
+    rewrite("results.md", "What learning a step costs", markdown.table(header, rows))
     results = {
         network: {
             task: (run["accuracy"], run["verdict"], False)
