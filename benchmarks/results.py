@@ -53,7 +53,7 @@ ON_EXP = [
     *(f"EXP --model gcn --rni {share} {PLAIN}" for share in (0.125, 0.5, 0.875)),
     f"EXP --model gcn --rni 1 {LONGER} {PLAIN}",
     f"EXP --model gcn --ids {PLAIN}",
-    f"EXP --model 3gnn --epochs 16 --batch-size 16 --learning-rate 0.002 {PLAIN}",
+    f"EXP --model 3gnn --epochs 16 {RANKED.format(16, 0.002)}",
     *(f"CEXP --model gcn --rni {share} {LONGER} {PLAIN}" for share in (0.5, 1)),
     f"CEXP --model gcn --epochs 50 {PLAIN}",
 ]
