@@ -58,7 +58,7 @@ class PlacingJob:
             smallest, *_, largest = sorted(
                 (g for pair in pairs for g in pair.graphs), key=lambda graph: graph.num_nodes
             )
-            trial = Trial(model, largest, self.alpha, 5 * self.pairs * len(self.steps) + len(controls) + 1)
+            trial = Trial(model, largest, self.alpha)
             notes = [f"{note}." for note in trial.notes]
             (noisy, depth), (noisy_when_large, _) = trial.inspect(smallest), trial.inspect(largest)
             if any(trial.compare(*graphs, 1).told_apart for graphs in controls):

@@ -46,20 +46,18 @@ class Copy(NamedTuple):
 class Trial:
     """Compares graphs under one untrained model.
 
-    Over up to `comparisons` calls of `compare`, the chance of any false find is below `alpha`. Under noise alone, every
-    order of the deciding copies is equally likely, and just one order counts as a find. A decision on noise is either a
-    false find or a failure. So all decisions up to the first failure can share half of alpha, and need few copies. The
-    other half is divided among all the decisions that may follow.
+    Over all calls of `compare`, the chance of any false find is below `alpha`. Under noise alone, every order of the
+    deciding copies is equally likely, and just one order counts as a find. A decision on noise is either a false find
+    or a failure, so the k-th such decision comes after k - 1 failures or more. It gets the share 1 / (k (k + 1)) of
+    alpha, and those shares sum to 1.
     """
 
-    def __init__(
-        self, model: Model, largest: Graph, alpha: float, comparisons: int, node_types: Array | None = None
-    ) -> None:
+    def __init__(self, model: Model, largest: Graph, alpha: float, node_types: Array | None = None) -> None:
         """Call the model once.
 
         It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
         """
-        self._alpha, self._comparisons, self._transformed = alpha, comparisons, model.transformed
+        self._alpha, self._transformed, self._failures, self._is_noisy = alpha, model.transformed, 0, False
         self._node_types, sizes = node_types, [largest.num_nodes] * 2
         sample = Sample(
             self._item(largest),
@@ -68,7 +66,7 @@ class Trial:
             sizes,
         )
         self._first = ready(model, sample)
-        self.dtype, self.notes, self.has_failed, self.met_float32 = self._first.precise, self._first.notes, False, False
+        self.dtype, self.notes, self.met_float32 = self._first.precise, self._first.notes, False
         self.models: dict[int, Instance] = {}  # by attempt. Building a model costs as much as running it
         if any(
             isinstance(part, torch.jit.ScriptModule) and list(part.parameters())
@@ -87,7 +85,7 @@ class Trial:
             with calibration.hooked(layers, lambda *_: calls.append(1)):
                 outputs = self._run(model, items)
         noisy = bool(np.ptp(outputs, axis=0).max() > _NOISY * max(np.abs(outputs).max(), 1e-3))
-        self.has_failed |= noisy
+        self._is_noisy |= noisy
         return noisy, len(calls) or None
 
     def compare(self, one: Graph, other: Graph, attempts: int = ATTEMPTS) -> Outcome:
@@ -104,23 +102,25 @@ class Trial:
                 if np.abs(margins).max() < _MARGIN / 4:
                     continue
                 stack.enter_context(calibration.with_rounding_noise(model.module, noise))
-                if self.has_failed or np.abs(margins).max() < _MARGIN / math.sqrt(least_gap):
+                if self._is_noisy or self._failures or np.abs(margins).max() < _MARGIN / math.sqrt(least_gap):
                     more = more or self._items([one, other] * (_TRIAL_COPIES - 1))
                     margins = self._margins(model, first + more)
                 column = int(np.abs(margins).argmax())
                 if abs(margins[column]) < _MARGIN / 4:
                     continue
                 sides = np.random.permutation(2 * self._copies()) % 2  # so that a place in the batch favours neither
+                self._failures += 1  # until it is a find, since an infinite output also ends the decision
                 items = self._items([(one, other)[side] for side in sides])
                 margin = self._margins(model, items, sides)[column] * np.sign(margins[column])
                 if margin >= _MARGIN:
+                    self._failures -= 1
                     return Outcome(True, False)
-                faint, self.has_failed = faint or bool(margin > 1), True
+                faint = faint or bool(margin > 1)
         return Outcome(False, faint)
 
     def _copies(self) -> int:
-        decisions = ATTEMPTS * self._comparisons if self.has_failed else 1
-        return next(number for number in count(4) if decisions / math.comb(2 * number, number) <= self._alpha / 2)
+        share = 1 / ((self._failures + 1) * (self._failures + 2))
+        return next(number for number in count(4) if 1 / math.comb(2 * number, number) <= share * self._alpha)
 
     @contextmanager
     def _model(self, attempt: int, sample: list[Copy]) -> Iterator[Instance]:

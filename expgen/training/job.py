@@ -115,7 +115,7 @@ class TrainingJob:
         largest, pairs = max(graphs, key=lambda graph: graph.num_nodes), len(graphs) // 2
         try:
             with private_randomness(seed):
-                trial = Trial(model, largest, _ALPHA, pairs, np.array(examples.target.node_types))
+                trial = Trial(model, largest, _ALPHA, np.array(examples.target.node_types))
                 found = sum(trial.compare(*pair).told_apart for pair in zip(graphs[::2], graphs[1::2], strict=True))
         except ExpgenError as error:  # the score stands without the probe
             return {"told_apart": None, "pairs": pairs, "error": str(error)}

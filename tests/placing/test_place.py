@@ -161,7 +161,7 @@ def test_false_finds_stay_within_alpha():
     graphs = built_in_pair("cycles-3", 0).graphs
 
     def found(seed):
-        test = trial.Trial(Model(lambda: lambda batch: torch.randint(2, (len(batch),))), graphs[0], 0.1, 3)
+        test = trial.Trial(Model(lambda: lambda batch: torch.randint(2, (len(batch),))), graphs[0], 0.1)
         with private_randomness(seed):
             return any(test.compare(*graphs).told_apart for _ in range(3))
 
