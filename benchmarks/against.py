@@ -25,6 +25,7 @@ COMMANDS = {
     "audit of 600 classic pairs": ["audit", "EXP"],
     "place, for the example GIN": ["place", f"{EXAMPLE}:build", "--transform", f"{EXAMPLE}:transform"],
 }
+LEAST_SECONDS = 8  # a short command is run more often, since one hiccup would decide its ratio
 # These fill each side's caches of compiled code.
 WARM_UP = "make-exp --family searched --pairs 2 --out made", "make-exp --out EXP --force"
 
@@ -44,7 +45,9 @@ def run(source, arguments):
 
 
 def row_of(name, sources, runs):
-    costs = [[run(source, COMMANDS[name]) for source in sources] for _ in range(runs)]
+    costs = []
+    while len(costs) < runs or sum(pair[0].seconds for pair in costs) < LEAST_SECONDS:
+        costs.append([run(source, COMMANDS[name]) for source in sources])
     if len({json.loads(cost.output).get("digest") for pair in costs for cost in pair}) > 1:
         raise SystemExit(f"{name} gives another digest than before")
     before, now = (min(side) for side in zip(*costs, strict=True))
@@ -56,7 +59,7 @@ def row_of(name, sources, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit", nargs="?", default="ebcc5a8")
-    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=2)
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     sources = source_of(options.commit), ROOT

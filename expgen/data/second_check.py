@@ -20,7 +20,7 @@ from expgen.wl.separation import NEVER, PROFILE_ARRAYS
 
 # In the units of `second_wl.work`, of which about a million take a second.
 _FOR_ANY_DATASET = 5e5
-_FOR_EACH_PAIR = {False: 1e3, True: 3e4}  # about what making a pair costs, without and with a profile
+_FOR_EACH_PAIR = {False: 1e3, True: 1e4}  # about what making a pair costs, without and with a profile
 _FOR_A_FIRST_PAIR = 8e6  # of each split
 
 

@@ -1,4 +1,5 @@
 import pickle
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,7 @@ from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.engine.schedule import Schedule
+from expgen.formats import graph6
 from expgen.formats.export import WRITERS, export
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
@@ -120,3 +122,19 @@ def test_graph6_is_refused_where_a_level_rests_on_the_node_types(tmp_path):
     with pytest.raises(ExpgenError, match="without them 1-wl no longer separates"):
         export(Dataset.foreign("pair", "graphs", graphs, {}), "graph6", tmp_path / "out", "X")
     assert not (tmp_path / "out").exists()
+
+
+def test_graph6_checks_every_core_once_and_refuses_one_that_needs_its_colours(made, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(graph6, "lost_without_colours", check := Mock(return_value=None))
+        export(open_data(made(pairs=20, corrupt=0.5)), "graph6", tmp_path / "cexp", "X")
+    assert 3 <= check.call_count <= 9  # three cores, in three splits
+
+    # Both graphs are a hexagon and two triangles, and only the colours say which of those is marked.
+    edges = list(nx.disjoint_union_all(map(nx.cycle_graph, (6, 3, 3))).edges)
+    fragile = [Graph(12, edges, colours) for colours in ([0] * 6 + [1] * 6, [1] * 6 + [0] * 6)]
+    sound = [Graph(6, list(nx.cycle_graph(6).edges)), Graph(6, [(u - 6, v - 6) for u, v in edges[6:]])]
+    stored = {"y": np.array([1, 0] * 3), "level": np.full(6, 2), "core_id": np.array([0, 0, 0, 0, 1, 1])}
+    graphs = GraphSet.of([*sound, *sound, *fragile]).with_data(graphs=stored)
+    with pytest.raises(ExpgenError, match="without them 2-fwl no longer separates"):
+        export(Dataset.foreign("pairs", "graphs", graphs, {}), "graph6", tmp_path / "out", "X")
