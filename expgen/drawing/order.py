@@ -1,5 +1,6 @@
 """The order of the tests as a diagram, with a model's result on each."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -109,7 +110,8 @@ def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]
         for name, (accuracy, verdict, is_changed) in found.items():
             boxes[name] = _Box(f"{name.upper()}\n{accuracy:.1%}{'†' * is_changed}", fills.get(verdict, _UNTRIED))
         _draw(axes, boxes, below, positions)
-        axes.set_title(printable(model), loc="left", fontsize=9, parse_math=False, y=0.85)
+        title = textwrap.fill(printable(model), 40)  # a longer line would run into the top box
+        axes.text(0, 0.95, title, va="top", fontsize=9, parse_math=False, transform=axes.transAxes)
     _legend(
         figure,
         {"learned": _ALL, "separates, but did not learn": _SOME, "not seen to separate": _NONE, "not run": _UNTRIED},
