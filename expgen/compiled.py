@@ -16,7 +16,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     """Tells the user when Numba compiles. Numba sends no event when it loads a function from its cache."""
 
     def on_start(self, event: Any) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith("expgen."):
+        if str(event.data["dispatcher"].py_func.__module__).startswith("expgen."):  # generated code has None
             text = "Compiling parts of expgen for this machine. That takes a few seconds, and is kept for later runs."
             logging.getLogger("expgen").info(text, extra={"once": True})
 

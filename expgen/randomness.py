@@ -2,7 +2,9 @@
 
 import hashlib
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice, tee
 from typing import TypeVar
 
 import numpy as np
@@ -37,6 +39,19 @@ class Stream(random.Random):
         listed, draw = list(items), self.random
         keys = [draw() for _ in listed]
         return [listed[place] for place in sorted(range(len(listed)), key=keys.__getitem__)]
+
+    def peek(self, count: int) -> Array:
+        """Return the next values of `random()`, and leave them to be drawn."""
+        return np.fromiter(tee(self._coming)[1], float, count)
+
+    def skip(self, count: int) -> None:
+        next(islice(self._coming, count, count), None)
+
+    @cached_property
+    def _coming(self) -> Iterator[float]:
+        (values,) = tee(iter(self.random, None), 1)
+        self.random = values.__next__  # type: ignore[method-assign]
+        return values
 
     def word(self) -> int:
         """Return 64 random bits, as a seed for `counter_keys`."""

@@ -1,10 +1,10 @@
 """Satisfiability, through PySAT."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 from pysat.solvers import Cadical195, Glucose4, Minisat22
 
@@ -35,7 +35,7 @@ def solve_within(clauses: Clauses, seconds: float, *, second: bool = False) -> b
 def possibly_true(clauses: Clauses, variables: int) -> list[bool]:
     """Return whether CaDiCaL finds an assignment that makes each variable true. Every assignment is checked."""
     found: set[int] = set()
-    with _running(Cadical195) as solver:
+    with running(Cadical195) as solver:
         solver.append_formula(clauses)
         for variable in range(1, variables + 1) if solver.solve() else ():
             if variable not in found and solver.solve([variable]):
@@ -49,54 +49,8 @@ def _checked_model(solver: Any, clauses: Clauses) -> set[int]:
     return model
 
 
-class IncrementalSolver(Protocol):
-    """A formula that a search edits one clause at a time.
-
-    The answers are not checked, so they only guide the search.
-    """
-
-    def replace(self, index: int, clause: tuple[int, ...]) -> None: ...
-
-    def satisfiable(self) -> bool: ...
-
-
 @contextmanager
-def incremental_solver(clauses: Sequence[tuple[int, ...]], variables: int) -> Iterator[IncrementalSolver]:
-    from expgen.sat import dpll  # the default command does not load Numba
-
-    if variables <= dpll.MAX_VARIABLES:
-        yield dpll.TinySolver(clauses)
-    else:
-        with _running(Minisat22) as solver:
-            yield _SwitchedClauses(solver, clauses, variables)
-
-
-class _SwitchedClauses:
-    """An `IncrementalSolver` on MiniSat, which cannot take a clause back.
-
-    So a clause counts only while its switch is on.
-    """
-
-    def __init__(self, solver: Any, clauses: Sequence[tuple[int, ...]], variables: int) -> None:
-        self._solver, self._variables = solver, variables
-        self._switches: dict[tuple[int, ...], int] = {}
-        self._assumed = list(map(self._switch, clauses))
-
-    def replace(self, index: int, clause: tuple[int, ...]) -> None:
-        self._assumed[index] = self._switch(clause)
-
-    def satisfiable(self) -> bool:
-        return bool(self._solver.solve(self._assumed))
-
-    def _switch(self, clause: tuple[int, ...]) -> int:
-        if clause not in self._switches:
-            self._switches[clause] = self._variables + len(self._switches) + 1
-            self._solver.add_clause((*clause, -self._switches[clause]))
-        return self._switches[clause]
-
-
-@contextmanager
-def _running(kind: type) -> Iterator[Any]:
+def running(kind: type) -> Iterator[Any]:
     solver = kind()
     try:
         yield solver
@@ -112,7 +66,7 @@ def _running(kind: type) -> Iterator[Any]:
 def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
     if not all(clauses):
         return False
-    with _running(kind) as solver:
+    with running(kind) as solver:
         for clause in clauses:
             solver.add_clause(clause)
         if seconds is None:

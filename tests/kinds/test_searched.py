@@ -38,12 +38,12 @@ def test_certifying_only_the_best_alternative_keeps_the_pairs_that_certifying_al
     sizes, certified = [], shortlist.certified
 
     def counted(family, drawn, statistics):
-        sizes.append(len(drawn[0]))
+        sizes.append(list(map(len, drawn)))
         return certified(family, drawn, statistics)
 
     monkeypatch.setattr(shortlist, "certified", counted)
     quick = expgen.make_exp(out=tmp_path / "quick", **options)
-    assert 32 in sizes and sizes.count(1) == 8 > sizes.count(32)
+    assert sizes[:3] == [[1] * 8, [32], [1] * 7] and sizes.count([32]) < 8
     monkeypatch.setattr(plan, "best_certified", lambda family, _, __, drawn: [certified(family, [a for a, _ in drawn])])
     assert expgen.make_exp(out=tmp_path / "all", **options).digest == quick.digest
 

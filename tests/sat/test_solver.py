@@ -1,31 +1,37 @@
 import random
 
+import numpy as np
 import pytest
 from helpers import pigeonhole
 from oracles import naive_satisfiable
 
-from expgen.sat.solver import incremental_solver, solve_within
+from expgen.sat.solver import solve_within
+from expgen.sat.swaps import swap_until_flip
 
 
 @pytest.mark.parametrize("variables", [1, 4, 12, 31, 32])  # MiniSat takes over above 31
-def test_the_search_solver_agrees_with_the_oracle(variables):
-    rng, answers = random.Random(variables), set()
+def test_swapping_stops_where_the_oracle_sees_a_flip(variables):
+    rng, endings = random.Random(variables), set()
     literals = [sign * variable for variable in range(1, variables + 1) for sign in (1, -1)]
 
-    def clause(widths):
-        return tuple(rng.choices(literals, k=rng.choice(widths)))
+    def satisfiable(table):
+        return naive_satisfiable([list(filter(None, row)) for row in table.tolist()])
 
-    for _ in range(60):
+    for _ in range(150):
         widths = rng.choice([(1, 2, 2, 3), (2,), (2, 3, 3)])
-        clauses = [clause(widths) for _ in range(rng.randint(1, 3 * variables))]
-        with incremental_solver(clauses, variables) as solver:
-            for _ in range(10):
-                answers.add(expected := naive_satisfiable(clauses))
-                assert solver.satisfiable() == expected
-                index = rng.randrange(len(clauses))
-                clauses[index] = clause(widths)
-                solver.replace(index, clauses[index])
-    assert answers == {True, False}
+        rows = [rng.choices(literals, k=rng.choice(widths)) for _ in range(rng.randint(2, 3 * variables))]
+        table = np.array([row + [0] * (3 - len(row)) for row in rows])
+        swaps = [(*rng.sample(range(len(rows)), 2), rng.randrange(min(widths))) for _ in range(5)]
+        states = [table.copy()]
+        for one, other, place in swaps:
+            states.append(states[-1].copy())
+            states[-1][[one, other], place] = states[-1][[other, one], place]
+        answer, *later = map(satisfiable, states)
+        made = [*later, not answer].index(not answer)
+        assert swap_until_flip(table, variables, np.array(swaps)) == (made, answer)
+        assert np.array_equal(table, states[made])
+        endings.add((answer, made < len(swaps)))
+    assert len(endings) == 4
 
 
 @pytest.mark.parametrize("second", [False, True])

@@ -1,6 +1,7 @@
 """Choosing, among alternatives, the pair that leaves the two classes most alike in the cheap statistics."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -33,15 +34,32 @@ class Balancer:
         self._total = np.zeros(len(NAMES) + self._thresholds.size + _BOXES, np.int64)
 
     def best(self, statistics: Array, rows: Sequence[int]) -> int:
-        return rows[int(np.argmin(np.einsum("f,fp->p", self._total, self._features(statistics[rows]))))]
+        return rows[_most_against(self._total, self._features(statistics[rows]))]
+
+    def best_in_turn(self, candidates: Sequence[Array]) -> list[slice]:
+        """Return the best row of each candidate's statistics, supposing that the earlier best rows are kept.
+
+        A row is given as a slice, which selects nothing from a candidate that has no rows.
+        """
+        total, picks = self._total.copy(), []
+        for features in map(self._features, candidates):
+            row = _most_against(total, features) if features.size else 0
+            picks.append(slice(row, row + 1))
+            total += features[:, picks[-1]].sum(axis=1)
+        return picks
 
     def keep(self, statistics: Array) -> None:
         self._total += self._features(statistics[None])[:, 0]
 
     def _features(self, statistics: Array) -> Array:
         """Return the features as a matrix with a column for each pair."""
-        above = (statistics.T[:, None] > self._thresholds[..., None, None]).reshape(-1, 2, len(statistics))
-        inside = np.concatenate([above, ~above]).take(self._boxes, axis=0).all(axis=0)
+        by_graph = np.ascontiguousarray(statistics.T)[:, None]
+        above = (by_graph > self._thresholds[..., None, None]).reshape(self._thresholds.size, 2, len(statistics))
+        inside = reduce(np.logical_and, np.concatenate([above, ~above]).take(self._boxes, axis=0))
         indicators = np.concatenate([above, inside]).view(np.int8)
         signs = np.sign(statistics[:, 0] - statistics[:, 1]).astype(np.int8).T
         return np.concatenate([_SIGN_WEIGHT * signs, indicators[:, 0] - indicators[:, 1]])
+
+
+def _most_against(total: Array, features: Array) -> int:
+    return int(np.argmin(np.einsum("f,fp->p", total, features)))

@@ -7,7 +7,7 @@ from itertools import islice
 from expgen.engine.schedule import Exhaustion, Schedule
 from expgen.errors import ExpgenError, OptionError
 from expgen.kinds.formula_pairs.families.base import Family, FindCores, Proposal, Traits, option
-from expgen.kinds.formula_pairs.families.lifts import flips, unsatisfiable_base
+from expgen.kinds.formula_pairs.families.lift_bases import unsatisfiable_base
 from expgen.kinds.formula_pairs.families.shared_cores import PADDING_SIZES, sharing_cores
 from expgen.kinds.sizes import Sizes
 from expgen.randomness import Stream
@@ -44,12 +44,10 @@ class Searched(Family):
 
     @property
     def schedule(self) -> Schedule:
-        seconds = 0.003 * max(1, self.sizes.most // 56) ** 2 * (3 if self.planar else 1)
+        effort = max(1, self.sizes.most // 56) ** 2 * (3 if self.planar else 1)
         if self.balance:
-            return Schedule(
-                seconds=seconds * _ALTERNATIVES, chunk=2 if self.sizes.most < 200 else 1, shard=64, patience=40
-            )
-        return Schedule(seconds=seconds, chunk=32 if self.sizes.most < 200 else 1, patience=600)
+            return Schedule(seconds=0.003 * effort * _ALTERNATIVES, chunk=max(1, 8 // effort), shard=64, patience=40)
+        return Schedule(seconds=0.003 * effort, chunk=32 if self.sizes.most < 200 else 1, patience=600)
 
     @property
     def traits(self) -> Traits:
@@ -68,6 +66,8 @@ class Searched(Family):
         return sharing_cores(self, min(self.distinct_cores, pairs), find_cores)
 
     def propose(self, rng: Stream, index: int) -> Sequence[Proposal]:
+        from expgen.kinds.formula_pairs.families.lift_walk import flips  # the default command does not load Numba
+
         # All alternatives have one size, or balancing would favour large graphs, whose statistics differ less.
         fold, base_nodes = self._shape(rng)
         wanted = _ALTERNATIVES if self.balance else 1
