@@ -1,7 +1,8 @@
 """Colourful copies of a pattern: one node of each colour, with every edge of the pattern present."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -36,31 +37,33 @@ class CopyFinder:
         members, neighbours, chosen = self._members[:], self._neighbours, [0] * len(self._members)
         for node in through:
             members[self._colours[node]] = 1 << node
-        order, dead_ends = _search_order(self._pattern, tuple(self._colours[node] for node in through)), set()
-
-        def completes(depth: int) -> bool:
-            colour, earlier, open_colours = order[depth]
-            options = members[colour]
+        order = _search_order(self._pattern, tuple([self._colours[node] for node in through]))
+        options, tried, depth = [members[order[0][0]]] * len(order), set(), 0
+        while depth >= 0:
+            if not options[depth]:
+                depth -= 1
+                continue
+            chosen[order[depth][0]] = node = options[depth].bit_length() - 1
+            if depth + 1 == len(order):
+                return chosen
+            options[depth] ^= 1 << node
+            colour, earlier, state_of = order[depth + 1]
+            further = members[colour]
             for other in earlier:
-                options &= neighbours[chosen[other]]
-            if not options or (state := (depth, *[chosen[other] for other in open_colours])) in dead_ends:
-                return False
-            while options:
-                chosen[colour] = node = options.bit_length() - 1
-                if depth + 1 == len(order) or completes(depth + 1):
-                    return True
-                options ^= 1 << node
-            dead_ends.add(state)
-            return False
-
-        return chosen if completes(0) else None
+                further &= neighbours[chosen[other]]
+            if further and (state := (depth, state_of(chosen))) not in tried:
+                tried.add(state)
+                depth += 1
+                options[depth] = further
+        return None
 
 
 @cache
-def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, list[int], list[int]]]:
+def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, list[int], Callable[[list[int]], object]]]:
     """Order the colours for the search.
 
-    Each colour comes with its neighbours among the earlier colours, and with the earlier colours that still matter.
+    Each colour comes with its neighbours among the earlier colours, and with a function that picks out the choices for
+    the earlier colours that still matter. Where there are none, any colour will do.
     """
     around = [{a + b - c for a, b in pattern if c in (a, b)} for c in range(max(map(max, pattern)) + 1)]
     order = list(first)
@@ -70,7 +73,7 @@ def _search_order(pattern: Edges, first: tuple[int, ...]) -> list[tuple[int, lis
         (
             colour,
             [c for c in order[:depth] if c in around[colour]],
-            [c for c in order[:depth] if around[c] - {*order[:depth]}],
+            itemgetter(*[c for c in order[:depth] if around[c] - {*order[:depth]}] or [colour]),
         )
         for depth, colour in enumerate(order)
     ]

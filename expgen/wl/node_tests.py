@@ -107,9 +107,7 @@ class ReturnProbabilities(NodeTest):
         return [walks.fingerprints(adjacency, point, diagonal=True), adjacency.astype(np.int64)]
 
     def confirming_features(self, adjacency: Array) -> list[Array]:
-        points = (
-            walks.random_point(adjacency.shape[1]) for _ in range(trials_needed(walks.miss_probability(adjacency)))
-        )
+        points = walks.random_points(adjacency.shape[1], trials_needed(walks.miss_probability(adjacency)))
         return [walks.fingerprints(adjacency, point, diagonal=True) for point in points]
 
 
@@ -120,7 +118,7 @@ class WalkProbabilities(NodeTest):
     def confirming_features(self, adjacency: Array) -> list[Array]:
         # An entry that one row has too often could be confused with any of the n in the other.
         size = adjacency.shape[1]
-        points = (walks.random_point(size) for _ in range(trials_needed(walks.miss_probability(adjacency), size)))
+        points = walks.random_points(size, trials_needed(walks.miss_probability(adjacency), size))
         return [walks.fingerprints(adjacency, point, diagonal=False) for point in points]
 
 

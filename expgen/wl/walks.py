@@ -1,13 +1,12 @@
 """Random-walk probabilities, as fingerprints modulo a prime. They are rational, and rounding would blur them.
 
-With P the transition matrix, the fingerprint is F = (P + r0 P^2)(P^2 + r1 I)(P^4 + r2 I)..., in which every power of P
-from 1 to at least n has a monomial of its own in the r. More than n steps show nothing more: the first n fix the
-characteristic polynomial, and with it all the rest.
+With P the transition matrix and r a random value, the fingerprint is F = (P + rI)^N, for a power of two N that is at
+least n. Every power of P up to N has a power of r of its own in F. More than n steps show nothing more: the first n fix
+the characteristic polynomial, and with it all the rest.
 """
 
 import math
 import random
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -16,7 +15,8 @@ from expgen.arrays import Array
 from expgen.errors import TooLargeError
 from expgen.randomness import Stream
 
-_SMALL_PRIMES = 3 * 5 * 7 * 11 * 13 * 17 * 19 * 23
+Point = tuple[int, int]
+"""A prime, and a value for r."""
 
 
 def _prime_bound(size: int) -> int:
@@ -24,7 +24,7 @@ def _prime_bound(size: int) -> int:
     return math.isqrt(2**55 // (size + 4))
 
 
-def _factors(size: int) -> int:
+def _squarings(size: int) -> int:
     return max(2, (size - 1).bit_length())
 
 
@@ -32,13 +32,14 @@ def miss_probability(adjacency: Array) -> float:
     """An upper bound on the chance that one random fingerprint confuses two different sequences of probabilities.
 
     A difference has a numerator of at most lcm(degrees) ** steps, so few of the primes in range divide it; there are
-    more than 3x / (5 ln x) from x to 2x (Rosser and Schoenfeld). For the others, F differs by a non-zero polynomial.
+    more than 3x / (5 ln x) from x to 2x (Rosser and Schoenfeld). For the others, F differs by a non-zero polynomial
+    in r, whose degree is at most the number of steps.
     """
     size = adjacency.shape[-1]
     least = _prime_bound(size) // 2
     common = math.lcm(*np.unique(np.maximum(adjacency.sum(axis=-1), 1)).astype(int).tolist())
-    steps = 2 ** _factors(size)
-    miss: float = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + _factors(size) / least
+    steps = 2 ** _squarings(size)
+    miss: float = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + steps / least
     if miss > 0.5:
         raise TooLargeError("the graphs are too large, with too many different degrees, to compare walks exactly")
     return miss
@@ -54,27 +55,30 @@ def _is_prime(number: int) -> bool:
     return True
 
 
-def _point(rng: random.Random, size: int) -> tuple[int, ...]:
-    """Draw a prime, and a value for each of the variables r in the fingerprint."""
+def _point(rng: random.Random, size: int) -> Point:
     least, prime = _prime_bound(size) // 2, 9
-    while math.gcd(prime, _SMALL_PRIMES) > 1 or not _is_prime(prime):  # the first test is the quicker
+    while not _is_prime(prime):
         prime = least + int(rng.random() * (least - 1)) | 1
-    return prime, *(int(rng.random() * prime) - prime // 2 for _ in range(_factors(size)))
+    return prime, int(rng.random() * prime) - prime // 2
 
 
 @cache
-def fixed_point(size: int, salt: int) -> tuple[int, ...]:
+def fixed_point(size: int, salt: int) -> Point:
     return _point(Stream.at("walks", salt), size)
 
 
-def random_point(size: int) -> tuple[int, ...]:
-    return _point(random.SystemRandom(), size)  # unseeded, so that no input can be built to defeat the bound
+@cache
+def random_points(size: int, count: int) -> list[Point]:
+    """Draw independent points, which are unseeded so that no input can be built to defeat the bound.
+
+    The points never leave this process, so the bound holds for every comparison that reuses them.
+    """
+    return [_point(random.SystemRandom(), size) for _ in range(count)]
 
 
-def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Array:
+def fingerprints(adjacency: Array, point: Point, diagonal: bool) -> Array:
     """Return the fingerprint F of each graph in a stack, or only its diagonal, as residues of the prime."""
-    prime, *weights = point
-
+    prime, shift = point
     scratch = np.empty_like(adjacency)
 
     def reduced(values: Array) -> Array:
@@ -86,15 +90,12 @@ def fingerprints(adjacency: Array, point: Sequence[int], diagonal: bool) -> Arra
     degrees = adjacency.sum(axis=2).astype(np.int64)
     inverses = np.zeros(degrees.max(initial=0) + 1)
     for degree in set(degrees.ravel().tolist()) - {0}:
-        inverses[degree] = pow(degree, -1, prime)
-    result = reduced(adjacency * inverses[degrees][:, :, None])
-    power = reduced(result @ result)
-    result = reduced(result + weights[0] * power)
-    for number, weight in enumerate(weights[1:], 2):
-        last = number == len(weights)
-        factor, power = power, power if last else reduced(power @ power)
-        factor.reshape(len(factor), -1)[:, :: factor.shape[1] + 1] += weight
-        result = np.einsum("guv,gvu->gu", result, factor) if last and diagonal else reduced(result @ factor)
-    # Each residue has one form: below 0 they move up. Only the diagonal is not reduced yet.
-    integers: Array = result.astype(np.int64)
-    return integers % prime if diagonal else integers + (integers >> 63 & prime)
+        inverses[degree] = (pow(degree, -1, prime) + prime // 2) % prime - prime // 2
+    power = adjacency * inverses[degrees][:, :, None]
+    power.reshape(len(power), -1)[:, :: power.shape[1] + 1] = shift
+    for _ in range(_squarings(power.shape[1]) - 1):
+        power = reduced(power @ power)
+    if diagonal:
+        return np.asarray(np.einsum("guv,gvu->gu", power, power).astype(np.int64) % prime)
+    integers: Array = reduced(power @ power).astype(np.int64)
+    return np.asarray(integers + (integers >> 63 & prime))  # each residue has one form: below 0 they move up

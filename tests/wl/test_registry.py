@@ -130,15 +130,14 @@ def test_a_hash_collision_cannot_give_a_false_equivalent(name, monkeypatch):
 def test_fingerprints_are_exact_at_every_size():
     for size in (3, 64, 200):
         adjacency = adjacency_matrix(Graph.from_networkx(nx.gnp_random_graph(size, 0.7, 0)))
-        prime, *weights = walks.random_point(size)
+        ((prime, shift),) = walks.random_points(size, 1)
         assert all(prime % divisor for divisor in range(2, int(prime**0.5) + 1))
         step = np.array([row * pow(int(row.sum()) or 1, -1, prime) for row in adjacency.astype(np.int64)])
-        power = step @ step % prime
-        expected = (step + weights[0] * power) % prime
-        for weight in weights[1:]:
-            expected = expected @ ((power + weight * np.eye(size, dtype=np.int64)) % prime) % prime
-            power = power @ power % prime
-        assert np.array_equal(walks.fingerprints(adjacency[None], (prime, *weights), False)[0], expected)
+        expected, steps = step + shift * np.eye(size, dtype=np.int64), 1
+        while steps < size:
+            expected, steps = expected @ expected % prime, 2 * steps
+        assert np.array_equal(walks.fingerprints(adjacency[None], (prime, shift), False)[0], expected)
+        assert np.array_equal(walks.fingerprints(adjacency[None], (prime, shift), True)[0], expected.diagonal())
 
 
 @pytest.mark.parametrize("name", BETWEEN)

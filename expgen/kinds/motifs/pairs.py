@@ -59,8 +59,8 @@ def _multiplied(rng: Stream, motif: Motif, part: Edges, choices: Sequence[int]) 
         if len(set(chain(*kept))) == len(colours) and CopyFinder(motif.edges, colours, kept).find():
             cfi_colours, sides = _cfi(motif.edges, part)
             in_cfi, in_factor = np.nonzero(cfi_colours[:, None] == colours)
-            factor = adjacency_matrix(_graph(colours, kept), bool)[in_factor][:, in_factor]
-            one, other = (np.argwhere(side) for side in sides[:, in_cfi][:, :, in_cfi] & factor)
+            factor = adjacency_matrix(_graph(colours, kept), bool).take(in_factor, 0).take(in_factor, 1)
+            one, other = (np.array(side.nonzero()).T for side in sides.take(in_cfi, 1).take(in_cfi, 2) & factor)
             return unchecked_graph(one, cfi_colours[in_cfi]), unchecked_graph(other, cfi_colours[in_cfi])
     return None
 
