@@ -29,6 +29,9 @@ OtherSizes = Annotated[
 ]
 MinNodes = Annotated[int | None, whole("The fewest nodes in a graph.  [default: by family]", 1)]
 MaxNodes = Annotated[int | None, whole("The most nodes in a graph.  [default: by family]", 1)]
+RecipeVersion = Annotated[
+    int | None, whole("Use an earlier version of the recipe, to reproduce its digest.  [default: the newest]", 1)
+]
 Jobs = Annotated[int, whole("The number of worker processes, which never changes the dataset.", 1)]
 
 
@@ -82,6 +85,7 @@ def make_exp(
         bool | None, switch("For searched pairs, do not balance the cheap statistics.", negated=True)
     ] = None,
     padding: bool | None = None,
+    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -143,6 +147,7 @@ def make_ladder(
     ] = (),
     min_nodes: Annotated[int | None, whole("The fewest nodes in a graph.  [default: 16]", 1)] = None,
     max_nodes: Annotated[int | None, whole("The most nodes in a graph.  [default: 64]", 1)] = None,
+    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -177,6 +182,7 @@ def make_pairs(
     degree: Annotated[
         int | None, whole("For regular graphs, the number of neighbours of every node.  [default: 3]", 3)
     ] = None,
+    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -273,6 +279,7 @@ def make_motif(
         Any, Option("A function of your own that must fail on every certified pair.", metavar="FILE.py:FUNCTION")
     ] = None,
     unique_cores: Annotated[bool, switch("Let no two pairs share a core, as in the suite of evaluate.")] = False,
+    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,

@@ -20,6 +20,7 @@ def info(dataset: str, as_json: bool) -> None:
     from expgen.cli.describe import describe, describe_published
     from expgen.data.published import published_name
     from expgen.data.stored import read_stored
+    from expgen.kinds.versions import command_of
     from expgen.splits import ALL
 
     if name := published_name(dataset):
@@ -29,7 +30,7 @@ def info(dataset: str, as_json: bool) -> None:
     store = data.store
     assert store is not None
     if as_json:
-        return say_json({"path": str(store.path), **store.manifest})
+        return say_json({"path": str(store.path), **store.manifest, "command": command_of(store.manifest)})
     recipe = store.manifest["recipe"]
     say(f"{store.name} in {store.path} (recipe {recipe['name']} {recipe['version']})")
     if data.blind:
@@ -63,7 +64,10 @@ def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bo
     elif failures:
         say(*(f"{entry['where']}: {entry['claim']}: {entry['detail']}" for entry in failures[:_LISTED_FAILURES]))
         rest = "; --json lists them all" if len(failures) > _LISTED_FAILURES else ""
-        say(f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}")
+        say(
+            f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}",
+            *result["advice"],
+        )
     else:
         ((noun, count),), which = result["checked"].items(), "checked claim" if result["unchecked"] else "claim"
         say(f"OK: every {which} holds for all {count:,} {noun} of {result['name']}")

@@ -7,6 +7,7 @@ from expgen.cli.console import say, say_json, say_table
 from expgen.kinds import KINDS
 from expgen.kinds.invariants import invariant_claims
 from expgen.kinds.summary import size_range, size_summary
+from expgen.kinds.versions import FIRST_ROUNDS_NOTE, command_of, has_first_rounds
 from expgen.store.manifest import Json
 
 
@@ -31,8 +32,10 @@ def describe(path: Path, manifest: Json) -> None:
         *(f"Checked when the dataset was made: {claim}." for _, claim in invariant_claims(manifest)),
         f"Digest: {manifest['digest']}",
     )
-    if manifest.get("command"):
-        say(f"Command: {manifest['command']}")
+    if command := command_of(manifest):
+        say(f"Command: {command}")
+    if has_first_rounds(manifest):
+        say(FIRST_ROUNDS_NOTE)
     call = kind.loader.format(path=json.dumps(path.as_posix(), ensure_ascii=False))
     say("", "Load it:", f"    from expgen.pyg import {call.partition('(')[0]}", f"    dataset = {call}")
 

@@ -9,7 +9,7 @@ from expgen.data import second_wl
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.profiles import NOT_COMPUTED
+from expgen.kinds.profiles import NOT_COMPUTED, separating_name
 from expgen.kinds.verifier import Faults, Item
 from expgen.options import listed
 from expgen.randomness import Stream
@@ -32,6 +32,7 @@ class SecondCheck:
         self._most_to_separate = self._spare
         self._by_cores: dict[tuple[bytes, ...], list[tuple[str, str]]] = {}
         self.pairs = self.checked = 0
+        self._spare_for_rounds, self._has_unchecked_rounds = self._spare, False
         self._lacking: set[str] = set()  # the tests that only the first implementation checked, on some pairs
 
     def item_faults(self, item: Item) -> Faults:
@@ -39,7 +40,8 @@ class SecondCheck:
             return
         self.pairs += 1
         graphs, has_profile = item.graphs, "rounds" in item.stored.graph_data
-        yield from _faults({test: claims.pop(test) for test in list(claims) if test.level == 1}, graphs)
+        rounds = self._stored_rounds(item) if has_profile else {}
+        yield from _faults({test: claims.pop(test) for test in list(claims) if test.level == 1}, graphs, {})
         key = None
         if claims and "core_mask" in item.stored.node_data and not has_profile:
             # From level 2 up, components that both graphs have do not change the verdict. The masks are verified.
@@ -54,9 +56,25 @@ class SecondCheck:
         is_drawn = Stream.at(self._manifest["digest"], item.name).random() * work <= _FOR_EACH_PAIR[has_profile]
         if work <= self._spare or (work <= _FOR_A_FIRST_PAIR and (is_drawn or not item.position)):
             self._spare, self.checked = max(0, self._spare - work), self.checked + 1
-            faults = self._by_cores[key] if key in self._by_cores else list(_faults(claims, graphs))
+            faults = self._by_cores[key] if key in self._by_cores else list(_faults(claims, graphs, rounds))
             self._by_cores |= {key: faults} if key else {}
             yield from faults
+            yield from self._round_faults({test: rounds[test] for test in rounds if test not in claims}, graphs)
+
+    def _stored_rounds(self, item: Item) -> dict[WLTest, int]:
+        columns, options = item.stored.graph_data, self._manifest["options"]
+        arrays = {separating_name(options, item.split): "rounds"} | PROFILE_ARRAYS
+        stored = {named_test(name): int(columns[array][0]) for name, array in arrays.items()}
+        return {test: number for test, number in stored.items() if number >= 0 and second_wl.has_version_of(test)}
+
+    def _round_faults(self, rounds: dict[WLTest, int], graphs: list[Graph]) -> Faults:
+        """Check the rounds of the tests whose verdicts follow from others, as far as a budget of their own allows."""
+        for test in rounds:
+            if (work := second_wl.work(test, graphs[0])) <= self._spare_for_rounds:
+                self._spare_for_rounds -= work
+                yield from _faults({test: True}, graphs, rounds)
+            else:
+                self._has_unchecked_rounds = True
 
     def _claims(self, pair: GraphSet) -> dict[WLTest, bool]:
         """Return whether each test is said to separate the pair, without the claims that follow from others."""
@@ -96,11 +114,15 @@ class SecondCheck:
             )
         elif self.pairs:
             yield "the tests on every pair by a second implementation"
+        if self._has_unchecked_rounds:
+            yield "some stored rounds by the first implementation alone (--thorough checks all)"
         if self._lacking:
             yield f"{', '.join(sorted(self._lacking))} by the first implementation alone on some pairs"
 
 
-def _faults(claims: dict[WLTest, bool], graphs: list[Graph]) -> Faults:
+def _faults(claims: dict[WLTest, bool], graphs: list[Graph], rounds: dict[WLTest, int]) -> Faults:
     for test, claim in claims.items():
-        if second_wl.separates(test, graphs[0], graphs[1]) != claim:
+        if ((found := second_wl.first_round(test, graphs[0], graphs[1])) is not None) != claim:
             yield "second implementation", f"{test.name} {'does not separate' if claim else 'separates'} the pair"
+        elif rounds.get(test, found) != found:
+            yield "second implementation", f"{test.name} separates the pair in round {found}, not {rounds[test]}"

@@ -28,24 +28,32 @@ def has_version_of(test: WLTest) -> bool:
 
 
 def separates(test: WLTest, one: Graph, other: Graph) -> bool:
-    graphs = (one, other)
+    return first_round(test, one, other) is not None
+
+
+def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
+    """Return the first round that separates two graphs, or None. Round 0 is the initial colours."""
     if one.num_nodes != other.num_nodes:
-        return True
+        return 0
+    return next((number for number, differ in enumerate(_verdicts(test, (one, other))) if differ), None)
+
+
+def _verdicts(test: WLTest, graphs: Sequence[Graph]) -> Iterable[bool]:
+    """Yield whether each round separates the graphs, until the colours are stable."""
     if test.level == 1:
-        return _differ(_refined(graphs, [graph.colours.tolist() for graph in graphs]))
+        return map(_differ, _refined(graphs, [graph.colours.tolist() for graph in graphs]))
     if test.level:
         return _separated_as_tuples(graphs, test.level)
     if test.name in _PAIR_TESTS:
         return _separated_as_pairs(graphs, test.name)
     if isinstance(test, CountingTest):
-        return _differ(_refined(graphs, [_counts(graph, test) for graph in graphs]))
+        return map(_differ, _refined(graphs, [_counts(graph, test) for graph in graphs]))
     if test.name == "i2":
         return _separated_by_marked_edges(graphs)
     common = math.lcm(*(len(around) or 1 for graph in graphs for around in neighbour_lists(graph)))
     if test.name == "rwse":
-        return _differ(
-            _refined(graphs, [[(int(g.colours[v]), row[v]) for v, row in enumerate(_walks(g, common))] for g in graphs])
-        )
+        returns = [[(int(g.colours[v]), row[v]) for v, row in enumerate(_walks(g, common))] for g in graphs]
+        return map(_differ, _refined(graphs, returns))
     relation: Callable[[Graph], Any] = {"spd-wl": _distances, "rrwp-wl": lambda graph: _walks(graph, common)}[test.name]
     return _separated_by_relations(graphs, list(map(relation, graphs)))
 
@@ -80,17 +88,14 @@ def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[...,
         colours, classes = _numbered(signatures(number, side) for number, side in enumerate(colours)), current
 
 
-def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> list[list[int]]:
-    """Return the stable colours of 1-WL, numbered over all the graphs together."""
+def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> Iterator[list[list[int]]]:
+    """Yield the colours of each round of 1-WL, numbered over all the graphs together."""
     lists = list(map(neighbour_lists, graphs))
 
     def signatures(side: int, own: list[int]) -> list[Hashable]:
         return [(colour, *sorted([own[w] for w in around])) for colour, around in zip(own, lists[side], strict=True)]
 
-    stable: list[list[int]] = [[] for _ in graphs]
-    for colours in _until_stable(start, signatures):
-        stable = colours
-    return stable
+    return _until_stable(start, signatures)
 
 
 def _counts(graph: Graph, test: CountingTest) -> list[Hashable]:
@@ -98,7 +103,7 @@ def _counts(graph: Graph, test: CountingTest) -> list[Hashable]:
     return list(zip(graph.colours.tolist(), *columns, strict=True))
 
 
-def _separated_by_marked_edges(graphs: Sequence[Graph]) -> bool:
+def _separated_by_marked_edges(graphs: Sequence[Graph]) -> Iterator[bool]:
     arcs = [
         (side, u, v)
         for side, graph in enumerate(graphs)
@@ -108,11 +113,12 @@ def _separated_by_marked_edges(graphs: Sequence[Graph]) -> bool:
     marked = [
         [(colour, w == u, w == v) for w, colour in enumerate(graphs[side].colours.tolist())] for side, u, v in arcs
     ]
-    by_node: list[list[list[Hashable]]] = [[[] for _ in graph.colours] for graph in graphs]
-    for (side, u, _), colours in zip(arcs, _refined([graphs[side] for side, _, _ in arcs], marked), strict=True):
-        by_node[side][u].append(tuple(sorted(colours)))
-    pooled = [[frozenset(Counter(own).items()) for own in side] for side in by_node]
-    return _differ([zip(graph.colours.tolist(), side, strict=True) for graph, side in zip(graphs, pooled, strict=True)])
+    for copies in _refined([graphs[side] for side, _, _ in arcs], marked) if arcs else [[]]:
+        by_node: list[list[list[Hashable]]] = [[[] for _ in graph.colours] for graph in graphs]
+        for (side, u, _), colours in zip(arcs, copies, strict=True):
+            by_node[side][u].append(tuple(sorted(colours)))
+        pooled = [[frozenset(Counter(own).items()) for own in side] for side in by_node]
+        yield _differ([zip(g.colours.tolist(), side, strict=True) for g, side in zip(graphs, pooled, strict=True)])
 
 
 def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
@@ -133,7 +139,7 @@ def _distances(graph: Graph) -> list[list[Hashable]]:
     return [[lengths[v].get(w) for w in range(graph.num_nodes)] for v in range(graph.num_nodes)]
 
 
-def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[Hashable]]]) -> bool:
+def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[Hashable]]]) -> Iterator[bool]:
     """Run a test in which each node sees every node's colour, together with its relation to that node."""
     size = graphs[0].num_nodes
     rows = _numbered(row for side in relations for row in side)
@@ -141,7 +147,7 @@ def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[H
     def signatures(side: int, own: list[int]) -> list[Hashable]:
         return [(own[v], *sorted(zip(rows[side * size + v], own, strict=True))) for v in range(size)]
 
-    return any(map(_differ, _until_stable((graph.colours.tolist() for graph in graphs), signatures)))
+    return map(_differ, _until_stable((graph.colours.tolist() for graph in graphs), signatures))
 
 
 def _keys(*columns: Array) -> list[bytes]:
@@ -154,7 +160,7 @@ def _keys(*columns: Array) -> list[bytes]:
     return list(map(bytes, table.astype(np.int64).reshape(size * size, -1)))
 
 
-def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
+def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> Iterator[bool]:
     """Run one of the tests of Zhang et al., in which (u, v) is node v in the copy of the graph that marks u."""
     size, adjacency = graphs[0].num_nodes, [adjacency_matrix(graph, bool) for graph in graphs]
     itself = np.eye(size, dtype=bool)
@@ -181,10 +187,10 @@ def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> bool:
         return _keys(cells[..., None], *seen[name]())
 
     rounds = _until_stable(map(start, graphs, adjacency), signatures)
-    return any(_differ([map(bytes, np.sort(np.reshape(side, (size, size)))) for side in colours]) for colours in rounds)
+    return (_differ([map(bytes, np.sort(np.reshape(side, (size, size)))) for side in colours]) for colours in rounds)
 
 
-def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
+def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> Iterator[bool]:
     """Run k-FWL. For each node w, a tuple sees the colours of the k tuples that have w in one of its positions."""
     shape = (graphs[0].num_nodes,) * level
     nodes = np.indices(shape).reshape(level, -1)
@@ -210,4 +216,4 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> bool:
 
     if 2 * nodes.shape[1] >= 2**26:  # two colours would no longer fit in a float
         raise MemoryError
-    return any(map(_differ, _until_stable(map(start, graphs), signatures)))
+    return map(_differ, _until_stable(map(start, graphs), signatures))

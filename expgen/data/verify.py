@@ -18,6 +18,7 @@ from expgen.kinds import KINDS, target_of
 from expgen.kinds.base import Kind
 from expgen.kinds.invariants import invariant_claims, invariant_faults, matched
 from expgen.kinds.verifier import Faults, Item
+from expgen.kinds.versions import FIRST_ROUNDS_NOTE, has_first_rounds
 from expgen.splits import MAIN
 from expgen.store.manifest import FILE_NAME, Json, checksum
 from expgen.store.reader import UPLOAD_INDEX, Split, Store
@@ -111,6 +112,7 @@ def verify(
         "unchecked": [claim for entry, claim in claimed if all(entry is not other for other, _ in functions)],
         "blind": blind,
         "failures": failures,
+        "advice": [FIRST_ROUNDS_NOTE] if failures and has_first_rounds(store.manifest) else [],
     }
 
 
@@ -120,7 +122,7 @@ def _verify_published(name: str) -> Json:
     claims = [f"the published SHA-256 of {file.name}" for file in files_of(name)] or ["nothing, as it is generated"]
     claims[-1] += f" (expgen audit {data.name} checks the labels and what the graphs test)"
     identity = {"name": data.name, "digest": data.digest, "checked": {"graphs": len(data)}}
-    return {"ok": True, **identity, "claims": claims, "unchecked": [], "blind": [], "failures": []}
+    return {"ok": True, **identity, "claims": claims, "unchecked": [], "blind": [], "failures": [], "advice": []}
 
 
 def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str, int, int, Callable[[], GraphSet]]]:

@@ -147,8 +147,10 @@ def _existing(root: Path, header: Json, force: bool) -> MadeDataset | None:
 
 
 def _changes(stored: Json, header: Json) -> str:
-    if stored["recipe"] != header["recipe"]:
+    if stored["recipe"]["name"] != header["recipe"]["name"]:
         return f"it is {public_name(stored)}"
+    if stored["recipe"] != header["recipe"]:
+        return f"recipe_version is {stored['recipe']['version']}, not {header['recipe']['version']}"
     old, new = stored["options"], header["options"]
     return ", ".join(
         f"{name} differs" if name in ("seed", "files") else f"{name} is {old.get(name)}, not {new.get(name)}"

@@ -11,6 +11,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.invariants import require_still_equivalent
 from expgen.kinds.summary import label_text, split_summary
 from expgen.kinds.verifier import Verifier
+from expgen.kinds.versions import of_version
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
 from expgen.target import Target
@@ -47,7 +48,8 @@ class Kind:
         return {"graphs": sum(map(len, store.splits.values()))} | self.totals(store), self.split_summaries(store)
 
     def make(self, options: Json, out: PathLike | None, runner: Runner, force: bool) -> MadeDataset:
-        plan = self.plan(options)
+        version = options.pop("recipe_version", None)
+        plan = of_version(self.plan(options), version)
         made = build(plan.default_folder if out is None else out, plan, runner, self.summaries, force)
         if made.up_to_date and plan.invariant:  # a function can change while its own file does not
             require_still_equivalent(Store(made.path), plan.invariant)

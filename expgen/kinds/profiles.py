@@ -4,15 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from expgen.arrays import Array
-from expgen.graphs.graphset import GraphSet
-from expgen.kinds.verifier import Faults
 from expgen.store.manifest import Json
 from expgen.wl.registry import named_test, weakest
 from expgen.wl.separation import NEVER, PROFILE_ARRAYS
 
 LADDER_CREDIT = "Zhang et al. (2023 and 2024), for the tests between 1-WL and 2-FWL and their order"
 NOT_COMPUTED = -2
+RECIPE_VERSION = 2  # of every recipe that stores profiles; see versions.py
 ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
+
+
+def separating_name(options: Json, split: str) -> str:
+    """Return the name of the test that the array `rounds` is about. The ladder has a split for each of its steps."""
+    name = options.get("separated_by") or options["step"]
+    return name if isinstance(name, str) else split
 
 
 def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
@@ -41,9 +46,3 @@ def profile_text(summary: Json) -> str:
 def rounds_range(summary: Json) -> str:
     least, most = summary["rounds"]["min"], summary["rounds"]["max"]
     return str(least) if least == most else f"{least} to {most}"
-
-
-def stored_value_faults(pair: GraphSet, expected: Mapping[str, int]) -> Faults:
-    for name, value in expected.items():
-        if (stored := pair.graph_data[name].tolist()) != [value] * 2:
-            yield name, f"it is stored as {stored}, and should be {int(value)}"

@@ -1,6 +1,6 @@
 """What the verifiers of all kinds share."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 from expgen.engine.build import Plan
@@ -8,6 +8,7 @@ from expgen.errors import ExpgenError
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
+from expgen.kinds.versions import of_version
 from expgen.store.manifest import Json, public_name
 
 P = TypeVar("P", bound=Plan)
@@ -53,7 +54,8 @@ class Verifier(Generic[P]):
 
     def manifest_faults(self) -> Faults:
         """Compare the manifest with what its own options call for. This method is called after the last item."""
-        manifest, header = self.manifest, self.plan.header()
+        manifest = self.manifest
+        header = of_version(self.plan, manifest["recipe"]["version"]).header()
         # Only the excluded datasets, and the user's function, could confirm these two.
         header["options"] |= {
             key: manifest["options"][key] for key in ("exclude", "sample_digest") if key in header["options"]
@@ -67,3 +69,9 @@ class Verifier(Generic[P]):
         splits = [(part["name"], part["graphs"], part["summary"]["search"]["stream"]) for part in manifest["splits"]]
         if splits != self.plan.split_table():
             yield "splits", "their names or sizes are not what the options call for"
+
+
+def stored_value_faults(pair: GraphSet, expected: Mapping[str, int]) -> Faults:
+    for name, value in expected.items():
+        if (stored := pair.graph_data[name].tolist()) != [value] * 2:
+            yield name, f"it is stored as {stored}, and should be {int(value)}"

@@ -10,6 +10,7 @@ from expgen.kinds import KINDS, target_of
 from expgen.kinds.invariants import invariant_claims
 from expgen.kinds.motifs.pairs import CONSTRUCTIONS
 from expgen.kinds.summary import size_range, size_summary
+from expgen.kinds.versions import command_of
 from expgen.markdown import escaped, table
 from expgen.publish.attribution import Attribution
 from expgen.publish.columns import entry_header
@@ -141,8 +142,8 @@ def _sections(publication: Publication) -> Iterator[str]:
         yield "The shortcut check was not run. It needs 20 or more graphs, each with a class and at most 1,000 nodes."
     yield "## Identity"
     yield f"The content digest of the whole dataset is `{manifest['digest']}`."
-    if manifest.get("command") and not blind:
-        yield "This command makes it again:\n\n    " + printable(manifest["command"])
+    if (command := command_of(manifest)) and not blind:
+        yield "This command makes it again:\n\n    " + printable(command)
     yield from ("## Whom to cite", "\n".join(f"- {escaped(work)}" for work in publication.credits))
     yield from ("## Licence", escaped(publication.attribution.licence or "The author has named none."))
 

@@ -27,6 +27,7 @@ from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.kinds.summary import size_summary
+from expgen.kinds.versions import command_of
 from expgen.memory import cpus_available
 from expgen.publish import destination
 from expgen.publish.attribution import Attribution
@@ -115,7 +116,7 @@ def publish(
     written = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files[UPLOAD_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables, written)))
     deviations = {name: target.statistics[name]["std"] for name in target.values}
-    identity = KEY_FORMAT, store.name, store.manifest["digest"], store.manifest.get("command")
+    identity = KEY_FORMAT, store.name, store.manifest["digest"], command_of(store.manifest)
     new_key = Key(*identity, target.paired, target.per_node, target.classes, deviations, answers, secret)
     if earlier and earlier.splits != answers:
         raise ExpgenError(f"{key} does not fit the graphs that it names: move it, or choose another --key")

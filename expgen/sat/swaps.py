@@ -15,7 +15,7 @@ def swap_until_flip(clauses: Array, variables: int, swaps: Array) -> tuple[int, 
     """Make swaps in a formula, and stop before the first one that would change whether the formula is satisfiable.
 
     `clauses` has a row of literals for each clause, padded with zeros. A swap is two rows and a column. Return the
-    number of swaps made, and whether the formula is satisfiable. That answer is not checked, so it only guides a search.
+    number of swaps made, and whether the formula is satisfiable. That answer is unchecked, and only guides a search.
     """
     if variables <= _MOST_VARIABLES:
         sets, untried = np.empty(len(clauses), np.int64), np.empty(_MOST_VARIABLES + 1, np.int64)

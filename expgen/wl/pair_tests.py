@@ -7,6 +7,7 @@ terms, each a product of matrices of hashed colours. As for the levels, a hash c
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -18,7 +19,7 @@ from expgen.wl.base import WLTest
 from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
 
 _SPARSE_NODES = 300
-_MIX = np.uint64(0x2545F4914F6CDD1D)
+MIX = np.uint64(0x2545F4914F6CDD1D)
 
 
 class Edges:
@@ -27,12 +28,15 @@ class Edges:
     def __init__(self, graphs: Sequence[Graph]) -> None:
         self.matrices = np.array([adjacency_matrix(graph) for graph in graphs])
         self.identity = np.eye(graphs[0].num_nodes)
-        self.closed = self.matrices + self.identity
         self._sparse: list[Any] = []
         if graphs[0].num_nodes > _SPARSE_NODES:
             from scipy.sparse import csr_array
 
             self._sparse = list(map(csr_array, self.matrices))
+
+    @cached_property
+    def closed(self) -> Array:
+        return np.asarray(self.matrices + self.identity)
 
     def sum_around_u(self, values: Array) -> Array:
         if self._sparse:
@@ -83,12 +87,19 @@ class PairTest(WLTest):
         features = [colours[:, None, :], edges.identity[None]]
         return [*features, colours[:, :, None], edges.matrices] if self.sees_marked_node else features
 
+    def _initial_colours(self, graphs: Sequence[Graph], edges: Edges, salt: int) -> Array:
+        nodes = hashed(np.array([graph.colours for graph in graphs]), salt)
+        colours = nodes[:, None, :] + edges.identity.astype(np.uint64)
+        if self.sees_marked_node:
+            colours += MIX * nodes[:, :, None] + (2 * edges.matrices).astype(np.uint64)
+        return scramble(colours)
+
+    def _mix(self, colours: Array) -> None:
+        scramble(colours)
+
     def _rounds(self, graphs: Sequence[Graph], edges: Edges, salt: int) -> Iterator[Array]:
         """Refine in place, until no colour of the first graph has split for two rounds."""
-        colours = np.zeros(edges.matrices.shape, np.uint64)
-        for number, feature in enumerate(self._features(graphs, edges)):
-            colours += hashed(feature.astype(np.int64), 4 * salt + number << 20)
-        scramble(colours)
+        colours = self._initial_colours(graphs, edges, salt)
         mask, classes = 2 ** exact_bits(graphs[0].num_nodes) - 1, 0
         for number in count():
             yield colours
@@ -98,10 +109,9 @@ class PairTest(WLTest):
                     return
             signed = colours.view(np.int64)
             for term in self.terms((signed & mask).astype(np.float64), (signed >> 32 & mask).astype(np.float64), edges):
-                colours *= _MIX
+                colours *= MIX
                 colours += term.astype(np.int64).view(np.uint64)
-            colours *= _MIX
-            colours ^= colours >> np.uint64(29)
+            self._mix(colours)
 
     def _is_stable(self, graphs: Sequence[Graph], edges: Edges, colours: Array) -> bool:
         """Whether the colouring refines the initial one, pools alike in both graphs, and is stable.

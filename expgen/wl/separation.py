@@ -9,6 +9,7 @@ from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.wl.base import WLTest
 from expgen.wl.checker import equivalent, first_round, level_above_one
+from expgen.wl.first_hash import with_first_hash
 from expgen.wl.registry import LADDER, level_test, named_test, refines, strongest, weakest
 
 NEVER = -1
@@ -91,10 +92,15 @@ class Separation:
         return f"not separated at level {test.level}" if test.level else f"not separated by {test.name}"
 
     def seems_to_hold(self, one: Graph, other: Graph) -> bool:
-        """Check the claim quickly, to guide a search. The verdict "equivalent" is not confirmed."""
-        if self.separated_by.separating_round(one, other, confirm=False) is None:
-            return False
-        return all(test.separating_round(one, other, confirm=False) is None for test in self.equivalent_under)
+        """Check the claim quickly, to guide a search. The verdict "equivalent" is not confirmed.
+
+        The hash is that of the first recipes, so that every version of a recipe finds the same graphs.
+        """
+
+        def separates(test: WLTest) -> bool:
+            return with_first_hash(test).separating_round(one, other, confirm=False) is not None
+
+        return separates(self.separated_by) and not any(map(separates, self.equivalent_under))
 
     def profile(self, one: Graph, other: Graph) -> dict[str, int]:
         """What is stored with a pair that has this separation: its true level, and the rounds that each test needs.

@@ -11,7 +11,7 @@ from expgen.data import second_wl
 from expgen.data.verify import verify
 from expgen.kinds.graph_pairs.built_in import built_in_pair
 from expgen.randomness import Stream
-from expgen.wl import equivalent, pair_tests, separation
+from expgen.wl import compare, pair_tests, separation
 from expgen.wl.registry import LADDER, REGISTRY, named_test
 
 
@@ -31,7 +31,7 @@ def test_both_implementations_agree_on_coloured_graphs_and_on_relabelled_copies(
         colours = [rng.below(1 + seed // 2) for _ in range(7)]
         for second in (other, nx.relabel_nodes(one, dict(enumerate(rng.shuffled(range(6)))))):
             pair = [Graph(7, list(graph.edges), colours) for graph in (one, second)]
-            assert second_wl.separates(test, *pair) != equivalent(*pair, test=name)
+            assert second_wl.first_round(test, *pair) == compare(*pair, test=name).round
             verdicts.add(second_wl.separates(test, *pair))
     assert verdicts == {True, False}
 

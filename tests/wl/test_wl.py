@@ -77,6 +77,11 @@ def test_a_broken_numba_cache_does_no_harm(tmp_path, monkeypatch, damage):
     assert damage != "empty index" or all(index.stat().st_size for index in tmp_path.rglob("*.nbi"))
 
 
+def test_the_notice_of_compiling_lets_generated_functions_compile():
+    exec("def generated(): return 1", names := {})
+    assert numba.njit(names["generated"])() == 1
+
+
 def test_component_by_component_agrees_with_the_oracle():
     rng, levels = random.Random(0), set()
     for _ in range(40):

@@ -82,11 +82,12 @@ class PairPlan(Plan):
             paths["equivalent_under"] = [*listed(options.get("equivalent_under")), self.invariant.name]
         command = command_line("make-exp", options | paths, defaults)
         options |= {"invariants": [self.invariant.record]} if self.invariant else {}
+        version = profiles.RECIPE_VERSION if family.traits.stores_profile else 1
         return {
             "format_version": 2 if family.traits.stores_profile else 1,
             "kind": "pairs",
             "name": f"expgen-{self._label}-{pairs}-s{family.seed}",
-            "recipe": {"name": family.recipe or family.name, "version": family.recipe_version},
+            "recipe": {"name": family.recipe or family.name, "version": version},
             "options": options,
             "command": None if isinstance(family, Custom) else command,
             "arrays": {

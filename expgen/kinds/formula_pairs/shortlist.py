@@ -49,7 +49,9 @@ def best_certified(
     waiting = deque(drawn)
     while waiting:
         picks = balancer.best_in_turn([candidate.statistics for candidate in waiting])
-        shortlist = [(each.alternatives[pick], each.statistics[pick]) for each, pick in zip(waiting, picks, strict=True)]
+        shortlist = [
+            (each.alternatives[pick], each.statistics[pick]) for each, pick in zip(waiting, picks, strict=True)
+        ]
         best = certified(family, [one for one, _ in shortlist], np.concatenate([rows for _, rows in shortlist]))
         for outcome in best.outcomes:
             alternatives, statistics = waiting.popleft()

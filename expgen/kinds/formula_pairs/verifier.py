@@ -20,8 +20,7 @@ from expgen.graphs.statistics import bias_report, cheap_statistics
 from expgen.kinds.claims import opposite_labels_fault
 from expgen.kinds.formula_pairs.core_claims import have_same_padding, is_corrupted_copy, share_no_component
 from expgen.kinds.formula_pairs.plan import PairPlan, stored_plan
-from expgen.kinds.profiles import stored_value_faults
-from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.kinds.verifier import Faults, Item, Verifier, stored_value_faults
 from expgen.sat.encoding import decode_all
 from expgen.sat.formula import Formula
 from expgen.sat.solver import second_opinion

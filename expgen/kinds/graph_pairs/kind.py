@@ -6,9 +6,9 @@ from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind, pair_totals
 from expgen.kinds.graph_pairs.families import FAMILIES
 from expgen.kinds.graph_pairs.plan import GRAPH_ARRAYS, GraphPairPlan, plan_graph_pairs
-from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
+from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
 from expgen.kinds.summary import pair_summary
-from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.kinds.verifier import Faults, Item, Verifier, stored_value_faults
 from expgen.sat.solver import second_opinion
 from expgen.splits import Division
 from expgen.store.manifest import Json

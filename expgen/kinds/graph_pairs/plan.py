@@ -48,7 +48,7 @@ class GraphPairPlan(Plan):
             "format_version": 2,
             "kind": "graph-pairs",
             "name": f"expgen-{self.recipe}-{self.options['pairs']}-s{self.options['seed']}",
-            "recipe": {"name": self.recipe, "version": 1},
+            "recipe": {"name": self.recipe, "version": profiles.RECIPE_VERSION},
             "options": self.options | bounds,
             "command": command_line(self.command, self.options | bounds, unprinted),
             "arrays": {"node": ["base_vertex"], "graph": ["y", *GRAPH_ARRAYS]}

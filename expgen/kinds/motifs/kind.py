@@ -10,9 +10,9 @@ from expgen.kinds.claims import choice_clauses, colour_edges
 from expgen.kinds.motifs.certify import GRAPH_ARRAYS, NAMES, core_classes
 from expgen.kinds.motifs.patterns import motif_of, parsed_edges
 from expgen.kinds.motifs.plan import MotifPlan, plan_motif
-from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range, stored_value_faults
+from expgen.kinds.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
 from expgen.kinds.summary import graph_arrays, split_summary
-from expgen.kinds.verifier import Faults, Item, Verifier
+from expgen.kinds.verifier import Faults, Item, Verifier, stored_value_faults
 from expgen.sat.solver import possibly_true
 from expgen.splits import Division
 from expgen.store.manifest import Json

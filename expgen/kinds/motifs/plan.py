@@ -14,6 +14,7 @@ from expgen.kinds.claims import DistinctForms
 from expgen.kinds.invariants import lowest_step, name_and_function
 from expgen.kinds.motifs.certify import GRAPH_ARRAYS, MotifSource
 from expgen.kinds.motifs.patterns import PATTERNS, motif_of
+from expgen.kinds.profiles import RECIPE_VERSION
 from expgen.kinds.sizes import size_and_count
 from expgen.options import command_line
 from expgen.store.manifest import Json
@@ -49,7 +50,7 @@ class MotifPlan(Plan):
             "format_version": 2,
             "kind": "motif",
             "name": f"expgen-motif-{motif.step.name}{'-unique' * source.unique_cores}-{pairs}-s{source.seed}",
-            "recipe": {"name": "motif", "version": 1},
+            "recipe": {"name": "motif", "version": RECIPE_VERSION},
             "options": options | {"extrapolate": larger} | ({"invariants": [own.record]} if own else {}),
             "command": command_line(
                 "make-motif",
@@ -69,9 +70,9 @@ class MotifPlan(Plan):
         selector = DistinctForms("1-WL-equivalent to an earlier graph")
         advice = f"choose a step that {self.invariant.name} does not separate" if self.invariant else "lower --pairs"
         for source, pairs in self.splits:
-            schedule = Schedule(
-                0.005, min(pairs, 64 if source.split == "train" else 8), 600, 500, motif.step.bytes_needed(largest)
-            )
+            # A certified pair costs most, since its whole profile is stored, and few draws fall to a held-out split.
+            seconds, chunk = (0.002, 64) if source.split == "train" else (0.02, 8)
+            schedule = Schedule(seconds, min(pairs, chunk), 600, 500, motif.step.bytes_needed(largest))
             yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, advice)
 
 

@@ -52,7 +52,6 @@ class Family:
 
     name: ClassVar[str]
     recipe: ClassVar[str | None] = None  # if it differs from the name
-    recipe_version: ClassVar[int] = 1
 
     seed: int = 0
     split: str = ""
