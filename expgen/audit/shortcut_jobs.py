@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from expgen.arrays import Array, dense_ids
 from expgen.audit import shortcuts
 from expgen.dataset import Dataset
 from expgen.graphs import statistics
+from expgen.imports import import_classifiers
 from expgen.store.manifest import Json
 
 _MAX_NODES = 1000
@@ -34,7 +34,7 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
     if not sets:
         return dict
     if pool:
-        pool.submit(_import_classifiers)  # it takes as long as the first statistics
+        pool.submit(import_classifiers)  # it takes as long as the first statistics
     graphs, labels = data.graphs, data.target.labels(data.graphs)
     check = shortcuts.pair_shortcuts if in_pairs else shortcuts.graph_shortcuts
 
@@ -55,10 +55,6 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
         return result
 
     return finished
-
-
-def _import_classifiers() -> None:
-    import_module("sklearn.ensemble")
 
 
 def _counts(labels: Array) -> Json:

@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from expgen.arrays import Array
 from expgen.graphs import statistics
 from expgen.graphs.graphset import GraphSet
-from expgen.igraph_import import igraph
+from expgen.imports import igraph
 from expgen.store.manifest import Json
 
 FOLDS = 5
@@ -69,7 +70,7 @@ def held_out_statistics(graphs: GraphSet) -> Array:
     """Return the statistics that balancing never sees, which show how far its effect carries."""
     table = np.zeros((len(graphs), len(HELD_OUT_NAMES)))
     for rows, part, adjacency in statistics.adjacency_stacks(graphs):
-        shapes = [igraph().Graph(n=graph.num_nodes, edges=graph.edges.tolist()) for graph in part]
+        shapes = [igraph().GraphBase(graph.num_nodes, graph.edges.tolist()) for graph in part]
         betweenness = np.array([shape.betweenness() for shape in shapes])
         hops = statistics.distances(adjacency).astype(np.float64)
         closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)
@@ -103,7 +104,7 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
         "gradient_boosting": HistGradientBoostingClassifier(**_BOOSTING, **_UNTIL_CONVERGED),
     }
     scores = {}
-    with warnings.catch_warnings(), threadpool_limits(1):
+    with warnings.catch_warnings(), _thread_pools().limit(limits=1):
         warnings.simplefilter("ignore")  # a fit that has not converged still gives an honest test score
         for name, model in models.items():
             guesses = np.empty_like(labels)
@@ -115,6 +116,12 @@ def classifier_scores(features: Array, labels: Array, groups: Array) -> Json:
             if (guesses == labels).all():  # no other classifier can do better
                 break
     return scores | {"best": max(scores.values())}
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Find the thread pools, which is slow. scikit-learn must have been imported, or its own pool would be missed."""
+    return ThreadpoolController()
 
 
 def pair_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:

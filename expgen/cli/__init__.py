@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import click
 
-from expgen import igraph_import, options
+from expgen import imports, options
 from expgen.api import MAKERS
 from expgen.cli import baseline, counterexample, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
@@ -89,7 +89,7 @@ def main() -> None:
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and searches make many objects and few cycles
-    igraph_import.owns_process = True
+    imports.owns_process = True
     show_signs_of_work()
     status = run(None if sys.argv[1:] else ["--help"])
     gc.freeze()  # spares the collections at exit

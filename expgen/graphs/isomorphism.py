@@ -7,7 +7,7 @@ import numpy as np
 
 from expgen.arrays import Array, dense_ids
 from expgen.graphs.graph import Graph, relabelled
-from expgen.igraph_import import igraph
+from expgen.imports import igraph
 
 
 def canonical_order(graph: Graph) -> Array:

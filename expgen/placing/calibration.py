@@ -28,7 +28,9 @@ def hooked(modules: list[nn.Module], hook: Callable[..., Any]) -> Iterator[None]
 def vary_constant_parameters(model: nn.Module) -> None:
     """Add noise to constant parameters, since a gate or a layer that starts at zero hides all that lies behind it."""
     for parameter in model.parameters():
-        if parameter.requires_grad and not nn.parameter.is_lazy(parameter) and len(parameter.unique()) == 1:
+        if not parameter.requires_grad or nn.parameter.is_lazy(parameter):
+            continue
+        if ((values := parameter.flatten()) == values[:1]).all():
             parameter.add_(0.2 * torch.randn_like(parameter))
 
 

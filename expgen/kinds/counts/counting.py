@@ -7,7 +7,7 @@ import numpy as np
 from expgen.arrays import Array, owners, ranges
 from expgen.graphs.graph import Graph, adjacency_lists, degrees, edge_codes
 from expgen.graphs.graphset import GraphSet
-from expgen.igraph_import import igraph
+from expgen.imports import igraph
 from expgen.kinds.counts.patterns import Pattern
 
 _BLOCK_ROWS = 100_000

@@ -8,7 +8,7 @@ from expgen.engine.run import Runner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search
 from expgen.errors import OptionError, one_of
-from expgen.igraph_import import igraph
+from expgen.imports import igraph
 from expgen.kinds import profiles
 from expgen.kinds.claims import DistinctForms
 from expgen.kinds.graph_pairs.certify import PairSource
