@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -97,7 +98,8 @@ def build(out: PathLike, plan: Plan, runner: Runner, summaries: Summaries, force
             writer.sweep_if_finished(_request(header))
             return existing
         try:
-            splits = plan.fill(runner, writer, writer.begin(_request(header)))
+            with closing(runner.workers):
+                splits = plan.fill(runner, writer, writer.begin(_request(header)))
         except (ExhaustedError, OptionError, TooLargeError):
             writer.sweep()
             raise

@@ -12,8 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from threadpoolctl import threadpool_limits
@@ -24,14 +23,23 @@ from expgen.memory import bytes_available
 
 # Less work than this is finished before a pool has repaid its start.
 _WORTH_A_POOL_SECONDS = 1.0
+# Where tasks are longer, starting a new pool is quicker than waiting for the tasks that a search leaves behind.
+_SHORT_TASK_SECONDS = 0.2
 
 log = logging.getLogger("expgen")
 
 
-@dataclass(frozen=True)
 class Workers:
-    jobs: int = 1
-    executor: Executor | None = None
+    """The workers of one dataset. A local pool serves one search after another, until `close` is called."""
+
+    def __init__(self, jobs: int = 1, executor: Executor | None = None) -> None:
+        self.jobs, self.executor = jobs, executor
+        self._pools: dict[int, Executor] = {}  # by size. There is one at most
+        self._stack = ExitStack()
+
+    def close(self) -> None:
+        self._pools.clear()
+        self._stack.close()
 
     def batches(
         self, search: Search, start: int, still_needed: Callable[[], float]
@@ -45,9 +53,16 @@ class Workers:
             # An executor does not say how many workers it has, so err towards keeping many busy.
             yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed, cancel=True)
         elif (size := self._pool_size(search, still_needed())) > 1:
-            with local_pool(size) as pool:
-                yield from _in_order(pool, size, search, start, still_needed, cancel=False)
+            if size not in self._pools:
+                self.close()
+                self._pools[size] = self._stack.enter_context(local_pool(size))
+            try:
+                yield from _in_order(self._pools[size], size, search, start, still_needed, cancel=False)
+            finally:
+                if chunk * search.schedule.seconds > _SHORT_TASK_SECONDS:
+                    self.close()
         else:
+            self.close()
             with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
                 for first in count(start, chunk):
                     yield search.source(first, first + chunk)

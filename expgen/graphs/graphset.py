@@ -81,7 +81,8 @@ class GraphSet:
         return unchecked_graph(edges, self.colours)
 
     def component_counts(self) -> Array:
-        return np.diff(np.searchsorted(np.unique(component_roots(self.union())), self.node_bounds))
+        roots = np.flatnonzero(component_roots(self.union()) == np.arange(len(self.colours)))
+        return np.diff(np.searchsorted(roots, self.node_bounds))
 
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))

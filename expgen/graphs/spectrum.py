@@ -8,7 +8,7 @@ from expgen.arrays import Array
 from expgen.compiled import compiled_floats
 
 _LAPACK_SIZE = 200  # above this its blocked method is quicker
-_HALVINGS = 60
+_HALVINGS = 53
 _TINY = 1e-100
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from expgen.arrays import Array
 from expgen.store.manifest import Json
@@ -34,7 +35,8 @@ def profile_name(separating: Iterable[str]) -> str:
 
 def profile_counts(columns: Mapping[str, Array]) -> Json:
     """Count the pairs of each profile. `columns` has a row for each pair."""
-    names = Counter(profile_name(stored_profile(columns, row)) for row in range(len(columns["rounds"])))
+    name_of = cache(profile_name)
+    names = Counter(name_of(tuple(stored_profile(columns, row))) for row in range(len(columns["rounds"])))
     rounds = {"min": int(columns["rounds"].min()), "max": int(columns["rounds"].max())}
     return {"pairs_by_profile": dict(names.most_common()), "rounds": rounds}
 

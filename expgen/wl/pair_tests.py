@@ -67,8 +67,9 @@ class PairTest(WLTest):
         with one_blas_thread(one.num_nodes):
             for salt in count():
                 for number, colours in enumerate(self._rounds(graphs, edges, salt)):
-                    classes = scramble(colours.sum(axis=2)).sum(axis=1)  # pooled over v, and then over u
-                    if classes[0] != classes[1]:
+                    pooled = colours.sum(axis=2)  # over v
+                    pooled.sort()
+                    if pooled[0].tobytes() != pooled[1].tobytes():
                         return number
                 if not confirm or self._is_stable(graphs, edges, colours):
                     break
@@ -103,7 +104,7 @@ class PairTest(WLTest):
         mask, classes = 2 ** exact_bits(graphs[0].num_nodes) - 1, 0
         for number in count():
             yield colours
-            if number % 2 == 0:  # counting costs as much as a round
+            if number and number % 2 == 0:  # counting costs as much as a round
                 previous, classes = classes, class_count(colours[0].astype(np.uint32))
                 if classes <= previous:
                     return

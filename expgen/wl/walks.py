@@ -37,7 +37,7 @@ def miss_probability(adjacency: Array) -> float:
     """
     size = adjacency.shape[-1]
     least = _prime_bound(size) // 2
-    common = math.lcm(*np.unique(np.maximum(adjacency.sum(axis=-1), 1)).astype(int).tolist())
+    common = math.lcm(*set(adjacency.sum(axis=-1).astype(int).ravel().tolist()) - {0})
     steps = 2 ** _squarings(size)
     miss: float = steps * math.log(common, least) / (3 * least / (5 * math.log(least))) + steps / least
     if miss > 0.5:

@@ -8,6 +8,7 @@ import expgen
 from expgen.audit.shortcuts import pair_shortcuts
 from expgen.graphs import statistics
 from expgen.kinds.formula_pairs import plan, shortlist
+from expgen.kinds.formula_pairs.balance import Balancer
 
 
 def test_each_pair_is_its_own_connected_core(made):
@@ -46,6 +47,17 @@ def test_certifying_only_the_best_alternative_keeps_the_pairs_that_certifying_al
     assert sizes[:3] == [[1] * 8, [32], [1] * 7] and sizes.count([32]) < 8
     monkeypatch.setattr(plan, "best_certified", lambda family, _, __, drawn: [certified(family, [a for a, _ in drawn])])
     assert expgen.make_exp(out=tmp_path / "all", **options).digest == quick.digest
+
+
+def test_choosing_in_turn_equals_choosing_and_keeping_one_by_one():
+    rng = np.random.default_rng(0)
+    balancer = Balancer(rng.random((99, len(statistics.NAMES))))
+    candidates = [rng.random((count, 2, len(statistics.NAMES))) for count in (9, 32, 0, 1, 5, 32)]
+    for table, pick in zip(candidates, balancer.best_in_turn(candidates), strict=True):
+        rows = range(len(table))
+        assert list(rows[pick]) == ([balancer.best(table, rows)] if rows else [])
+        for row in table[pick]:
+            balancer.keep(row)
 
 
 @pytest.mark.parametrize(("width", "widths"), [(2, {2}), (3, {2, 3})])

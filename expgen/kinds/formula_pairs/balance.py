@@ -1,7 +1,6 @@
 """Choosing, among alternatives, the pair that leaves the two classes most alike in the cheap statistics."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -53,13 +52,15 @@ class Balancer:
 
     def _features(self, statistics: Array) -> Array:
         """Return the features as a matrix with a column for each pair."""
-        by_graph = np.ascontiguousarray(statistics.T)[:, None]
-        above = (by_graph > self._thresholds[..., None, None]).reshape(self._thresholds.size, 2, len(statistics))
-        inside = reduce(np.logical_and, np.concatenate([above, ~above]).take(self._boxes, axis=0))
-        indicators = np.concatenate([above, inside]).view(np.int8)
+        by_side = np.ascontiguousarray(statistics.transpose(1, 2, 0))[:, :, None]
+        # The indicators are [side, feature, pair], with eight pairs packed into a byte for speed.
+        above = np.packbits(by_side > self._thresholds[..., None], axis=-1).reshape(2, self._thresholds.size, -1)
+        inside = np.bitwise_and.reduce(np.concatenate([above, ~above], axis=1).take(self._boxes, axis=1), axis=1)
+        packed = np.concatenate([above, inside], axis=1)
+        sat, unsat = np.unpackbits(packed).view(np.int8).reshape(2, packed.shape[1], -1)
         signs = np.sign(statistics[:, 0] - statistics[:, 1]).astype(np.int8).T
-        return np.concatenate([_SIGN_WEIGHT * signs, indicators[:, 0] - indicators[:, 1]])
+        return np.concatenate([_SIGN_WEIGHT * signs, (sat - unsat)[:, : len(statistics)]])
 
 
 def _most_against(total: Array, features: Array) -> int:
-    return int(np.argmin(np.einsum("f,fp->p", total, features)))
+    return int(np.argmin(total.astype(float) @ features.astype(float)))  # quicker than in integers, and as exact

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from expgen.arrays import class_count
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds.base import Kind
 from expgen.kinds.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
@@ -32,14 +33,14 @@ def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
     if "rounds" in columns:
         counts |= profile_counts(columns)
     return counts | {
-        "distinct_cores": len(np.unique(columns["core_id"])),
+        "distinct_cores": class_count(columns["core_id"]),
         **{flag: int(np.count_nonzero(columns[flag])) for flag in ("corrupted", "planar", "connected")},
     }
 
 
 def _totals(store: Store) -> Json:
     ids = [shard.graph_data["core_id"][::2].copy() for split in store.splits.values() for shard in split.shards()]
-    return {"pairs": sum(map(len, ids)), "distinct_cores": len(np.unique(np.concatenate(ids)))}
+    return {"pairs": sum(map(len, ids)), "distinct_cores": class_count(np.concatenate(ids))}
 
 
 def _describe(manifest: Json) -> Iterator[str]:

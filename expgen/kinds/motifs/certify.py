@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -74,7 +75,7 @@ class MotifSource:
         histogram = sorted(Counter(zip(graph.colours.tolist(), degrees(graph).tolist(), strict=True)).items())
         return Stream.at("split", histogram).pick(_OWNERS[construction == "certified"]) == self.split
 
-    def _drawn(self, index: int) -> tuple[str, pairs.Pair, list[int]] | None:
+    def _drawn(self, index: int) -> tuple[str, list[Graph], list[int]] | None:
         """The candidate's construction, its graphs, and the words that shuffle their nodes."""
         rng, construction = Stream.at(self.seed, self.split, index), self.constructions[index % len(self.constructions)]
         # A network's time goes with the square of the size, and many colours give variety enough.
@@ -84,8 +85,8 @@ class MotifSource:
                 pair = pairs.CONSTRUCTIONS[construction](rng, self.motif, small)
             else:
                 pair = pairs.larger(self.factor, rng, self.motif)
-            if pair is not None and all(self._may_hold(construction, graph) for graph in pair):
-                return construction, pair, [rng.word(), rng.word()]
+            if len(graphs := list(takewhile(partial(self._may_hold, construction), pair or ()))) == 2:
+                return construction, graphs, [rng.word(), rng.word()]
         return None
 
     def __call__(self, start: int, stop: int) -> Candidates:

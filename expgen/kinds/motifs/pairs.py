@@ -1,7 +1,7 @@
 """Four ways to draw a graph with a copy and a graph without one. They only propose: the labels are computed later."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, chain, product
 
@@ -14,7 +14,9 @@ from expgen.graphs.graph import Graph, adjacency_matrix, unchecked_graph
 from expgen.kinds.motifs.patterns import Motif
 from expgen.randomness import Stream
 
-Pair = tuple[Graph, Graph]
+Pair = Iterator[Graph]
+"""The two graphs, which are built on demand since many pairs are dropped for their first graph."""
+
 Slots = list[tuple[int, int]]
 """Edges that the pattern allows."""
 
@@ -60,8 +62,12 @@ def _multiplied(rng: Stream, motif: Motif, part: Edges, choices: Sequence[int]) 
             cfi_colours, sides = _cfi(motif.edges, part)
             in_cfi, in_factor = np.nonzero(cfi_colours[:, None] == colours)
             factor = adjacency_matrix(_graph(colours, kept), bool).take(in_factor, 0).take(in_factor, 1)
-            one, other = (np.array(side.nonzero()).T for side in sides.take(in_cfi, 1).take(in_cfi, 2) & factor)
-            return unchecked_graph(one, cfi_colours[in_cfi]), unchecked_graph(other, cfi_colours[in_cfi])
+            return (
+                unchecked_graph(
+                    np.array((side.take(in_cfi, 0).take(in_cfi, 1) & factor).nonzero()).T, cfi_colours[in_cfi]
+                )
+                for side in sides
+            )
     return None
 
 
@@ -108,7 +114,7 @@ def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
         return bool(finder.find())
 
     first = bisect_left(range(len(slots)), True, key=has_copy)
-    return _graph(colours, slots[:first]), _graph(colours, slots[: first - 1])
+    return (_graph(colours, slots[:count]) for count in (first, first - 1))
 
 
 def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
@@ -122,7 +128,7 @@ def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
             refused.append(slot)
         else:
             kept.append(slot)
-    return _graph(colours, kept + rng.shuffled(refused)[: rng.between(1, 2)]), _graph(colours, kept)
+    return (_graph(colours, edges) for edges in (kept + rng.shuffled(refused)[: rng.between(1, 2)], kept))
 
 
 Construction = Callable[[Stream, Motif, bool], Pair | None]
