@@ -13,7 +13,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack, contextmanager
-from itertools import count
 
 from threadpoolctl import threadpool_limits
 
@@ -64,8 +63,10 @@ class Workers:
         else:
             self.close()
             with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
-                for first in count(start, chunk):
-                    yield search.source(first, first + chunk)
+                while True:
+                    stop = start + min(chunk, math.ceil(still_needed()))
+                    yield search.source(start, stop)
+                    start = stop
 
     def _pool_size(self, search: Search, candidates: float) -> int:
         if self.jobs == 1 or candidates * search.schedule.seconds < _WORTH_A_POOL_SECONDS:
