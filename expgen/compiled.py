@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from expgen.imports import without
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -64,3 +66,12 @@ def _cached(function: F, **options: Any) -> F:
             return uncached(*arguments)
 
     return cast(F, call)
+
+
+@compiled
+def _start_numba() -> None:
+    pass
+
+
+with without("scipy.linalg"):  # Numba's first call would import it, which takes a fifth of a second
+    _start_numba()

@@ -1,6 +1,8 @@
 """Importing large libraries when they are first needed, and without the optional parts that expgen never uses."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -11,18 +13,22 @@ owns_process = False
 
 @cache
 def igraph() -> Any:
-    return _imported("igraph", without="matplotlib")  # its drawing takes half a second to import
+    with without("matplotlib"):  # igraph's drawing takes half a second to import
+        return import_module("igraph")
 
 
 def import_classifiers() -> None:
-    _imported("sklearn.ensemble", without="pandas")  # which takes a third of a second, where it is installed
+    with without("pandas"):  # which takes a third of a second, where it is installed
+        import_module("sklearn.ensemble")
 
 
-def _imported(name: str, without: str) -> Any:
-    hidden = owns_process and without not in sys.modules
-    sys.modules.update({without: None} if hidden else {})  # type: ignore[dict-item]
+@contextmanager
+def without(module: str) -> Iterator[None]:
+    """Let a library that starts up here believe that an optional module is not installed."""
+    hidden = owns_process and module not in sys.modules
+    sys.modules.update({module: None} if hidden else {})  # type: ignore[dict-item]
     try:
-        return import_module(name)
+        yield
     finally:
         if hidden:
-            del sys.modules[without]
+            del sys.modules[module]

@@ -1,4 +1,7 @@
-"""A few eigenvalues of many small symmetric matrices. With LAPACK instead, the searched family takes 30-45% longer."""
+"""A few eigenvalues of many small symmetric matrices.
+
+With LAPACK instead, the searched family takes over 30% longer.
+"""
 
 from collections.abc import Sequence
 

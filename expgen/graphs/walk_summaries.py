@@ -1,6 +1,6 @@
 """Each graph's closed walks and distances in a few numbers, by compiled passes over its edges.
 
-With matrix products instead, the searched family takes 45% longer: 30% for the distances and 15% for the walks.
+With matrix products instead, the searched family takes over 45% longer.
 """
 
 import numpy as np

@@ -1,4 +1,7 @@
-"""Following the satisfiability of a formula while a search swaps literals between its clauses."""
+"""Following the satisfiability of a formula while a search swaps literals between its clauses.
+
+Tiny formulas get a compiled solver. With MiniSat for those too, the searched family takes twice as long.
+"""
 
 import numpy as np
 from pysat.solvers import Minisat22

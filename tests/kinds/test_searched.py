@@ -9,6 +9,7 @@ from expgen.audit.shortcuts import pair_shortcuts
 from expgen.graphs import statistics
 from expgen.kinds.formula_pairs import plan, shortlist
 from expgen.kinds.formula_pairs.balance import Balancer
+from expgen.randomness import Stream
 
 
 def test_each_pair_is_its_own_connected_core(made):
@@ -47,6 +48,14 @@ def test_certifying_only_the_best_alternative_keeps_the_pairs_that_certifying_al
     assert sizes[:3] == [[1] * 8, [32], [1] * 7] and sizes.count([32]) < 8
     monkeypatch.setattr(plan, "best_certified", lambda family, _, __, drawn: [certified(family, [a for a, _ in drawn])])
     assert expgen.make_exp(out=tmp_path / "all", **options).digest == quick.digest
+
+
+def test_peeking_and_skipping_leave_a_stream_as_drawing_does():
+    plain, peeking = Stream.at(1), Stream.at(1)
+    values = [plain.random() for _ in range(9)]
+    assert [peeking.random(), *peeking.peek(5)] == values[:6]
+    peeking.skip(2)
+    assert [peeking.random(), *peeking.peek(0), *peeking.peek(5)] == values[3:]
 
 
 def test_choosing_in_turn_equals_choosing_and_keeping_one_by_one():
