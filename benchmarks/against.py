@@ -59,7 +59,7 @@ def row_of(name, sources, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit", nargs="?", default="ebcc5a8")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     sources = source_of(options.commit), ROOT
