@@ -140,8 +140,9 @@ def _verified_audit(dataset: PathLike, data: Dataset, progress: Progress | None)
             small = data.graphs.num_nodes.max() <= MAX_NODES
             return findings(data, 2, "auto", progress, parallel) if small else None
         finally:  # a false claim also explains an error in the audit
-            if failures := verified()["failures"]:
-                raise ExpgenError("{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0]))
+            if failures := (result := verified())["failures"]:
+                problem = "{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0])
+                raise ExpgenError(". ".join([problem, *result["advice"]]))
 
 
 def _with_cores_renumbered(graphs: GraphSet, shown: list[Array], hidden: list[str]) -> GraphSet:

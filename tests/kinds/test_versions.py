@@ -39,6 +39,7 @@ def test_a_dataset_of_version_1_is_reported_and_is_not_taken_for_version_2(made,
     said = cli("verify", old).out
     assert "round_slfwl: it is stored as [5, 5], and should be 4" in said and "make the dataset again" in said
     assert cli("make-ladder --pairs 1 --step gswl --max-nodes 48 --out", old).refused("recipe_version is 1", "--force")
+    assert cli("publish --out upload", old).refused("round_slfwl", "make the dataset again")
     command = shlex.split(cli("info --json", old).json["command"])[1:]
     assert cli("", *command, "--json").json["digest"] == old.digest
     assert cli("make-exp --recipe-version 2").refused("--recipe-version", "classic recipe is 1")
