@@ -143,7 +143,7 @@ class Trial:
 
     def _disturbed(self, values: Tensor) -> Tensor:
         """Add noise of the size of their rounding error to features that were rounded to float32."""
-        precision = precision_of(values := values.to(self.dtype))
+        precision, values = precision_of(values), values.to(self.dtype)
         if precision <= 1e-10 or values.layout != torch.strided:
             return values
         self.met_float32 = True

@@ -51,6 +51,15 @@ def test_noise_and_rounding_place_no_model(name, one_pair_a_step):
     assert any("noise" in note for note in result.notes) == ("random" in name or "ids" in name)
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+def test_features_of_low_precision_get_noise_of_their_own_rounding_error(dtype):
+    graph = built_in_pair("rwse", 0).graphs[0]
+    test = trial.Trial(Model(lambda: lambda batch: torch.zeros(len(batch))), graph, 0.1)
+    with private_randomness(0):
+        error = (4 * test._disturbed(torch.full((100,), 0.25, dtype=dtype)) - 1).abs().max()
+    assert error > torch.finfo(dtype).eps
+
+
 def test_eigenvector_signs_are_noise(one_pair_a_step):
     result = place(lambda: Stock(5), T.AddLaplacianEigenvectorPE(4, "pe", is_undirected=True))
     assert not result.beyond("pswl") and "noise" in result.notes[0]
