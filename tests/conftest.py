@@ -122,5 +122,5 @@ def shared_results():
             (shortcuts, "classifier_scores"),
         ):
             patch.setattr(module, name, remembering(getattr(module, name), {}))
-        patch.setattr(second_wl, "separates", functools.cache(second_wl.separates))
+        patch.setattr(second_wl, "first_round", functools.cache(second_wl.first_round))
         yield

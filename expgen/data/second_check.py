@@ -40,7 +40,6 @@ class SecondCheck:
             return
         self.pairs += 1
         graphs, has_profile = item.graphs, "rounds" in item.stored.graph_data
-        rounds = self._stored_rounds(item) if has_profile else {}
         yield from _faults({test: claims.pop(test) for test in list(claims) if test.level == 1}, graphs, {})
         key = None
         if claims and "core_mask" in item.stored.node_data and not has_profile:
@@ -56,6 +55,7 @@ class SecondCheck:
         is_drawn = Stream.at(self._manifest["digest"], item.name).random() * work <= _FOR_EACH_PAIR[has_profile]
         if work <= self._spare or (work <= _FOR_A_FIRST_PAIR and (is_drawn or not item.position)):
             self._spare, self.checked = max(0, self._spare - work), self.checked + 1
+            rounds = self._stored_rounds(item) if has_profile else {}
             faults = self._by_cores[key] if key in self._by_cores else list(_faults(claims, graphs, rounds))
             self._by_cores |= {key: faults} if key else {}
             yield from faults

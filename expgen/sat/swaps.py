@@ -14,6 +14,10 @@ from expgen.sat.solver import running
 _MOST_VARIABLES = 31
 
 
+def make_swap(clauses: Array, one: int, other: int, place: int) -> None:
+    clauses[one, place], clauses[other, place] = clauses[other, place], clauses[one, place]
+
+
 def swap_until_flip(clauses: Array, variables: int, swaps: Array) -> tuple[int, bool]:
     """Make swaps in a formula, and stop before the first one that would change whether the formula is satisfiable.
 
@@ -40,10 +44,10 @@ def _with_minisat(clauses: Array, variables: int, swaps: Array) -> tuple[int, bo
         assumed = list(map(switch, range(len(clauses))))
         answer = bool(solver.solve(assumed))
         for made, (one, other, place) in enumerate(swaps.tolist()):
-            clauses[one, place], clauses[other, place] = clauses[other, place], clauses[one, place]
+            make_swap(clauses, one, other, place)
             assumed[one], assumed[other] = switch(one), switch(other)
             if solver.solve(assumed) != answer:
-                clauses[one, place], clauses[other, place] = clauses[other, place], clauses[one, place]
+                make_swap(clauses, one, other, place)
                 return made, answer
         return len(swaps), answer
 

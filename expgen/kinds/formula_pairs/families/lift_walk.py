@@ -14,7 +14,7 @@ from expgen.graphs.planarity import is_planar
 from expgen.randomness import Stream
 from expgen.sat.encoding import edge_list
 from expgen.sat.formula import Formula, unchecked_formula
-from expgen.sat.swaps import swap_until_flip
+from expgen.sat.swaps import make_swap, swap_until_flip
 
 _DRAWS_PER_SWAP = 4
 
@@ -45,7 +45,7 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
     distance = rng.between(0, 2 * fold)
     swaps = coming_swaps(distance + steps)
     for swap in swaps[:distance].tolist():
-        _swap(lift, *swap)
+        make_swap(lift, *swap)
     rng.skip(_DRAWS_PER_SWAP * distance)
     swaps = swaps[distance:]
     while True:
@@ -54,17 +54,13 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
         if made == len(swaps):
             return
         following = lift.copy()
-        _swap(following, *swaps[made].tolist())
+        make_swap(following, *swaps[made].tolist())
         if (before := usable(lift)) and (after := usable(following)):
             yield (before, after) if satisfiable else (after, before)
         # Usually step back from a satisfiable lift, to stay among the rarer unsatisfiable ones.
         if satisfiable or not rng.below(8):
             lift = following
         swaps = swaps[made + 1 :] if satisfiable else coming_swaps(len(swaps) - made - 1)
-
-
-def _swap(lift: Array, one: int, other: int, place: int) -> None:
-    lift[one, place], lift[other, place] = lift[other, place], lift[one, place]
 
 
 @compiled
