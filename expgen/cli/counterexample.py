@@ -18,6 +18,7 @@ _TEST = "NAME|FILE.py:FUNCTION"
 @click.option("--separated-by", metavar=_TEST, help="A test that must tell the two graphs apart.")
 @click.option("--among", metavar="FILE", help="Search these graphs, in place of all small graphs.")
 @click.option("--connected", is_flag=True, help="Search connected graphs only.")
+@click.option("--min-nodes", default=2, help="Search only graphs with this many nodes or more.")
 @click.option("--exhaustive", default=8, metavar="NODES", help="Try every graph of up to so many nodes; at most 9.")
 @click.option("--plot", type=file_path, help="Draw the pair to a .svg, .pdf or .png file.")
 @click.option("--pairs", type=int, metavar="N", help="Store the smallest N pairs in --out.  [default: 1]")

@@ -57,20 +57,20 @@ def listed_graphs(nodes: int, shared: bool) -> GraphSet:
     return GraphSet(sizes, present.sum(1, dtype=np.int64), edges, np.zeros(nodes * len(codes), np.int64))
 
 
-def pools(implies_1_wl: bool, exhaustive: int) -> Iterator[Pool]:
+def pools(implies_1_wl: bool, exhaustive: int, min_nodes: int) -> Iterator[Pool]:
     """Yield the pools of graphs in the order in which they are searched.
 
     If the tests imply 1-WL, then only graphs of one 1-WL class can form a pair. Such graphs have equally many edges, so
     each number of edges gets its own pool.
     """
-    for nodes in range(2, SHARED_NODES + 1):
+    for nodes in range(min_nodes, SHARED_NODES + 1):
         if nodes <= exhaustive and not implies_1_wl:
             yield Pool(listed_graphs(nodes, False), True)
         elif implies_1_wl or nodes < SHARED_NODES:
             graphs = listed_graphs(nodes, True)
             for edges in np.unique(graphs.num_edges):
                 yield Pool(graphs.take(np.flatnonzero(graphs.num_edges == edges)), implies_1_wl)
-    yield from (pool for pool in _larger() if pool.graphs.num_nodes[0] >= SHARED_NODES + implies_1_wl)
+    yield from (pool for pool in _larger() if pool.graphs.num_nodes[0] >= max(min_nodes, SHARED_NODES + implies_1_wl))
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -11,13 +10,14 @@ from typing import Any
 
 from expgen.counterexamples import pools
 from expgen.counterexamples.search import Search
+from expgen.counterexamples.verdicts import built_in_verdicts
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.engine.build import MadeDataset
 from expgen.engine.run import Runner
 from expgen.engine.workers import Workers
-from expgen.errors import ExpgenError, OptionError, TooLargeError, whole_number
+from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.files import PathLike
 from expgen.formats import graph6
 from expgen.graphs.graph import Graph
@@ -27,18 +27,20 @@ from expgen.options import listed, spelled
 from expgen.store.manifest import Json
 from expgen.target import Target
 from expgen.terminal import Progress, progress_bars
-from expgen.wl import equivalent
-from expgen.wl.invariant import chosen_test
-from expgen.wl.local_tests import LOCAL
+from expgen.wl.invariant import DisconnectedError, chosen_test
 from expgen.wl.refinement import COLOUR_REFINEMENT
-from expgen.wl.registry import refines, up_to_level
+from expgen.wl.registry import refines
+from expgen.wl.value_types import UndefinedError
+
+_FEWEST_NODES = 2
 
 
 @dataclass(frozen=True)
 class Counterexample:
     """The result of `counterexample`.
 
-    `smallest` is true if the search proves that no pair has fewer nodes. `searched` names the graphs that were tried.
+    `smallest` is true if the search proves that no pair has fewer nodes, down to `min_nodes`. `searched` names the
+    graphs that were tried.
     """
 
     pair: tuple[Graph, Graph] | None
@@ -47,6 +49,7 @@ class Counterexample:
     undecided: int  # comparisons that were too close to call
     claim: str = field(repr=False)
     dataset: MadeDataset | None = None
+    min_nodes: int = _FEWEST_NODES
 
     @property
     def graphs(self) -> tuple[Any, ...]:
@@ -54,13 +57,18 @@ class Counterexample:
         return tuple(graph.to_networkx() for graph in self.pair or ())
 
     @cached_property
+    def _verdicts(self) -> dict[str, bool | None]:
+        return built_in_verdicts(*self.pair) if self.pair else {}
+
+    @property
     def separated_by(self) -> list[str]:
-        """The names of the built-in tests that separate the pair. A test that does not fit in memory is left out."""
-        names = []
-        for test in (*up_to_level(3), *LOCAL) if self.pair else ():
-            with suppress(TooLargeError):
-                names += [] if equivalent(*self.pair or (), test=test.name) else [test.name]
-        return names
+        """The names of the built-in tests that separate the pair."""
+        return [name for name, separates in self._verdicts.items() if separates]
+
+    @property
+    def not_run(self) -> list[str]:
+        """The names of the built-in tests that would take too long on the pair, and may separate it too."""
+        return [name for name, separates in self._verdicts.items() if separates is None]
 
     def plot(self, path: PathLike) -> None:
         """Draw the pair to a .svg, .pdf or .png file."""
@@ -77,8 +85,8 @@ class Counterexample:
             }
             for graph in self.pair or ()
         ]
-        facts = {"smallest": self.smallest, "separated_by": self.separated_by, "undecided": self.undecided}
-        return {"graphs": graphs, **facts, "searched": self.searched}
+        facts = {"smallest": self.smallest, "separated_by": self.separated_by, "not_run": self.not_run}
+        return {"graphs": graphs, **facts, "undecided": self.undecided, "searched": self.searched}
 
     def _lines(self) -> Iterator[str]:
         if self.pair is None:
@@ -88,7 +96,14 @@ class Counterexample:
             for graph in self.to_dict()["graphs"]:
                 yield f"    {graph['graph6']}    {' '.join(f'{u}-{v}' for u, v in graph['edges']) or '(no edges)'}"
             yield from ("", f"Built-in tests that separate them: {', '.join(self.separated_by) or 'none'}.")
-            yield "The search proves that no pair has fewer nodes." if self.smallest else "A smaller pair may exist."
+            if self.not_run:
+                yield f"Not run, because the graphs are too large: {', '.join(self.not_run)}."
+            if not self.smallest:
+                yield "A smaller pair may exist."
+            elif self.min_nodes > _FEWEST_NODES:
+                yield f"The search proves that no pair of {self.min_nodes} or more nodes is smaller."
+            else:
+                yield "The search proves that no pair has fewer nodes."
         if self.undecided:
             yield f"{self.undecided:,} comparisons were too close to call, and count as neither pair nor proof."
         yield f"Searched: {self.searched}."
@@ -103,6 +118,7 @@ def counterexample(
     *,
     among: Any = None,
     connected: bool = False,
+    min_nodes: int = _FEWEST_NODES,
     exhaustive: int = 8,
     pairs: int | None = None,
     out: PathLike | None = None,
@@ -115,13 +131,14 @@ def counterexample(
     networkx graph, or FILE.py:FUNCTION. `equivalent_under` is a test or a list of tests that must all fail, and
     `separated_by` is a test that must tell the two graphs apart.
 
-    The search tries every graph of up to `exhaustive` nodes, and then pools of likely graphs. `among` gives a path or a
-    list of graphs to search instead. With `out`, the smallest `pairs` pairs are stored as a dataset. docs/invariants.md
-    describes the method.
+    The search tries every graph of `min_nodes` to `exhaustive` nodes, and then pools of likely graphs. `among` gives a
+    path or a list of graphs to search instead. With `out`, the smallest `pairs` pairs are stored as a dataset.
+    docs/invariants.md describes the method.
     """
     if pairs is not None and out is None:
         raise OptionError(f"{spelled('pairs')} needs {spelled('out')}, the folder in which the pairs are stored")
     wanted = whole_number("--pairs", 1 if pairs is None else pairs, 1)
+    min_nodes = whole_number("--min-nodes", min_nodes, _FEWEST_NODES)
     exhaustive = whole_number("--exhaustive", exhaustive, 2, pools.ALL_NODES)
     if not (tests := [chosen_test(test, "--equivalent-under") for test in listed(equivalent_under)]):
         raise OptionError(f"give at least one test as {spelled('equivalent_under')}")
@@ -130,10 +147,16 @@ def counterexample(
         raise OptionError(f"{test.name} separates all that {above and above.name} does, so there is no such pair")
     implies_1_wl = any(refines(test, COLOUR_REFINEMENT) for test in tests)
     data = among if among is None or isinstance(among, Dataset) else open_data(among)
-    source = pools.pools(implies_1_wl, exhaustive) if data is None else pools.pools_of(list(data.graphs), False)
+    if data is None:
+        source = pools.pools(implies_1_wl, exhaustive, min_nodes)
+    else:
+        source = iter(pools.pools_of([graph for graph in data.graphs if graph.num_nodes >= min_nodes], False))
     with progress_bars(progress) as report:
         search = Search(tests, above, connected, report)
-        found = list(islice(search.pairs(source), wanted))
+        try:
+            found = list(islice(search.pairs(source), wanted))
+        except UndefinedError as error:
+            raise _with_advice(error, search.nodes) from error.__cause__
     searched = _searched(search, implies_1_wl, data)
     dataset = None
     if out is not None and found:
@@ -141,18 +164,25 @@ def counterexample(
             raise ExpgenError(f"only {len(found):,} pairs were found in {searched}: lower {spelled('pairs')}")
         options = {"found": found, "equivalent_under": tests, "separated_by": above}
         dataset = COUNTEREXAMPLES.make(options, out, Runner(Workers(), None), force)
-    smaller = range(2, found[0][0].num_nodes if found else 0)
+    smaller = range(min_nodes, found[0][0].num_nodes if found else 0)
     complete = {nodes for nodes, is_complete in search.searched if is_complete} | set(range(6 * implies_1_wl))
     smallest = (
         bool(found) and data is None and all(nodes in complete and not search.undecided[nodes] for nodes in smaller)
     )
-    if data is None and not found:
-        searched += f". That covers every pair of up to {max(complete)} nodes"
+    if data is None and not found and max(complete, default=0) >= min_nodes:
+        searched += f". That covers every pair of {min_nodes} to {max(complete)} nodes"
     claim = "connected, " * connected + f"equivalent under {' and '.join(test.name for test in tests)}"
     claim += f", and separated by {above.name}" if above else ""
-    return Counterexample(
-        found[0] if found else None, smallest, searched, sum(search.undecided.values()), claim, dataset
-    )
+    undecided = sum(search.undecided.values())
+    return Counterexample(found[0] if found else None, smallest, searched, undecided, claim, dataset, min_nodes)
+
+
+def _with_advice(error: UndefinedError, nodes: int) -> ExpgenError:
+    if isinstance(error, DisconnectedError):
+        advice = f"That graph is disconnected: {spelled('connected', True)} searches connected graphs only"
+    else:
+        advice = f"If the function needs larger graphs, give {spelled('min_nodes', nodes + 1)} or more"
+    return ExpgenError(f"{str(error).rstrip('.')}. {advice}")
 
 
 def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
@@ -166,4 +196,5 @@ def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
         origin = shared if is_complete or nodes < pools.SHARED_NODES else f"from {pools.LARGER}"
         parts["which are all that exist" if is_complete and not implies_1_wl else origin][nodes] = count
     sizes = {origin: " to ".join(map(str, sorted({min(own), max(own)}))) for origin, own in parts.items()}
-    return "; ".join(f"{sum(own.values()):,} {kind}graphs of {sizes[how]} nodes, {how}" for how, own in parts.items())
+    said = [f"{sum(own.values()):,} {kind}graphs of {sizes[how]} nodes, {how}" for how, own in parts.items()]
+    return "; ".join(said) or "no graphs, because the lists hold none that are so large"

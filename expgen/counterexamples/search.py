@@ -29,11 +29,13 @@ class Search:
     progress: Progress
     searched: Counter[tuple[int, bool]] = field(default_factory=Counter)  # graphs, by their nodes and `is_complete`
     undecided: Counter[int] = field(default_factory=Counter)  # comparisons that were too close to call, by nodes
+    nodes: int = 0  # of the graphs that the search has reached
 
     def pairs(self, pools: Iterable[Pool]) -> Iterator[tuple[Graph, Graph]]:
         """Yield the pairs in order of their numbers of nodes, and then of edges. No graph is in two pairs."""
         for graphs, is_complete in pools:
-            nodes = int(graphs.num_nodes[0])
+            nodes = self.nodes = int(graphs.num_nodes[0])
+            self.progress(f"graphs of {nodes} nodes", 0, len(graphs))
             graphs = graphs.take(np.flatnonzero(graphs.component_counts() == 1)) if self.connected else graphs
             self.searched[nodes, is_complete] += len(graphs)
             found = [pair for rows in self._classes(graphs) for pair in self._matched(graphs, rows)]

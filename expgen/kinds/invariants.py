@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 from expgen.engine.search import Candidates
 from expgen.errors import ExpgenError, OptionError
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.profiles import NOT_COMPUTED
 from expgen.kinds.verifier import Faults
 from expgen.options import listed
 from expgen.store.manifest import Json
-from expgen.store.reader import Store
-from expgen.wl.invariant import Invariant, is_function
+from expgen.wl.invariant import DisconnectedError, Invariant, is_function
+from expgen.wl.separation import is_certified
 
 P = TypeVar("P")
 
@@ -29,12 +28,22 @@ def name_and_function(tests: Any) -> tuple[str | None, Invariant | None]:
 def lowest_step(invariant: Invariant, steps: Iterable[tuple[P, Callable[[int, int], Candidates]]]) -> P:
     """Return the first step on which the function fails for most of a few pairs, or else for any pair."""
     fallbacks = []
+    undefined = None
+    has_values = False
     for step, source in steps:
         graphs = source(0, _PILOT_CANDIDATES).graphs
-        failures = [invariant.equivalent(graphs[row], graphs[row + 1]) for row in range(0, len(graphs), 2)].count(True)
-        if 4 * failures > len(graphs):
+        try:
+            verdicts = [invariant.equivalent(graphs[row], graphs[row + 1]) for row in range(0, len(graphs), 2)]
+        except DisconnectedError as error:  # a higher step may have connected graphs
+            undefined = error
+            continue
+        has_values = True
+        if 2 * verdicts.count(True) > len(verdicts):
             return step
-        fallbacks += [step] * bool(failures)
+        if True in verdicts:
+            fallbacks.append(step)
+    if undefined and not has_values:
+        raise undefined
     if not fallbacks:
         raise ExpgenError(f"{invariant.name} separates the pairs that were tried on every step, so nothing was made")
     return fallbacks[0]
@@ -63,16 +72,8 @@ def matched(records: Sequence[Json], given: Sequence[Invariant]) -> list[tuple[J
 
 def invariant_faults(pair: GraphSet, record: Json, invariant: Invariant) -> Faults:
     """Check a pair against the function. Nothing is claimed of a motif dataset's easier pairs, which have no level."""
-    if "level" not in pair.graph_data or pair.graph_data["level"][0] != NOT_COMPUTED:
+    if is_certified(pair, 0):
         found = invariant.equivalent(pair[0], pair[1])
         if found is not (not record.get("separates")):
             relation = {True: "equal", False: "different", None: "too close to call"}[found]
             yield "invariant", f"the values of {invariant.name} are {relation}"
-
-
-def require_still_equivalent(store: Store, invariant: Invariant) -> None:
-    """Refuse a stored dataset if the function now separates one of its pairs."""
-    for shard in (shard for split in store.splits.values() for shard in split.shards()):
-        for row in range(0, len(shard), 2):
-            for _, fault in invariant_faults(shard.take([row, row + 1]), {}, invariant):
-                raise ExpgenError(f"on a pair in {store.path}, {fault}: use --force to make the dataset again")

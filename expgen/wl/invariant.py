@@ -3,9 +3,9 @@
 import hashlib
 import inspect
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,40 +13,46 @@ import numpy as np
 
 from expgen.arrays import Array
 from expgen.errors import ExpgenError, OptionError, called
-from expgen.graphs.graph import Graph, relabelled
+from expgen.graphs.graph import Graph, component_roots, relabelled
 from expgen.randomness import Stream
 from expgen.user_files import Reference
 from expgen.wl.base import WLTest
 from expgen.wl.registry import named_test
-from expgen.wl.values import Value, classes_of, equal
+from expgen.wl.value_types import UndefinedError
+from expgen.wl.values import Noise, Value, classes_of, equal, noise_between
 
-_MOST_NOISE = 1e-5  # of the function's largest value, or of 1. More than that is no rounding error
-_SPOT_CHECKS = 100  # one graph in so many is checked again under another node order
+_COPIES = 3  # renumbered copies of each graph that is checked
+_COPIES_WHEN_CLOSE = 12
+_ALWAYS_CHECKED = 200  # the first graphs of a search through many
+_SPOT_CHECKS = 100  # after those, one graph in so many is checked
+_SHOWN_EDGES = 200
+
+
+class DisconnectedError(UndefinedError):
+    """A function has no value on a graph that is not connected."""
 
 
 @dataclass(frozen=True)
 class Invariant(WLTest):
     source: Any = field(compare=False)  # a function, or a `Reference` to one
     sha256: str  # of the file that defines the function
-    noise: float = 0.0
 
     @classmethod
     def of(cls, source: Any) -> "Invariant":
-        """Wrap a function, or FILE.py:FUNCTION, after trying it on a few graphs."""
+        """Wrap a function, or FILE.py:FUNCTION."""
         if isinstance(source, str):
             source = Reference.to(source)
+            source.load()
             name, code = f"{source.path.name}:{source.name}", source.source
         elif callable(source):
             function = getattr(source, "func", source)
             file = Path(getattr(inspect.getmodule(function), "__file__", None) or "")
-            name, code = (
-                getattr(function, "__name__", type(function).__name__),
-                file.read_bytes() if file.is_file() else b"",
-            )
+            code = file.read_bytes() if file.is_file() else b""
+            name = getattr(function, "__name__", type(function).__name__)
             name = f"{file.name}:{name}" if code else name
         else:
             raise OptionError(f"a test is a name, FILE.py:FUNCTION or a function, and not a {type(source).__name__}")
-        return cls(name, name, "", (), source, hashlib.sha256(code).hexdigest())._calibrated()
+        return cls(name, name, "", (), source, hashlib.sha256(code).hexdigest())
 
     @classmethod
     def recorded(cls, options: dict[str, Any]) -> "Invariant | None":
@@ -65,70 +71,77 @@ class Invariant(WLTest):
             with redirect_stdout(sys.stderr):
                 value: Value = called("", lambda: Value.of(function(graph.to_networkx())))
         except ExpgenError as error:
-            raise self._refusal(str(error).strip(), graph) from error.__cause__
+            kind = ExpgenError
+            if error.__cause__ or isinstance(error, UndefinedError):
+                kind = DisconnectedError if component_roots(graph).any() else UndefinedError
+            raise kind(self._said_of(graph, str(error).strip())) from error.__cause__
         return value
 
-    def _refusal(self, fault: str, graph: Graph) -> ExpgenError:
-        edges = " ".join(f"{u}-{v}" for u, v in graph.edges.tolist())
-        return ExpgenError(f"on the graph with {graph.num_nodes} nodes and the edges [{edges}], {self.name} {fault}")
+    def _said_of(self, graph: Graph, fault: str) -> str:
+        edges = " ".join(f"{u}-{v}" for u, v in graph.edges[:_SHOWN_EDGES].tolist())
+        more = " ..." if graph.num_edges > _SHOWN_EDGES else ""
+        return f"on the graph with {graph.num_nodes} nodes and the edges [{edges}{more}], {self.name} {fault}"
 
-    def _calibrated(self) -> "Invariant":
-        """Measure the function's rounding error by renumbering some graphs.
+    def _noise(self, graph: Graph, value: Value, copies: int = _COPIES) -> Noise:
+        """Measure the function's rounding error on renumbered copies. A function that changes by more is refused."""
+        measured = []
+        for copy in _renumbered_copies(graph, copies):
+            noise = noise_between(value, self.value(copy))
+            if noise is None:
+                raise ExpgenError(self._said_of(graph, self._why_no_invariant(graph, value)))
+            measured.append(noise)
+        return Noise.worst(measured)
 
-        A function that changes by more is refused.
-        """
-        trials = [
-            (graph, self.value(graph), self._renumbered(graph, seed)) for graph in _trial_graphs() for seed in range(3)
-        ]
-        floats = [abs(number) for _, value, _ in trials for number in value.numbers if isinstance(number, float)]
-        scale, noise = max(floats, default=0.0), 0.0
-        for graph, one, other in trials:
-            self._require_alike(graph, one, other, _MOST_NOISE * scale + 1e-12)
-            pairs = [(a, b) for a, b in zip(one.numbers, other.numbers, strict=True) if a != b]
-            noise = max([noise, *(float(abs(a - b)) for a, b in pairs if abs(a - b) > 1e-13 * abs(a))])
-        return replace(self, noise=10 * noise + 1e-14 * min(1, scale))
-
-    def _renumbered(self, graph: Graph, seed: int) -> Value:
-        return self.value(relabelled(graph, np.array(Stream.at("renumbered", seed).shuffled(range(graph.num_nodes)))))
-
-    def _require_alike(self, graph: Graph, one: Value, renumbered: Value, noise: float) -> None:
-        if equal(one, renumbered, noise) is False:
-            is_random = equal(one, self.value(graph), noise) is False
-            fault = "gives another value at each call" if is_random else "depends on the order of the nodes"
-            raise self._refusal(f"{fault}, so it is no invariant", graph)
-
-    def checked_value(self, graph: Graph) -> Value:
-        self._require_alike(graph, value := self.value(graph), self._renumbered(graph, 0), self.noise)
-        return value
+    def _why_no_invariant(self, graph: Graph, value: Value) -> str:
+        if any(noise_between(value, self.value(graph)) is None for _ in range(_COPIES)):
+            return "gives another value at each call, so it is no invariant"
+        return (
+            "depends on the order of the nodes, so it is no invariant. Sort what it collects node by node, "
+            "and let it neither round floats nor count the equal floats"
+        )
 
     def equivalent(self, one: Graph, other: Graph) -> bool | None:
-        """Return whether the function gives both graphs one value, or None if the two values are too close to call."""
+        """Return whether the function gives both graphs one value, or None if the two values are too close to call.
+
+        No verdict is given until the function has kept its values on renumbered copies of both graphs.
+        """
         ours, theirs = self.value(one), self.value(other)
-        if (verdict := equal(ours, theirs, self.noise)) is False:  # which an order of the nodes could also cause
-            for graph, value in ((one, ours), (other, theirs)):
-                self._require_alike(graph, value, self._renumbered(graph, 0), self.noise)
+        for copies in (_COPIES, _COPIES_WHEN_CLOSE):
+            noise = Noise.worst([self._noise(one, ours, copies), self._noise(other, theirs, copies)])
+            verdict = equal(ours, theirs, noise)
+            if verdict is not None:
+                break
         return verdict
 
-    def classes(self, graphs: Iterator[Graph] | Sequence[Graph]) -> tuple[Array, int]:
-        """Return the first position of each graph's value, and how many comparisons were too close to call."""
-        values = [
-            self.value(graph) if row % _SPOT_CHECKS else self.checked_value(graph) for row, graph in enumerate(graphs)
-        ]
-        return classes_of(values, self.noise)
+    def classes(self, graphs: Iterable[Graph]) -> tuple[Array, int]:
+        """Return a number for each graph's value, and how many comparisons were too close to call."""
+        values, measured = [], []
+        for row, graph in enumerate(graphs):
+            values.append(self.value(graph))
+            if row < _ALWAYS_CHECKED or row % _SPOT_CHECKS == 0:
+                measured.append(self._noise(graph, values[-1]))
+        # The classes only propose pairs, which `equivalent` then checks, so they may ignore the order of sorted lists.
+        return classes_of(values, Noise.worst(measured)._replace(reorders=True))
 
     def fault(self, one: Graph, other: Graph) -> str | None:
         """Why the pair does not count as equivalent under the function, or None if it does."""
-        return {True: None, False: f"separated by {self.name}", None: f"too close to call for {self.name}"}[
-            self.equivalent(one, other)
-        ]
+        try:
+            verdict = self.equivalent(one, other)
+        except DisconnectedError:
+            return f"disconnected, where {self.name} has no value"
+        return {True: None, False: f"separated by {self.name}", None: f"too close to call for {self.name}"}[verdict]
 
 
-def _trial_graphs() -> Iterator[Graph]:
-    """Connected graphs of 5 to 12 nodes: random trees with further edges."""
-    for size in range(5, 13):
-        rng = Stream.at("trial graph", size)
-        edges = {(rng.below(node), node) for node in range(1, size) for _ in range(rng.between(1, 3))}
-        yield Graph(size, sorted(edges))
+def _renumbered_copies(graph: Graph, count: int) -> list[Graph]:
+    """Return up to `count` copies whose edges differ as written, or the graph itself if it has no such copy."""
+    copies: list[Graph] = []
+    for seed in range(4 * count):
+        copy = relabelled(graph, np.array(Stream.at("renumbered", seed).shuffled(range(graph.num_nodes)), np.int64))
+        if copy != graph and copy not in copies:
+            copies.append(copy)
+        if len(copies) == count:
+            break
+    return copies or [graph]
 
 
 def is_function(test: Any) -> bool:
