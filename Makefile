@@ -1,7 +1,8 @@
 # Each target sets up what it needs in .venv. `make exp` leaves out PyTorch, which generating never uses.
 PYTHON ?= python3
 BIN := .venv/bin
-WITHOUT_TORCH := import importlib.metadata as m; print(*(r for r in m.requires("expgen") if "extra" not in r and not r.startswith("torch")), sep="\n")
+# PyG and pytorch-optimizer are left out too. The second would bring PyTorch along.
+WITHOUT_TORCH := import importlib.metadata as m; print(*(r for r in m.requires("expgen") if "extra" not in r and "torch" not in r), sep="\n")
 # Or glibc hands every large array back to the system, and pays for its pages again.
 KEEP_FREED_MEMORY := MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
 
@@ -33,7 +34,7 @@ bench: .venv/installed-dev
 	touch $@
 
 .venv/installed: .venv/installed-core
-	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip show --quiet torch 2>/dev/null || $(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
