@@ -50,14 +50,19 @@ class Dataset:
     def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts) -> "Dataset":
         """Make a dataset of graphs that declare no target.
 
-        The readers put graph labels in `y`, and node labels in `label`.
+        The readers put graph labels in `y`, and node labels in `label`. As in PyG, the classes are numbered from 0 in
+        the order of their labels. The labels 0 and 1 stay as they are, also where only one of them occurs.
         """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
         target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
         for array, per_node, data in (("y", False, graphs.graph_data), ("label", True, graphs.node_data)):
             if array in data:
-                classes = max(2, int(data[array].max(initial=0)) + 1)
-                target = replace(target, arrays=(array,), per_node=per_node, classes=classes)
+                target = replace(target, arrays=(array,), per_node=per_node)
+        if target.arrays and not np.isin(target.labels(graphs), (0, 1)).all():
+            names, numbers = np.unique(target.labels(graphs), return_inverse=True)
+            renamed = tuple(names.tolist()) if (names != np.arange(len(names))).any() else ()
+            target = replace(target, classes=len(names), class_names=renamed)
+            graphs = target.with_labels(graphs, numbers)
         dataset, standard = cls(name, format, target, [graphs], splits), splits.keys() & set(STANDARD)
         # Nothing tells whether someone else's training and test graphs were drawn alike.
         division = Division(pooled="on request" if len(standard) > 1 else "by default")

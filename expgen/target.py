@@ -16,6 +16,7 @@ class Target:
     arrays: tuple[str, ...] = ()  # the stored labels: one array of classes, or one for each value; or none
     per_node: bool = False
     classes: int = 2
+    class_names: tuple[int, ...] = ()  # the labels in someone else's files, where they are not the classes' numbers
     values: tuple[str, ...] = ()  # the names of the numbers to predict, where it is not a class
     meaning: str = ""  # of a label. Datasets that differ in it pose different tasks
     paired: bool = False  # whether graphs 2i and 2i + 1 are a pair, with any labels 1 and 0
@@ -55,6 +56,20 @@ class Target:
         columns = [(graphs.node_data if self.per_node else graphs.graph_data)[name] for name in self.arrays]
         labels = np.stack(columns, axis=1) if self.values else columns[0]
         return labels if labels.dtype.kind == "f" else labels.astype(np.int64)
+
+    @property
+    def names_of_classes(self) -> list[int]:
+        return list(self.class_names or range(self.classes))
+
+    def with_original_labels(self, graphs: GraphSet) -> GraphSet:
+        """Return the graphs with the label that each class had in its source."""
+        if not self.class_names:
+            return graphs
+        return self.with_labels(graphs, np.array(self.class_names)[self.labels(graphs)])
+
+    def with_labels(self, graphs: GraphSet, labels: Array) -> GraphSet:
+        arrays = {self.arrays[0]: labels}
+        return graphs.with_data(nodes=arrays) if self.per_node else graphs.with_data(graphs=arrays)
 
     def graph_classes(self, graphs: GraphSet) -> Array | None:
         return self.labels(graphs) if self.arrays and not self.values and not self.per_node else None

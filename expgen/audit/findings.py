@@ -91,7 +91,7 @@ def findings(
         report("audit", 1, 4)
         result |= separation_findings(graphs, target, forms, max_level, pairing, tests)
         report("audit", 2, 4)
-        result["formulas"] = _formula_findings(graphs, target.graph_classes(graphs))
+        result["formulas"] = _formula_findings(graphs, target.graph_classes(target.with_original_labels(graphs)))
         report("audit", 3, 4)
         result["shortcuts"] = shortcut_findings()
         report("audit", 4, 4)
@@ -120,7 +120,8 @@ def _cores(graphs: GraphSet, parts: ComponentClasses) -> tuple[Array, dict[str, 
 
 
 def _counts(graphs: GraphSet, target: Target, forms: Array, cores: Array | None) -> Json:
-    sizes, labels = graphs.num_nodes, target.labels(graphs) if target.arrays and not target.values else None
+    sizes = graphs.num_nodes
+    labels = target.labels(target.with_original_labels(graphs)) if target.arrays and not target.values else None
     return {
         "graphs": len(graphs),
         "distinct_graphs": len(np.unique(forms)),

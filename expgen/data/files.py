@@ -17,6 +17,7 @@ from expgen.formats.base import SPLITS_FILE, Format
 from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
+from expgen.kinds.summary import shortened
 from expgen.splits import consecutive_rows
 from expgen.store.shard import content_digest
 
@@ -57,6 +58,8 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
     reading = (
         f"Read {found.name} as {found.format.label}: {counts}. Left out: {', '.join(found.left_out) or 'nothing'}."
     )
+    if names := dataset.target.class_names:
+        reading += f" The classes, counted from 0, are the labels {shortened(list(map(str, names)))}."
     digest = content_digest("graphs", [("all", [graphs])])
     return replace(dataset, digest=digest, left_out=found.left_out, reading=reading)
 
@@ -123,14 +126,14 @@ def _read_folder(folder: Path, named: Format | None, member: Path | None = None)
     for place in filter(Path.is_dir, places):
         for entry in [named] if named else FORMATS.values():
             if (found := entry.read_folder(files_in(place))) and member in (None, *found[1]):
-                graphs, used = found
+                (graphs, unused), used = found
                 source.warn_of_skipped(place, [*used, place / SPLITS_FILE])
                 unread = (
                     re.search(r"_(edge|node|graph)_(labels|attributes)\.txt", path.name)
                     for path in files_in(place)
                     if path not in used
                 )
-                left_out = [" ".join(part.groups()) for part in unread if part]
+                left_out = [*unused, *(" ".join(part.groups()) for part in unread if part)]
                 return _Found(folder.resolve().name, entry, graphs, _recorded_splits(place, len(graphs)), left_out)
     return None
 

@@ -1,6 +1,6 @@
 """Other people's file formats. A new format is a file in this folder, and an entry below."""
 
-from expgen.formats import adjacency_text, dimacs, dimacs_graph, edge_list, graph6, graphsat, libraries, tu
+from expgen.formats import adjacency_text, dimacs, dimacs_graph, edge_list, graph6, graphsat, libraries, matrices, tu
 from expgen.formats.base import Format
 
 # The first that recognises a file or folder reads it.
@@ -12,6 +12,7 @@ FORMATS: dict[str, Format] = {
         graph6.NPY_FORMAT,
         *libraries.FORMATS,
         dimacs_graph.FORMAT,
+        matrices.FORMAT,
         adjacency_text.FORMAT,
         dimacs.FORMAT,
         graph6.FORMAT,

@@ -1,7 +1,7 @@
 """Adjacency text, the format of the published EXP and TRIANGLE files.
 
 The first line has the number of graphs. Each graph has a line `nodes label`, and then a line `tag degree neighbours...`
-for each node.
+for each node. Every such line may end in the same number of attributes, which are left out.
 """
 
 import re
@@ -15,14 +15,16 @@ from expgen.arrays import Array, owners
 from expgen.dataset import Dataset, are_opposite
 from expgen.errors import ExpgenError
 from expgen.formats import base
-from expgen.formats.base import Export, Format, Pieces, per_split, read_file_named, tags_and_classes, whole
-from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
+from expgen.formats.base import Export, Format, Parsed, Pieces, per_split, read_file_named, tags_and_classes
+from expgen.formats.source import FormatError, at_line, clean_text, integers, quoted, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
 from expgen.graphs.graphset import GraphSet
 from expgen.target import Target
 
 _COMMENT = re.compile(rb"#.*")
+_ATTRIBUTE = re.compile(rb"[+-]?((\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE)
+_NODE_ROW = "expected 'tag degree neighbours...', with as many neighbours as the degree"
 
 
 def looks_like(text: bytes) -> bool:
@@ -36,7 +38,7 @@ def looks_like(text: bytes) -> bool:
     return len(rows) == 2 or any(len(row) > 2 or row[1:] == [b"0"] for row in rows[2:])
 
 
-def parse(data: bytes) -> GraphSet:
+def parse(data: bytes) -> Parsed:
     """Read the graphs, with the tags as node colours. The caller may take the tags for labels instead."""
     lines = _COMMENT.sub(b"", clean_text(data)).split(b"\n")
     rows: Iterator[tuple[int, list[bytes]]] = ((n, words) for n, line in enumerate(lines, 1) if (words := line.split()))
@@ -52,6 +54,7 @@ def parse(data: bytes) -> GraphSet:
     if rest or not 0 <= total <= len(lines):
         raise at_line(line, f"expected the number of graphs, at most one for each of the {len(lines):,} lines")
     graphs, labels = [], []
+    attributes = None  # of each node, as the first node shows
     for index in range(total):
         first, words = next_row(f"graph {index + 1} of {total}")
         if len(words) != 2:
@@ -61,9 +64,10 @@ def parse(data: bytes) -> GraphSet:
         tags, counts, neighbours = [], [], []
         for _ in range(size):
             line, words = next_row(f"a node of graph {index + 1}")
-            values = integers(words, line)
-            if len(values) < 2 or values[1] != len(values) - 2:
-                raise at_line(line, "expected 'tag degree neighbours...', with as many neighbours as the degree")
+            values, surplus = _node_row(words, line)
+            attributes = surplus if attributes is None else attributes
+            if surplus != attributes:
+                raise at_line(line, f"{_NODE_ROW}, and then {attributes} attributes as the first node has")
             if values[1] and not 0 <= min(values[2:]) <= max(values[2:]) < size:
                 raise at_line(line, f"a neighbour is outside 0 to {size - 1}")
             tags.append(values[0])
@@ -75,9 +79,22 @@ def parse(data: bytes) -> GraphSet:
         except ExpgenError as error:
             raise at_line(first, f"in the graph that starts here, {error}") from None
         labels.append(label)
-    if surplus := next(rows, None):
-        raise at_line(surplus[0], f"there is more after the {total} graphs that the first line promises")
-    return GraphSet.of(graphs).with_data(graphs={"y": np.array(labels, np.int64)})
+    if further := next(rows, None):
+        raise at_line(further[0], f"there is more after the {total} graphs that the first line promises")
+    labelled = GraphSet.of(graphs).with_data(graphs={"y": np.array(labels, np.int64)})
+    return Parsed(labelled, ["node attributes"] if attributes else [])
+
+
+def _node_row(words: list[bytes], line: int) -> tuple[list[int], int]:
+    """Return a node's tag, degree and neighbours, and the number of attributes that follow them."""
+    start = integers(words[:2], line)
+    if len(start) < 2 or not 0 <= start[1] <= len(words) - 2:
+        raise at_line(line, _NODE_ROW)
+    neighbours, attributes = words[2 : 2 + start[1]], words[2 + start[1] :]
+    for word in attributes:
+        if not _ATTRIBUTE.fullmatch(word):
+            raise at_line(line, f"{quoted(word)} is not a number")
+    return start + integers(neighbours, line), len(attributes)
 
 
 def to_bytes(graphs: GraphSet, target: Target, total: int | None = None) -> bytes:
@@ -149,7 +166,7 @@ FORMAT = Format(
     "text",
     "adjacency text",
     (),
-    whole(parse),
+    parse,
     looks_like,
     has_banner=False,
     has_tags=True,

@@ -59,7 +59,7 @@ class Format:
     has_banner: bool = True  # or else `recognises` goes by the shape of the rows, and an extension comes first
     has_tags: bool = False  # whether its node numbers may be types or labels
     # Given a folder's files: the graphs and the files used, or None if the folder is not in this format.
-    read_folder: Callable[[list[Path]], tuple[GraphSet, list[Path]] | None] = lambda files: None
+    read_folder: Callable[[list[Path]], tuple[Parsed, list[Path]] | None] = lambda files: None
     write: Callable[[Dataset, Export], Pieces] | None = None
 
 
@@ -67,9 +67,7 @@ def has_banner(pattern: bytes) -> Callable[[bytes], bool]:
     return lambda text: re.search(pattern, text, re.MULTILINE | re.IGNORECASE) is not None
 
 
-def read_file_named(
-    name: str, parse: Callable[[bytes], GraphSet], files: list[Path]
-) -> tuple[GraphSet, list[Path]] | None:
+def read_file_named(name: str, parse: Callable[[bytes], Parsed], files: list[Path]) -> tuple[Parsed, list[Path]] | None:
     for path in files:
         if plain_name(path).lower() == name:
             with naming(path):

@@ -20,7 +20,6 @@ from expgen.formats.source import (
     read_bytes,
     suffix,
 )
-from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import decode_all, encode_all
 from expgen.sat.formula import MAX_VARIABLES, Formula, unchecked_formula
 
@@ -90,7 +89,7 @@ def formula_files(files: list[Path]) -> list[Path]:
     return [path for path in files if suffix(path) in _SUFFIXES]
 
 
-def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
+def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
     paths = formula_files(files)
     if not paths:
         return None
@@ -103,7 +102,7 @@ def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
             if name not in labels:
                 raise ExpgenError(f"{table} has no row 'file,label' with a label of 0 or 1 for {name}")
         graphs = graphs.with_data(graphs={"y": np.array([int(labels[name]) for name in names])})
-    return graphs, [*paths, table]
+    return Parsed(graphs), [*paths, table]
 
 
 def write(data: Dataset, export: Export) -> Pieces:

@@ -31,6 +31,8 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
         raise OptionError(f"--name must be a plain file name, not {name!r}")
     if holds_dataset(out):
         raise ExpgenError(f"{out} is a dataset's own folder: choose another --out")
+    if data.target.class_names:
+        data = data.with_graphs(data.target.with_original_labels(data.graphs))
     result, created = Export(name, out), not out.exists()
     try:
         with writing_to(out):

@@ -10,7 +10,7 @@ from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
-from expgen.formats.base import Export, Format, Pieces, read_file_named, splits_file, whole
+from expgen.formats.base import Export, Format, Parsed, Pieces, read_file_named, splits_file, whole
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
@@ -77,8 +77,8 @@ def _appended(graphs: GraphSet, labels: Array) -> bytes:
     return b"".join(pickle.dumps(item, protocol=3)[2:-1] + pickle.APPEND for item in items)
 
 
-def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
-    return read_file_named("graphsat.pkl", parse, files)
+def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
+    return read_file_named("graphsat.pkl", whole(parse), files)
 
 
 def write(data: Dataset, export: Export) -> Pieces:

@@ -9,7 +9,7 @@ import numpy as np
 from expgen.arrays import Array, dense_ids, owners
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
-from expgen.formats.base import Export, Format, Pieces, lines_of, splits_file, tags_and_classes, value_lines
+from expgen.formats.base import Export, Format, Parsed, Pieces, lines_of, splits_file, tags_and_classes, value_lines
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_rows
 from expgen.graphs.graph import relabelled, sorted_arcs
@@ -91,14 +91,14 @@ def to_files(graphs: GraphSet, target: Target, first_graph: int = 1, first_node:
     }
 
 
-def read_folder(files: list[Path]) -> tuple[GraphSet, list[Path]] | None:
+def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
     names = {plain_name(path).lower(): path for path in files}
     prefixes = [name.removesuffix("a.txt") for name in names if name.endswith("_a.txt")]
     if len(prefixes) != 1 or not any(name.startswith(prefixes[0] + "graph_") for name in names):
         return None
     parts = {part: names[name] for part in PARTS if (name := f"{prefixes[0]}{part.lower()}.txt") in names}
     with naming(files[0].parent):
-        return parse({part: read_bytes(path) for part, path in parts.items()}), list(parts.values())
+        return Parsed(parse({part: read_bytes(path) for part, path in parts.items()})), list(parts.values())
 
 
 def write(data: Dataset, export: Export) -> Pieces:

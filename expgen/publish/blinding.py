@@ -35,7 +35,13 @@ class Key(msgspec.Struct):
     @property
     def target(self) -> Target:
         statistics = {name: {"std": deviation} for name, deviation in self.deviations.items()}
-        return Target((), self.per_node, self.classes, tuple(statistics), paired=self.paired, statistics=statistics)
+        return Target(
+            per_node=self.per_node,
+            classes=self.classes,
+            values=tuple(statistics),
+            paired=self.paired,
+            statistics=statistics,
+        )
 
 
 def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, dict[str, Answer]]:
