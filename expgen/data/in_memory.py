@@ -9,6 +9,7 @@ import numpy as np
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.graphs.convert import as_graphs
+from expgen.graphs.foreign import varying_edge_attributes
 from expgen.graphs.graphset import GraphSet
 from expgen.target import Target
 
@@ -34,9 +35,9 @@ def read_in_memory(dataset: Any) -> Dataset:
         whole = getattr(dataset, "_indices", None) is None
         target = replace(target, paired=declared.paired and (whole or target.paired))
         if declared.values and target.arrays and not values:  # counts of 0 and 1 pass for classes
-            target = replace(target, values=target.arrays)
-    on_edges = [name for name in ("edge_attr", "edge_weight", "edge_type") if getattr(items[0], name, None) is not None]
-    return replace(data, target=target, left_out=[f"edge attribute {name}" for name in on_edges])
+            data = data.with_graphs(graphs)
+            target = replace(target, values=target.arrays, class_names=())
+    return replace(data, target=target, left_out=[f"edge attribute {name}" for name in varying_edge_attributes(items)])
 
 
 def _labelled(graphs: GraphSet, targets: list[Any]) -> tuple[GraphSet, tuple[str, ...]]:

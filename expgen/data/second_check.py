@@ -9,14 +9,14 @@ from expgen.data import second_wl
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.profiles import NOT_COMPUTED, separating_name
+from expgen.kinds.profiles import separating_name
 from expgen.kinds.verifier import Faults, Item
 from expgen.options import listed
 from expgen.randomness import Stream
 from expgen.store.manifest import Json
 from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test, named_test, strongest, weakest
-from expgen.wl.separation import NEVER, PROFILE_ARRAYS
+from expgen.wl.separation import NEVER, NOT_COMPUTED, PROFILE_ARRAYS
 
 # In the units of `second_wl.work`, of which about a million take a second.
 _FOR_ANY_DATASET = 5e5

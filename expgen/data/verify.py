@@ -64,6 +64,8 @@ def verify(
 
     def item_faults(source: str, position: int, name: str, stored: GraphSet) -> Faults:
         graphs = [Graph(graph.num_nodes, graph.edges, graph.colours) for graph in stored]  # loading trusts the edges
+        if graphs != list(stored):
+            yield "edges", "they are not stored as rows (low, high) in ascending order"
         yield from verifier.item_faults(item := Item(source, position, name, stored, graphs))
         yield from second.item_faults(item)
         for entry, invariant in functions:

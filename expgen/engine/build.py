@@ -1,7 +1,7 @@
 """Building the requested dataset in a folder, unless the folder holds it already or holds another dataset."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,11 +12,14 @@ from expgen.engine.run import ExhaustedError, Runner
 from expgen.engine.search import Search
 from expgen.errors import ExpgenError, OptionError, TooLargeError
 from expgen.files import PathLike
+from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest
-from expgen.store.reader import Store
+from expgen.store.reader import Split, Store
+from expgen.store.shard import content_digest
 from expgen.store.writer import Writer, locked, require_ours
-from expgen.version import VERSION
+from expgen.version import VERSION, code_digest
 from expgen.wl.invariant import Invariant
+from expgen.wl.separation import is_certified
 
 Summaries = Callable[[Store], tuple[Json, dict[str, Json]]]
 """A function that returns the summary of a whole dataset, and the summary of each split."""
@@ -32,6 +35,21 @@ class Plan:
     @property
     def invariant(self) -> Invariant | None:
         """The author's own function, under which the pairs must be equivalent."""
+        return None
+
+    @property
+    def has_user_proposer(self) -> bool:
+        """Whether a user's function proposes the items. Only a whole new run can show what that function gives now."""
+        return False
+
+    def invariant_fault(self, shards: Iterable[GraphSet]) -> str | None:
+        """Check stored pairs against the user's function, which may have changed although its own file has not."""
+        if self.invariant is None:
+            return None
+        for shard in shards:
+            for row in range(0, len(shard), 2):
+                if is_certified(shard, row) and (fault := self.invariant.fault(shard[row], shard[row + 1])):
+                    return f"one of its pairs is now {fault}"
         return None
 
     def header(self) -> Json:
@@ -92,14 +110,17 @@ def build(out: PathLike, plan: Plan, runner: Runner, summaries: Summaries, force
     # Looking before locking lets a finished dataset be opened in a read-only folder.
     leftovers = (root / ".partial").exists() and os.access(root, os.W_OK)
     if (existing := _existing(root, header, force)) and not leftovers:
-        return existing
+        return _confirmed(existing, plan, runner)
     with locked(root) as writer:
         if existing := _existing(root, header, force):
             writer.sweep_if_finished(_request(header))
-            return existing
+            return _confirmed(existing, plan, runner)
         try:
+            journal = writer.begin(_request(header))
+            if journal and (plan.has_user_proposer or plan.invariant_fault(_shards_so_far(root, header, journal))):
+                journal = writer.begin(_request(header), resume=False)
             with closing(runner.workers):
-                splits = plan.fill(runner, writer, writer.begin(_request(header)))
+                splits = plan.fill(runner, writer, journal)
         except (ExhaustedError, OptionError, TooLargeError):
             writer.sweep()
             raise
@@ -117,9 +138,30 @@ def build(out: PathLike, plan: Plan, runner: Runner, summaries: Summaries, force
         return MadeDataset(root, read_manifest(root), up_to_date=False)
 
 
+def _shards_so_far(root: Path, header: Json, journal: Json) -> Iterator[GraphSet]:
+    for entry in journal.values():
+        for name, shards in entry["shards"].items():
+            yield from Split(root, {"name": name, "shards": shards}, header["arrays"]).shards()
+
+
+def _confirmed(existing: MadeDataset, plan: Plan, runner: Runner) -> MadeDataset:
+    """Return a dataset that was there already, after checking all of it against any code of the user's."""
+    store = Store(existing.path)
+    if plan.has_user_proposer:
+        with closing(runner.workers):
+            again = ((search.name, runner.shards(search)) for search in plan.searches(runner))
+            is_same = content_digest(store.kind, again) == existing.digest
+        fault = None if is_same else "your function now gives other graphs"
+    else:
+        fault = plan.invariant_fault(shard for split in store.splits.values() for shard in split.shards())
+    if fault:
+        raise ExpgenError(f"{existing.path} is out of date, because {fault}: use --force to make the dataset again")
+    return existing
+
+
 def _request(header: Json) -> Json:
     # A journal holds keys that only these versions are sure to compute alike.
-    return header | {"versions": [VERSION, version("igraph")]}
+    return header | {"versions": [code_digest(), version("igraph")]}
 
 
 def _existing(root: Path, header: Json, force: bool) -> MadeDataset | None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from functools import partial
-from importlib import metadata
 from typing import Any
 
+from expgen.engine.remote import OTHER_CODE
 from expgen.errors import ExpgenError
-from expgen.version import VERSION
+from expgen.version import code_digest
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
@@ -32,12 +32,23 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
             client.wait_for_workers(1, timeout=NO_WORKER_SECONDS)
         except (TimeoutError, distributed.TimeoutError):
             raise ExpgenError(f"--dask: the scheduler at {address} has no workers") from None
-        for worker, found in client.run(metadata.version, "expgen", on_error="return").items():
-            if found != VERSION and not isinstance(found, OSError):  # a worker that has just gone is no fault
-                raise ExpgenError(f"--dask: the worker {worker} does not have expgen {VERSION} installed")
+        _require_same_code(client)
         yield DaskExecutor(client), sum(client.nthreads().values())
     finally:
         client.close(timeout=2)
+
+
+def _require_same_code(client: Any) -> None:
+    digest = code_digest()
+
+    def has_our_code() -> bool:  # it is sent whole, so that a worker with any release of expgen, or none, can run it
+        from expgen.engine.remote import has_code
+
+        return has_code(digest)
+
+    for worker, found in client.run(has_our_code, on_error="return").items():
+        if found is not True and not isinstance(found, OSError):  # a worker that has just gone is no fault
+            raise ExpgenError(f"--dask: the worker {worker} {OTHER_CODE}")
 
 
 class DaskExecutor(Executor):

@@ -58,6 +58,7 @@ class Search:
     advice: str  # what to change if the stream runs dry
     # For a source whose results become `Candidates` only in the main process, in view of the items kept so far.
     finish: Callable[[Any], Iterable[Candidates]] = lambda batch: [batch]
+    has_user_code: bool = False  # whether the source calls a function of the user's
 
     @property
     def wanted(self) -> int:

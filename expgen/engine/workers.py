@@ -12,7 +12,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -49,8 +51,7 @@ class Workers:
         """
         chunk = search.schedule.chunk
         if self.executor:
-            # An executor does not say how many workers it has, so err towards keeping many busy.
-            yield from _in_order(self.executor, max(self.jobs, 32), search, start, still_needed, cancel=True)
+            yield from self._from_executor(self.executor, search, start, still_needed)
         elif (size := self._pool_size(search, still_needed())) > 1:
             if size not in self._pools:
                 self.close()
@@ -68,6 +69,19 @@ class Workers:
                     yield search.source(start, stop)
                     start = stop
 
+    def _from_executor(
+        self, executor: Executor, search: Search, start: int, still_needed: Callable[[], float]
+    ) -> Iterator[Candidates]:
+        from expgen.engine.remote import ModuleCheck, RemoteTask  # which most runs need not import
+
+        check = ModuleCheck()
+        remote = replace(search, source=RemoteTask(search.source, search.has_user_code))
+        # An executor does not say how many workers it has, so err towards keeping many busy.
+        with closing(_in_order(executor, max(self.jobs, 32), remote, start, still_needed, cancel=True)) as answers:
+            for batch, modules in answers:
+                check.require_same(modules)
+                yield batch
+
     def _pool_size(self, search: Search, candidates: float) -> int:
         if self.jobs == 1 or candidates * search.schedule.seconds < _WORTH_A_POOL_SECONDS:
             return 1
@@ -82,13 +96,13 @@ class Workers:
 
 def _in_order(
     executor: Executor, workers: int, search: Search, start: int, still_needed: Callable[[], float], cancel: bool
-) -> Iterator[Candidates]:
+) -> Generator[Any, None, None]:
     """Keep the executor's workers busy, and yield their batches in order.
 
     `cancel` is for a user's executor, which goes on afterwards. In our own pool, cancelling would race with the
     shutdown.
     """
-    pending: deque[Future[Candidates]] = deque()
+    pending: deque[Future[Any]] = deque()
     chunk = search.schedule.chunk
     try:
         while True:

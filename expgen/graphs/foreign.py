@@ -3,7 +3,7 @@
 Neither library is imported. Their graphs are recognised by their attributes.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,3 +114,47 @@ def _numpy(values: Any) -> Array:
         values = values.to_dense() if "sparse" in str(values.layout) else values
         values = values.float() if _type_name(values) == "bfloat16" else values
     return np.asarray(values)
+
+
+def varying_edge_attributes(sources: Sequence[Any]) -> list[str]:
+    """Return the names of the attributes in which the edges of these networkx or PyG graphs differ from each other."""
+    by_graph = [_edge_values(source) for source in sources]
+    names = sorted({name for values in by_graph for name in values})
+    # One value on every edge says nothing, just as one colour on every node does.
+    return [name for name in names if len({value for values in by_graph for value in values.get(name, ())}) > 1]
+
+
+def _edge_values(source: Any) -> dict[str, set[Hashable]]:
+    """Return the distinct values of each edge attribute. An edge without the attribute has None."""
+    if hasattr(source, "is_multigraph"):
+        names = {name for *_, attributes in source.edges(data=True) for name in attributes}
+        return {str(name): {_hashable(value) for *_, value in source.edges(data=name)} for name in names}
+    if not hasattr(source, "is_edge_attr"):
+        return {}
+    held = {name: value for name, value in source.to_dict().items() if name != "edge_index" and value is not None}
+    arcs = len(_arcs(source)[0])
+    found = {}
+    for name, value in held.items():
+        if name in _EDGE_ATTRIBUTES:
+            found[name] = _matrix_entries(value)
+        elif _has_a_row_for_each_edge(source, name, arcs):
+            found[name] = set(_hashable(value))
+    return found
+
+
+def _has_a_row_for_each_edge(source: Any, name: str, arcs: int) -> bool:
+    value = source[name]
+    if isinstance(value, str) or not getattr(value, "ndim", isinstance(value, list | tuple)) or len(value) != arcs:
+        return False
+    # Where a graph has as many arcs as nodes, only the name shows what the rows belong to.
+    return arcs != source.num_nodes or "edge" in name or name == "weight"
+
+
+def _matrix_entries(matrix: Any) -> set[Hashable]:
+    if hasattr(matrix, "coo"):  # torch_sparse
+        weights = matrix.coo()[2]
+        return {1} if weights is None else set(_hashable(weights))
+    if "sparse" in str(getattr(matrix, "layout", "")):
+        return set(_hashable(matrix.to_sparse_coo().coalesce().values()))
+    array = _numpy(matrix)
+    return set(_hashable(array[(array != 0).any(axis=tuple(range(2, array.ndim)))]))

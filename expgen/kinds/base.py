@@ -8,7 +8,6 @@ from expgen.engine.build import MadeDataset, Plan, build
 from expgen.engine.run import Runner
 from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.invariants import require_still_equivalent
 from expgen.kinds.summary import label_text, split_summary
 from expgen.kinds.verifier import Verifier
 from expgen.kinds.versions import of_version
@@ -50,7 +49,4 @@ class Kind:
     def make(self, options: Json, out: PathLike | None, runner: Runner, force: bool) -> MadeDataset:
         version = options.pop("recipe_version", None)
         plan = of_version(self.plan(options), version)
-        made = build(plan.default_folder if out is None else out, plan, runner, self.summaries, force)
-        if made.up_to_date and plan.invariant:  # a function can change while its own file does not
-            require_still_equivalent(Store(made.path), plan.invariant)
-        return made
+        return build(plan.default_folder if out is None else out, plan, runner, self.summaries, force)

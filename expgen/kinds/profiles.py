@@ -10,7 +10,6 @@ from expgen.wl.registry import named_test, weakest
 from expgen.wl.separation import NEVER, PROFILE_ARRAYS
 
 LADDER_CREDIT = "Zhang et al. (2023 and 2024), for the tests between 1-WL and 2-FWL and their order"
-NOT_COMPUTED = -2
 RECIPE_VERSION = 2  # of every recipe that stores profiles; see versions.py
 ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
 

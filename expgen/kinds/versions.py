@@ -58,6 +58,10 @@ class _FirstVersion(Plan):
     def invariant(self) -> Invariant | None:
         return self.newest.invariant
 
+    @property
+    def has_user_proposer(self) -> bool:
+        return self.newest.has_user_proposer
+
     def header(self) -> Json:
         header = self.newest.header()
         return header | {"recipe": header["recipe"] | {"version": 1}}

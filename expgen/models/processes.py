@@ -15,7 +15,7 @@ from expgen import options
 from expgen.engine.workers import local_pool
 from expgen.errors import ExpgenError, called
 from expgen.terminal import Report
-from expgen.user_files import helper_files
+from expgen.user_modules import user_modules
 
 
 class Parcel(NamedTuple):
@@ -79,4 +79,4 @@ def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, 
     sys.stdout, sys.argv = sys.stderr, sys.argv[:1]  # a builder may parse its arguments
     with using_threads(parcel.threads):
         result = called("the job", lambda: cloudpickle.loads(parcel.job)(lambda *message: sender.send(message)))
-    return result, {str(path): digest for path, digest in helper_files.values()}
+    return result, dict(user_modules().values())

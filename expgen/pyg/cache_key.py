@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import torch_geometric
 
-from expgen.version import VERSION
+from expgen.version import code_digest
 
 _PLAIN = (bool, int, float, str, type(None), torch.dtype)
 _KNOWN_MODULES = ("torch_geometric.transforms.", "expgen.pyg.")
@@ -18,7 +18,7 @@ class _UnknownError(Exception):
 
 def certain_key(value: Any) -> str | None:
     try:
-        described = [VERSION, torch_geometric.__version__, str(torch.get_default_dtype()), _described(value)]
+        described = [code_digest(), torch_geometric.__version__, str(torch.get_default_dtype()), _described(value)]
     except (_UnknownError, RecursionError):
         return None
     return hashlib.sha256(repr(described).encode(errors="backslashreplace")).hexdigest()[:32]

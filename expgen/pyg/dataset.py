@@ -21,12 +21,13 @@ from expgen.files import PathLike
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
-from expgen.kinds.profiles import NOT_COMPUTED, stored_profile
+from expgen.kinds.profiles import stored_profile
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
 from expgen.splits import ALL, MAIN, STANDARD, contiguous_folds
 from expgen.store.manifest import FILE_NAME
 from expgen.wl import compare
+from expgen.wl.separation import NOT_COMPUTED
 
 Transform = Callable[[Any], Any] | None
 D = TypeVar("D", bound="GraphDataset")
@@ -241,6 +242,11 @@ class GraphDataset(torch_geometric.data.Dataset):
         if len(labels) > len(stored) and not self._target.values:  # one-hot
             return len(labels) // len(stored)
         return int(super(GraphDataset, whole).num_classes if (labels % 1).any() else labels.max() + 1)
+
+    @property
+    def class_names(self) -> list[int]:
+        """The label that each class has in the dataset's files, before any transform."""
+        return self._target.names_of_classes if self._target.arrays and not self._target.values else []
 
     @property
     def patterns(self) -> list[str]:

@@ -61,8 +61,8 @@ class TriangleDataset(GraphDataset):
     def from_published(cls, path: PathLike, *transforms: Any, **options: Any) -> "TriangleDataset":
         """Open one adjacency-text file whose tags are node labels, such as TRIANGLE_train.txt."""
         data = open_data(path, tags="labels")
-        if (labels := data.target.node_classes(data.graphs)) is None or labels.min(initial=0) < 0:
-            raise ExpgenError(f"{path} has no node labels counted from 0")
+        if data.target.node_classes(data.graphs) is None:
+            raise ExpgenError(f"{path} has no node labels")
         if len(data.splits) > 1:
             raise ExpgenError(f"{path} holds several splits ({', '.join(data.splits)}): name one file")
         return cls._of(data, None, *transforms, **options)

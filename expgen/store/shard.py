@@ -47,9 +47,11 @@ def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
     Malformed data raises ValueError, or one of zipfile's errors.
     """
     arrays = _views(data)
-    missing = {"num_nodes", "num_edges", "edges", "node_type", *schema["node"], *schema["graph"]} - set(arrays)
-    if missing:
+    listed = {"num_nodes", "num_edges", "edges", "node_type", *schema["node"], *schema["graph"]}
+    if missing := listed - arrays.keys():
         raise ValueError(f"it has no array {min(missing)}")
+    if unlisted := arrays.keys() - listed:  # which the digest would not cover
+        raise ValueError(f"it has the array {min(unlisted)}, which the manifest does not list")
     num_nodes, num_edges = arrays["num_nodes"].astype(np.int64), arrays["num_edges"].astype(np.int64)
     shapes: dict[str, tuple[int, ...]] = {"edges": (int(num_edges.sum()), 2)}
     shapes |= dict.fromkeys(["node_type", *schema["node"]], (int(num_nodes.sum()),))

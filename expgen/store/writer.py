@@ -39,10 +39,10 @@ class Writer:
         self.partial = root / ".partial"
         self._journal = self.partial / "journal.json"
 
-    def begin(self, request: Json) -> Json:
+    def begin(self, request: Json, resume: bool = True) -> Json:
         """The progress that an interrupted run of the same request saved, or nothing."""
         self._request = request
-        progress = self._saved_progress()
+        progress = self._saved_progress() if resume else None
         if progress is None:
             shutil.rmtree(self.partial, ignore_errors=True)
         with writing_to(self.root):

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from expgen.arrays import Array
-from expgen.errors import OptionError, whole_number
+from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.graphs.convert import as_graphs
+from expgen.graphs.foreign import varying_edge_attributes
 from expgen.graphs.graph import Graph, component_roots, degrees, unchecked_graph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
@@ -36,19 +37,40 @@ class Comparison:
     test: str = field(default="", compare=False)
 
 
-def equivalent(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> bool:
+def equivalent(
+    g: Any,
+    h: Any,
+    level: int = 1,
+    *,
+    node_attr: str | None = None,
+    ignore_edge_attrs: bool = False,
+    test: str | None = None,
+) -> bool:
     """Return whether a level, or else the test of that name, cannot tell two graphs apart.
 
     The initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node attribute
     `colour` or `color`. `node_attr` names another attribute. A constant colour counts as no colour when the other graph
-    has no colours. Edge attributes are ignored.
+    has no colours. No test sees edge attributes, so graphs whose edges differ in one are refused, unless
+    `ignore_edge_attrs` is set.
 
     False is always exact. True is exact for 1-wl, spd-wl and the local tests. For the other tests it is wrong with a
     probability below 2**-64 per confirmation, for any input.
     """
-    if (chosen := _chosen(level, test).level) is not None:
-        return separating_level(g, h, chosen, node_attr=node_attr) is None
-    return compare(g, h, node_attr=node_attr, test=test).equivalent
+    chosen = _chosen(level, test)
+    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
+    if chosen.level is not None:
+        return separating_level(one, other, chosen.level) is None
+    return first_round(chosen, one, other) is None
+
+
+def _converted(sources: list[Any], node_attr: str | None, ignore_edge_attrs: bool) -> list[Graph]:
+    graphs = as_graphs(sources, node_attr)
+    if not ignore_edge_attrs and (names := varying_edge_attributes(sources)):
+        raise ExpgenError(
+            f"the edges differ in {', '.join(map(repr, names))}, which no test can see: "
+            "pass ignore_edge_attrs=True to test the graphs without their edge attributes"
+        )
+    return graphs
 
 
 def _chosen(level: int, test: str | None) -> WLTest:
@@ -59,19 +81,23 @@ def _chosen(level: int, test: str | None) -> WLTest:
     return named_test(test)
 
 
-def separating_level(g: Any, h: Any, max_level: int = 3, *, node_attr: str | None = None) -> int | None:
+def separating_level(
+    g: Any, h: Any, max_level: int = 3, *, node_attr: str | None = None, ignore_edge_attrs: bool = False
+) -> int | None:
     """The smallest level that separates two graphs, or None if none up to `max_level` does."""
     max_level = whole_number("max_level", max_level, 1)
-    one, other = as_graphs([g, h], node_attr)
+    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
     if one.num_nodes != other.num_nodes or refinement.separating_round(one, other) is not None:
         return 1
     return level_above_one(one, other, max_level)
 
 
-def separating_tests(g: Any, h: Any, max_level: int = 2, *, node_attr: str | None = None) -> list[str]:
+def separating_tests(
+    g: Any, h: Any, max_level: int = 2, *, node_attr: str | None = None, ignore_edge_attrs: bool = False
+) -> list[str]:
     """The pair's profile: the names of the tests up to `max_level` that separate it, weakest first."""
     tests = up_to_level(whole_number("max_level", max_level, 1))
-    one, other = as_graphs([g, h], node_attr)
+    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
     level = separating_level(one, other, max_level)
     verdicts = ((test, implied_verdict(test, level, max_level)) for test in tests)
     return [
@@ -79,13 +105,21 @@ def separating_tests(g: Any, h: Any, max_level: int = 2, *, node_attr: str | Non
     ]
 
 
-def compare(g: Any, h: Any, level: int = 1, *, node_attr: str | None = None, test: str | None = None) -> Comparison:
+def compare(
+    g: Any,
+    h: Any,
+    level: int = 1,
+    *,
+    node_attr: str | None = None,
+    ignore_edge_attrs: bool = False,
+    test: str | None = None,
+) -> Comparison:
     """Return the verdict and the separating round.
 
     `equivalent` can be cheaper, since it need not refine the whole graphs.
     """
     chosen = _chosen(level, test)
-    found = first_round(chosen, *as_graphs([g, h], node_attr))
+    found = first_round(chosen, *_converted([g, h], node_attr, ignore_edge_attrs))
     return Comparison(chosen.level, found is None, found, chosen.name)
 
 
@@ -95,10 +129,10 @@ def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
     return None if one == other else test.separating_round(one, other)
 
 
-def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None) -> Array:
+def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None, ignore_edge_attrs: bool = False) -> Array:
     """Each node's stable colour, numbered from 0. The numbers mean nothing outside this graph."""
     test = level_test(whole_number("level", level, 1))
-    (graph,) = as_graphs([g], node_attr)
+    (graph,) = _converted([g], node_attr, ignore_edge_attrs)
     if isinstance(test, Folklore) and graph.num_nodes > 1:
         return test.node_colours(graph)
     return refinement.node_colours(graph)

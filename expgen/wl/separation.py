@@ -7,6 +7,7 @@ from itertools import count
 
 from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
 from expgen.wl.base import WLTest
 from expgen.wl.checker import equivalent, first_round, level_above_one
 from expgen.wl.first_hash import with_first_hash
@@ -14,6 +15,9 @@ from expgen.wl.registry import LADDER, level_test, named_test, refines, stronges
 
 NEVER = -1
 """The stored round of a test that does not separate a pair."""
+
+NOT_COMPUTED = -2
+"""The stored level and rounds of a pair that is not certified, such as one of a motif dataset's easier pairs."""
 
 PROFILE_ARRAYS = {test.name: f"round_{test.name}" for test in LADDER[1:]}
 
@@ -129,3 +133,7 @@ def lost_without_colours(one: Graph, other: Graph, stored: Mapping[str, int], se
     claimed += [level_test(stored["level"])] if stored["level"] > 0 else []
     claimed += [named_test(separated_by)] if separated_by else []
     return next((test.name for test in weakest(claimed) if equivalent(one, other, test=test.name)), None)
+
+
+def is_certified(graphs: GraphSet, row: int) -> bool:
+    return "level" not in graphs.graph_data or bool(graphs.graph_data["level"][row] != NOT_COMPUTED)

@@ -54,6 +54,10 @@ class PairPlan(Plan):
         return self.family.invariant
 
     @property
+    def has_user_proposer(self) -> bool:
+        return isinstance(self.family, Custom)
+
+    @property
     def _label(self) -> str:
         return "cexp" if self.family.is_corrupted(0) else self.family.name
 
@@ -215,6 +219,7 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
     balancer = _balancer(family) if family.traits.balanced else None
     selector, source = PairSelector(family, seen, balancer), partial(certified_pairs, family)
     search = Search(family.split, (family.split,), pairs, 2, source, selector, family.schedule, advice)
+    search = replace(search, has_user_code=isinstance(family, Custom) or family.invariant is not None)
     if balancer is None or family.invariant:  # a user's function may refuse most alternatives, so the workers run it
         return search
     finish = partial(best_certified, family, balancer, selector)

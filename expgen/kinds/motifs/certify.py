@@ -21,6 +21,7 @@ from expgen.randomness import Stream
 from expgen.wl.checker import first_round
 from expgen.wl.invariant import Invariant
 from expgen.wl.refinement import class_hashes, class_keys
+from expgen.wl.separation import NOT_COMPUTED
 
 GRAPH_ARRAYS = ("y", "construction", "level", *profiles.ARRAYS)
 NAMES = list(pairs.CONSTRUCTIONS)
@@ -64,7 +65,7 @@ class MotifSource:
             yield "step", f"not separated by {self.motif.step.name}"
 
     def stored_values(self, construction: str, one: Graph, other: Graph) -> dict[str, int]:
-        profile = dict.fromkeys(GRAPH_ARRAYS[2:], profiles.NOT_COMPUTED)
+        profile = dict.fromkeys(GRAPH_ARRAYS[2:], NOT_COMPUTED)
         if construction == "certified":
             profile = self.motif.separation.profile(one, other)
         return {"construction": NAMES.index(construction)} | profile

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from expgen.engine.build import Plan
@@ -73,7 +73,8 @@ class MotifPlan(Plan):
             # A certified pair costs most, since its whole profile is stored, and few draws fall to a held-out split.
             seconds, chunk = (0.002, 64) if source.split == "train" else (0.02, 8)
             schedule = Schedule(seconds, min(pairs, chunk), 600, 500, motif.step.bytes_needed(largest))
-            yield Search(source.split, (source.split,), pairs, 2, source, selector, schedule, advice)
+            search = Search(source.split, (source.split,), pairs, 2, source, selector, schedule, advice)
+            yield replace(search, has_user_code=self.invariant is not None)
 
 
 def plan_motif(options: Json) -> MotifPlan:

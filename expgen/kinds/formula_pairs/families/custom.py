@@ -39,7 +39,7 @@ class Custom(Family):
         return Separation.at_level(self.level)
 
     def options(self) -> dict[str, Any]:
-        """Return the options, with a digest of a sample of the function's output, so that an edit to it is noticed."""
+        """Return the options, with a digest of a sample of the function's output, which shows most edits at once."""
         sample = [self._formulas(Stream.at(self.seed, "sample", index)) for index in range(_SAMPLED_PROPOSALS)]
         return super().options() | {"sample_digest": hashlib.sha256(repr(sample).encode()).hexdigest()[:16]}
 
