@@ -93,15 +93,15 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
 def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Remove the options that say how jobs run from `options`, and yield them as keywords for a `Runner`."""
     from expgen.engine.cluster import dask_executor
-    from expgen.models.journal import Journal
+    from expgen.models.kept_jobs import Keep
 
-    journal = Journal(options.pop("keep").expanduser(), options.pop("resume"), options.pop("force"))
-    if journal.resume and journal.force:
+    keep = Keep(options.pop("keep").expanduser(), options.pop("resume"), options.pop("force"))
+    if keep.resume and keep.force:
         raise OptionError("--resume goes on with a run and --force starts it again, so give only one of them")
     with ExitStack() as stack:
         jobs, address = options.pop("jobs"), options.pop("dask")
         executor, threads = stack.enter_context(dask_executor(address)) if address else (None, 1)
-        yield {"jobs": max(jobs, threads), "executor": executor, "resume": journal}
+        yield {"jobs": max(jobs, threads), "executor": executor, "resume": keep}
 
 
 def seeds_of(options: dict[str, Any]) -> list[int]:

@@ -14,6 +14,7 @@ from expgen.splits import STANDARD
 from expgen.terminal import progress_bars
 
 VERSION, PAIRS, SEED = 1, 2400, 0
+_QUICK_PAIRS = 96
 
 TASKS = PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
 """The pattern of each task. lfwl separates the pairs of the task sswl too, but not those of sswl-only."""
@@ -43,15 +44,17 @@ class MotifTask(Training):
 
     @cached_property
     def data(self) -> Dataset:
-        folder = cache_folder() / f"motif-{VERSION}" / self.source
+        pairs = _QUICK_PAIRS if self.quick else PAIRS
+        folder = cache_folder() / f"motif-{'quick' if self.quick else VERSION}" / self.source
         with progress_bars() as progress:
-            make = partial(api.make_motif, PAIRS, SEED, folder, pattern=TASKS[self.source], unique_cores=True)
+            make = partial(api.make_motif, pairs, SEED, folder, pattern=TASKS[self.source], unique_cores=True)
             try:
                 make(progress=progress)
             except ExpgenError:  # a damaged copy in the cache is nobody's work
                 make(progress=progress, force=True)
         data = open_data(folder)
-        if data.store is None or (digest := data.store.computed_digest()) != DIGESTS[self.source]:
+        digest = data.store.computed_digest() if data.store else None
+        if not self.quick and digest != DIGESTS[self.source]:
             raise ExpgenError(f"{folder} has the digest {digest}, not the suite's {DIGESTS[self.source]}: delete it")
         splits = {name: data.splits[name] for name in STANDARD}  # the table does not show the others, which come last
         return replace(data.with_graphs(data.graphs.take(range(sum(map(len, splits.values()))))), splits=splits)

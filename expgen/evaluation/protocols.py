@@ -11,8 +11,8 @@ from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.evaluation.ceilings import best_score, graph_classes
 from expgen.metrics import score_text
+from expgen.models.facts import data_facts
 from expgen.models.jobs import Experiment
-from expgen.models.journal import data_facts
 from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.placing.brec import on_brec
@@ -169,7 +169,7 @@ class Unseparated(Benchmark):
         request.require_fit(self.data.target, int(self.data.graphs.num_nodes.max()))
         arguments = {"data": self._used, "runs": 2 if self.quick else WEIGHT_SETS}
         jobs = {f", seed {seed}": (seed,) for seed in seeds}
-        facts = {"the seeds": seeds} | data_facts(self._used, "the data")
+        facts = {"the sets of weights": arguments["runs"]} | data_facts(self._used, "the data")
         return Experiment(name, request, "expgen.placing.unseparated:UnseparatedJob", arguments, jobs, list, facts)
 
     def cell(self, result: list[Json], name: str) -> Cell:

@@ -10,8 +10,8 @@ from expgen.errors import ExpgenError, OptionError, TooLargeError
 from expgen.evaluation.benchmarks import chosen_benchmarks
 from expgen.evaluation.table import Table, require_motif_tasks
 from expgen.files import PathLike
+from expgen.models.facts import file_digests, versions
 from expgen.models.jobs import Runner
-from expgen.models.journal import file_digests, versions
 from expgen.models.networks.settings import UnfitNetworkError
 from expgen.models.request import requests
 from expgen.options import listed

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 
 from expgen.errors import ExpgenError, called
-from expgen.models.endings import Ending, as_logits
+from expgen.models.endings import logits_behind
+from expgen.models.leaks import LABELS, concealed
 from expgen.models.precision import working_in
 from expgen.models.record import Model
 from expgen.models.weights import borrowed, set_mode
 from expgen.options import listed
 
-LABELS = ("y", "node_y")
 TUPLE_NOTE = "the model returns several things, and the first tensor among them is used"
 SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"
 
@@ -30,11 +30,16 @@ class NotFiniteError(ExpgenError):
 class Instance:
     """One freshly built module or plain function. With `per_node` it must give a row for each node."""
 
-    def __init__(self, model: Model, per_node: bool = False, hide_labels: bool = False) -> None:
-        self.model, self.per_node, self._hidden = model, per_node, list(LABELS * hide_labels)
+    def __init__(self, model: Model, per_node: bool = False, annotations: Sequence[str] = ()) -> None:
+        """`annotations` names what the graphs carry that the model must not see, beside their labels."""
+        self.model = model
+        self.per_node = per_node
+        self._annotations = annotations
         self._build()
         self.precise = self.dtype  # float64, once the model is known to run in that type
-        self.endings: Sequence[Ending] = ()  # to undo, for each of its outputs
+        self.undoes_ending = False  # whether a last sigmoid or softmax is undone
+        self.is_never_negative = False
+        self.drops_added_nodes = False  # whether nodes that a transform added are known to follow the graph's own
         self.further: Sequence[Tensor] = ()  # the tensors that the last call returned after the first
         self.notes: dict[str, None] = dict.fromkeys(model.notes)  # how the model was run and its output read
 
@@ -78,15 +83,16 @@ class Instance:
 
     def batch(self, items: list[Any]) -> Any:
         """Make a batch as PyG's `DataLoader` does, or with the model's own collate function."""
+        items = [concealed(item, self._annotations) for item in items]
         if collate := self.model.collate:
-            items = [with_blank_labels(copy.deepcopy(item)) for item in items]  # it may change them
+            items = copy.deepcopy(items)  # it may change them
             for item in items:
                 if isinstance(item, Data) and item.y is None:  # and tends to expect a label
                     item.y = torch.zeros(1, dtype=torch.long)
             return called("the collate function", collate, items)
         followed = listed(self.model.follow_batch)
         with torch._C.DisableTorchFunction():  # joining rounds nothing, and widening its many calls would be slow
-            return called("batching the graphs", Batch.from_data_list, items, followed, self._hidden)
+            return called("batching the graphs", Batch.from_data_list, items, followed)
 
     def bound(self, batch: Any) -> partial[Any]:
         """Return the model's call, with its arguments taken from the batch."""
@@ -133,7 +139,13 @@ class Instance:
 
         `sizes` counts the graphs' nodes before any transform added more.
         """
-        output, *self.further = as_logits(partial(self.tensors, items, change), self.endings)
+        run = partial(self.tensors, items, change)
+        outputs = logits_behind(run)[0] if self.undoes_ending else run()
+        if self.drops_added_nodes:
+            # A graph's own output may be a sum over node rows, to which the added nodes belong.
+            first = _without_added_nodes(outputs[0], items, sizes) if self.per_node else outputs[0]
+            outputs = [first, *(_without_added_nodes(rows, items, sizes) for rows in outputs[1:])]
+        output, *self.further = outputs
         if not output.isfinite().all():
             raise NotFiniteError("the model gave NaN or infinity")
         if not self.per_node and output.shape[:1] == (len(items),):
@@ -161,11 +173,11 @@ class Instance:
                     module.training = mode
 
 
-def with_blank_labels(item: Any) -> Any:
-    """Set an item's labels to zero in place, for a model that may read their shape but must not read their values."""
-    if isinstance(item, Data):
-        item.update({name: torch.zeros_like(torch.as_tensor(item[name])) for name in LABELS if name in item})
-    return item
+def _without_added_nodes(rows: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:
+    counts = [item.num_nodes for item in items]
+    if rows.shape[:1] != (sum(counts),):
+        return rows
+    return torch.cat([part[:size] for part, size in zip(rows.split(counts), sizes, strict=True)])
 
 
 def _separate_parameters(model: Any) -> dict[str, bool]:

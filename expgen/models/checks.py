@@ -1,5 +1,7 @@
 """Experiments on a built model, which find what would make its scores wrong. They leave the model as it was."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -7,8 +9,9 @@ from torch import Tensor, nn
 
 from expgen.errors import ExpgenError
 from expgen.models.calling import Instance
-from expgen.models.endings import Ending, ending_of
+from expgen.models.endings import logits_behind
 from expgen.models.randomness import private_randomness
+from expgen.models.weights import set_mode
 
 _WEIGHT_SCALES = (0.1, 0.3, 1, 3) * 6
 _DRAWS = 32
@@ -32,24 +35,32 @@ def require_registered_layers(instance: Instance, items: list[Any]) -> None:
             )
 
 
-def endings(instance: Instance, items: list[Any]) -> list[Ending]:
-    """Find which of the model's outputs are probabilities.
+def ends_in_probability(instance: Instance, items: list[Any]) -> bool:
+    """Return whether a sigmoid or a softmax is the last operation of an output, in training or in evaluation."""
+    for training in (False, True):
+        with instance.evaluating(), private_randomness(0):
+            set_mode(instance.module, training)
+            _, has_ending = logits_behind(lambda: instance.tensors(items))
+        if has_ending:
+            return True
+    return False
 
-    Under large random weights, only a probability keeps its range.
+
+def only_sign(instance: Instance, items: list[Any], sizes: Sequence[int]) -> int:
+    """Return 1 if the model's outputs are never negative under many large, random weights, -1 if they are never
+    positive, and otherwise 0.
     """
-    draws, seen = list[list[Tensor]](), list[Tensor]()
-    for scale in _WEIGHT_SCALES:
-        with instance.evaluating(), private_randomness(len(draws)):
-            for weight in (weight for weight in instance.module.parameters() if weight.requires_grad):
-                weight.add_(scale * torch.randn_like(weight))
-            try:
-                draws.append([torch.atleast_1d(output.clone()) for output in instance.tensors(items)])
-            except ExpgenError:  # such weights can break a model's own assumptions
-                continue
-        seen = [torch.cat(outputs) for outputs in zip(*draws, strict=False)]
-        if all(outputs.min() < 0 < outputs.max() for outputs in seen):
+    signs: set[float] = set()
+    for seed, scale in enumerate(_WEIGHT_SCALES):
+        with instance.evaluating(), private_randomness(seed):
+            for weight in instance.module.parameters():
+                if weight.requires_grad:
+                    weight.add_(scale * torch.randn_like(weight))
+            with suppress(ExpgenError):  # such weights can break a model's own assumptions
+                signs.update(instance(items, sizes).sign().unique().tolist())
+        if {-1, 1} <= signs:
             break
-    return list(map(ending_of, seen)) or [None]
+    return int(sum(signs))
 
 
 def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int]) -> bool:

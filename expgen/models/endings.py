@@ -1,59 +1,58 @@
 """Models that end in a probability. Training takes the logits behind it, so that such an ending changes no score."""
 
-from collections.abc import Callable, Sequence
-from itertools import zip_longest
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
-import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-Ending = Literal["sigmoid", "softmax", "log_sigmoid", "non-negative", None]
-
-_TINY = 1e-7
-_INVERSES: dict[Ending, Callable[[Tensor], Tensor]] = {
-    "sigmoid": lambda values: values.logit(_TINY),
-    "softmax": lambda values: values.clamp(min=_TINY**4).log(),
-    "log_sigmoid": lambda values: values - (-values.clamp(max=-_TINY).expm1()).log(),
-}
-
-
-def ending_of(outputs: Tensor) -> Ending:
-    """Return the ending that a model's outputs show by their range, under many large, random weights."""
-    rows = outputs.reshape(len(outputs), -1)
-    rows = rows[rows.isfinite().all(1)].double()
-    if not rows.any() or (rows.min() < 0 and (rows.max() > 0 or rows.size(1) > 1)):
-        return None
-    if rows.min() < 0:
-        return "log_sigmoid"
-    if rows.max() > 1 + 1e-5:
-        return "non-negative"
-    return "softmax" if rows.size(1) > 1 and (rows.sum(1) - 1).abs().max() < 1e-2 else "sigmoid"
+_SIGMOIDS = ("sigmoid", "sigmoid_", "special_expit", "log_sigmoid")
+_KEEPING_VALUES = (
+    *("view", "view_as", "reshape", "reshape_as", "flatten", "squeeze", "unsqueeze"),
+    *("contiguous", "clone", "to", "type_as", "float", "double", "cpu"),
+)
 
 
 class _Recorder(TorchFunctionMode):
+    """Follows the result of each sigmoid or softmax, for as long as only its shape or its type is changed."""
+
     def __init__(self) -> None:
-        self.calls: list[tuple[str, Tensor, Tensor]] = []
+        self._probabilities: dict[int, tuple[Tensor, Tensor]] = {}  # by id: the tensor, and the logits behind it
+
+    def logits_behind(self, output: Any) -> Tensor | None:
+        return self._probabilities[id(output)][1] if id(output) in self._probabilities else None
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
-        if getattr(func, "__name__", None) in _INVERSES and args:
-            self.calls.append((func.__name__, args[0], result))
+        name = getattr(func, "__name__", "")
+        kwargs = kwargs or {}
+        first = args[0] if args else kwargs.get("input")
+
+        logits = None
+        if name in _SIGMOIDS or (name == "softmax" and _is_over_classes(first, args, kwargs)):
+            logits = first.clone()  # the sigmoid may work in place
+        elif name in _KEEPING_VALUES and id(first) in self._probabilities:
+            logits = func(self.logits_behind(first), *args[1:], **kwargs)
+
+        result = func(*args, **kwargs)
+        if logits is None:
+            self._probabilities.pop(id(first if name == "__setitem__" else result), None)  # it was changed in place
+        else:
+            self._probabilities[id(result)] = result, logits
         return result
 
 
-def as_logits(run: Callable[[], list[Tensor]], endings: Sequence[Ending]) -> list[Tensor]:
-    """Run a model, and undo the ending of each of its outputs."""
-    if _INVERSES.keys().isdisjoint(endings):
-        return run()
-    with (recorder := _Recorder()):
+def _is_over_classes(scores: Tensor, args: Any, kwargs: dict[str, Any]) -> bool:
+    axis = args[1] if len(args) > 1 else kwargs.get("dim")
+    return scores.dim() == 2 and scores.size(1) > 1 and axis in (None, 1, -1)
+
+
+def logits_behind(run: Callable[[], list[Tensor]]) -> tuple[list[Tensor], bool]:
+    """Run a model, and undo each sigmoid or softmax that is an output's last operation.
+
+    Return the outputs, and whether any ending was undone.
+    """
+    with _Recorder() as recorder:
         outputs = run()
-
-    def undone(output: Tensor, ending: Ending) -> Tensor:
-        # A saturated probability has lost its logit and its gradient, so the input of the last call is better.
-        for name, given, result in reversed(recorder.calls):
-            if name == ending and torch.equal(result.flatten(), output.flatten()):
-                return given.reshape(output.shape)
-        return _INVERSES[ending](output) if ending in _INVERSES else output
-
-    return [undone(output, ending) for output, ending in zip_longest(outputs, endings[: len(outputs)])]
+    behind = [recorder.logits_behind(output) for output in outputs]
+    undone = [output if logits is None else logits for output, logits in zip(outputs, behind, strict=True)]
+    return undone, any(logits is not None for logits in behind)

@@ -1,6 +1,7 @@
 """A model's first call. If it fails, remedies are tried on the model, and the message names one that works."""
 
 import bisect
+import copy
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ from expgen import options
 from expgen.errors import ExpgenError, OptionError
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.checks import require_registered_layers
+from expgen.models.leaks import annotations_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
 from expgen.options import spelled
@@ -39,6 +41,8 @@ class Sample(NamedTuple):
     graphs: Callable[[], list[Any]]  # makes two graphs that have been through the transforms
     sizes: Sequence[int]  # the nodes of those two graphs, before the transforms
     per_node: bool = False  # whether the model must give a row for each node
+    appends_nodes: bool = False  # whether the transforms add nodes after the graph's own, as `VirtualNode` does
+    left_out: Sequence[str] = ()  # what the source holds beside these graphs
 
     def cycle(self, size: int) -> Any:
         nodes = torch.arange(size)
@@ -68,7 +72,9 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
     required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
 
     def first_call(arguments: dict[str, Any]) -> Instance:
-        instance = Instance(replace(model, build=partial(model.build, **arguments)), sample.per_node, trains)
+        with_arguments = replace(model, build=partial(model.build, **arguments))
+        instance = Instance(with_arguments, sample.per_node, annotations_of(sample.largest))
+        instance.drops_added_nodes = sample.appends_nodes
         with private_randomness(0):
             _try_out(instance, items, sample, trains)
         return instance
@@ -141,19 +147,60 @@ def _remedy(instance: Instance, items: list[Any], sample: Sample) -> str:
         lambda size: _run(instance, [sample.cycle(size)] * 2, [size] * 2), sample.largest.num_nodes
     ):
         return advice
+    if keys := _keys_to_follow(instance, items, sample.sizes):
+        flags = " ".join(spelled("follow_batch", key) for key in keys)
+        return f"It runs with {flags if options.on_command_line else spelled('follow_batch', keys)}"
+
     batches, small = [(items, sample.sizes)], min(16, sample.largest.num_nodes)
     with suppress(Exception):  # the graphs may be too large as well
         batches.append(([sample.cycle(small)] * 2, [small] * 2))
     for batch, sizes in (entry for entry in batches if not _works(partial(_run, instance, *entry))):
         for features in _candidates(instance, batch[0]):
             if _works(lambda: _run(instance, list(map(features, batch)), sizes)):  # noqa: B023
-                way = "the builder's attribute transform = " if options.on_command_line else "transform="
-                return f"It runs with {way}expgen.pyg.{features!r}, after any transform of your own"
+                return _feature_advice(features, items[0], sample.left_out)
     call = "--call FILE.py:NAME" if options.on_command_line else "call=lambda model, batch: ..."
     return (
         f"If it has its own collate function, pass {spelled('collate')}. If it takes other arguments or returns "
         f"something else, pass {call}. If it needs further features, attach them with {spelled('transform')}"
     )
+
+
+def _keys_to_follow(instance: Instance, items: list[Any], sizes: Sequence[int]) -> list[str]:
+    """Return the fewest attributes whose vectors KEY_batch let the model run, or none if such vectors do not help."""
+
+    def runs_with(keys: list[str]) -> bool:
+        other = copy.copy(instance)
+        other.model = replace(instance.model, follow_batch=keys)
+        return _works(partial(_run, other, items, sizes))
+
+    if instance.model.collate or not isinstance(items[0], Data):
+        return []
+    needed = [key for key, value in items[0] if isinstance(value, Tensor) and value.dim()]
+    if not runs_with(needed):
+        return []
+    for key in list(needed):
+        others = [other for other in needed if other != key]
+        if runs_with(others):
+            needed = others
+    return needed
+
+
+def _feature_advice(features: ConstantFeatures, item: Any, left_out: Sequence[str]) -> str:
+    """Advise constant features, unless they would stand in for features that the graphs really have."""
+    own_edge_features = getattr(item, "edge_attr", None)
+    if features.edges and isinstance(own_edge_features, Tensor) and len(own_edge_features.unique()) > 1:
+        return "It needs edge features of another width or type than edge_attr has: convert them in a transform"
+
+    replaced = [name for name in left_out if features.edges and name.startswith("edge")]
+    changes_x = (features.nodes, features.dtype) != (item.x.size(-1), item.x.dtype)
+    replaced += [name for name in left_out if changes_x and name.startswith("node attribute")]
+    if replaced:
+        return (
+            f"It needs features that these graphs lack, because expgen left out the source's {', '.join(replaced)}. "
+            "A score without those would not be a score on this dataset"
+        )
+    way = "the builder's attribute transform = " if options.on_command_line else "transform="
+    return f"It runs with {way}expgen.pyg.{features!r}, after any transform of your own"
 
 
 def _size_advice(attempt: Callable[[int], Any], largest: int) -> str | None:

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,10 +15,13 @@ from typing import Any, NamedTuple
 from expgen import options
 from expgen.engine.cluster import DaskExecutor
 from expgen.errors import ExpgenError, called, whole_number
-from expgen.models.journal import Journal, facts_of
+from expgen.models.facts import model_facts, versions
+from expgen.models.kept_jobs import Keep, KeptJobs, Record
 from expgen.models.processes import Parcel, in_own_process, job_threads, using_threads
 from expgen.models.request import Request
 from expgen.terminal import Progress, Report, duration, progress_bars
+from expgen.user_modules import file_digest, user_modules
+from expgen.version import code_digest
 
 log = logging.getLogger("expgen")
 
@@ -29,6 +32,7 @@ class Experiment:
 
     `worker` names a class as MODULE:CLASS, so that only the process that runs the model imports torch. Its constructor
     takes the request and `arguments`, and calls the model once. The instance is then called for each job.
+    Where jobs are kept, its `fingerprint` method is called once too.
     """
 
     name: str
@@ -46,10 +50,27 @@ class Job(NamedTuple):
     experiment: Experiment
     arguments: tuple[Any, ...] | None  # None only tries the model
 
+    @property
+    def key(self) -> str:
+        return json.dumps(self.arguments)
 
-def _in_new_process(worker: str, request: Request, setting: Any, arguments: Any, report: Report) -> Any:
-    prepared = resolve_name(worker)(request, **setting)
-    return None if arguments is None else prepared(*arguments, report)
+
+class Outcome(NamedTuple):
+    job: Job
+    result: Any  # or the job's `ExpgenError`
+    files: dict[str, str]  # the SHA-256 of each of the user's modules that the job had imported
+
+
+def _work(prepared: Any, arguments: Any, with_fingerprint: bool, report: Report) -> Any:
+    if arguments is None:
+        return prepared.fingerprint() if with_fingerprint else None
+    return prepared(*arguments, report)
+
+
+def _in_new_process(
+    worker: str, request: Request, setting: Any, arguments: Any, with_fingerprint: bool, report: Report
+) -> Any:
+    return _work(resolve_name(worker)(request, **setting), arguments, with_fingerprint, report)
 
 
 class Runner:
@@ -58,15 +79,19 @@ class Runner:
     def __init__(
         self, jobs: int = 1, executor: Executor | None = None, resume: Any = None, progress: Progress | None = None
     ) -> None:
-        self._jobs, self._executor, self._progress = whole_number("jobs", jobs, 1), executor, progress
-        self._journal, self._stopped, self._helper_files = Journal.of(resume), threading.Event(), dict[str, str]()
+        self._jobs = whole_number("jobs", jobs, 1)
+        self._executor = executor
+        self._progress = progress
+        self._keep = Keep.of(resume)
+        self._stopped = threading.Event()
+        self._first_digests: dict[str, str] = {}
         self._prepared = lru_cache(1)(lambda one: resolve_name(one.worker)(one.request, **one.arguments))
 
     def alone(self, request: Request, worker: str, **arguments: Any) -> Any:
         """The result of an experiment that is a single job."""
         experiment = Experiment(request.name, request, worker, arguments, {}, list)
         with progress_bars(self._progress) as report:
-            return self._result(Job(request.name, experiment, ()), report)
+            return self._outcome(Job(request.name, experiment, ()), report).result
 
     def one(self, experiment: Experiment) -> Any:
         if isinstance(result := self.run([experiment])[0], ExpgenError):
@@ -78,35 +103,56 @@ class Runner:
 
         Every model is called once beforehand.
         """
-        facts = {"the models or datasets": [one.name for one in experiments], "OMP_NUM_THREADS": job_threads()}
-        for one in experiments if self._journal else ():
-            facts |= facts_of(one.request) | one.facts
-        kept = self._journal.open(facts) if self._journal else None
         jobs = [Job(one.name + end, one, arguments) for one in experiments for end, arguments in one.jobs.items()]
         with progress_bars(self._progress) as report:
-            for job, error in self._results([Job(one.name, one, None) for one in experiments], report):
-                if error is not None:  # a mistake in a model shows in seconds, and stops the run before it has begun
-                    raise type(error)(f"{job.name}: {error}") if len(experiments) > 1 else error from error.__cause__
-            results = kept.begin(self._journal.resume) if kept and self._journal else {}
-            if self._journal and self._journal.resume:
+            kept = self._kept_jobs(self._tried(experiments, report), jobs)
+            results = {
+                job.name: kept[job.experiment].results[job.key]
+                for job in jobs
+                if kept and job.key in kept[job.experiment].results
+            }
+            if self._keep and self._keep.resume:
                 log.warning("resuming: %d of %d jobs are reused", len(results), len(jobs), extra={"plain": True})
-            with closing(self._results([job for job in jobs if job.name not in results], report)) as finished:
-                for job, result in finished:
-                    # A fresh result takes the form of a kept one, so that resuming changes nothing.
-                    results[job.name] = result if isinstance(result, ExpgenError) else json.loads(json.dumps(result))
-                    if kept and not isinstance(result, ExpgenError):
-                        kept.add(job.name, result)
-        if kept and not any(isinstance(result, ExpgenError) for result in results.values()):
-            kept.finish()
-        found = []
-        for one in experiments:
-            own = {one.name + end: results[one.name + end] for end in one.jobs}
-            errors = [(name, error) for name, error in own.items() if isinstance(error, ExpgenError)]
-            found.append(_named(*errors[0]) if errors else one.result(list(own.values())))
-        return found
 
-    def _results(self, jobs: list[Job], report: Report) -> Generator[tuple[Job, Any], None, None]:
-        """Yield each job with its result or its error, as soon as the job ends."""
+            with closing(self._outcomes([job for job in jobs if job.name not in results], report)) as outcomes:
+                for job, result, files in outcomes:
+                    if isinstance(result, ExpgenError):
+                        results[job.name] = result
+                        continue
+                    # A fresh result takes the form of a kept one, so that resuming changes nothing.
+                    results[job.name] = json.loads(json.dumps(result))
+                    if kept:
+                        kept[job.experiment].add(job.key, result, files)
+
+        if not any(isinstance(result, ExpgenError) for result in results.values()):
+            for folder in kept.values():
+                folder.finish()
+        return [_result_of(experiment, results) for experiment in experiments]
+
+    def _tried(self, experiments: Sequence[Experiment], report: Report) -> list[Outcome]:
+        """Call each model once, so that a mistake in a model shows in seconds, before the run has begun."""
+        tried = []
+        for outcome in self._outcomes([Job(one.name, one, None) for one in experiments], report):
+            if isinstance(outcome.result, ExpgenError):
+                raise _named(outcome.job.name, outcome.result) if len(experiments) > 1 else outcome.result
+            tried.append(outcome)
+        return tried
+
+    def _kept_jobs(self, tried: list[Outcome], jobs: list[Job]) -> dict[Experiment, KeptJobs]:
+        if self._keep is None:
+            return {}
+        shared = {f"the version of {name}": version for name, version in versions().items()}
+        shared |= {"the code of expgen": code_digest(), "OMP_NUM_THREADS": str(job_threads())}
+        wanted: list[tuple[Record, Collection[str]]] = []
+        for trial, fingerprint, files in tried:
+            one = trial.experiment
+            facts = json.loads(json.dumps(model_facts(one.request) | one.facts | shared))
+            keys = [job.key for job in jobs if job.experiment is one]
+            wanted.append((Record(one.name, facts, fingerprint, files), keys))
+        return dict(zip((outcome.job.experiment for outcome in tried), self._keep.open(wanted), strict=True))
+
+    def _outcomes(self, jobs: list[Job], report: Report) -> Generator[Outcome, None, None]:
+        """Yield each job's outcome as soon as the job ends."""
         clock = _Clock(len(jobs), report)
         if self._jobs == 1:
             yield from (self._guarded(job, number, clock) for number, job in enumerate(jobs, 1))
@@ -119,29 +165,50 @@ class Runner:
             self._stopped.set()
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _guarded(self, job: Job, number: int, clock: "_Clock") -> tuple[Job, Any]:
+    def _guarded(self, job: Job, number: int, clock: "_Clock") -> Outcome:
         try:
-            return job, self._result(job, clock.report_of(f"{job.name} (job {number} of {clock.jobs})"))
-        except (ExpgenError, MemoryError) as error:
-            return job, error if isinstance(error, ExpgenError) else ExpgenError("out of memory")
+            return self._outcome(job, clock.report_of(f"{job.name} (job {number} of {clock.jobs})"))
+        except ExpgenError as error:
+            return Outcome(job, error, {})
+        except MemoryError:
+            return Outcome(job, ExpgenError("out of memory"), {})
         except BrokenExecutor as error:
-            return job, ExpgenError(str(error))
+            return Outcome(job, ExpgenError(str(error)), {})
 
-    def _result(self, job: Job, report: Report) -> Any:
+    def _outcome(self, job: Job, report: Report) -> Outcome:
         one = job.experiment
+        with_fingerprint = self._keep is not None
         if not (options.on_command_line or one.request.files or self._jobs > 1 or self._executor):
             with using_threads(job_threads()):
                 prepared = called("the job", self._prepared, one)
-                return None if job.arguments is None else called("the job", prepared, *job.arguments, report)
+                result = called("the job", _work, prepared, job.arguments, with_fingerprint, report)
+            return Outcome(job, result, dict(user_modules().values()))
+
         setting = one.arguments | (one.quick if job.arguments is None else {})
-        parcel = Parcel.of(partial(_in_new_process, one.worker, one.request, setting, job.arguments))
+        parcel = Parcel.of(partial(_in_new_process, one.worker, one.request, setting, job.arguments, with_fingerprint))
         if isinstance(self._executor, DaskExecutor):
             result, files = self._executor.submit(in_own_process, parcel, self._executor.relay(report)).result()
         else:
             result, files = in_own_process(parcel, report, self._stopped.is_set)
-        for path in (path for path, digest in files.items() if self._helper_files.setdefault(path, digest) != digest):
-            raise ExpgenError(f"{path} has changed since the run began, so this job ran another model than the others")
-        return result
+        self._require_unchanged(files)
+        return Outcome(job, result, files)
+
+    def _require_unchanged(self, files: dict[str, str]) -> None:
+        for path, digest in files.items():
+            if path not in self._first_digests:
+                on_this_machine = file_digest(path) if self._executor else None
+                self._first_digests[path] = on_this_machine or digest
+            if self._first_digests[path] != digest:
+                where = ", or differs on a worker" if self._executor else ""
+                raise ExpgenError(f"{path} has changed since the run began{where}, so this job ran another model")
+
+
+def _result_of(experiment: Experiment, results: dict[str, Any]) -> Any:
+    names = [experiment.name + end for end in experiment.jobs]
+    for name in names:
+        if isinstance(results[name], ExpgenError):
+            return _named(name, results[name])
+    return experiment.result([results[name] for name in names])
 
 
 def _named(job: str, error: ExpgenError) -> ExpgenError:

@@ -6,8 +6,8 @@ from typing import Any
 from expgen.data.published import read_published
 from expgen.errors import one_of, whole_number
 from expgen.files import PathLike
+from expgen.models.facts import data_facts
 from expgen.models.jobs import Experiment, Runner
-from expgen.models.journal import data_facts
 from expgen.models.request import ALL_OPTIONS, PROTOCOL_OPTIONS, STEP_OPTIONS, Request
 from expgen.options import listed
 from expgen.placing.brec_result import PARTS, BrecResult, PairResult
@@ -75,5 +75,5 @@ def on_brec(
         {"data": data, "numbers": numbers},
         {f", seed {seed}, pairs {chunk[0]} to {chunk[-1]}": (seed, chunk) for seed in seeds for chunk in chunks},
         lambda jobs: [result(seed, jobs) for seed in seeds],
-        {"BREC's seeds": seeds, "BREC's pairs": numbers} | data_facts(data, "the data"),
+        data_facts(data, "the data"),
     )

@@ -1,5 +1,6 @@
 """BREC's protocol for one pair, as its published code runs it (Wang and Zhang 2024)."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from torch.nn import functional
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, called, whole_number
 from expgen.models.calling import Instance
+from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import EMBEDDING_WIDTH, ready, require_device
+from expgen.models.first_step import fingerprint_of
 from expgen.models.randomness import private_randomness
 from expgen.models.recipe import Recipe
 from expgen.models.record import model_of
@@ -52,7 +55,7 @@ class BrecJob:
                 2 * number + side for number in np.array(numbers)[model.fitting(sizes, "pair")[0]] for side in (0, 1)
             ]
             self._origins = {row: Origin(graphs._untransformed(row), [model.transformed], True) for row in rows}
-            sample = sample_of(list(self._origins.values()))
+            self._sample = sample = sample_of(list(self._origins.values()))
             self._instance = ready(model, sample, trains=True)
             with self._instance.evaluating():
                 outputs = self._instance(sample.graphs(), sample.sizes).size(1)
@@ -65,6 +68,10 @@ class BrecJob:
         require_device(self._recipe.device)
         if whole_number("on BREC, the batch size", self._recipe.batch_size, 2) % 2:
             raise ExpgenError("on BREC the batch size must be even, since a batch holds both graphs of each copy")
+
+    def fingerprint(self) -> Fingerprint:
+        facts = {"the training settings": asdict(self._recipe), "the size limit": self._instance.model.max_nodes}
+        return fingerprint_of(self._instance, self._sample, facts, trains=True)
 
     def __call__(self, seed: int, numbers: list[int], report: Report) -> Json:
         pairs = []

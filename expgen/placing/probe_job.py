@@ -13,7 +13,7 @@ from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, OptionError
 from expgen.graphs.convert import as_graphs
-from expgen.models.calling import Instance, with_blank_labels
+from expgen.models.calling import Instance
 from expgen.models.first_call import ready
 from expgen.models.precision import precision_of
 from expgen.models.randomness import private_randomness
@@ -50,18 +50,16 @@ class ProbingJob:
         rng, p_values = np.random.default_rng(self.seed), []
         known: dict[int, tuple[Array, float]] = {}  # when all face all, each graph is run once
         with private_randomness(self.seed):
-            model, origins = (
-                model_of(self.request, may_be_built=True),
-                [origin_of(dataset, i) for i in range(len(dataset))],
-            )
-            origins = [
-                one._replace(transforms=(*one.transforms, model.transformed, with_blank_labels)) for one in origins
-            ]
+            model = model_of(self.request, may_be_built=True)
+            own = model.pre_transform, model.transform
+            origins = [origin_of(dataset, index) for index in range(len(dataset))]
+            origins = [origin._replace(transforms=(*origin.transforms, *own)) for origin in origins]
             fits, notes = model.fitting(np.array([one.graph.num_nodes for one in origins])[compared].max(1), "pair")
             compared = compared[fits]
             checked = [_checked(origins, indices, self.pairing != "all", self.trusted) for indices in compared.tolist()]
             axes = axes_of([origin.graph for origin in origins])
-            instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes))
+            left_out = dataset._data.left_out if isinstance(dataset, GraphDataset) else ()
+            instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes, left_out))
 
             def run(indices: list[int]) -> tuple[Array, float]:
                 items = [origins[index].relabelled_copy(axes) for index in indices]

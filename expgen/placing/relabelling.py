@@ -12,16 +12,15 @@ from torch_geometric.data import Dataset
 from expgen.errors import ExpgenError
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import unchecked_graph
-from expgen.models.first_call import Sample
+from expgen.models.first_call import Sample, naming_size_limit
+from expgen.models.leaks import ANNOTATIONS, LABELS, require_no_leak
 from expgen.models.record import applied
 from expgen.pyg.dataset import GraphDataset
 from expgen.pyg.planar_sat_pairs import PlanarSATPairsDataset
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.
-_NO_FEATURES = {"edge_index", "num_nodes", "y", "node_y", "core_mask"}
-_NO_FEATURES |= {"pair_id", "core_id", "level", "rounds", "corrupted", "construction"}
-
+_NO_FEATURES = {"edge_index", "num_nodes", *LABELS, *ANNOTATIONS}
 
 Axes = dict[str, list[str]]
 """For each array of a graph, what each axis runs over: "nodes", "edges", or "" for anything else."""
@@ -39,10 +38,21 @@ class Origin(NamedTuple):
         return applied(graph, *self.transforms)
 
 
-def sample_of(origins: Sequence[Origin], axes: Axes | None = None) -> Sample:
+def sample_of(origins: Sequence[Origin], axes: Axes | None = None, left_out: Sequence[str] = ()) -> Sample:
+    """Return the graphs of a model's first call, and refuse transforms that would show it the labels."""
     largest = max(origins, key=lambda origin: origin.graph.num_nodes)
     sizes = [largest.graph.num_nodes] * 2
-    return Sample(largest.graph, largest.transformed, lambda: [largest.relabelled_copy(axes) for _ in sizes], sizes)
+
+    def copies() -> list[Any]:
+        return [largest.relabelled_copy(axes) for _ in sizes]
+
+    sample = Sample(largest.graph, largest.transformed, copies, sizes, left_out=left_out)
+    # The parts of a joined dataset can have different transforms.
+    by_transforms = {tuple(map(id, origin.transforms)): origin for origin in origins}
+    with naming_size_limit(sample):
+        for origin in (largest, *origins[:2], *by_transforms.values()):
+            require_no_leak(origin.graph, origin.transformed)
+    return sample
 
 
 def origin_of(dataset: Any, index: int) -> Origin:

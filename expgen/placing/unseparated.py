@@ -9,7 +9,9 @@ from scipy.spatial.distance import cdist
 
 from expgen.arrays import Array
 from expgen.dataset import Dataset
+from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import ready
+from expgen.models.first_step import fingerprint_of
 from expgen.models.precision import working_in
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
@@ -40,7 +42,12 @@ class UnseparatedJob:
             fits, self._warnings = model.fitting(data.graphs.num_nodes.reshape(-1, per_item).max(1), data.target.item)
             fits, self._paired = fits.repeat(per_item), data.target.paired
             self._origins = [Origin(graphs[row], [model.transformed], True) for row in np.flatnonzero(fits).tolist()]
-            self._instance = ready(model, sample_of(self._origins), _OUTPUTS)
+            self._sample = sample_of(self._origins)
+            self._instance = ready(model, self._sample, _OUTPUTS)
+
+    def fingerprint(self) -> Fingerprint:
+        facts = {"the size limit": self._instance.model.max_nodes}
+        return fingerprint_of(self._instance, self._sample, facts, trains=False)
 
     def __call__(self, seed: int, report: Report) -> Json:
         with private_randomness(seed):

@@ -22,6 +22,7 @@ from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.kinds import KINDS
 from expgen.kinds.profiles import stored_profile
+from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
 from expgen.splits import ALL, MAIN, STANDARD, contiguous_folds
@@ -65,12 +66,15 @@ def with_padded_core_mask(item: Any) -> Any:
     return item
 
 
-def labels_of(item: Any, per_node: bool) -> Array:
+def labels_of(item: Any, graph: Graph, per_node: bool) -> Array:
+    """Return the labels that the transforms have left on a graph, without those of any nodes that they added."""
     if getattr(item, "y", None) is None:
         raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
     labels = torch.as_tensor(item.y).detach().cpu().double()
     if per_node and "adj" in item and "mask" in item:  # ToDense pads
         labels = labels[item.mask]
+    elif per_node and appended_nodes(item, graph) and len(labels) == item.num_nodes:
+        labels = labels[: graph.num_nodes]
     return labels.numpy().ravel()
 
 
@@ -194,6 +198,10 @@ class GraphDataset(torch_geometric.data.Dataset):
     def _position(self, index: int) -> int:
         return int(self._positions[self.indices()[index]])
 
+    def _graph(self, index: int) -> Graph:
+        graphs, place = self._data.locate(self._position(index))
+        return graphs[place]
+
     def _graphs(self) -> GraphSet:
         return self._data.graphs.take(self._view_positions())
 
@@ -216,7 +224,17 @@ class GraphDataset(torch_geometric.data.Dataset):
         if self.transform is None and self.pre_transform is None:
             return self._stored_labels().ravel()
         with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
-            return np.concatenate([np.zeros(0), *(labels_of(item, self._target.per_node) for item in self)])
+            labels = [labels_of(self[index], self._graph(index), self._target.per_node) for index in range(len(self))]
+        return np.concatenate([np.zeros(0), *labels])
+
+    def _own_nodes(self) -> Array:
+        """Return for each node, as the transforms leave the graphs, whether it is a graph's own and not added."""
+        masks = [np.zeros(0, bool)]
+        with torch.random.fork_rng(devices=[]):
+            for index in range(len(self)):
+                graph = self._graph(index)
+                masks.append(np.arange(graph.num_nodes + appended_nodes(self[index], graph)) < graph.num_nodes)
+        return np.concatenate(masks)
 
     @property
     def y(self) -> Tensor:

@@ -93,6 +93,7 @@ class Evaluator:
         if unknown or "y_pred" not in input_dict or ("y_true" not in input_dict and self._dataset is None):
             raise ExpgenError(f"the input has the keys {sorted(input_dict)}. Expected: {self.expected_input_format}")
         known = {name: _array(name, value) for name, value in input_dict.items()}
+        known = self._without_added_nodes(known)
         guess = known.pop("y_pred")
         stored = self._stored
         if "y_true" not in known or np.array_equal(known["y_true"], stored.get("y_true", ())):
@@ -110,6 +111,23 @@ class Evaluator:
             raise ExpgenError("y_true must hold class numbers from 0, and y_pred a column for each class")
         self._require_known_classes(truth, guess)
         return known, guess
+
+    def _without_added_nodes(self, arrays: dict[str, Array]) -> dict[str, Array]:
+        """Leave out the rows of nodes that the dataset's transforms added, such as a virtual node."""
+        own = self._own_nodes
+        if own.all() or all(len(values) != len(own) for values in arrays.values()):
+            return arrays
+        kept = {name: values[own] if len(values) == len(own) else values for name, values in arrays.items()}
+        if "y_true" in kept and not np.array_equal(kept["y_true"].ravel(), self._stored["y_true"].ravel()):
+            raise ExpgenError("the rows include nodes that a transform added, so they must be in the dataset's order")
+        return kept
+
+    @cached_property
+    def _own_nodes(self) -> Array:
+        dataset = self._dataset
+        if dataset is None or not self._target.per_node or not (dataset.transform or dataset.pre_transform):
+            return np.ones(0, bool)
+        return dataset._own_nodes()
 
     def _require_known_classes(self, truth: Array, guess: Array) -> None:
         if guess.ndim == 2 and _has_id_column(guess):

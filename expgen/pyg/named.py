@@ -44,8 +44,7 @@ class ExpDataset(GraphDataset):
 
     def formula(self, graph_index: int) -> Formula:
         """The stored graph's formula, whatever the transforms do to the graph."""
-        graphs, place = self._data.locate(self._position(graph_index))
-        return decode(graphs[place])
+        return decode(self._graph(graph_index))
 
 
 class TriangleDataset(GraphDataset):

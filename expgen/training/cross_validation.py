@@ -13,8 +13,8 @@ from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.files import PathLike
+from expgen.models.facts import data_facts
 from expgen.models.jobs import Experiment, Runner
-from expgen.models.journal import data_facts
 from expgen.models.request import ALL_OPTIONS, Request
 from expgen.splits import STANDARD
 from expgen.store.manifest import Json
@@ -86,7 +86,7 @@ def training(
         for fold in range(folds or 1)
     }
     arguments = {"data": source, "test_on": others[0][0] if others else None, "folds": folds, "among": among}
-    facts = {"the seeds": seeds, f"the folds or the protocol of {name}": [folds, protocol, among is None]}
+    facts = {"the folds": folds, "the protocol": protocol, "the option quick": among is not None}
     return Experiment(
         name,
         request,
@@ -124,6 +124,7 @@ def few_graphs(data: Dataset) -> Array:
         return np.arange(len(data))
     firsts = np.zeros(0, int) if target.values else np.unique(target.labels(graphs), return_index=True)[1]
     firsts = np.searchsorted(graphs.node_bounds, firsts, side="right") - 1 if target.per_node else firsts
+    few = max(_FEW, target.division.together * sum(target.division.shares))  # enough to be divided in three
     extremes = [graphs.num_nodes.argmin(), graphs.num_nodes.argmax()]
-    rows = np.concatenate([extremes, firsts, *(part[:_FEW] for part in data.splits.values())])
+    rows = np.concatenate([extremes, firsts, *(part[:few] for part in data.splits.values())])
     return np.unique([rows, rows ^ 1] if target.paired else rows)

@@ -1,6 +1,7 @@
 """A dataset as one model meets it in training: its PyG items after the transforms, and their labels."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,9 @@ from expgen.dataset import Dataset
 from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.models.first_call import Sample, naming_size_limit
+from expgen.models.leaks import require_no_leak
 from expgen.models.record import Model, applied
+from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.dataset import GraphDataset, labels_of
 from expgen.splits import ALL, STANDARD, Parts
 
@@ -57,40 +60,74 @@ class Examples:
             raise ExpgenError(f"{self._data.name} holds a graph with no nodes, which no model can take")
         self._tested = {f"all of {view.name}": self.rows[self.rows >= len(self._data)] for view in others[:1]}
 
-        self.extremes = self.rows[np.argsort(self.num_nodes[self.rows], kind="stable")[[0, -1]]]
-        view, index = self._places[self.extremes[1]]
-        transforms = view.pre_transform, model.pre_transform, view.transform, model.transform
+        sizes = self.num_nodes[self.rows]
+        self.extremes = self.rows[[sizes.argmin(), sizes.argmax()]]
         self.sample = Sample(
-            view._untransformed(index),
-            lambda item: applied(item, *transforms),
+            self._untransformed(self.extremes[1]),
+            self._all_transforms(self.extremes[1]),
             lambda: self.items(self.extremes),
             self.sizes(self.extremes),
             self.target.per_node,
+            left_out=self._data.left_out,
         )
-        self._labels = np.concatenate([data.target.labels(data.graphs) for data in datasets])
+
+        self._labels = np.concatenate([_labels_as_in(self._data, data) for data in datasets])
+        owners: list[Model | GraphDataset] = [model, *views, *others]
+        transformed = any(owner.transform is not None or owner.pre_transform is not None for owner in owners)
         with naming_size_limit(self.sample):
-            self._prepare(transformed=any(transforms) or any(v.transform or v.pre_transform for v in others))
+            self._run_pre_transform(transformed)
+            if transformed:
+                stored = self._labels.copy()
+                self._read_labels_again()
+                self._require_no_leak(stored)
         self.classes = np.zeros(0, int) if self.target.values else np.unique(self.labels(self.rows))  # those that occur
         if len(self.classes) == 1:
             raise ExpgenError(f"{self._data.name} has only one class, so there is nothing to learn")
         self._labels = self._labels if self.target.values else np.searchsorted(self.classes, self._labels)
         self.outputs = len(self.target.values) or len(self.classes)
 
-    def _prepare(self, transformed: bool) -> None:
-        """Run the pre-transform. A transform may change the labels, so the labels are then read again."""
-        state, target, self._kept = torch.get_rng_state(), self.target, dict[int, Any]()
+    def _run_pre_transform(self, transformed: bool) -> None:
+        state = torch.get_rng_state()
+        self._kept: dict[int, Any] = {}
         if self._model.pre_transform is not None or (not transformed and len(self.rows) <= _KEPT_ITEMS):
             self._kept = {row: applied(self._stored(row), self._model.pre_transform) for row in self.rows.tolist()}
-        self.warnings += [] if torch.equal(state, torch.get_rng_state()) else [_FIXED_NOISE]
-        if not transformed:
-            return
-        stored = self.labels(self.rows)
-        labels = np.concatenate([labels_of(self._item(row), target.per_node) for row in self.rows.tolist()])
+        if not torch.equal(state, torch.get_rng_state()):
+            self.warnings.append(_FIXED_NOISE)
+
+    def _read_labels_again(self) -> None:
+        """Take the labels as the transforms leave them, and note whether the transforms add nodes."""
+        target = self.target
+        found = []
+        appends_nodes = bool(target.per_node or target.motif)
+        for row in self.rows.tolist():
+            item, graph = self._item(row), self.graphs[row]
+            found.append(labels_of(item, graph, target.per_node))
+            if appends_nodes and getattr(item, "num_nodes", None) != graph.num_nodes:
+                appends_nodes = appended_nodes(item, graph) > 0
+        self.sample = self.sample._replace(appends_nodes=appends_nodes)
+
+        stored, labels = self.labels(self.rows), np.concatenate(found)
         if target.values and not np.array_equal(labels, stored.ravel().astype(np.float32)):
             raise ExpgenError("the transform must leave the counts in y as they are: they are normalised in training")
         if not target.values and (labels.shape != stored.shape or (labels % 1).any()):
             raise ExpgenError(f"after the transform, y must still hold one class for each {target.owner}")
         self._labels[self.label_rows(self.rows)] = stored if target.values else labels
+
+    def _require_no_leak(self, stored_labels: Array) -> None:
+        """Try the transforms on the smallest and the largest graph, and on one of each class and of each dataset."""
+        rows = {*self.extremes.tolist(), int(self.rows[-1])}
+        if not self.target.values and not self.target.per_node:
+            rows.update(self.rows[np.unique(stored_labels[self.rows], return_index=True)[1]].tolist())
+        for row in sorted(rows):
+            require_no_leak(self._untransformed(row), self._all_transforms(row))
+
+    def _untransformed(self, row: int) -> Any:
+        view, index = self._places[row]
+        return view._untransformed(index)
+
+    def _all_transforms(self, row: int) -> Callable[[Any], Any]:
+        view, model = self._places[row][0], self._model
+        return lambda item: applied(item, view.pre_transform, model.pre_transform, view.transform, model.transform)
 
     def _stored(self, row: int) -> Any:
         view, index = self._places[row]
@@ -153,6 +190,18 @@ class Examples:
                 f"{dataset.name} and {other.name} have different node types: use transform, not pre_transform"
             )
         return types
+
+
+def _labels_as_in(first: Dataset, data: Dataset) -> Array:
+    """Return a dataset's labels, with each class under the number that its name has in the first dataset."""
+    labels = data.target.labels(data.graphs)
+    if not first.target.class_names and not data.target.class_names:
+        return labels
+    known = first.target.names_of_classes
+    names = np.array(data.target.names_of_classes)[labels]
+    if unknown := sorted(set(names.tolist()) - set(known)):
+        raise ExpgenError(f"{data.name} has the label {unknown[0]}, but the labels of {first.name} are {known}")
+    return np.searchsorted(known, names)
 
 
 def _views(source: Dataset | GraphDataset, among: Array | None = None) -> list[GraphDataset]:

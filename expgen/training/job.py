@@ -10,8 +10,10 @@ from expgen.arrays import Array
 from expgen.errors import ExpgenError
 from expgen.graphs.colourful import Edges, in_copies
 from expgen.models.calling import SUM_NOTE, TUPLE_NOTE, Instance
-from expgen.models.checks import endings
+from expgen.models.checks import ends_in_probability, only_sign
+from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import ready, require_device, takes
+from expgen.models.first_step import fingerprint_of
 from expgen.models.networks.settings import settings_of
 from expgen.models.randomness import private_randomness
 from expgen.models.recipe import LEARNED, Recipe, task_defaults
@@ -26,6 +28,7 @@ from expgen.training.heads import NODE_WIDTH, WithHeads, parts_of
 from expgen.training.predicting import as_class_scores
 from expgen.training.trainer import Trainer
 
+_FINGERPRINT_GRAPHS = 20
 _VALIDATION_PAIRS, _TEST_PAIRS, _ALPHA = 8, 24, 0.001  # for the untrained probe
 
 
@@ -54,14 +57,13 @@ class TrainingJob:
             self._instance = instance = self._ready(per_node=target.per_node or (with_nodes and takes(model, "per")))
             if with_nodes and SUM_NOTE in instance.notes:
                 self._instance = instance = self._ready(per_node=True)
-            instance.endings = endings(instance, self._items)
             with instance.evaluating():
                 outputs = instance(self._items, examples.sample.sizes)
             if with_nodes and instance.per_node:
                 self._patterns = parts_of(target.motif, min(NODE_WIDTH, outputs.size(1)))
                 self._instance = WithHeads(instance, outputs.size(1), len(self._patterns))
             else:
-                _require_scores(outputs, instance, examples)
+                self._prepare_scores(outputs)
                 nodes = sum(examples.sample.sizes)
                 if with_nodes and instance.further and instance.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
                     self._patterns = [target.motif]
@@ -86,6 +88,28 @@ class TrainingJob:
         examples = self._examples
         width = NODE_WIDTH if per_node and examples.target.motif else examples.outputs
         return ready(self._model, examples.sample._replace(per_node=bool(per_node)), width, trains=True)
+
+    def _prepare_scores(self, outputs: Tensor) -> None:
+        """Check that the outputs can be read as the task's predictions, and find out how to read them."""
+        instance, examples = self._instance, self._examples
+        as_class_scores(outputs, examples)
+        instance.undoes_ending = ends_in_probability(instance, self._items)
+        is_one_logit = outputs.size(1) == 1 and examples.target.metric == "accuracy"
+        if not is_one_logit and not examples.target.values:
+            return
+        sign = only_sign(instance, self._items, examples.sample.sizes)
+        instance.is_never_negative = sign == 1
+        if is_one_logit and sign:
+            raise ExpgenError(
+                f"the model's one output is never {'negative' if sign == 1 else 'positive'}, so it is no logit: "
+                "remove its last activation, or let torch.sigmoid be its last operation"
+            )
+
+    def fingerprint(self) -> Fingerprint:
+        examples = self._examples
+        labels = examples.labels(examples.rows[:_FINGERPRINT_GRAPHS])
+        facts = {"the training settings": self._settings, "the labels": labels.tolist()}
+        return fingerprint_of(self._instance, examples.sample, facts, trains=True)
 
     def __call__(self, seed: int, fold: int, report: Report) -> Json:
         runs, recipe, examples = self._examples.runs(self._folds), self._recipe, self._examples
@@ -120,9 +144,3 @@ class TrainingJob:
         except ExpgenError as error:  # the score stands without the probe
             return {"told_apart": None, "pairs": pairs, "error": str(error)}
         return {"told_apart": found, "pairs": pairs}
-
-
-def _require_scores(outputs: Tensor, instance: Instance, examples: Examples) -> None:
-    as_class_scores(outputs, examples)
-    if (outputs.size(1), instance.endings[0], examples.target.metric) == (1, "non-negative", "accuracy"):
-        raise ExpgenError("the model's one output is never negative, so it is no logit: remove its last activation")

@@ -47,7 +47,7 @@ class Predictor:
         if self._target.values:
             known = examples.labels(train)
             # A model whose outputs cannot be negative gives its deviations from 0 instead.
-            self._centre = known.mean(axis=0) * (instance.endings[0] != "non-negative")
+            self._centre = 0 if instance.is_never_negative else known.mean(axis=0)
             self._deviations = known.std(axis=0)
             statistics = {name: {"std": std} for name, std in zip(self._target.values, self._deviations, strict=True)}
             self._target = (

@@ -5,6 +5,7 @@ import errno
 import json
 import multiprocessing
 import os
+import pickle
 import random
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from helpers import copy_of, pigeonhole, snapshot
 
 import expgen
 from expgen import ExpgenError
+from expgen.engine import remote
 from expgen.pyg import ExpDataset
 from expgen.store.reader import Store
 
@@ -232,3 +234,13 @@ def test_ctrl_c_stops_a_solve_that_has_no_end_in_sight(tmp_path):
         wait_until(lambda: solver.cpu_times().user > started + 0.5)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
+
+
+def test_a_worker_with_other_code_of_the_same_version_is_refused(monkeypatch):
+    task = pickle.loads(pickle.dumps(remote.RemoteTask(abs, False)))
+    monkeypatch.setattr(remote, "_runs_seen", set())
+    assert task(-1) == (1, {})
+    monkeypatch.setattr(remote, "_runs_seen", set())
+    monkeypatch.setattr(remote, "code_on_disk", lambda: "edited")
+    with pytest.raises(ExpgenError, match="other code of expgen"):
+        task(-1)

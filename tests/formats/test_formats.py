@@ -38,6 +38,7 @@ def npy_bytes(array):
 
 
 TEXT_SAMPLES = {
+    "matrices.txt": b"011\n101\n110\n\n010\n101\n010\n",
     "a.cnf": b"c note\np cnf 3 3\n-1 2 0\n1 -2 3 0\n-2 -3 0\n",
     "a.g6": b"EhEG\nEwCW\n",
     "a.s6": b":Cd\n",

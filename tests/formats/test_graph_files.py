@@ -104,3 +104,22 @@ def test_zstd_is_read(inputs, tmp_path):
     with xopen(tmp_path / "a.cnf.zst", "wb", threads=0) as file:
         file.write((inputs / "plain.cnf").read_bytes())
     assert list(open_data(tmp_path / "a.cnf.zst").graphs) == list(open_data(inputs / "plain.cnf").graphs)
+
+
+def test_adjacency_text_may_have_node_attributes(inputs):
+    data = open_data(inputs / "node-attributes.txt")
+    assert data.graphs.num_edges.tolist() == [2, 3] and "Left out: node attributes" in data.reading
+
+
+@pytest.mark.parametrize("between", ["", "\n", "\nGraph 2\n"])
+@pytest.mark.parametrize("spacing", ["", " ", ","])
+def test_adjacency_matrices_follow_each_other_with_or_without_separators(inputs, tmp_path, between, spacing):
+    expected = list(open_data(inputs / "hexagon-triangles.g6").graphs)
+    assert list(open_data(inputs / "matrices.txt").graphs) == expected
+    matrices = [nx.to_numpy_array(graph.to_networkx(), dtype=int).astype(str) for graph in expected]
+    text = between.join("".join(spacing.join(row) + "\n" for row in matrix) for matrix in matrices)
+    (tmp_path / "a.txt").write_text(text)
+    assert list(open_data(tmp_path / "a.txt").graphs) == expected
+    (tmp_path / "a.txt").write_text("".join(text.splitlines(keepends=True)[:-1]))
+    with pytest.raises(ExpgenError, match=r"a\.txt"):
+        open_data(tmp_path / "a.txt")

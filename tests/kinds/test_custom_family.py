@@ -104,3 +104,17 @@ PADDING = published_padding(Stream.at(0), 40)
 )
 def test_the_certifier_does_not_trust_a_family(proposal, outcome):
     assert certified_pairs(Lying(0, "main", Sizes(1, 64), proposal=proposal), 0, 1).outcomes == [outcome]
+
+
+def test_a_rerun_notices_an_edit_that_changes_one_late_pair(tmp_path):
+    proposed, avoided = [], set()
+
+    def family(rng):
+        proposed.append(number := rng.random())
+        return None if number in avoided else rings(rng)
+
+    first = expgen.make_exp(100, out=tmp_path, family=family, padding=True)
+    avoided.add(list(dict.fromkeys(proposed))[90])
+    with pytest.raises(ExpgenError, match="force"):
+        expgen.make_exp(100, out=tmp_path, family=family, padding=True)
+    assert expgen.make_exp(100, out=tmp_path, family=family, padding=True, force=True).digest != first.digest

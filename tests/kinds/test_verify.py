@@ -214,3 +214,10 @@ def test_a_fault_in_the_generator_is_not_repeated_by_verify(cli, monkeypatch, co
     monkeypatch.setattr(owner, name, partial(fault, getattr(owner, name)))
     assert cli(f"{command} --jobs 1 --out out").status == 0
     assert ": label: " in cli("verify out").out
+
+
+@pytest.mark.parametrize("change", [lambda edges: edges[:, ::-1], lambda edges: edges[::-1]])
+def test_edges_must_be_stored_low_to_high_and_in_order(cli, made, tmp_path, change):
+    root = copy_of(made(pairs=10), tmp_path)
+    forge(root, assign("edges", slice(0, 2), lambda edges: change(edges).copy()))
+    assert "edges" in [failure["claim"] for failure in cli("verify --json", root).json["failures"]]

@@ -13,7 +13,11 @@ from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import to_dense_batch
 
 from expgen import ExpgenError
+from expgen.data import open as open_data
+from expgen.models.calling import Instance
+from expgen.models.request import Request
 from expgen.pyg import RandomNodeInit, brec, cross_validate, evaluate, load, place, probe
+from expgen.training.job import TrainingJob
 
 pytestmark = pytest.mark.usefixtures("one_pair_a_step")
 
@@ -53,6 +57,7 @@ class Ending(nn.Module):
         (torch.sigmoid, {"outputs": 2}),
         (nn.Softmax(dim=1), {"outputs": 2}),
         (nn.LogSigmoid(), {}),
+        (lambda rows: rows.sigmoid_().view(-1), {}),
     ],
 )
 def test_a_model_that_ends_in_a_probability_scores_as_it_does_without(made, end, shape):
@@ -62,12 +67,34 @@ def test_a_model_that_ends_in_a_probability_scores_as_it_does_without(made, end,
     assert plain.test["test"]["accuracy"]["mean"] > 0.7 or "scale" in shape
 
 
-def test_a_probability_that_is_written_by_hand_is_inverted(made):
-    run = partial(trained, dataset=made(pairs=40), pre_transform=WALKS, epochs=2)
-    plain, ended = (run(partial(Ending, end, scale=0.1)) for end in (nn.Identity(), lambda z: 1 / (1 + (-z).exp())))
-    assert curve(ended) == pytest.approx(curve(plain), abs=1e-3)
+@pytest.mark.parametrize("end", [nn.Softplus(), lambda z: 1 / (1 + (-z).exp()), lambda z: z.sigmoid().mul_(2)])
+def test_a_single_output_that_is_never_negative_is_refused_and_not_guessed_at(made, end):
     with pytest.raises(ExpgenError, match="never negative"):
-        run(partial(Ending, nn.Softplus()))
+        trained(partial(Ending, end), made(pairs=40), pre_transform=WALKS)
+
+
+@pytest.mark.parametrize(
+    ("end", "task"),
+    [
+        (lambda rows: nn.functional.normalize(rows.relu()), "motif"),
+        (torch.sigmoid, "motif"),
+        (lambda rows: nn.functional.normalize(rows.relu()), "triangle"),
+        (lambda rows: rows.softmax(0), "triangle"),
+    ],
+)
+def test_other_rows_reach_the_loss_or_the_heads_as_the_model_gave_them(made, end, task):
+    given = []
+
+    class Rows(GIN):
+        def forward(self, x, edge_index):
+            given.append(end(super().forward(x, edge_index)))
+            return given[-1]
+
+    dataset = made("motif", step="rwse", pairs=48) if task == "motif" else made("triangle", graphs=20)
+    request = Request.of(lambda in_channels, out_channels: Rows(in_channels, 8, 1, out_channels), {}, ())
+    job = TrainingJob(request, open_data(dataset), None, None, {}, 0, None)
+    rows = Instance.__call__(job._instance, job._items, job._examples.sample.sizes)
+    assert torch.equal(rows, given[-1])
 
 
 def test_counts_from_a_model_that_is_never_negative_can_lie_below_the_mean(made):

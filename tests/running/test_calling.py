@@ -16,7 +16,7 @@ import expgen
 from expgen import ExpgenError, terminal
 from expgen.models.calling import Instance
 from expgen.models.record import Model
-from expgen.pyg import ConstantFeatures, RandomNodeInit, cross_validate, load, place, probe
+from expgen.pyg import ConstantFeatures, Evaluator, RandomNodeInit, cross_validate, load, place, probe
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # these tiny runs learn nothing
 
@@ -180,7 +180,7 @@ def test_a_pre_transform_runs_once_and_before_any_transform(made):
 
     dataset = load(made(pairs=20), transform=RandomNodeInit(1))
     assert not cross_validate(lambda: GIN(4, 8, 1, 2), dataset, 3, epochs=2, pre_transform=first).warnings
-    assert calls == [2] * 40
+    assert set(calls) == {2} and 40 <= len(calls) < 80  # a few more calls look for a leak of the labels
     with pytest.warns(UserWarning, match="same in every epoch"):
         cross_validate(lambda: GIN(3, 8, 1, 2), made(pairs=20), 3, epochs=1, pre_transform=RandomNodeInit(1))
 
@@ -197,3 +197,49 @@ def test_probe_shows_progress_and_runs_3_fwl_only_on_request(cli, made, tmp_path
     monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
     outcome = cli(command)
     assert "beyond 2-fwl: 0 of 2" in outcome.out and "pairs: 1 of 2" in outcome.err
+
+
+def test_a_missing_batch_vector_names_follow_batch(made):
+    class Following(Stock):
+        def forward(self, batch):
+            return global_add_pool(self.head(self.body(batch.x, batch.edge_index)), batch.x_batch)
+
+    with pytest.raises(ExpgenError, match=r"It runs with follow_batch=\['x'\]"):
+        cross_validate(lambda: Following(2, outputs=2), made(pairs=20))
+
+
+def test_constant_edge_features_are_not_advised_in_place_of_real_ones(cli, made, tmp_path):
+    cli("export --format tu --name X --out tu", made(pairs=20))
+    raw = tmp_path / "tu" / "X" / "raw"
+    (raw / "X_edge_labels.txt").write_text("1\n" * len((raw / "X_A.txt").read_text().splitlines()))
+    for command in (cross_validate, probe):
+        with pytest.raises(ExpgenError, match="left out the source's edge labels") as error:
+            command(lambda: Written(nn.Linear(2, 8), nn.Linear(3, 8)), raw)
+        assert "ConstantFeatures" not in str(error.value)
+
+
+def test_a_virtual_node_is_not_scored(made):
+    """With a model that passes no messages, the scores must be those without the virtual node."""
+
+    class Alone(nn.Linear):
+        def forward(self, batch):
+            return super().forward(batch.x)
+
+    for dataset in (made("triangle", graphs=20), made("count", graphs=30, pattern="cycle-3", extrapolate=())):
+        run = partial(cross_validate, lambda out_channels: Alone(4, out_channels), dataset, None, epochs=2)
+        walks = T.AddRandomWalkPE(3, None)
+        assert run(pre_transform=walks).test == run(pre_transform=T.Compose([walks, T.VirtualNode()])).test
+
+    virtual = load(made("triangle", graphs=20), transform=T.VirtualNode())
+    labels = torch.cat([graph.y for graph in virtual])
+    scores = torch.cat([torch.cat([graph.y[:-1], torch.tensor([9])]) for graph in virtual])
+    assert virtual.num_classes == 2 and Evaluator(virtual).eval({"y_true": labels, "y_pred": scores})["rocauc"] == 1
+
+
+def test_a_node_that_is_added_in_front_is_not_mistaken_for_a_graphs_own(made):
+    def in_front(graph):
+        spokes = torch.stack([torch.zeros(graph.num_nodes, dtype=torch.long), torch.arange(graph.num_nodes) + 1])
+        return Data(torch.ones(graph.num_nodes + 1, 1), torch.cat([graph.edge_index + 1, spokes], 1), y=graph.y)
+
+    with pytest.raises(ExpgenError, match="one row for each of the 40 nodes"):
+        cross_validate(lambda: GIN(1, 8, 1, 2), made("triangle", graphs=20, extrapolate=()), transform=in_front)

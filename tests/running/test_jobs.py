@@ -139,30 +139,40 @@ def test_a_kill_loses_only_the_job_in_flight(cli, made, folder):
     )
 
 
-def test_nothing_is_reused_unasked_and_resuming_refuses_what_has_changed(cli, made, folder, monkeypatch):
-    def details(options=""):
-        return cli(f"{command} {options}").json["cells"][0]["details"]["runs"][0]["curve"]
+def test_nothing_is_reused_unasked_and_resuming_reuses_nothing_that_has_changed(cli, made, folder, monkeypatch):
+    def starts_afresh(cause, options=""):
+        said = cli(f"{command} --resume {options}").err
+        return "0 of 1 jobs are reused" in said and cause in said
 
-    command = "evaluate --model model.py:build --on tu --epochs 1 --json"
+    write(folder, {"layers.py": "", "model.py": "import layers\n" + MODEL})
+    command = "baseline tu --model model.py:build --epochs 1 --json"
     cli("export --format tu --name X --out tu", made(pairs=20))
-    first = details()
-    (folder / "width").write_text("4")
-    assert details("--resume") == first != details()
-    assert cli(f"{command} --resume --seed 1").refused("cannot resume", "the seeds")
-    assert cli(f"{command} --resume --learning-rate 0.1").refused("the learning_rate of model.py:build")
+    first = cli(command)
+    assert "reused" not in cli(command).err and len(list(folder.glob("data/BASELINE/*"))) == 1
     assert cli(f"{command} --resume --force").refused("only one")
+    assert starts_afresh("the option learning_rate", "--learning-rate 0.1")
     with monkeypatch.context() as patch:
-        patch.setattr("expgen.models.journal.VERSION", "99")
-        assert cli(f"{command} --resume").refused("the version of expgen")
-    splits = folder / "tu" / "X" / "raw" / "splits.json"
-    original = splits.read_text()
-    splits.write_text(original.replace("valid", "_").replace("test", "valid").replace("_", "test"))
-    assert cli(f"{command} --resume").refused("the splits of tu")
-    splits.write_text(original)
-    (folder / "model.py").write_text(MODEL + "# edited")
-    assert cli(f"{command} --resume").refused("the file", "model.py")
-    cli("export --format tu --name X --out tu --force", made(pairs=40))
-    assert cli(f"{command} --resume").refused("the graphs of")
+        patch.setattr("expgen.models.jobs.code_digest", lambda: "other")
+        assert starts_afresh("the code of expgen")
+    for file, text, cause in (
+        ("width", "4", "the shapes of the weights"),
+        ("layers.py", "# edited", "layers.py"),
+        ("tu/X/raw/splits.json", None, "the splits of the data"),
+    ):
+        original = (folder / file).read_text()
+        (folder / file).write_text(text or original.replace("valid", "_").replace("test", "valid").replace("_", "test"))
+        assert starts_afresh(cause)
+        (folder / file).write_text(original)
+    resumed = cli(f"{command} --resume")
+    assert "1 of 1 jobs are reused" in resumed.err and curves(resumed) == curves(first)
+
+
+def test_repeating_a_finished_run_keeps_its_jobs_until_the_new_run_has_finished(cli, made, folder):
+    command = COMMAND.replace("--seeds 3", "--seed 1")
+    first = cli(command, made(pairs=20))
+    (folder / "trouble").write_text("1 / 0")
+    assert cli(command, made(pairs=20)).status == 1
+    assert curves(cli(f"{command} --resume", made(pairs=20))) == curves(first)
 
 
 def test_an_edit_during_a_run_cannot_mix_two_models(cli, made, folder):
@@ -179,3 +189,27 @@ def test_advice_names_only_what_the_command_has(cli, made, tmp_path, published):
         assert cli(f"{command} m.py:odd").refused("--collate", "--call FILE.py:NAME", "--transform")
     (tmp_path / "m.py").write_text(source.replace("ToDense(7)", "ToDense(40)"))
     assert cli("evaluate --on csl --model m.py:wide --transform m.py:dense").refused("pass --max-nodes 40")
+
+
+def test_dask_certifies_with_the_helper_as_it_is_now(cli, tmp_path, dask_cluster):
+    (tmp_path / "f.py").write_text("import helper\nf = lambda graph: helper.value(graph)")
+    command = f"make-exp --pairs 2 --equivalent-under f.py:f --dask {dask_cluster.scheduler.address} --force"
+    for body in ("len(graph)", "nx.number_connected_components(graph) + 0"):
+        (tmp_path / "helper.py").write_text(f"import networkx as nx\nvalue = lambda graph: {body}")
+        assert cli(f"{command} --family searched --no-balance").status == 0
+        assert cli("verify data/EXP --invariant f.py:f").status == 0
+        (loaded,) = dask_cluster.run(lambda: sys.modules["helper"].value.__code__.co_names).values()
+        assert ("len" in loaded) == ("len" in body)
+
+
+def test_a_project_may_have_two_modules_named_utils_and_a_transform_in_a_second_file(cli, tmp_path):
+    files = {
+        "utils.py": "WIDTH = 8",
+        "nets/__init__.py": "",
+        "nets/utils.py": "DEPTH = 1",
+        "model.py": "import utils, nets.utils\nfrom torch_geometric.nn import GIN\n"
+        "build = lambda: GIN(1, utils.WIDTH, nets.utils.DEPTH)",
+        "second.py": "import utils, nets.utils\nsame = lambda graph: graph",
+    }
+    write(tmp_path, files)
+    assert "cycles-3" in cli("place model.py:build --transform second.py:same --step cycles-3").out

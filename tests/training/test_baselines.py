@@ -6,8 +6,9 @@ from models import examples_of
 from torch_geometric.data import Batch
 
 from expgen.models.networks.higher_order import PPGN, ThreeGNN, _three_sets
+from expgen.models.networks.settings import NETWORKS
 from expgen.placing.relabelling import relabelled
-from expgen.pyg import ExpDataset
+from expgen.pyg import ExpDataset, cross_validate
 
 SMALL = {"pairs": 200, "max_nodes": 36}
 
@@ -111,3 +112,11 @@ def test_node_labels_can_be_left_out(made, cli):
     with_nodes, without = (run["curve"][0]["train_loss"] for run in runs)
     # Each loss starts near log 2. The node loss has the weight 5, and the ranking loss takes its place.
     assert (with_nodes, without) == pytest.approx((6 * 0.7, 2 * 0.7), abs=0.4)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("network", NETWORKS)
+def test_every_network_trains_at_depth_on_regular_graphs_without_features(made, network):
+    cubic = made("pairs", family="regular", pairs=20, max_nodes=12)
+    scores = cross_validate(network, cubic, None, epochs=1, layers=48 if network == "gin" else 12, width=8)
+    assert scores.runs[0]["curve"][0]["train_loss"] < 5 and not any("diverged" in text for text in scores.warnings)

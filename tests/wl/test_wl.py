@@ -228,3 +228,17 @@ def test_marking_a_node_never_separates_below_the_true_level(vertices, level):
         assert not checker._separated_by_marking(plain, shuffled(plain, rng), marked_level)
         found = checker._separated_by_marking(plain, shuffled(twisted, rng), marked_level)
         assert found == (marked_level + 1 >= level)
+
+
+@pytest.mark.parametrize("function", [wl.equivalent, wl.compare, wl.separating_level, wl.separating_tests])
+def test_edge_attributes_are_refused_unless_they_are_to_be_ignored(function):
+    import torch
+    from torch_geometric.data import Data
+
+    edges = torch.tensor([[0, 1], [1, 0]])
+    in_pyg = [Data(edge_index=edges, edge_attr=torch.full((2, 1), value), num_nodes=2) for value in (1.0, 2.0)]
+    in_networkx = [nx.Graph([(0, 1, {"colour": colour})]) for colour in ("red", "blue")]
+    for one, other in (in_pyg, in_networkx):
+        with pytest.raises(ExpgenError, match="ignore_edge_attrs=True"):
+            function(one, other)
+        assert function(one, other, ignore_edge_attrs=True) == function(one, one)

@@ -8,6 +8,21 @@ from torch_geometric.utils import scatter
 
 from expgen.pyg.transforms import random_columns
 
+_ALIKE = 1e-5  # a relative difference that may be rounding error
+
+
+class _BatchNorm(nn.BatchNorm1d):
+    """Batch norm that also takes a batch in which all nodes are alike, as in regular graphs without features.
+
+    Plain batch norm divides such a batch by the root of its epsilon, so the gradient overflows within a few layers.
+    """
+
+    def forward(self, input: Tensor) -> Any:
+        if not self.training or (input - input[0]).abs().max() > _ALIKE * input.abs().max():
+            return super().forward(input)
+        self.get_buffer("running_mean").copy_(input[0].detach())
+        return 0 * input * self.weight + self.bias  # every weight gets a gradient, which is zero
+
 
 class _Layer(nn.Module):
     """One layer of GIN or GCN.
@@ -23,7 +38,7 @@ class _Layer(nn.Module):
         def stage(inputs: int, activation: nn.Module) -> list[nn.Module]:
             return [
                 nn.Linear(inputs, width),
-                nn.BatchNorm1d(width) if batch_norm else nn.Identity(),
+                _BatchNorm(width) if batch_norm else nn.Identity(),
                 activation,
             ]
 

@@ -1,0 +1,51 @@
+"""Measuring a model's first step, which shows what the model is without a look at its code."""
+
+import json
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from expgen.errors import called
+from expgen.models.calling import Instance
+from expgen.models.fingerprint import Fingerprint
+from expgen.models.first_call import Sample
+from expgen.models.randomness import private_randomness
+from expgen.models.weights import set_mode
+
+_REPEATS = 8  # of a step that varies although it is seeded
+_LARGEST = 1e30
+
+
+def fingerprint_of(instance: Instance, sample: Sample, facts: dict[str, Any], trains: bool) -> Fingerprint:
+    steps = [_first_step(instance, sample, trains) for _ in range(2)]
+    if steps[0] != steps[1]:
+        steps += [_first_step(instance, sample, trains) for _ in range(_REPEATS - 2)]
+    shapes = [[*weight.shape, weight.requires_grad] for weight in instance.module.parameters()]
+    return Fingerprint(json.loads(json.dumps(facts | {"the shapes of the weights": shapes})), steps)
+
+
+def _first_step(instance: Instance, sample: Sample, trains: bool) -> list[float]:
+    """Build the model with a fixed seed, and return its loss in evaluation, its loss in training, and the norm of that
+    loss's gradient.
+    """
+    with private_randomness(0):
+        items = sample.graphs()
+        model = instance.fresh(items)
+        with model.evaluating():
+            numbers = [_loss(model.tensors(items)), torch.zeros(()), torch.zeros(())]
+            if trains:
+                set_mode(model.module, True)
+                with torch.enable_grad():
+                    numbers[1] = _loss(model.tensors(items))
+                    called("the backward pass", numbers[1].backward)
+                gradients = [weight.grad for weight in model.module.parameters() if weight.grad is not None]
+                numbers[2] = torch.nn.utils.get_total_norm(gradients, foreach=False)
+    return [number.nan_to_num(_LARGEST).clamp(max=_LARGEST).item() for number in numbers]
+
+
+def _loss(outputs: list[Tensor]) -> Tensor:
+    """Return the squared distance from fixed random targets, which serves for any task."""
+    values = torch.cat([output.flatten().cpu().double() for output in outputs])
+    targets = torch.randn(len(values), generator=torch.Generator().manual_seed(0))
+    return (values - targets).square().mean()
