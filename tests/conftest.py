@@ -98,6 +98,15 @@ def made(tmp_path_factory):
 
 
 @pytest.fixture
+def dask_cluster():
+    """Its worker is a daemon, as one from `dask worker` is."""
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(n_workers=1, threads_per_worker=1, set_as_default=False, **local) as client:
+        yield client
+
+
+@pytest.fixture
 def one_pair_a_step(monkeypatch):
     """A quarter of the work of `place`. The benchmark runs all the pairs."""
     monkeypatch.setattr("expgen.placing.place.PAIRS", 1)

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import pickle
+import shutil
 
 import networkx as nx
 import numpy as np
@@ -21,13 +22,18 @@ def graph6(graphs):
     return [nx.to_graph6_bytes(graph, header=False) for graph in graphs]
 
 
+def write_exp_files(folder, made, pairs):
+    for name, options, file in (("exp", {}, "pkl"), ("cexp", {"corrupt": 0.5}, "txt")):
+        shutil.rmtree(folder / name, ignore_errors=True)
+        export(open_data(made(pairs=pairs, **options)), "graphsat", folder / name, name)
+        (folder / name / "raw" / f"GRAPHSAT.{file}").rename(folder / name / f"GRAPHSAT.{file}")
+
+
 @pytest.fixture(scope="session")
 def stand_ins(made, tmp_path_factory):
     """Small files of our own, laid out like the published ones."""
     folder = tmp_path_factory.mktemp("published")
-    for name, options, file in (("exp", {}, "pkl"), ("cexp", {"corrupt": 0.5}, "txt")):
-        export(open_data(made(pairs=20, **options)), "graphsat", folder / name, name)
-        (folder / name / "raw" / f"GRAPHSAT.{file}").rename(folder / name / f"GRAPHSAT.{file}")
+    write_exp_files(folder, made, 20)
     export(open_data(made("triangle", graphs=20, extrapolate=["30x6"])), "text", folder / "triangle", "TRIANGLE")
     (folder / "triangle" / "TRIANGLE_extrapolation-30.txt").rename(folder / "triangle" / "TRIANGLE_EX_test.txt")
     for name in ("misc", "brec"):
@@ -48,12 +54,24 @@ def stand_ins(made, tmp_path_factory):
     return folder
 
 
+def serve(folder, monkeypatch):
+    monkeypatch.setenv("EXPGEN_DATA", str(folder))
+    digests = {file: hashlib.sha256((folder / file.name).read_bytes()).hexdigest() for file in benchmarks.FILES}
+    monkeypatch.setattr(benchmarks, "FILES", [file._replace(sha256=digest) for file, digest in digests.items()])
+    return folder
+
+
 @pytest.fixture
 def published(stand_ins, monkeypatch):
-    monkeypatch.setenv("EXPGEN_DATA", str(stand_ins))
-    digests = {file: hashlib.sha256((stand_ins / file.name).read_bytes()).hexdigest() for file in benchmarks.FILES}
-    monkeypatch.setattr(benchmarks, "FILES", [file._replace(sha256=digest) for file, digest in digests.items()])
-    return stand_ins
+    return serve(stand_ins, monkeypatch)
+
+
+@pytest.fixture
+def published_in_full(stand_ins, made, tmp_path, monkeypatch):
+    """As `published`, with EXP and CEXP at their real size, so that a quick run has to cut them down."""
+    folder = shutil.copytree(stand_ins, tmp_path / "published")
+    write_exp_files(folder, made, 600)
+    return serve(folder, monkeypatch)
 
 
 @pytest.fixture(autouse=True)

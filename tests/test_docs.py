@@ -1,20 +1,22 @@
-"""The manual's examples run. `python` and `console` blocks are run in order; `sh` and `text` blocks are not."""
+"""The manual's examples run. `python` and `console` blocks are run in order, and `sh` blocks in their quick form."""
 
 import re
 import runpy
 import shlex
 import shutil
 
+import networkx as nx
 import pytest
 from conftest import ROOT
 
 from expgen.cli import expgen as command_line
+from expgen.evaluation import benchmarks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page):
-    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def blocks(page, languages="python|console"):
+    return re.findall(rf"^```({languages})\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
@@ -30,6 +32,49 @@ def test_examples_run(page, cli, tmp_path, one_pair_a_step):
             outcome = cli("", *shlex.split(command, comments=True))
             assert outcome.status == 0, outcome
             assert all(line in outcome.out for line in shown.splitlines() if line != "..."), outcome.out
+
+
+SHELL_LINES = {line for page in PAGES for _, code in blocks(page, "sh") for line in code.splitlines()}
+QUICK_FORMS = {
+    "expgen evaluate": "expgen evaluate --quick",
+    "expgen baseline": "expgen baseline --epochs 1",
+    "--level 4 --pairs 10": "--level 2 --pairs 2",
+}
+FILES = {
+    "model.py": "from torch_geometric.nn import GIN\nbuild = lambda in_channels, out_channels: "
+    "GIN(in_channels, 8, 1, out_channels)",
+    "mine.py": "import networkx as nx\nspectrum = lambda graph: sorted(nx.adjacency_spectrum(graph).real)",
+    "one.g6": "EhEG\n",
+    "formulas/a.cnf": "p cnf 1 1\n1 0\n",
+}
+
+
+def test_the_other_shell_lines_are_run_elsewhere():
+    """`.ci/run` runs the targets of make, and test_faults.py starts Dask as the manual does."""
+    others = [line for line in SHELL_LINES if not line.startswith("expgen ")]
+    assert all(re.match(r"make \w+ |(\w+=1 )?dask (scheduler|worker) ", line) for line in others)
+
+
+@pytest.mark.parametrize("line", sorted(line for line in SHELL_LINES if line.startswith("expgen ")))
+def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one_pair_a_step):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    nx.write_graphml(nx.path_graph(6), tmp_path / "other.graphml")
+    shutil.copytree(made(pairs=20), tmp_path / "data" / "EXP")
+    cli("export data/EXP --format tu --name molecules --out .")
+
+    for full, quick in QUICK_FORMS.items():
+        line = line.replace(full, quick)
+    words = shlex.split(line, comments=True)[1:]
+    if "--dask" in words:
+        words[words.index("--dask") + 1] = request.getfixturevalue("dask_cluster").scheduler.address
+    if "motif" in words:  # the ends of the suite stand for its ten tasks
+        monkeypatch.setitem(benchmarks._GROUPS, "motif", ["motif-rwse", "motif-3-fwl"])
+    elif words[0] == "evaluate":
+        request.getfixturevalue("published_in_full")
+    outcome = cli("", *words)
+    assert outcome.status == 0 and "error" not in outcome.err, outcome
 
 
 @pytest.mark.parametrize(("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "Matches: rwse")])

@@ -71,7 +71,7 @@ def test_a_function_that_cannot_serve_is_refused_with_the_cause(cli, written, na
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("spanning_trees", "8 of 8"), ("return_probabilities", "0 of 8"), ("resistances", "were left out")],
+    [("spanning_trees", "Not bounded by: 1-wl"), ("return_probabilities", "0 of 8"), ("resistances", "were left out")],
 )
 def test_rounding_error_and_disconnected_pairs_do_not_stop_place(cli, written, name, expected):
     outcome = cli("place --step rwse --step swl --step cycles-3 --invariant", written(name))
@@ -84,4 +84,4 @@ def test_verify_sees_a_difference_inside_a_table(cli, made, tmp_path):
     table = "pd.DataFrame({'spectrum': np.linalg.eigvalsh(nx.to_numpy_array(graph))})"
     (tmp_path / "f.py").write_text(f"import networkx as nx, numpy as np, pandas as pd\nf = lambda graph: {table}")
     outcome = cli("verify data/EXP --invariant f.py:f")
-    assert outcome.status == 1 and "separated by f.py:f" in outcome.out
+    assert outcome.status == 1 and "the values of f.py:f are different" in outcome.out

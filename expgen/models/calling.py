@@ -30,11 +30,11 @@ class NotFiniteError(ExpgenError):
 class Instance:
     """One freshly built module or plain function. With `per_node` it must give a row for each node."""
 
-    def __init__(self, model: Model, per_node: bool = False, annotations: Sequence[str] = ()) -> None:
-        """`annotations` names what the graphs carry that the model must not see, beside their labels."""
+    def __init__(self, model: Model, per_node: bool = False, hidden: Sequence[str] = ()) -> None:
+        """`hidden` names the attributes that the model does not get. Any other labels reach it as zeros."""
         self.model = model
         self.per_node = per_node
-        self._annotations = annotations
+        self._hidden = hidden
         self._build()
         self.precise = self.dtype  # float64, once the model is known to run in that type
         self.undoes_ending = False  # whether a last sigmoid or softmax is undone
@@ -83,7 +83,7 @@ class Instance:
 
     def batch(self, items: list[Any]) -> Any:
         """Make a batch as PyG's `DataLoader` does, or with the model's own collate function."""
-        items = [concealed(item, self._annotations) for item in items]
+        items = [concealed(item, self._hidden) for item in items]
         if collate := self.model.collate:
             items = copy.deepcopy(items)  # it may change them
             for item in items:

@@ -19,7 +19,7 @@ from expgen import options
 from expgen.errors import ExpgenError, OptionError
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.checks import require_registered_layers
-from expgen.models.leaks import annotations_of
+from expgen.models.leaks import LABELS, annotations_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
 from expgen.options import spelled
@@ -71,9 +71,13 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
     named = {name: value for name, value in offered.items() if takes(model, name)}
     required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
 
+    hidden = annotations_of(sample.largest)
+    if trains and not model.collate:  # a collate function tends to expect labels
+        hidden += LABELS
+
     def first_call(arguments: dict[str, Any]) -> Instance:
         with_arguments = replace(model, build=partial(model.build, **arguments))
-        instance = Instance(with_arguments, sample.per_node, annotations_of(sample.largest))
+        instance = Instance(with_arguments, sample.per_node, hidden)
         instance.drops_added_nodes = sample.appends_nodes
         with private_randomness(0):
             _try_out(instance, items, sample, trains)

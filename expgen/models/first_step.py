@@ -13,23 +13,27 @@ from expgen.models.first_call import Sample
 from expgen.models.randomness import private_randomness
 from expgen.models.weights import set_mode
 
+_SEEDS = 3  # under one seed, a dead layer can hide all that comes before it
 _REPEATS = 8  # of a step that varies although it is seeded
 _LARGEST = 1e30
 
 
 def fingerprint_of(instance: Instance, sample: Sample, facts: dict[str, Any], trains: bool) -> Fingerprint:
-    steps = [_first_step(instance, sample, trains) for _ in range(2)]
+    def measured() -> list[float]:
+        return [number for seed in range(_SEEDS) for number in _first_step(instance, sample, trains, seed)]
+
+    steps = [measured(), measured()]
     if steps[0] != steps[1]:
-        steps += [_first_step(instance, sample, trains) for _ in range(_REPEATS - 2)]
+        steps += [measured() for _ in range(_REPEATS - 2)]
     shapes = [[*weight.shape, weight.requires_grad] for weight in instance.module.parameters()]
     return Fingerprint(json.loads(json.dumps(facts | {"the shapes of the weights": shapes})), steps)
 
 
-def _first_step(instance: Instance, sample: Sample, trains: bool) -> list[float]:
-    """Build the model with a fixed seed, and return its loss in evaluation, its loss in training, and the norm of that
+def _first_step(instance: Instance, sample: Sample, trains: bool, seed: int) -> list[float]:
+    """Build the model with this seed, and return its loss in evaluation, its loss in training, and the norm of that
     loss's gradient.
     """
-    with private_randomness(0):
+    with private_randomness(seed):
         items = sample.graphs()
         model = instance.fresh(items)
         with model.evaluating():

@@ -32,20 +32,20 @@ def annotations_of(graph: Any) -> list[str]:
     return [name for name in ANNOTATIONS if isinstance(graph, Data) and name in graph]
 
 
-def concealed(item: Any, annotations: Collection[str]) -> Any:
-    """Return a copy of an item without these annotations. Its labels are zero, since a model may read their shape."""
+def concealed(item: Any, hidden: Collection[str]) -> Any:
+    """Return a copy of an item without the hidden attributes. Other labels are zero, but keep their shape."""
     if type(item) in (list, tuple) and item and isinstance(item[0], Data):
-        return type(item)(concealed(part, annotations) for part in item)
+        return type(item)(concealed(part, hidden) for part in item)
     if not isinstance(item, Data):
         return item
     result = copy.copy(item)
     for name, value in item.to_dict().items():
-        if name in annotations:
+        if name in hidden:
             del result[name]
         elif name in LABELS:
             result[name] = torch.zeros_like(torch.as_tensor(value))
         elif isinstance(value, Data | list | tuple):  # such as subgraphs, which inherit the label
-            result[name] = concealed(value, annotations)
+            result[name] = concealed(value, hidden)
     return result
 
 
@@ -94,7 +94,7 @@ def _changed_input(
                 continue
             try:
                 theirs.append(draw(other))
-            except ExpgenError:
+            except Exception:  # whatever the transform raises on a label that it does not expect
                 return None
         apart = [name for name in ours[0] if _lie_apart(name, ours, theirs)]
         if not apart:

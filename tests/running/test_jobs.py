@@ -45,15 +45,6 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.fixture
-def dask_cluster():
-    """Its worker is a daemon, as one from `dask worker` is."""
-    distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
-    with distributed.Client(n_workers=1, threads_per_worker=1, set_as_default=False, **local) as client:
-        yield client
-
-
 def curves(outcome):
     return [[run["curve"] for run in result["runs"]] for result in json.loads(outcome.out)["results"]]
 
@@ -193,7 +184,9 @@ def test_advice_names_only_what_the_command_has(cli, made, tmp_path, published):
 
 def test_dask_certifies_with_the_helper_as_it_is_now(cli, tmp_path, dask_cluster):
     (tmp_path / "f.py").write_text("import helper\nf = lambda graph: helper.value(graph)")
-    command = f"make-exp --pairs 2 --equivalent-under f.py:f --dask {dask_cluster.scheduler.address} --force"
+    command = (
+        f"make-exp --pairs 2 --equivalent-under f.py:f --dask {dask_cluster.scheduler.address} --force --out data/EXP"
+    )
     for body in ("len(graph)", "nx.number_connected_components(graph) + 0"):
         (tmp_path / "helper.py").write_text(f"import networkx as nx\nvalue = lambda graph: {body}")
         assert cli(f"{command} --family searched --no-balance").status == 0

@@ -59,7 +59,7 @@ def test_the_unseparated_columns_hide_the_labels(published):
         evaluate([gin], "exp-unseparated", quick=True, transform=setting("x", lambda graph: graph.x + graph.y))
 
 
-def test_a_model_gets_no_annotation_and_blank_labels(made):
+def test_a_model_gets_neither_annotations_nor_labels(made):
     seen = []
 
     class Spy(GIN):
@@ -70,8 +70,7 @@ def test_a_model_gets_no_annotation_and_blank_labels(made):
     for dataset in (made(pairs=20), made("motif", step="rwse", pairs=48)):
         assert set(load(dataset)[0].keys()) <= {"x", "edge_index", *LABELS, *ANNOTATIONS}
         cross_validate(lambda in_channels: Spy(in_channels, 4, 1, 2), dataset, None, epochs=1, optimiser="adam")
-    assert seen and not any(name in batch for batch in seen for name in ANNOTATIONS)
-    assert not any(batch[name].any() for batch in seen for name in LABELS if name in batch)
+    assert seen and not any(name in batch for batch in seen for name in (*LABELS, *ANNOTATIONS))
 
 
 own_generator, calls = np.random.default_rng(), itertools.count()

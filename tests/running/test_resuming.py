@@ -27,7 +27,7 @@ def test_a_loop_over_settings_gets_each_models_own_result(run, change):
     settings = {}
 
     def build():
-        return GIN(**{"in_channels": 2, "hidden_channels": 4, "num_layers": 2, "out_channels": 2} | settings)
+        return GIN(**{"in_channels": 2, "hidden_channels": 8, "num_layers": 2, "out_channels": 2} | settings)
 
     first, _ = run(build)
     settings.update(change)

@@ -117,6 +117,12 @@ def test_node_labels_can_be_left_out(made, cli):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("network", NETWORKS)
 def test_every_network_trains_at_depth_on_regular_graphs_without_features(made, network):
-    cubic = made("pairs", family="regular", pairs=20, max_nodes=12)
-    scores = cross_validate(network, cubic, None, epochs=1, layers=48 if network == "gin" else 12, width=8)
+    scores = cross_validate(
+        network,
+        made("csl", nodes=11, skip=[2, 3], copies=10),
+        None,
+        epochs=1,
+        layers=128 if network == "gin" else 12,
+        width=8,
+    )
     assert scores.runs[0]["curve"][0]["train_loss"] < 5 and not any("diverged" in text for text in scores.warnings)

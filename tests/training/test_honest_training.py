@@ -16,6 +16,7 @@ from torch_geometric.utils import to_dense_batch
 
 import expgen
 from expgen import ExpgenError
+from expgen.models.leaks import ANNOTATIONS
 from expgen.models.networks.settings import NETWORKS
 from expgen.pyg import cross_validate, load, place, probe
 
@@ -76,12 +77,14 @@ def test_a_model_that_mixes_graphs_scores_exactly_half_and_is_told_so(made):
 @pytest.mark.parametrize("ranking_loss", [False, True])
 def test_neither_place_nor_neighbours_tell_the_label(made, ranking_loss):
     seen, labels = [], {item.edge_index.numpy().tobytes(): int(item.y) for item in load(made(pairs=100))}
+    pairs = {item.edge_index.numpy().tobytes(): int(item.pair_id) for item in load(made(pairs=100))}
     result = quietly(lambda: Spy(seen), made(pairs=100), None, epochs=3, learning_rate=0.1, ranking_loss=ranking_loss)
     assert result.test["test"]["accuracy"]["mean"] == 0.5
     for mode in (True, False):
         batches = [batch for training, batch in seen if training == mode and batch.num_graphs > 5]
         rows = [[labels[item.edge_index.numpy().tobytes()] for item in batch.to_data_list()] for batch in batches]
-        assert all(len(batch.pair_id.unique()) == batch.num_graphs for batch in batches)
+        in_pairs = [{pairs[item.edge_index.numpy().tobytes()] for item in batch.to_data_list()} for batch in batches]
+        assert list(map(len, in_pairs)) == [batch.num_graphs for batch in batches]
         assert 0.25 < np.mean([row[place] == row[place + 1] for row in rows for place in range(len(row) - 1)]) < 0.75
         assert 0.25 < np.mean([label for row in rows[::2] for label in row]) < 0.75
 
@@ -173,7 +176,7 @@ def test_a_path_and_a_dataset_give_the_batches_of_pyg_and_the_same_scores(made, 
     items = {item.edge_index.numpy().tobytes(): item for item in load(path)}
     _, batch = next(entry for entry in seen[0] if entry[0])
     own = [items.get(item.edge_index.numpy().tobytes(), item) for item in batch.to_data_list()]
-    (theirs,) = DataLoader(own, batch_size=len(own), exclude_keys=["y"])
+    (theirs,) = DataLoader(own, batch_size=len(own), exclude_keys=["y", *ANNOTATIONS])
     assert sorted(batch.keys()) == sorted(theirs.keys()) and all(
         torch.equal(theirs[key], value) for key, value in batch
     )

@@ -18,7 +18,11 @@ class _BatchNorm(nn.BatchNorm1d):
     """
 
     def forward(self, input: Tensor) -> Any:
-        if not self.training or (input - input[0]).abs().max() > _ALIKE * input.abs().max():
+        if not self.training:
+            # Until there are statistics, sums grow with every layer. This limit leaves room for one more layer.
+            limit = torch.finfo(input.dtype).max / 1e8
+            return super().forward(input.clamp(-limit, limit))
+        if (input - input[0]).abs().max() > _ALIKE * input.abs().max():
             return super().forward(input)
         self.get_buffer("running_mean").copy_(input[0].detach())
         return 0 * input * self.weight + self.bias  # every weight gets a gradient, which is zero
