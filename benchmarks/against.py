@@ -14,7 +14,7 @@ import tempfile
 from measure import cpu_name, measured, two_digits
 from pages import ROOT, WORK, rewrite
 
-from expgen import markdown
+from expgen.text import markdown
 
 EXAMPLE = ROOT / "examples" / "own_model.py"
 COMMANDS = {

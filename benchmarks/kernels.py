@@ -16,8 +16,8 @@ from expgen import Graph, wl
 from expgen.data import open as open_data
 from expgen.formats.dimacs import read_formula
 from expgen.graphs.regular import random_regular
-from expgen.randomness import Stream
 from expgen.sat.encoding import encode
+from expgen.support.randomness import Stream
 from expgen.wl import refinement
 
 

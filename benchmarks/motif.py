@@ -18,12 +18,13 @@ from filelock import FileLock
 from measure import cpu_name
 from pages import ROOT, WORK, rewrite
 
-from expgen import Graph, markdown, wl
+from expgen import Graph, wl
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import save_figure
 from expgen.evaluation.motif_suite import DIGESTS, TASKS
 from expgen.graphs.cfi import cfi_pair
-from expgen.kinds.motifs.patterns import motif_of
+from expgen.tasks.motifs.patterns import motif_of
+from expgen.text import markdown
 
 KEPT = ROOT / "benchmarks" / "motif.json"
 STEPS = {"WalkGIN": "rwse", "SubgraphGNN": "swl", "Local2GNN": "sswl", "Local2FGNN": "slfwl", "PPGN": "2-fwl"}

@@ -17,12 +17,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 from pages import REFERENCE, ROOT, WORK, expgen, rewrite
 
-from expgen import markdown
 from expgen.models.networks.building import builder
 from expgen.models.networks.higher_order import PPGN
 from expgen.models.networks.settings import Settings
 from expgen.pyg import brec, place
 from expgen.target import Target
+from expgen.text import markdown
 from expgen.training.scores import score_cell
 from expgen.wl.registry import LADDER
 

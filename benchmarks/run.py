@@ -16,7 +16,7 @@ import numpy as np
 from measure import cpu_name, measured, two_digits
 from pages import REFERENCE, rewrite
 
-from expgen import markdown
+from expgen.text import markdown
 
 HERE = Path(__file__).parent.resolve()
 MADE = (

@@ -6,7 +6,7 @@ The public surface is the names below, `expgen.wl` and `expgen.pyg`. Every other
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 from expgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from expgen.audit.findings import audit_dataset
     from expgen.counterexamples.result import counterexample
     from expgen.graphs.graph import Graph
-    from expgen.kinds.formula_pairs.certificate import certify
     from expgen.sat.encoding import decode, encode
     from expgen.sat.formula import Formula
+    from expgen.tasks.formula_pairs.certificate import certify
 
 __all__ = [
     "ExpgenError",
@@ -44,7 +44,7 @@ _HOMES = {
     "Formula": "sat.formula",
     "Graph": "graphs.graph",
     "audit_dataset": "audit.findings",
-    "certify": "kinds.formula_pairs.certificate",
+    "certify": "tasks.formula_pairs.certificate",
     "counterexample": "counterexamples.result",
     "decode": "sat.encoding",
     "encode": "sat.encoding",

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Annotated, Any
 
-from expgen.errors import ExpgenError, share
-from expgen.files import PathLike
-from expgen.options import MAX_ITEMS, Option, checked, seed_option, switch, whole
+from expgen.support.errors import ExpgenError, share
+from expgen.support.files import PathLike
+from expgen.support.options import MAX_ITEMS, Option, checked, seed_option, switch, whole
 
 if TYPE_CHECKING:
     from expgen.dataset import Dataset
     from expgen.engine.build import MadeDataset
-    from expgen.terminal import Progress
+    from expgen.text.terminal import Progress
 
 Seed = Annotated[int | str, seed_option()]
 Out = Annotated[PathLike | None, Option("The dataset's folder.", metavar="DIR")]
@@ -305,10 +305,10 @@ MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
 
 
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
-    from expgen.engine.run import Runner
+    from expgen.engine.run import SearchRunner
     from expgen.engine.workers import Workers
-    from expgen.kinds import KINDS
+    from expgen.tasks import KINDS
 
-    runner = Runner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
+    runner = SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
     out, force = options.pop("out"), options.pop("force")
     return KINDS[kind].make(options, out, runner, force)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import one_of
 from expgen.graphs.graphset import GraphSet
-from expgen.splits import ALL, MAIN, STANDARD, Division, Parts
+from expgen.graphs.splits import ALL, MAIN, STANDARD, Division, Parts
 from expgen.store.reader import Shard, Store
+from expgen.support.arrays import Array
+from expgen.support.errors import one_of
 from expgen.target import Target
 
 _MAPPED_SHARDS = 128  # each mapping holds a file descriptor

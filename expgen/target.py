@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
-from expgen.splits import Division
+from expgen.graphs.splits import Division
+from expgen.support.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Target:
 
     def __str__(self) -> str:
         what = f"the values {', '.join(self.values)}" if self.values else "a class"
-        return f"{what} for each {self.owner}" + (", in pairs" if self.paired else "") if self.arrays else "no labels"
+        return f"{what} for each {self.per}" + (", in pairs" if self.paired else "") if self.arrays else "no labels"
 
     def labels(self, graphs: GraphSet) -> Array:
         """For each node or graph, its class or a row of values."""

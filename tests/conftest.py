@@ -17,11 +17,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import expgen
-from expgen import terminal
 from expgen.audit import shortcuts
 from expgen.cli import run
 from expgen.data import second_wl
 from expgen.drawing import layout
+from expgen.text import terminal
 
 pytest_plugins = ["published"]
 

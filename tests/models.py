@@ -14,10 +14,10 @@ from torch_geometric.utils import k_hop_subgraph, scatter, to_dense_adj
 from expgen import Graph
 from expgen.data import open as open_data
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.counts.counting import counts
-from expgen.kinds.counts.patterns import PATTERNS
 from expgen.models.record import Model
 from expgen.pyg import RandomNodeInit, UniqueIds
+from expgen.tasks.counts.counting import counts
+from expgen.tasks.counts.patterns import PATTERNS
 from expgen.training.examples import Examples
 
 

@@ -12,22 +12,22 @@ from models import Stock
 
 from expgen import Graph, wl
 from expgen.engine.build import Plan
-from expgen.engine.run import Runner
+from expgen.engine.run import SearchRunner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Candidates, Search
 from expgen.engine.workers import Workers
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
-from expgen.kinds import KINDS
-from expgen.kinds.base import Kind
-from expgen.kinds.claims import DistinctForms
-from expgen.kinds.graph_pairs.built_in import built_in_pair
-from expgen.kinds.verifier import Verifier
 from expgen.placing.verdict import Placement
 from expgen.pyg import Evaluator, load, place
-from expgen.randomness import Stream
+from expgen.support.randomness import Stream
 from expgen.target import Target
+from expgen.tasks import KINDS
+from expgen.tasks.base import Kind
+from expgen.tasks.claims import DistinctForms
+from expgen.tasks.graph_pairs.built_in import built_in_pair
+from expgen.tasks.verifier import Verifier
 from expgen.wl.base import WLTest
 from expgen.wl.registry import REGISTRY
 from expgen.wl.separation import Separation
@@ -150,7 +150,7 @@ TREES = Kind("trees", TreePlan, tree_target, TreeVerifier, lambda _: [], lambda 
 @pytest.mark.parametrize("per", ["graph", "node"])
 def test_a_new_kind_gets_every_command(cli, tmp_path, monkeypatch, per, values):
     monkeypatch.setitem(KINDS, "trees", TREES)
-    made = TREES.make({"per": per, "values": values}, "trees", Runner(Workers()), False)
+    made = TREES.make({"per": per, "values": values}, "trees", SearchRunner(Workers()), False)
     metric, perfect = ("normalised_mae", 0) if values else ("rocauc" if per == "node" else "accuracy", 1)
     for command in ("info", "verify", "export --format tu --out tu"):
         assert cli(command, made).status == 0

@@ -16,11 +16,11 @@ from expgen.graphs.cfi import cfi_size
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.strongly_regular import latin_square_graph
-from expgen.kinds.base_graphs import KNOWN_BASES
-from expgen.kinds.graph_pairs import built_in
-from expgen.kinds.graph_pairs.families import CFI
-from expgen.kinds.sizes import Sizes
-from expgen.randomness import Stream
+from expgen.support.randomness import Stream
+from expgen.tasks.base_graphs import KNOWN_BASES
+from expgen.tasks.graph_pairs import built_in
+from expgen.tasks.graph_pairs.families import CFI
+from expgen.tasks.sizes import Sizes
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import LADDER, named_test, refines
 from expgen.wl.separation import Separation

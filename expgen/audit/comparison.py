@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, TooLargeError, whole_number
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
+from expgen.support.errors import ExpgenError, TooLargeError, whole_number
 from expgen.wl import compare, separating_level
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from expgen.arrays import Array, first_of_each, segment_sums
 from expgen.audit.separation import separation_findings
 from expgen.audit.shortcut_jobs import checked_sets, start_checks
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.engine.workers import local_pool
-from expgen.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.graphs.cores import ComponentClasses
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.planarity import is_planar
-from expgen.kinds.summary import histogram, size_summary
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array, first_of_each, segment_sums
+from expgen.support.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.target import Target
-from expgen.terminal import Progress
+from expgen.tasks.summary import histogram, size_summary
+from expgen.text.terminal import Progress
 from expgen.wl import refinement
 
 PAIRINGS = ("auto", "neighbours", "all")
@@ -127,7 +127,7 @@ def _counts(graphs: GraphSet, target: Target, forms: Array, cores: Array | None)
         "distinct_graphs": len(np.unique(forms)),
         "distinct_cores": None if cores is None else len(np.unique(cores)),
         "nodes": size_summary(sizes),
-        "labels_on": None if labels is None else f"{target.owner}s",
+        "labels_on": None if labels is None else f"{target.per}s",
         "labels": {} if labels is None else histogram(labels),
     }
 

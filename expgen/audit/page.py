@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
-from expgen.audit.tables import Table, statistic_groups, tables
+from expgen.audit.tables import Section, statistic_groups, tables
 from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.store.manifest import Json
@@ -42,7 +42,7 @@ def html_page(found: Json, data: Dataset) -> bytes:
 """.encode(errors="replace")
 
 
-def _table(table: Table) -> str:
+def _table(table: Section) -> str:
     head = "".join(f"<th>{escape(cell)}</th>" for cell in table.header)
     body = "".join(
         f"<tr>{f'<td>{escape(first)}</td>' if head else f'<th>{escape(first)}</th>'}"

@@ -7,13 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids, first_of_each
-from expgen.errors import TooLargeError
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.profiles import profile_name
-from expgen.kinds.summary import histogram
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array, dense_ids, first_of_each
+from expgen.support.errors import TooLargeError
 from expgen.target import Target
+from expgen.tasks.profiles import profile_name
+from expgen.tasks.summary import histogram
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined

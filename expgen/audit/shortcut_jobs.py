@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids
 from expgen.audit import shortcuts
 from expgen.dataset import Dataset
 from expgen.graphs import statistics
-from expgen.imports import import_classifiers
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array, dense_ids
+from expgen.support.imports import import_classifiers
 
 _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000

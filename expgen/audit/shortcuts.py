@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from expgen.arrays import Array
 from expgen.graphs import statistics
 from expgen.graphs.graphset import GraphSet
-from expgen.imports import igraph
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array
+from expgen.support.imports import igraph
 
 FOLDS = 5
 LEAST_GROUPS = 10

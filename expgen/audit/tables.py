@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from expgen.kinds.summary import class_balance, shortened, size_range
 from expgen.store.manifest import Json
+from expgen.tasks.summary import class_balance, shortened, size_range
 
 
-class Table(NamedTuple):
+class Section(NamedTuple):
     title: str
     header: list[str]  # empty for a list of facts
     rows: list[list[str]]
@@ -18,8 +18,8 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def tables(found: Json) -> Iterator[Table]:
-    yield Table("Dataset", [], [[name, value] for name, value in _facts(found) if value])
+def tables(found: Json) -> Iterator[Section]:
+    yield Section("Dataset", [], [[name, value] for name, value in _facts(found) if value])
     if len(found["splits"]) > 1:
         yield _splits(found)
     yield tests_table(found)
@@ -55,7 +55,7 @@ def _facts(found: Json) -> Iterator[tuple[str, str]]:
         yield "not solved in time", shortened([f"graph {index}" for index in formulas["unsolved"]])
 
 
-def _splits(found: Json) -> Table:
+def _splits(found: Json) -> Section:
     rows = [
         [
             name,
@@ -74,10 +74,10 @@ def _splits(found: Json) -> Table:
         for entry in found["repeats_across_splits"]
     ]
     note = "Repeats across splits: " + (" ".join(repeats) or "none.")
-    return Table("Splits", ["split", "graphs", "distinct", "cores", "nodes", "labels"], rows, note)
+    return Section("Splits", ["split", "graphs", "distinct", "cores", "nodes", "labels"], rows, note)
 
 
-def tests_table(found: Json) -> Table:
+def tests_table(found: Json) -> Section:
     rows, notes = [], []
     for entry in found["tests"]:
         if "skipped" in entry:
@@ -100,7 +100,7 @@ def tests_table(found: Json) -> Table:
     notes += edge_label_notes(found)
     notes.append("k-fwl equals oblivious (k + 1)-WL.")
     header = ["test", "pairs separated", "classes", heading, "models that it bounds"]
-    return Table("Tests", header, rows, " ".join([pairing, *notes]))
+    return Section("Tests", header, rows, " ".join([pairing, *notes]))
 
 
 def edge_label_notes(found: Json) -> list[str]:
@@ -116,7 +116,7 @@ def statistic_groups(check: Json) -> dict[str, Json]:
     return {"cheap": check} | {name: check[key] for name, key in others.items() if key in check}
 
 
-def shortcuts_table(checks: Json) -> Table:
+def shortcuts_table(checks: Json) -> Section:
     rows = []
     for split, check in checks.items():
         for name, result in statistic_groups(check).items():
@@ -142,7 +142,7 @@ def shortcuts_table(checks: Json) -> Table:
         f"always guessing one class scores {whole['majority']:.1%}. "
         "Balancing never sees the held-out or the random-walk statistics."
     )
-    return Table(
+    return Section(
         "Shortcut check",
         ["split", "statistics", "one graph", "in-pair differences", "strongest statistic"],
         rows,

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 import click
 
-from expgen import imports, options
 from expgen.api import MAKERS
 from expgen.cli import baseline, counterexample, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
 from expgen.cli.console import error as say_error
-from expgen.errors import ExpgenError, OptionError
-from expgen.terminal import show_signs_of_work
+from expgen.support import imports, options
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.text.terminal import show_signs_of_work
 from expgen.version import VERSION
 
 SECTIONS: dict[str, list[click.Command]] = {

@@ -8,7 +8,7 @@ import click
 from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, opened
 from expgen.cli.console import error, say, say_json, say_read, say_table, warn
 from expgen.cli.models import running, seeds_of, training_options, write_tables
-from expgen.errors import ExpgenError, OptionError, share
+from expgen.support.errors import ExpgenError, OptionError, share
 
 _positive = click.IntRange(1)
 
@@ -59,7 +59,7 @@ def baseline(
     The exit status is 1 if a job failed.
     """
     from expgen.drawing import pictures
-    from expgen.models.jobs import Runner
+    from expgen.models.jobs import JobRunner
     from expgen.models.networks.settings import MESSAGE_PASSING
     from expgen.models.request import ALL_OPTIONS, Request, requests
     from expgen.training.cross_validation import training
@@ -81,7 +81,7 @@ def baseline(
             for variant in (variants if variants and request.source in MESSAGE_PASSING else [{}])
         ]
         experiments = [training(one, datasets[0], datasets[1] if test_on else None, folds, seeds) for one in entrants]
-        results = Runner(**settings).run(experiments)
+        results = JobRunner(**settings).run(experiments)
     failures = [result for result in results if isinstance(result, ExpgenError)]
     result = Comparison([result for result in results if result not in failures])
     for failure in failures:

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from expgen.terminal import plain
+from expgen.text.terminal import plain
 
 
 def say(*lines: str) -> None:

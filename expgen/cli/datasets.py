@@ -7,7 +7,7 @@ import click
 
 from expgen.cli.command import Command, file_options, json_option, opened
 from expgen.cli.console import say, say_json, say_read, say_table, warn
-from expgen.terminal import progress_bars
+from expgen.text.terminal import progress_bars
 
 _LISTED_FAILURES = 20
 
@@ -20,8 +20,8 @@ def info(dataset: str, as_json: bool) -> None:
     from expgen.cli.describe import describe, describe_published
     from expgen.data.published import published_name
     from expgen.data.stored import read_stored
-    from expgen.kinds.versions import command_of
-    from expgen.splits import ALL
+    from expgen.graphs.splits import ALL
+    from expgen.tasks.versions import command_of
 
     if name := published_name(dataset):
         return describe_published(name, as_json)

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from expgen.cli.console import say, say_json, say_table
-from expgen.kinds import KINDS
-from expgen.kinds.invariants import invariant_claims
-from expgen.kinds.summary import size_range, size_summary
-from expgen.kinds.versions import FIRST_ROUNDS_NOTE, command_of, has_first_rounds
 from expgen.store.manifest import Json
+from expgen.tasks import KINDS
+from expgen.tasks.invariants import invariant_claims
+from expgen.tasks.summary import size_range, size_summary
+from expgen.tasks.versions import FIRST_ROUNDS_NOTE, command_of, has_first_rounds
 
 
 def describe(path: Path, manifest: Json) -> None:

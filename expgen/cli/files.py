@@ -16,9 +16,9 @@ from expgen.cli.command import (
     time_limit_option,
 )
 from expgen.cli.console import say, say_json, say_read, say_table, warn
-from expgen.errors import OptionError, one_of, whole_number
-from expgen.memory import cpus_available
-from expgen.terminal import progress_bars
+from expgen.support.errors import OptionError, one_of, whole_number
+from expgen.support.memory import cpus_available
+from expgen.text.terminal import progress_bars
 
 _test_option = click.option(
     "--test",
@@ -47,7 +47,7 @@ def audit(
     from expgen.audit.findings import findings
     from expgen.audit.page import html_page
     from expgen.audit.tables import tables
-    from expgen.files import save
+    from expgen.support.files import save
 
     if html and html.resolve() == Path(path).resolve():
         raise OptionError("--html would overwrite the file that is audited")
@@ -176,12 +176,14 @@ def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_
     A formula that is not solved in time is named and left out, and the exit status is then 1.
     """
     from expgen.cli.make import report
-    from expgen.engine.run import Runner
+    from expgen.engine.run import SearchRunner
     from expgen.engine.workers import Workers
-    from expgen.kinds.formulas.kind import FORMULAS
+    from expgen.tasks.formulas.kind import FORMULAS
 
     with progress_bars() as progress:
-        dataset = FORMULAS.make({"files": files, "time_limit": time_limit}, out, Runner(Workers(), progress), force)
+        dataset = FORMULAS.make(
+            {"files": files, "time_limit": time_limit}, out, SearchRunner(Workers(), progress), force
+        )
     report(dataset, as_json)
     unsolved = dataset.manifest["splits"][0]["summary"]["unsolved"]
     for name in unsolved:

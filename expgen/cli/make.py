@@ -9,9 +9,9 @@ import click
 
 from expgen.cli.command import Command, json_option
 from expgen.cli.console import say, say_json
-from expgen.memory import cpus_available
-from expgen.options import Option, declared, flag
-from expgen.terminal import progress_bars
+from expgen.support.memory import cpus_available
+from expgen.support.options import Option, declared, flag
+from expgen.text.terminal import progress_bars
 
 if TYPE_CHECKING:
     from expgen.engine.build import MadeDataset
@@ -58,7 +58,7 @@ def _click_option(name: str, option: Option, default: Any) -> click.Option:
 
 def report(dataset: "MadeDataset", as_json: bool) -> None:
     from expgen.cli.describe import describe
-    from expgen.kinds.versions import command_of
+    from expgen.tasks.versions import command_of
 
     if as_json:
         state = {"path": str(dataset.path), "up_to_date": dataset.up_to_date}

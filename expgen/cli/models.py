@@ -9,8 +9,8 @@ import click
 
 from expgen.cli.command import F, file_path, together
 from expgen.cli.console import say
-from expgen.errors import OptionError
-from expgen.table import Tabular, table_format
+from expgen.support.errors import OptionError
+from expgen.text.table import Tabular, table_format
 
 MODEL = "NAME|FILE.py:FUNCTION"
 
@@ -91,7 +91,7 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
 
 @contextmanager
 def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Remove the options that say how jobs run from `options`, and yield them as keywords for a `Runner`."""
+    """Remove the options that say how jobs run from `options`, and yield them as keywords for a `JobRunner`."""
     from expgen.engine.cluster import dask_executor
     from expgen.models.kept_jobs import Keep
 

@@ -8,8 +8,8 @@ import click
 from expgen.cli.command import Command, file_options, file_path, json_option, opened, pairs_option
 from expgen.cli.console import say, say_json, say_read
 from expgen.cli.models import MODEL, calling_options
-from expgen.errors import OptionError
-from expgen.options import flag
+from expgen.support.errors import OptionError
+from expgen.support.options import flag
 
 _seed_option = click.option(
     "--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the relabelling."

@@ -7,7 +7,7 @@ import click
 
 from expgen.cli.command import Command, file_path, json_option
 from expgen.cli.console import say, say_json, say_table
-from expgen.terminal import progress_bars
+from expgen.text.terminal import progress_bars
 
 
 @click.command(cls=Command)
@@ -32,8 +32,8 @@ from expgen.terminal import progress_bars
 @click.option("--force", is_flag=True, help="Replace what was published in --out.")
 def publish(dataset: str, out: Path, blind: tuple[str, ...], key: Path | None, force: bool, **attribution: Any) -> None:
     """Write a folder to upload: Parquet files, a dataset card and Croissant metadata. Nothing is uploaded."""
-    from expgen.publish import folder
-    from expgen.publish.attribution import Attribution
+    from expgen.publishing import folder
+    from expgen.publishing.attribution import Attribution
 
     key = key and key.expanduser()
     with progress_bars() as progress:
@@ -62,8 +62,8 @@ def publish(dataset: str, out: Path, blind: tuple[str, ...], key: Path | None, f
 @json_option
 def score(key: Path, predictions: Path, columns: tuple[str, ...], as_json: bool) -> None:
     """Score a CSV file of ids and predictions against the key of a blind split."""
-    from expgen.metrics import NAMES, score_text
-    from expgen.publish import scoring
+    from expgen.data.metrics import NAMES, score_text
+    from expgen.publishing import scoring
 
     result = scoring.score(key.expanduser(), predictions.expanduser(), columns)
     if as_json:

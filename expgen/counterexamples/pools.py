@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array, first_of_each
 from expgen.graphs.cfi import cfi_pair
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
 from expgen.graphs.regular import random_regular
 from expgen.graphs.strongly_regular import designs_within
-from expgen.kinds.base_graphs import KNOWN_BASES, parsed
-from expgen.kinds.graph_pairs.built_in import PAIRS_A_STEP, STEPS, built_in_pair
-from expgen.randomness import Stream
+from expgen.support.arrays import Array, first_of_each
+from expgen.support.randomness import Stream
+from expgen.tasks.base_graphs import KNOWN_BASES, parsed
+from expgen.tasks.graph_pairs.built_in import PAIRS_A_STEP, STEPS, built_in_pair
 
 LISTS_FILE = Path(__file__).with_name("small_graphs.npz")
 ALL_NODES, SHARED_NODES = 9, 10  # the largest graphs in each list

@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from expgen.counterexamples import pools
-from expgen.counterexamples.search import Search
+from expgen.counterexamples.search import CounterexampleSearch
 from expgen.counterexamples.verdicts import built_in_verdicts
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.engine.build import MadeDataset
-from expgen.engine.run import Runner
+from expgen.engine.run import SearchRunner
 from expgen.engine.workers import Workers
-from expgen.errors import ExpgenError, OptionError, whole_number
-from expgen.files import PathLike
 from expgen.formats import graph6
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.counterexamples import COUNTEREXAMPLES
-from expgen.options import listed, spelled
 from expgen.store.manifest import Json
+from expgen.support.errors import ExpgenError, OptionError, whole_number
+from expgen.support.files import PathLike
+from expgen.support.options import listed, spelled
 from expgen.target import Target
-from expgen.terminal import Progress, progress_bars
+from expgen.tasks.counterexamples import COUNTEREXAMPLES
+from expgen.text.terminal import Progress, progress_bars
 from expgen.wl.invariant import DisconnectedError, chosen_test
 from expgen.wl.refinement import COLOUR_REFINEMENT
 from expgen.wl.registry import refines
@@ -152,7 +152,7 @@ def counterexample(
     else:
         source = iter(pools.pools_of([graph for graph in data.graphs if graph.num_nodes >= min_nodes], False))
     with progress_bars(progress) as report:
-        search = Search(tests, above, connected, report)
+        search = CounterexampleSearch(tests, above, connected, report)
         try:
             found = list(islice(search.pairs(source), wanted))
         except UndefinedError as error:
@@ -163,7 +163,7 @@ def counterexample(
         if len(found) < wanted:
             raise ExpgenError(f"only {len(found):,} pairs were found in {searched}: lower {spelled('pairs')}")
         options = {"found": found, "equivalent_under": tests, "separated_by": above}
-        dataset = COUNTEREXAMPLES.make(options, out, Runner(Workers(), None), force)
+        dataset = COUNTEREXAMPLES.make(options, out, SearchRunner(Workers(), None), force)
     smaller = range(min_nodes, found[0][0].num_nodes if found else 0)
     complete = {nodes for nodes, is_complete in search.searched if is_complete} | set(range(6 * implies_1_wl))
     smallest = (
@@ -185,7 +185,7 @@ def _with_advice(error: UndefinedError, nodes: int) -> ExpgenError:
     return ExpgenError(f"{str(error).rstrip('.')}. {advice}")
 
 
-def _searched(search: Search, implies_1_wl: bool, data: Dataset | None) -> str:
+def _searched(search: CounterexampleSearch, implies_1_wl: bool, data: Dataset | None) -> str:
     kind = "connected " * search.connected
     if data is not None:
         without = f", without their edge labels ({', '.join(data.edge_labels)})" * bool(data.edge_labels)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from expgen.arrays import Array, hashed
 from expgen.counterexamples.pools import Pool
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import adjacency_stacks
-from expgen.kinds.counterexamples import pair_faults
-from expgen.terminal import Progress
+from expgen.support.arrays import Array, hashed
+from expgen.tasks.counterexamples import pair_faults
+from expgen.text.terminal import Progress
 from expgen.wl import refinement, walks
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
@@ -22,7 +22,7 @@ from expgen.wl.registry import refines
 
 
 @dataclass
-class Search:
+class CounterexampleSearch:
     equivalent_under: Sequence[WLTest]
     separated_by: WLTest | None
     connected: bool

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from expgen.data.second_wl import work
-from expgen.errors import TooLargeError
 from expgen.graphs.graph import Graph
+from expgen.support.errors import TooLargeError
 from expgen.wl import equivalent
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL

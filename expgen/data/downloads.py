@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 
 HOST = "https://raw.githubusercontent.com"
 

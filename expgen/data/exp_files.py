@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.graphs.cores import pair_cores
-from expgen.kinds.formula_pairs.kind import PAIR_TARGET
+from expgen.graphs.splits import ALL
 from expgen.sat.encoding import decode_all
-from expgen.splits import ALL
+from expgen.support.errors import ExpgenError
+from expgen.tasks.formula_pairs.kind import PAIR_TARGET
 from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_keys
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, one_of
 from expgen.formats import FORMATS, edge_list, source
 from expgen.formats.base import SPLITS_FILE, Format
 from expgen.formats.source import at_line, clean_text, files_in, integers, naming, plain_name, read_bytes, suffix
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.summary import shortened
-from expgen.splits import consecutive_rows
+from expgen.graphs.splits import consecutive_rows
 from expgen.store.shard import content_digest
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, one_of
+from expgen.tasks.summary import shortened
 
 TAGS = ("auto", "types", "labels")
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.foreign import varying_edge_attributes
 from expgen.graphs.graphset import GraphSet
+from expgen.support.errors import ExpgenError
 from expgen.target import Target
 
 

@@ -13,14 +13,14 @@ from expgen.data.exp_files import as_formula_pairs
 from expgen.data.files import read_files
 from expgen.data.substructures import read_substructures
 from expgen.dataset import Dataset
-from expgen.errors import one_of
-from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.csl.kind import CSL
-from expgen.kinds.csl.plan import PUBLISHED_NODES, PUBLISHED_SKIPS, CslPlan
-from expgen.splits import ALL, Division, consecutive_rows
+from expgen.graphs.splits import ALL, Division, consecutive_rows
 from expgen.store.shard import content_digest
+from expgen.support.errors import one_of
+from expgen.support.files import PathLike
 from expgen.target import Target
+from expgen.tasks.csl.kind import CSL
+from expgen.tasks.csl.plan import PUBLISHED_NODES, PUBLISHED_SKIPS, CslPlan
 
 PREFIX = "published:"
 

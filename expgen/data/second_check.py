@@ -9,11 +9,11 @@ from expgen.data import second_wl
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.profiles import separating_name
-from expgen.kinds.verifier import Faults, Item
-from expgen.options import listed
-from expgen.randomness import Stream
 from expgen.store.manifest import Json
+from expgen.support.options import listed
+from expgen.support.randomness import Stream
+from expgen.tasks.profiles import separating_name
+from expgen.tasks.verifier import Faults, Item
 from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test, named_test, strongest, weakest
 from expgen.wl.separation import NEVER, NOT_COMPUTED, PROFILE_ARRAYS

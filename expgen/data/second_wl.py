@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph, adjacency_matrix, neighbour_lists
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.counts.counting import counts
-from expgen.kinds.counts.patterns import Pattern
+from expgen.support.arrays import Array
+from expgen.tasks.counts.counting import counts
+from expgen.tasks.counts.patterns import Pattern
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL, CountingTest
 from expgen.wl.registry import LADDER

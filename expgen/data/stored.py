@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
-from expgen.files import PathLike
-from expgen.kinds import KINDS, target_of
-from expgen.splits import ALL, MAIN, consecutive_rows
+from expgen.graphs.splits import ALL, MAIN, consecutive_rows
 from expgen.store.manifest import FILE_NAME
 from expgen.store.reader import UPLOAD_INDEX, Shard, Store
 from expgen.store.upload import Upload
+from expgen.support.errors import ExpgenError
+from expgen.support.files import PathLike
+from expgen.tasks import KINDS, target_of
 
 
 def open_store(root: PathLike, *, check_checksum: bool = True) -> Store:

@@ -10,10 +10,10 @@ from expgen.formats import safe_pickle
 from expgen.formats.source import naming, read_bytes
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.counts.counting import counts
-from expgen.kinds.counts.patterns import PATTERNS
-from expgen.splits import Division
+from expgen.graphs.splits import Division
 from expgen.target import Target
+from expgen.tasks.counts.counting import counts
+from expgen.tasks.counts.patterns import PATTERNS
 
 TARGETS = {
     "triangle": "cycle-3",

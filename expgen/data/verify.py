@@ -10,21 +10,21 @@ import numpy as np
 from expgen.data.published import files_of, published_name, read_published
 from expgen.data.second_check import SecondCheck
 from expgen.data.stored import open_store
-from expgen.errors import ExpgenError
-from expgen.files import PathLike
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds import KINDS, target_of
-from expgen.kinds.base import Kind
-from expgen.kinds.invariants import invariant_claims, invariant_faults, matched
-from expgen.kinds.verifier import Faults, Item
-from expgen.kinds.versions import FIRST_ROUNDS_NOTE, has_first_rounds
-from expgen.splits import MAIN
+from expgen.graphs.splits import MAIN
 from expgen.store.manifest import FILE_NAME, Json, checksum
 from expgen.store.reader import UPLOAD_INDEX, Split, Store
 from expgen.store.upload import Upload, origin
+from expgen.support.errors import ExpgenError
+from expgen.support.files import PathLike
 from expgen.target import Target
-from expgen.terminal import Progress
+from expgen.tasks import KINDS, target_of
+from expgen.tasks.base import Kind
+from expgen.tasks.invariants import invariant_claims, invariant_faults, matched
+from expgen.tasks.verifier import Faults, Item
+from expgen.tasks.versions import FIRST_ROUNDS_NOTE, has_first_rounds
+from expgen.text.terminal import Progress
 from expgen.wl.invariant import Invariant
 
 # What reading a field of the wrong shape raises. Our own errors are ValueErrors.

@@ -4,9 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph, adjacency_matrix, relabelled, subgraph
 from expgen.graphs.isomorphism import canonical_order
+from expgen.support.arrays import Array
 from expgen.wl.refinement import hashed_rounds
 
 _ATTEMPTS = 400

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.drawing.planar import alike_plane_positions, crossings, hop_counts, plane_positions, turned_towards
 from expgen.graphs.graph import Graph, distinct_edges, subgraph, unchecked_graph
 from expgen.graphs.graphset import components
 from expgen.graphs.planarity import is_planar
+from expgen.support.arrays import Array
 
 _GAP = 0.8
 _NODE_GAP = 0.6

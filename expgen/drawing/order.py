@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from expgen.drawing.pictures import BLUE, GREY, ORANGE, new_figure, printable, set_title
-from expgen.kinds.motifs.patterns import PATTERNS
+from expgen.tasks.motifs.patterns import PATTERNS
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import named_test, refines, strongest, up_to_level

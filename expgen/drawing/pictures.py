@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import grouped_positions, node_positions, pair_positions
-from expgen.errors import ExpgenError, OptionError
-from expgen.files import save
 from expgen.graphs.colourful import one_copy
 from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.encoding import CLAUSE, decode
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.files import save
 from expgen.target import Target
 
 FORMATS = ("png", "svg", "pdf")

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.statistics import distances
+from expgen.support.arrays import Array
 
 _EMBEDDINGS = 10
 _ROUGH_STEPS = 60

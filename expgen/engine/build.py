@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from expgen.engine.run import ExhaustedError, Runner
+from expgen.engine.run import ExhaustedError, SearchRunner
 from expgen.engine.search import Search
-from expgen.errors import ExpgenError, OptionError, TooLargeError
-from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest
 from expgen.store.reader import Split, Store
 from expgen.store.shard import content_digest
 from expgen.store.writer import Writer, locked, require_ours
+from expgen.support.errors import ExpgenError, OptionError, TooLargeError
+from expgen.support.files import PathLike
 from expgen.version import VERSION, code_digest
 from expgen.wl.invariant import Invariant
 from expgen.wl.separation import is_certified
@@ -60,10 +60,10 @@ class Plan:
         """Each split's name, its number of graphs, and the name of the search that fills it."""
         raise NotImplementedError
 
-    def searches(self, runner: Runner) -> Iterable[Search]:
+    def searches(self, runner: SearchRunner) -> Iterable[Search]:
         raise NotImplementedError
 
-    def fill(self, runner: Runner, writer: Writer, journal: Json) -> list[Json]:
+    def fill(self, runner: SearchRunner, writer: Writer, journal: Json) -> list[Json]:
         """Write the shards, given the saved progress, and return the manifest's splits."""
         splits = []
         for search in self.searches(runner):
@@ -104,7 +104,7 @@ class MadeDataset:
         return f"MadeDataset(path={str(self.path)!r}, name={self.name!r}, digest={self.digest!r})"
 
 
-def build(out: PathLike, plan: Plan, runner: Runner, summaries: Summaries, force: bool) -> MadeDataset:
+def build(out: PathLike, plan: Plan, runner: SearchRunner, summaries: Summaries, force: bool) -> MadeDataset:
     root, header = Path(out).expanduser(), plan.header()
     header["name"] = public_name(header)
     # Looking before locking lets a finished dataset be opened in a read-only folder.
@@ -144,7 +144,7 @@ def _shards_so_far(root: Path, header: Json, journal: Json) -> Iterator[GraphSet
             yield from Split(root, {"name": name, "shards": shards}, header["arrays"]).shards()
 
 
-def _confirmed(existing: MadeDataset, plan: Plan, runner: Runner) -> MadeDataset:
+def _confirmed(existing: MadeDataset, plan: Plan, runner: SearchRunner) -> MadeDataset:
     """Return a dataset that was there already, after checking all of it against any code of the user's."""
     store = Store(existing.path)
     if plan.has_user_proposer:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from expgen.engine.remote import OTHER_CODE
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 from expgen.version import code_digest
 
 CONNECT_SECONDS = 10

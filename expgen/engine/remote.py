@@ -8,9 +8,9 @@ from typing import Any
 
 import cloudpickle
 
-from expgen.errors import ExpgenError, called
-from expgen.user_files import forget_scripts
-from expgen.user_modules import SCRIPT_NAMES, SourceFile, file_digest, forget, user_modules
+from expgen.support.errors import ExpgenError, called
+from expgen.support.user_files import forget_scripts
+from expgen.support.user_modules import SCRIPT_NAMES, SourceFile, file_digest, forget, user_modules
 from expgen.version import code_digest, code_on_disk
 
 OTHER_CODE = "has other code of expgen than this machine: install the same code there, and start the worker again"

@@ -13,11 +13,11 @@ import numpy as np
 from expgen.engine.schedule import Exhaustion
 from expgen.engine.search import Notes, Search
 from expgen.engine.workers import Workers
-from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.writer import Writer
-from expgen.terminal import Progress
+from expgen.support.errors import ExpgenError
+from expgen.text.terminal import Progress
 
 _NOTICE_SECONDS = 15
 
@@ -35,7 +35,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Runner:
+class SearchRunner:
     workers: Workers
     progress: Progress | None = None
 

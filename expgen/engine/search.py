@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from expgen.arrays import Array
 from expgen.engine.schedule import Schedule
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array
 
 Notes = dict[str, Array]
 """The arrays that a selector reads, with a row for each item. Notes are not part of the stored dataset."""

@@ -19,8 +19,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from expgen.engine.search import Candidates, Search
-from expgen.errors import ExpgenError
-from expgen.memory import bytes_available
+from expgen.support.errors import ExpgenError
+from expgen.support.memory import bytes_available
 
 # Less work than this is finished before a pool has repaid its start.
 _WORTH_A_POOL_SECONDS = 1.0

@@ -11,15 +11,15 @@ import numpy as np
 from expgen import api
 from expgen.data import open as open_data
 from expgen.data.downloads import cache_folder
+from expgen.data.metrics import NAMES
 from expgen.data.published import PREFIX
 from expgen.data.substructures import TARGETS
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.evaluation.motif_suite import SUITE
 from expgen.evaluation.protocols import WEIGHT_SETS, Benchmark, Brec, Training, Unseparated
-from expgen.files import PathLike
-from expgen.metrics import NAMES
-from expgen.options import spelled
+from expgen.support.errors import ExpgenError
+from expgen.support.files import PathLike
+from expgen.support.options import spelled
 
 _PLAIN = {"ranking_loss": False, "stop_early": False, "schedule": "constant"}
 _GNN_RNI = _PLAIN | {"epochs": 500, "scored": "last"}

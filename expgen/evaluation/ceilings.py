@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from expgen import metrics
-from expgen.arrays import Array, dense_ids
 from expgen.audit.separation import best_accuracy, lowest_mae
+from expgen.data import metrics
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
 from expgen.wl import refinement
 from expgen.wl.base import WLTest

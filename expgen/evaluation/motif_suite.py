@@ -7,11 +7,11 @@ from expgen import api
 from expgen.data import open as open_data
 from expgen.data.downloads import cache_folder
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.evaluation.protocols import Training
-from expgen.kinds.motifs.patterns import PATTERNS
-from expgen.splits import STANDARD
-from expgen.terminal import progress_bars
+from expgen.graphs.splits import STANDARD
+from expgen.support.errors import ExpgenError
+from expgen.tasks.motifs.patterns import PATTERNS
+from expgen.text.terminal import progress_bars
 
 VERSION, PAIRS, SEED = 1, 2400, 0
 _QUICK_PAIRS = 96

@@ -8,16 +8,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from expgen.data import open as open_data
+from expgen.data.metrics import score_text
 from expgen.dataset import Dataset
 from expgen.evaluation.ceilings import best_score, graph_classes
-from expgen.metrics import score_text
+from expgen.graphs.splits import ALL
 from expgen.models.facts import data_facts
 from expgen.models.jobs import Experiment
 from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.placing.brec import on_brec
 from expgen.placing.brec_result import BrecResult, separates
-from expgen.splits import ALL
 from expgen.store.manifest import Json
 from expgen.training.cross_validation import few_graphs, training
 from expgen.training.motif_verdict import protocol_text, run_text

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from expgen.data.published import files_of, published_name
-from expgen.errors import ExpgenError, OptionError, TooLargeError
 from expgen.evaluation.benchmarks import chosen_benchmarks
-from expgen.evaluation.table import Table, require_motif_tasks
-from expgen.files import PathLike
+from expgen.evaluation.table import ResultsTable, require_motif_tasks
 from expgen.models.facts import file_digests, versions
-from expgen.models.jobs import Runner
+from expgen.models.jobs import JobRunner
 from expgen.models.networks.settings import UnfitNetworkError
 from expgen.models.request import requests
-from expgen.options import listed
-from expgen.terminal import Progress
+from expgen.support.errors import ExpgenError, OptionError, TooLargeError
+from expgen.support.files import PathLike
+from expgen.support.options import listed
+from expgen.text.terminal import Progress
 from expgen.training.cross_validation import seed_list
 from expgen.wl.registry import level_test
 
@@ -34,7 +34,7 @@ def evaluate(
     resume: Any = None,
     progress: Progress | None = None,
     **options: Any,
-) -> Table:
+) -> ResultsTable:
     """Score each model on each benchmark under its published protocol, and return the table that the command prints.
 
     `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, or paths of datasets.
@@ -54,7 +54,7 @@ def evaluate(
         "data": {b.heading: {"digest": b.data.digest, "files": files[b.heading]} for b in benchmarks},
         "sources": {request.name: file_digests(request) for request in entrants if not request.is_built_in},
     }
-    table, experiments = Table([request.name for request in entrants], benchmarks, seeds, quick, record), []
+    table, experiments = ResultsTable([request.name for request in entrants], benchmarks, seeds, quick, record), []
     for benchmark, request in ((benchmark, request) for benchmark in benchmarks for request in entrants):
         try:
             experiments.append(
@@ -62,7 +62,7 @@ def evaluate(
             )
         except UnfitNetworkError as error:
             table.absent[request.name, benchmark.heading] = str(error)
-    results = Runner(jobs, executor, resume, progress).run([experiment for _, experiment in experiments])
+    results = JobRunner(jobs, executor, resume, progress).run([experiment for _, experiment in experiments])
     for (benchmark, experiment), result in zip(experiments, results, strict=True):
         if isinstance(result, ExpgenError):
             table.failures[experiment.request.name, benchmark.heading] = str(result)

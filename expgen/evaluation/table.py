@@ -6,14 +6,14 @@ from pathlib import Path
 
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import picture_format, save_figure
-from expgen.errors import OptionError
 from expgen.evaluation.motif_suite import MotifTask
 from expgen.evaluation.protocols import Benchmark, Cell
-from expgen.files import PathLike
 from expgen.models.request import STEP_OPTIONS
-from expgen.options import spelled
 from expgen.store.manifest import Json
-from expgen.table import Grid, Tabular
+from expgen.support.errors import OptionError
+from expgen.support.files import PathLike
+from expgen.support.options import spelled
+from expgen.text.table import Grid, Tabular
 from expgen.training.motif_verdict import MEANINGS
 
 Key = tuple[str, str]
@@ -37,7 +37,7 @@ def require_motif_tasks(benchmarks: Sequence[Benchmark], picture: Path) -> list[
 
 
 @dataclass(frozen=True, repr=False)
-class Table(Tabular):
+class ResultsTable(Tabular):
     models: Sequence[str]
     benchmarks: Sequence[Benchmark]
     seeds: list[int]

@@ -11,15 +11,15 @@ from functools import partial
 
 import numpy as np
 
-from expgen.arrays import Array, owners
 from expgen.dataset import Dataset, are_opposite
-from expgen.errors import ExpgenError
 from expgen.formats import base
 from expgen.formats.base import Export, Format, Parsed, Pieces, per_split, read_file_named, tags_and_classes
 from expgen.formats.source import FormatError, at_line, clean_text, integers, quoted, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, owners
+from expgen.support.errors import ExpgenError
 from expgen.target import Target
 
 _COMMENT = re.compile(rb"#.*")

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.formats.source import naming, plain_name, read_bytes
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array
 from expgen.target import Target
 
 SPLITS_FILE = "splits.json"

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.formats.base import SPLITS_FILE, Export, Format, Parsed, Pieces, has_banner, splits_file
 from expgen.formats.source import (
     MAX_NODES,
@@ -22,6 +21,7 @@ from expgen.formats.source import (
 )
 from expgen.sat.encoding import decode_all, encode_all
 from expgen.sat.formula import MAX_VARIABLES, Formula, unchecked_formula
+from expgen.support.errors import ExpgenError
 
 LABELS_FILE = "labels.csv"
 

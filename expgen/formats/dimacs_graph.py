@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from expgen.errors import ExpgenError
 from expgen.formats.base import Format, Parsed, has_banner
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
 from expgen.graphs.convert import graph_of_rows
 from expgen.graphs.graphset import GraphSet
+from expgen.support.errors import ExpgenError
 
 _UNDIRECTED = (b"edge", b"edges", b"col", b"tw", b"tdp", b"tww", b"cep", b"ds", b"vc", b"td", b"ocr")
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, OptionError, one_of
-from expgen.files import writing_to
 from expgen.formats import FORMATS
 from expgen.formats.base import Export
 from expgen.store.reader import holds_dataset
+from expgen.support.errors import ExpgenError, OptionError, one_of
+from expgen.support.files import writing_to
 
 WRITERS = {name: entry.write for name, entry in FORMATS.items() if entry.write}
 

@@ -13,13 +13,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from expgen.arrays import Array, first_of_each
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.formats.base import Export, Format, Pieces, count_file, lines_of, per_split, warn_of_lost_ranks, whole
 from expgen.formats.source import FormatError, at_line, clean_text, quoted, require_node_count
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, first_of_each
+from expgen.support.errors import ExpgenError
 from expgen.wl.refinement import class_hashes
 from expgen.wl.separation import lost_without_colours
 

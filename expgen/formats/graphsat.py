@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.formats import adjacency_text, safe_pickle
 from expgen.formats.base import Export, Format, Parsed, Pieces, read_file_named, splits_file, whole
 from expgen.formats.source import MAX_NODES, FormatError
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 _START = pickle.PROTO + b"\x03" + pickle.EMPTY_LIST
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from expgen.errors import ExpgenError
 from expgen.formats.base import Format, Parsed, has_banner
 from expgen.formats.source import FormatError, clean_text, require_node_count
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.foreign import COLOUR_ATTRIBUTES
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.support.errors import ExpgenError
 
 
 @contextmanager

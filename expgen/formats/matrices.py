@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.errors import ExpgenError
 from expgen.formats.base import Format, Parsed
 from expgen.formats.source import FormatError, at_line, clean_text
 from expgen.graphs.convert import graph_of_arcs
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.support.errors import ExpgenError
 
 _SEPARATORS = re.compile(rb'[\s,;|"\[\]{}()]+')
 _DECIMALS = re.compile(rb"(?<![\d.])([01])\.0*(e\+?0+)?(?![\d.])", re.IGNORECASE)  # NumPy saves 1 as 1.000e+00

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.formats.source import FormatError
+from expgen.support.arrays import Array
 
 _STORAGE_TYPES = {"Long": "<i8", "Int": "<i4", "Short": "<i2", "Char": "i1", "Byte": "u1", "Bool": "u1"}
 _STORAGE_TYPES |= {"Float": "<f4", "Double": "<f8"}

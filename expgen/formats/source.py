@@ -10,7 +10,7 @@ from pathlib import Path
 
 import webencodings
 
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 
 MAX_BYTES = 2**28
 MAX_NODES = 50_000_000

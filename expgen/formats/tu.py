@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids, owners
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.formats.base import Export, Format, Parsed, Pieces, lines_of, splits_file, tags_and_classes, value_lines
 from expgen.formats.source import FormatError, at_line, clean_text, integers, log, naming, plain_name, read_bytes
 from expgen.graphs.convert import graph_of_rows
 from expgen.graphs.graph import relabelled, sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, dense_ids, owners
+from expgen.support.errors import ExpgenError
 from expgen.target import Target
 
 PARTS = ("A", "graph_indicator", "graph_labels", "node_labels")
@@ -117,7 +117,7 @@ def write(data: Dataset, export: Export) -> Pieces:
         if target.node_labels:  # under a name that TUDataset does not read into x
             files[target.node_labels] = lines_of(graphs.node_data[target.node_labels])
         if target.values:
-            files[f"{target.owner}_attributes"] = value_lines(graphs, target)
+            files[f"{target.per}_attributes"] = value_lines(graphs, target)
         if target.values or not target.arrays:
             del files["graph_labels"]
         arguments = ", use_node_attr=True" if "node_attributes" in files else ""

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph, edge_codes, edges_of_codes, neighbour_lists, unchecked_graph
+from expgen.support.arrays import Array
 
 
 def cfi_size(degrees: Sequence[int]) -> int:

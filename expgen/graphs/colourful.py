@@ -6,9 +6,9 @@ from operator import itemgetter
 
 import numpy as np
 
-from expgen.arrays import Array, owners, ranges
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, owners, ranges
 
 Edges = tuple[tuple[int, int], ...]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 # Relative differences up to these count as rounding error.
 SINGLE_TOLERANCE, DOUBLE_TOLERANCE = 1e-5, 1e-11

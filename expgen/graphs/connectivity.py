@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.compiled import compiled
+from expgen.support.arrays import Array
+from expgen.support.compiled import compiled
 
 
 def connectivity_counts(adjacency: Array) -> Array:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, first_of_runs, offsets
-from expgen.errors import ExpgenError
 from expgen.graphs.colours import colour_numbers, without_rounding
 from expgen.graphs.foreign import Colouring, read_networkx, read_pyg
 from expgen.graphs.graph import Graph, distinct_edges, unchecked_graph
+from expgen.support.arrays import Array, first_of_runs, offsets
+from expgen.support.errors import ExpgenError
 
 
 def as_graphs(sources: Sequence[Any], node_attr: str | None = None) -> list[Graph]:

@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from expgen.arrays import Array, first_of_each
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import canonical_key
+from expgen.support.arrays import Array, first_of_each
 
 
 class ComponentClasses:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 COLOUR_ATTRIBUTES = ("colour", "color")
 _EDGE_ATTRIBUTES = ("edge_index", "adj_t", "adj")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids, first_of_runs, offsets
-from expgen.errors import ExpgenError, whole_number
 from expgen.graphs.colours import colour_numbers, without_rounding
 from expgen.graphs.foreign import read_networkx
+from expgen.support.arrays import Array, dense_ids, first_of_runs, offsets
+from expgen.support.errors import ExpgenError, whole_number
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from expgen.arrays import Array, offsets, owners, ranges
 from expgen.graphs.graph import Graph, component_ids, component_roots, relabelled, unchecked_graph
-from expgen.randomness import counter_keys
+from expgen.support.arrays import Array, offsets, owners, ranges
+from expgen.support.randomness import counter_keys
 
 
 @dataclass(frozen=True, eq=False)

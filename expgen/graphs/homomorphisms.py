@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import TooLargeError
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.isomorphism import canonical_number
+from expgen.support.arrays import Array
+from expgen.support.errors import TooLargeError
 
 Edges = tuple[tuple[int, int], ...]
 """A connected pattern, with the lower end of each edge first. Vertex 0 is its root."""

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array, dense_ids
 from expgen.graphs.graph import Graph, relabelled
-from expgen.imports import igraph
+from expgen.support.arrays import Array, dense_ids
+from expgen.support.imports import igraph
 
 
 def canonical_order(graph: Graph) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from expgen.graphs.graph import Graph, unchecked_graph
 from expgen.graphs.planarity import is_connected
-from expgen.randomness import Stream
+from expgen.support.randomness import Stream
 
 Edges = list[tuple[int, int]]
 

@@ -5,9 +5,9 @@ from itertools import count
 
 import numpy as np
 
-from expgen.errors import OptionError
 from expgen.graphs.graph import Graph, adjacency_matrix, edge_codes, edges_of_codes, unchecked_graph
-from expgen.randomness import Stream, counter_keys
+from expgen.support.errors import OptionError
+from expgen.support.randomness import Stream, counter_keys
 
 MAX_EDGE_ENDS = 30_000_000
 

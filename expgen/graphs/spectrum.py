@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.compiled import compiled_floats
+from expgen.support.arrays import Array
+from expgen.support.compiled import compiled_floats
 
 _LAPACK_SIZE = 200  # above this its blocked method is quicker
 _HALVINGS = 53

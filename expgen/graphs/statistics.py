@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, owners
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array, owners
 
 WALK_LENGTHS = range(3, 11)
 NAMES = (

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from expgen.graphs.graph import Graph
-from expgen.randomness import Stream
+from expgen.support.randomness import Stream
 
 
 def _block_graph(blocks: Sequence[Sequence[int]]) -> Graph:

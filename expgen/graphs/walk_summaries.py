@@ -5,9 +5,9 @@ With matrix products instead, the searched family takes over 45% longer.
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.compiled import compiled, compiled_floats
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array
+from expgen.support.compiled import compiled, compiled_floats
 
 
 def closed_walk_summaries(graphs: GraphSet, lengths: range) -> Array:

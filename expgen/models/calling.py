@@ -11,13 +11,13 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 
-from expgen.errors import ExpgenError, called
 from expgen.models.endings import logits_behind
 from expgen.models.leaks import LABELS, concealed
 from expgen.models.precision import working_in
 from expgen.models.record import Model
 from expgen.models.weights import borrowed, set_mode
-from expgen.options import listed
+from expgen.support.errors import ExpgenError, called
+from expgen.support.options import listed
 
 TUPLE_NOTE = "the model returns several things, and the first tensor among them is used"
 SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"

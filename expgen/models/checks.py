@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from expgen.errors import ExpgenError
 from expgen.models.calling import Instance
 from expgen.models.endings import logits_behind
 from expgen.models.randomness import private_randomness
 from expgen.models.weights import set_mode
+from expgen.support.errors import ExpgenError
 
 _WEIGHT_SCALES = (0.1, 0.3, 1, 3) * 6
 _DRAWS = 32

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from expgen.models.request import CODE_OPTIONS, Request
-from expgen.user_files import Reference
+from expgen.support.user_files import Reference
 from expgen.version import VERSION
 
 

@@ -15,15 +15,15 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from expgen import options
-from expgen.errors import ExpgenError, OptionError
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.checks import require_registered_layers
 from expgen.models.leaks import LABELS, annotations_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
-from expgen.options import spelled
 from expgen.pyg.transforms import ConstantFeatures
+from expgen.support import options
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.options import spelled
 
 EMBEDDING_WIDTH = 16
 """The `out_channels` of a model whose outputs are only compared. BREC's protocol fixes this number."""

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from expgen.errors import called
 from expgen.models.calling import Instance
 from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import Sample
 from expgen.models.randomness import private_randomness
 from expgen.models.weights import set_mode
+from expgen.support.errors import called
 
 _SEEDS = 3  # under one seed, a dead layer can hide all that comes before it
 _REPEATS = 8  # of a step that varies although it is seeded

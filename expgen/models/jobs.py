@@ -12,15 +12,15 @@ from functools import lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from expgen import options
 from expgen.engine.cluster import DaskExecutor
-from expgen.errors import ExpgenError, called, whole_number
 from expgen.models.facts import model_facts, versions
 from expgen.models.kept_jobs import Keep, KeptJobs, Record
 from expgen.models.processes import Parcel, in_own_process, job_threads, using_threads
 from expgen.models.request import Request
-from expgen.terminal import Progress, Report, duration, progress_bars
-from expgen.user_modules import file_digest, user_modules
+from expgen.support import options
+from expgen.support.errors import ExpgenError, called, whole_number
+from expgen.support.user_modules import file_digest, user_modules
+from expgen.text.terminal import Progress, Report, duration, progress_bars
 from expgen.version import code_digest
 
 log = logging.getLogger("expgen")
@@ -73,7 +73,7 @@ def _in_new_process(
     return _work(resolve_name(worker)(request, **setting), arguments, with_fingerprint, report)
 
 
-class Runner:
+class JobRunner:
     """Runs jobs. A model runs in the caller's process only if it is a Python function and one job runs at a time."""
 
     def __init__(

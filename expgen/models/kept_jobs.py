@@ -17,10 +17,10 @@ from typing import Any
 
 import msgspec
 
-from expgen.errors import ExpgenError, OptionError
-from expgen.files import save
 from expgen.models.fingerprint import Fingerprint, differing
-from expgen.user_modules import file_digest
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.files import save
+from expgen.support.user_modules import file_digest
 
 _RECORD_FILE = "run.json"
 _SUBFOLDERS = "[0-9a-f]" * 16

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
 from expgen.models.randomness import private_randomness
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 LABELS = ("y", "node_y")
 ANNOTATIONS = ("core_mask", "pair_id", "core_id", "level", "rounds", "corrupted", "construction")

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from expgen import options
 from expgen.engine.workers import local_pool
-from expgen.errors import ExpgenError, called
-from expgen.terminal import Report
-from expgen.user_modules import user_modules
+from expgen.support import options
+from expgen.support.errors import ExpgenError, called
+from expgen.support.user_modules import user_modules
+from expgen.text.terminal import Report
 
 
 class Parcel(NamedTuple):

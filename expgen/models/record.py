@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError, OptionError, called, whole_number
 from expgen.models.networks.building import builder
 from expgen.models.networks.settings import settings_of
 from expgen.models.request import (
@@ -21,10 +19,12 @@ from expgen.models.request import (
     TRAINING_OPTIONS,
     Request,
 )
-from expgen.options import listed, spelled
 from expgen.pyg.dataset import Transform, with_padded_core_mask
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError, called, whole_number
+from expgen.support.options import listed, spelled
+from expgen.support.user_files import Reference
 from expgen.target import Target
-from expgen.user_files import Reference
 
 _ATTRIBUTES = (*CALLING_OPTIONS, *STEP_OPTIONS, "ranking_loss")
 _UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from expgen.errors import OptionError
 from expgen.models.networks.settings import NETWORKS, require_fit
-from expgen.options import listed, spelled
+from expgen.support.errors import OptionError
+from expgen.support.options import listed, spelled
+from expgen.support.user_files import Reference
 from expgen.target import Target
-from expgen.user_files import Reference
 
 CODE_OPTIONS = ("pre_transform", "transform", "collate", "call")
 CALLING_OPTIONS = (*CODE_OPTIONS, "follow_batch", "max_nodes")

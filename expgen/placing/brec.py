@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from expgen.data.published import read_published
-from expgen.errors import one_of, whole_number
-from expgen.files import PathLike
 from expgen.models.facts import data_facts
-from expgen.models.jobs import Experiment, Runner
+from expgen.models.jobs import Experiment, JobRunner
 from expgen.models.request import ALL_OPTIONS, PROTOCOL_OPTIONS, STEP_OPTIONS, Request
-from expgen.options import listed
 from expgen.placing.brec_result import PARTS, BrecResult, PairResult
 from expgen.store.manifest import Json
-from expgen.terminal import Progress
+from expgen.support.errors import one_of, whole_number
+from expgen.support.files import PathLike
+from expgen.support.options import listed
+from expgen.text.terminal import Progress
 
 _PART_OF = {file: part for part, files in PARTS.items() for file in files}
 _PAIRS_A_JOB = 5
@@ -37,7 +37,7 @@ def brec(
     """
     allowed = [name for name in ALL_OPTIONS if name in STEP_OPTIONS or name not in PROTOCOL_OPTIONS]
     request = Request.of(make_model, {"transform": transform} | options, allowed)
-    results: list[BrecResult] = Runner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
+    results: list[BrecResult] = JobRunner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
     return results[0]
 
 

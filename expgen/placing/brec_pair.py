@@ -9,23 +9,23 @@ from torch import Tensor
 from torch.nn import functional
 
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, called, whole_number
 from expgen.models.calling import Instance
 from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import EMBEDDING_WIDTH, ready, require_device
 from expgen.models.first_step import fingerprint_of
 from expgen.models.randomness import private_randomness
-from expgen.models.recipe import Recipe
 from expgen.models.record import model_of
 from expgen.models.request import Request
+from expgen.models.training_settings import TrainingSettings
 from expgen.models.weights import borrowed, set_mode
 from expgen.placing.brec_result import PairResult
 from expgen.placing.relabelling import Origin, sample_of
 from expgen.placing.two_sample import ROUNDING_ULPS
 from expgen.pyg.dataset import GraphDataset
-from expgen.randomness import Stream
 from expgen.store.manifest import Json
-from expgen.terminal import Report
+from expgen.support.errors import ExpgenError, called, whole_number
+from expgen.support.randomness import Stream
+from expgen.text.terminal import Report
 
 _DEFAULTS: Json = {"epochs": 20, "batch_size": 16, "learning_rate": 1e-4}
 _COPIES = 32
@@ -64,13 +64,13 @@ class BrecJob:
                 f"BREC's threshold is for {EMBEDDING_WIDTH} outputs, and the model gives {outputs}: "
                 "a builder that takes out_channels is given that number"
             )
-        self._recipe = Recipe(**_DEFAULTS | model.training)
-        require_device(self._recipe.device)
-        if whole_number("on BREC, the batch size", self._recipe.batch_size, 2) % 2:
+        self._training = TrainingSettings(**_DEFAULTS | model.training)
+        require_device(self._training.device)
+        if whole_number("on BREC, the batch size", self._training.batch_size, 2) % 2:
             raise ExpgenError("on BREC the batch size must be even, since a batch holds both graphs of each copy")
 
     def fingerprint(self) -> Fingerprint:
-        facts = {"the training settings": asdict(self._recipe), "the size limit": self._instance.model.max_nodes}
+        facts = {"the training settings": asdict(self._training), "the size limit": self._instance.model.max_nodes}
         return fingerprint_of(self._instance, self._sample, facts, trains=True)
 
     def __call__(self, seed: int, numbers: list[int], report: Report) -> Json:
@@ -78,7 +78,7 @@ class BrecJob:
         for done, number in enumerate(numbers, 1):
             pairs += [self._pair(seed, number)] if 2 * number in self._origins else []
             report("pair", done, len(numbers))
-        settings = {name: getattr(self._recipe, name) for name in _DEFAULTS}
+        settings = {name: getattr(self._training, name) for name in _DEFAULTS}
         settings["changed"] = [name for name, usual in _DEFAULTS.items() if settings[name] != usual]
         return {"seed": seed, "pairs": pairs, "settings": settings, "notes": list(self._instance.notes)}
 
@@ -90,7 +90,7 @@ class BrecJob:
             repeated = origins[int(torch.randint(2, ()))]
             controls = [repeated.relabelled_copy() for _ in items]
             model, size = self._instance.fresh(items[:2]), repeated.graph.num_nodes  # both graphs have that size
-            with borrowed(model.module, model.dtype, self._recipe.device):  # a builder may hand out one object again
+            with borrowed(model.module, model.dtype, self._training.device):  # a builder may hand out one object again
                 epochs = self._train(model, items, size)
                 with model.evaluating():
                     outputs = [
@@ -106,11 +106,11 @@ class BrecJob:
     def _train(self, model: Instance, items: list[Any], size: int) -> int:
         """Train the model on one pair, and return the number of epochs that it took."""
         optimiser = torch.optim.Adam(
-            model.module.parameters(), self._recipe.learning_rate, weight_decay=_WEIGHT_DECAY, foreach=True
+            model.module.parameters(), self._training.learning_rate, weight_decay=_WEIGHT_DECAY, foreach=True
         )
         schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser)
         set_mode(model.module, True)
-        for epoch in range(1, self._recipe.epochs + 1):
+        for epoch in range(1, self._training.epochs + 1):
             losses = []
             for batch in self._batches(items):
                 outputs = model(batch, [size] * len(batch))
@@ -122,8 +122,8 @@ class BrecJob:
             if (mean := sum(losses) / len(losses)) < _LOW_LOSS:
                 return epoch
             schedule.step(mean)
-        return self._recipe.epochs
+        return self._training.epochs
 
     def _batches(self, items: list[Any]) -> list[list[Any]]:
-        size = self._recipe.batch_size
+        size = self._training.batch_size
         return [items[start : start + size] for start in range(0, len(items), size)]

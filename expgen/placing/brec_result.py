@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from expgen import markdown
 from expgen.graphs.graph import Graph
 from expgen.store.manifest import Json
+from expgen.text import markdown
 from expgen.wl import equivalent
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL

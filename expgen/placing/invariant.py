@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from expgen.kinds.graph_pairs.built_in import PAIRS_A_STEP, BuiltInPair, built_in_pair, chosen_steps
 from expgen.placing.verdict import Placement
-from expgen.terminal import progress_bars
+from expgen.tasks.graph_pairs.built_in import PAIRS_A_STEP, BuiltInPair, built_in_pair, chosen_steps
+from expgen.text.terminal import progress_bars
 from expgen.wl.invariant import DisconnectedError, Invariant
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from expgen.errors import OptionError, share, whole_number
-from expgen.kinds.graph_pairs.built_in import chosen_steps
-from expgen.models.jobs import Runner
+from expgen.models.jobs import JobRunner
 from expgen.models.request import CALLING_OPTIONS, Request
 from expgen.placing.verdict import Placement
-from expgen.terminal import Progress
+from expgen.support.errors import OptionError, share, whole_number
+from expgen.tasks.graph_pairs.built_in import chosen_steps
+from expgen.text.terminal import Progress
 
 PAIRS = 4  # for each step, and as many again if only some are told apart
 
@@ -41,7 +41,7 @@ def place(
     )
     if share("alpha", alpha) == 0:
         raise OptionError("alpha must be above 0")
-    result: Placement = Runner(progress=progress).alone(
+    result: Placement = JobRunner(progress=progress).alone(
         request,
         "expgen.placing.steps:PlacingJob",
         steps=chosen_steps(steps),

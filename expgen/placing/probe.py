@@ -6,11 +6,11 @@ from typing import Any
 from expgen.audit.findings import PAIRINGS, chosen_pairing
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
-from expgen.errors import one_of, share, whole_number
-from expgen.models.jobs import Runner
+from expgen.models.jobs import JobRunner
 from expgen.models.request import CALLING_OPTIONS, Request
 from expgen.placing.probe_result import ProbeResult
-from expgen.terminal import Progress
+from expgen.support.errors import one_of, share, whole_number
+from expgen.text.terminal import Progress
 
 
 def probe(
@@ -46,7 +46,7 @@ def probe(
         pairs = chosen_pairing(
             dataset.with_graphs(dataset.graphs.take(dataset.positions(split or dataset.default))), pairs
         )
-    result: ProbeResult = Runner(progress=progress).alone(
+    result: ProbeResult = JobRunner(progress=progress).alone(
         request,
         "expgen.placing.probe_job:ProbingJob",
         dataset=dataset,

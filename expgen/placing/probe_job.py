@@ -9,9 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from expgen.arrays import Array
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, OptionError
 from expgen.graphs.convert import as_graphs
 from expgen.models.calling import Instance
 from expgen.models.first_call import ready
@@ -19,12 +17,14 @@ from expgen.models.precision import precision_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import Request
-from expgen.options import spelled
 from expgen.placing.probe_result import ComparedPair, ProbeResult
 from expgen.placing.relabelling import Origin, axes_of, origin_of, require_no_fixed_features, sample_of
 from expgen.placing.two_sample import holm, p_value, tail_probabilities
 from expgen.pyg.dataset import GraphDataset
-from expgen.terminal import Report
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.options import spelled
+from expgen.text.terminal import Report
 
 MAX_COMPARISONS = 50_000
 

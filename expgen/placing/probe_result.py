@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import isomorphic
-from expgen.kinds.profiles import profile_name
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array
+from expgen.tasks.profiles import profile_name
 from expgen.wl import separating_tests
 from expgen.wl.base import WLTest
 from expgen.wl.registry import implied_verdict, named_test, up_to_level

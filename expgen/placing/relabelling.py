@@ -9,7 +9,6 @@ import torch
 from torch.utils.data import ConcatDataset, Subset
 from torch_geometric.data import Dataset
 
-from expgen.errors import ExpgenError
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import unchecked_graph
 from expgen.models.first_call import Sample, naming_size_limit
@@ -17,6 +16,7 @@ from expgen.models.leaks import ANNOTATIONS, LABELS, require_no_leak
 from expgen.models.record import applied
 from expgen.pyg.dataset import GraphDataset
 from expgen.pyg.planar_sat_pairs import PlanarSATPairsDataset
+from expgen.support.errors import ExpgenError
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from expgen.errors import ExpgenError
 from expgen.graphs.graph import Graph
-from expgen.kinds.graph_pairs.built_in import PAIRS_A_STEP, STEPS, BuiltInPair, built_in_pair, rounds_needed
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import Request
-from expgen.options import spelled
 from expgen.placing.trial import ATTEMPTS, Outcome, Trial
 from expgen.placing.verdict import Placement
-from expgen.terminal import Report
+from expgen.support.errors import ExpgenError
+from expgen.support.options import spelled
+from expgen.tasks.graph_pairs.built_in import PAIRS_A_STEP, STEPS, BuiltInPair, built_in_pair, rounds_needed
+from expgen.text.terminal import Report
 from expgen.wl.registry import named_test, refines
 
 _CONTROLS = 4

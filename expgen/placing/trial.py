@@ -12,8 +12,6 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.nn import MessagePassing
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
 from expgen.graphs.graph import Graph, relabelled
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.first_call import Sample, ready
@@ -21,6 +19,8 @@ from expgen.models.precision import precision_of, working_in
 from expgen.models.record import Model
 from expgen.placing import calibration
 from expgen.pyg.dataset import edge_index
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 ATTEMPTS = 3  # sets of weights
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array
+from expgen.support.arrays import Array
 
 ROUNDING_ULPS = 32
 _ROUNDING_SPREADS = 8

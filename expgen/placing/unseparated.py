@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
-from expgen.arrays import Array
 from expgen.dataset import Dataset
 from expgen.models.fingerprint import Fingerprint
 from expgen.models.first_call import ready
@@ -18,9 +17,10 @@ from expgen.models.record import model_of
 from expgen.models.request import Request
 from expgen.placing.relabelling import Origin, sample_of
 from expgen.pyg.dataset import GraphDataset
-from expgen.randomness import Stream
 from expgen.store.manifest import Json
-from expgen.terminal import Report
+from expgen.support.arrays import Array
+from expgen.support.randomness import Stream
+from expgen.text.terminal import Report
 
 _OUTPUTS = 10
 _CLOSE = 1e-3  # in the L1 norm

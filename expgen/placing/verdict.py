@@ -6,9 +6,9 @@ from pathlib import Path
 
 from expgen.drawing.order import draw_order
 from expgen.drawing.pictures import picture_format, save_figure
-from expgen.files import PathLike
-from expgen.kinds.graph_pairs.built_in import STEPS, BuiltInPair, built_in_pair, separates
 from expgen.store.manifest import Json
+from expgen.support.files import PathLike
+from expgen.tasks.graph_pairs.built_in import STEPS, BuiltInPair, built_in_pair, separates
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import named_test, refines, up_to_level, weakest

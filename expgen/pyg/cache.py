@@ -20,7 +20,7 @@ import torch
 from filelock import FileLock
 from torch_geometric.data import Data
 
-from expgen.files import write_atomically
+from expgen.support.files import write_atomically
 
 Processed = tuple[list[int], list[Any]]
 """The positions of the graphs that were kept, and their transformed forms."""

@@ -13,20 +13,20 @@ import torch_geometric
 from torch import Tensor
 from torch_geometric.data import Data
 
-from expgen.arrays import Array
 from expgen.data.stored import read_stored
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, one_of
-from expgen.files import PathLike
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds import KINDS
-from expgen.kinds.profiles import stored_profile
+from expgen.graphs.splits import ALL, MAIN, STANDARD, contiguous_folds
 from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
-from expgen.splits import ALL, MAIN, STANDARD, contiguous_folds
 from expgen.store.manifest import FILE_NAME
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, one_of
+from expgen.support.files import PathLike
+from expgen.tasks import KINDS
+from expgen.tasks.profiles import stored_profile
 from expgen.wl import compare
 from expgen.wl.separation import NOT_COMPUTED
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from expgen import metrics
-from expgen.arrays import Array
+from expgen.data import metrics
 from expgen.data import open as open_data
-from expgen.errors import ExpgenError
 from expgen.pyg.dataset import GraphDataset
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 from expgen.target import Target
 
 # Without a dataset, the number of classes is not known.

@@ -7,12 +7,12 @@ from expgen import api
 from expgen.data import open as open_data
 from expgen.data.exp_files import EXP_DRAWS, as_formula_pairs
 from expgen.data.published import PREFIX
-from expgen.errors import ExpgenError, one_of
-from expgen.files import PathLike
-from expgen.kinds.formulas.kind import SATISFIABILITY
 from expgen.pyg.dataset import GraphDataset, Transform
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
+from expgen.support.errors import ExpgenError, one_of
+from expgen.support.files import PathLike
+from expgen.tasks.formulas.kind import SATISFIABILITY
 
 
 class ExpDataset(GraphDataset):

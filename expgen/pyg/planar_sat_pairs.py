@@ -7,11 +7,11 @@ import torch
 from torch_geometric.data import Data, InMemoryDataset
 
 from expgen.data import open as open_data
-from expgen.errors import ExpgenError
-from expgen.files import PathLike
 from expgen.pyg.dataset import Transform, edge_index, logged, stored_of_kind
 from expgen.pyg.named import ExpDataset
 from expgen.store.reader import holds_dataset
+from expgen.support.errors import ExpgenError
+from expgen.support.files import PathLike
 
 
 class PlanarSATPairsDataset(InMemoryDataset):

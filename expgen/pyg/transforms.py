@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch_geometric.transforms import BaseTransform
 
-from expgen import errors
-from expgen.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.support import errors
+from expgen.support.errors import ExpgenError, OptionError, one_of, whole_number
 
 DISTRIBUTIONS = ("normal", "uniform", "discrete")
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, offsets, owners, ranges
-from expgen.errors import ExpgenError
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph, distinct_edges, unchecked_graph
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.formula import Formula, as_formula, unchecked_formula
+from expgen.support.arrays import Array, offsets, owners, ranges
+from expgen.support.errors import ExpgenError
 
 CLAUSE, LITERAL = 0, 1
 

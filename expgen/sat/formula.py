@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from expgen.errors import ExpgenError, whole_number
+from expgen.support.errors import ExpgenError, whole_number
 
 Clauses = Sequence[Sequence[int]]
 

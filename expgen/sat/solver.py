@@ -8,8 +8,8 @@ from typing import Any
 
 from pysat.solvers import Cadical195, Glucose4, Minisat22
 
-from expgen.errors import ExpgenError
 from expgen.sat.formula import Clauses
+from expgen.support.errors import ExpgenError
 
 _QUICK_PROPAGATIONS = 10_000  # about a millisecond, and most formulas need less than a thread takes to start
 

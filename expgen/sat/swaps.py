@@ -6,9 +6,9 @@ Tiny formulas get a compiled solver. With MiniSat for those too, the searched fa
 import numpy as np
 from pysat.solvers import Minisat22
 
-from expgen.arrays import Array
-from expgen.compiled import compiled, compiled_helper
 from expgen.sat.solver import running
+from expgen.support.arrays import Array
+from expgen.support.compiled import compiled, compiled_helper
 
 # The compiled solver holds a set of literals in one integer, with the negative literals in its upper half.
 _MOST_VARIABLES = 31

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 
 Json = dict[str, Any]
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, offsets, owners, ranges
-from expgen.errors import ExpgenError
 from expgen.graphs.graph import sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array, offsets, owners, ranges
+from expgen.support.errors import ExpgenError
 
 
 def _pyarrow() -> Any:

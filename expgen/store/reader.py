@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from expgen.errors import ExpgenError
-from expgen.files import PathLike
 from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest
+from expgen.support.errors import ExpgenError
+from expgen.support.files import PathLike
 
 UPLOAD_INDEX = "expgen.json"
 

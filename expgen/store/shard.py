@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 
 def named_arrays(graphs: GraphSet) -> dict[str, Array]:

@@ -9,18 +9,18 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
 from expgen.store import parquet
 from expgen.store.manifest import Json, checked_manifest
 from expgen.store.reader import UPLOAD_INDEX, Split, Store
 from expgen.store.shard import require_edges_in_range
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 
 EXTRA_COLUMNS = ("pair_id",)
 
 
-class Table(msgspec.Struct):
+class SplitFile(msgspec.Struct):
     """One Parquet file. Unless the table is blind, its ids have the form STORED_SPLIT-POSITION."""
 
     split: str
@@ -36,7 +36,7 @@ class Index(msgspec.Struct):
 
     format: str
     manifest: Json
-    tables: list[Table]
+    tables: list[SplitFile]
     files: dict[str, str] = {}  # the SHA-256 of every other file that was written, by its name
 
 
@@ -84,7 +84,7 @@ class Upload(Store):
                 f"{path} is damaged: a table holds graphs of {min(held)}, which the manifest does not list"
             )
 
-    def _read(self, table: Table) -> tuple[GraphSet, list[str]]:
+    def _read(self, table: SplitFile) -> tuple[GraphSet, list[str]]:
         path = self.path / table.file
         try:
             data = path.read_bytes()

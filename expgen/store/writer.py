@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
-from expgen.files import write_atomically, writing_to
 from expgen.graphs.graphset import GraphSet
 from expgen.store import manifest as manifest_format
 from expgen.store import shard as shard_format
 from expgen.store.manifest import FILE_NAME, SHARD_PATH, Json
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
+from expgen.support.files import write_atomically, writing_to
 
 LOCK_NAME = ".expgen.lock"
 

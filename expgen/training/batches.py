@@ -10,7 +10,7 @@ import math
 import numpy as np
 import torch
 
-from expgen.arrays import Array
+from expgen.support.arrays import Array
 
 
 def shuffled_batches(rows: Array, graphs_per_item: int, batch_size: int) -> list[Array]:

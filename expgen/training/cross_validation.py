@@ -8,17 +8,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError, OptionError, whole_number
-from expgen.files import PathLike
+from expgen.graphs.splits import STANDARD
 from expgen.models.facts import data_facts
-from expgen.models.jobs import Experiment, Runner
+from expgen.models.jobs import Experiment, JobRunner
 from expgen.models.request import ALL_OPTIONS, Request
-from expgen.splits import STANDARD
 from expgen.store.manifest import Json
-from expgen.terminal import Progress
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError, whole_number
+from expgen.support.files import PathLike
+from expgen.text.terminal import Progress
 from expgen.training.scores import Scores
 
 _FEW = 24  # graphs of each split, for a model's first call and for a quick run
@@ -49,7 +49,7 @@ def cross_validate(
     docs/calling.md describes `make_model`, its `options`, `jobs` and `resume`. docs/training.md gives the method.
     """
     request = Request.of(make_model, options, ALL_OPTIONS, name or "")
-    result: Scores = Runner(jobs, None, resume, progress).one(training(request, dataset, test_on, folds, seeds))
+    result: Scores = JobRunner(jobs, None, resume, progress).one(training(request, dataset, test_on, folds, seeds))
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
     return result

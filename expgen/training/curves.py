@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.metrics import NAMES as METRIC_NAMES
+from expgen.data.metrics import NAMES as METRIC_NAMES
 from expgen.store.manifest import Json
 
 

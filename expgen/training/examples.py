@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from expgen.arrays import Array, ranges
 from expgen.dataset import Dataset
-from expgen.errors import ExpgenError
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.splits import ALL, STANDARD, Parts
 from expgen.models.first_call import Sample, naming_size_limit
 from expgen.models.leaks import require_no_leak
 from expgen.models.record import Model, applied
 from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.dataset import GraphDataset, labels_of
-from expgen.splits import ALL, STANDARD, Parts
+from expgen.support.arrays import Array, ranges
+from expgen.support.errors import ExpgenError
 
 _KEPT_ITEMS = 30_000  # building an item costs as much as a small model's step on it, and keeping it about 10 kB
 _FIXED_NOISE = (
@@ -110,7 +110,7 @@ class Examples:
         if target.values and not np.array_equal(labels, stored.ravel().astype(np.float32)):
             raise ExpgenError("the transform must leave the counts in y as they are: they are normalised in training")
         if not target.values and (labels.shape != stored.shape or (labels % 1).any()):
-            raise ExpgenError(f"after the transform, y must still hold one class for each {target.owner}")
+            raise ExpgenError(f"after the transform, y must still hold one class for each {target.per}")
         self._labels[self.label_rows(self.rows)] = stored if target.values else labels
 
     def _require_no_leak(self, stored_labels: Array) -> None:

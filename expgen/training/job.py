@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
 from expgen.graphs.colourful import Edges, in_copies
 from expgen.models.calling import SUM_NOTE, TUPLE_NOTE, Instance
 from expgen.models.checks import ends_in_probability, only_sign
@@ -16,13 +14,15 @@ from expgen.models.first_call import ready, require_device, takes
 from expgen.models.first_step import fingerprint_of
 from expgen.models.networks.settings import settings_of
 from expgen.models.randomness import private_randomness
-from expgen.models.recipe import LEARNED, Recipe, task_defaults
 from expgen.models.record import model_of
 from expgen.models.request import NETWORK_OPTIONS, PROTOCOL_OPTIONS, Request
+from expgen.models.training_settings import LEARNED, TrainingSettings, task_defaults
 from expgen.placing.trial import Trial
-from expgen.randomness import Stream
 from expgen.store.manifest import Json
-from expgen.terminal import Report
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
+from expgen.support.randomness import Stream
+from expgen.text.terminal import Report
 from expgen.training.examples import Examples
 from expgen.training.heads import NODE_WIDTH, WithHeads, parts_of
 from expgen.training.predicting import as_class_scores
@@ -68,12 +68,12 @@ class TrainingJob:
                 if with_nodes and instance.further and instance.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
                     self._patterns = [target.motif]
         defaults = task_defaults(target, bool(self._patterns)) | protocol
-        self._recipe = Recipe.of(defaults, model.training)
-        require_device(self._recipe.device)
+        self._training = TrainingSettings.of(defaults, model.training)
+        require_device(self._training.device)
         network = asdict(settings_of(request.source, target)) | request.options if request.is_built_in else {}
         self._folds = folds
-        self._settings = asdict(self._recipe) | {name: network[name] for name in NETWORK_OPTIONS if network}
-        usual = asdict(Recipe.of(defaults, {}))
+        self._settings = asdict(self._training) | {name: network[name] for name in NETWORK_OPTIONS if network}
+        usual = asdict(TrainingSettings.of(defaults, {}))
         changed = [name for name in PROTOCOL_OPTIONS if self._settings[name] != usual[name]]
         if examples.is_cut:
             self._settings["max_nodes"] = model.max_nodes
@@ -112,17 +112,17 @@ class TrainingJob:
         return fingerprint_of(self._instance, examples.sample, facts, trains=True)
 
     def __call__(self, seed: int, fold: int, report: Report) -> Json:
-        runs, recipe, examples = self._examples.runs(self._folds), self._recipe, self._examples
+        runs, training, examples = self._examples.runs(self._folds), self._training, self._examples
         parts, is_motif = runs[fold], bool(examples.target.motif)
-        recipe = replace(recipe, time_budget=recipe.time_budget and recipe.time_budget / len(runs))
+        training = replace(training, time_budget=training.time_budget and training.time_budget / len(runs))
         seems_blind = (
-            is_motif and recipe.stop_early and self._probe(seed, parts["valid"], _VALIDATION_PAIRS)["told_apart"] == 0
+            is_motif and training.stop_early and self._probe(seed, parts["valid"], _VALIDATION_PAIRS)["told_apart"] == 0
         )
         with private_randomness(Stream.at(seed, fold).word() if fold else seed):
             node_labels = None
             if self._patterns:
                 node_labels = in_copies(examples.graphs.take(np.arange(parts["train"].max() + 1)), self._patterns)
-            trainer = Trainer(examples, self._instance.fresh(self._items), recipe, parts, node_labels)
+            trainer = Trainer(examples, self._instance.fresh(self._items), training, parts, node_labels)
             result = trainer.run(report, seems_blind, checks_batches=fold == 0)  # every fold has the same model
         record = result["record"] = {"seed": seed, "fold": fold} | result["record"]
         tested = next(iter(record["test"]), None)

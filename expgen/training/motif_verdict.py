@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from expgen.models.recipe import LEARNED
+from expgen.models.training_settings import LEARNED
 from expgen.store.manifest import Json
 
 MEANINGS = {

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from expgen import metrics
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
-from expgen.metrics import Shares
+from expgen.data import metrics
+from expgen.data.metrics import Shares
 from expgen.models.calling import Instance
 from expgen.models.randomness import private_randomness
 from expgen.models.weights import set_mode
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Examples
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from expgen import markdown
+from expgen.data.metrics import NAMES as METRIC_NAMES
+from expgen.data.metrics import interval, score_text
 from expgen.dataset import Dataset
-from expgen.metrics import NAMES as METRIC_NAMES
-from expgen.metrics import interval, score_text
 from expgen.store.manifest import Json
-from expgen.table import Grid, Tabular
+from expgen.text import markdown
+from expgen.text.table import Grid, Tabular
 from expgen.training.motif_verdict import MEANINGS, protocol_text, run_text, verdict_of
 
 CONSTANT = "constant_normalised_mae"

@@ -10,17 +10,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from expgen import metrics
-from expgen.arrays import Array
-from expgen.errors import ExpgenError, called
+from expgen.data import metrics
+from expgen.graphs.splits import Parts
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.checks import depends_on_batch
-from expgen.models.recipe import Recipe
+from expgen.models.training_settings import TrainingSettings
 from expgen.models.weights import borrowed, checkpoint, set_mode, tensors_of
-from expgen.options import spelled
-from expgen.splits import Parts
 from expgen.store.manifest import Json
-from expgen.terminal import Report
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, called
+from expgen.support.options import spelled
+from expgen.text.terminal import Report
 from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Examples
 from expgen.training.predicting import Predictor
@@ -58,10 +58,15 @@ class _Best(NamedTuple):
 
 class Trainer:
     def __init__(
-        self, examples: Examples, instance: Instance, recipe: Recipe, parts: Parts, node_labels: Array | None
+        self,
+        examples: Examples,
+        instance: Instance,
+        training: TrainingSettings,
+        parts: Parts,
+        node_labels: Array | None,
     ) -> None:
         """`node_labels` has a row for each node of the dataset, for the auxiliary loss. A label of -1 is left out."""
-        self.examples, self.instance, self.recipe, self.parts = examples, instance, recipe, parts
+        self.examples, self.instance, self.training, self.parts = examples, instance, training, parts
         self._node_labels, self._curve, self._started = node_labels, list[Json](), time.monotonic()
         self._best: _Best | None = None
         self.target, self.warnings, self._class_weights = examples.target, list[str](), None
@@ -79,7 +84,7 @@ class Trainer:
         module, predictor = self.instance.module, self.predictor
         start = hash(tuple(float(tensor.detach().double().sum()) for tensor in tensors_of(module)))
         # If the function hands out one object again and again, no fold may start from another's weights.
-        with borrowed(module, self.instance.dtype, self.recipe.device):
+        with borrowed(module, self.instance.dtype, self.training.device):
             at_first = checks_batches and self._depends_on_batch()  # training can saturate the layer that mixes graphs
             record = self._train(report, seems_blind)
             self.warnings += [_BATCH_NOTE] if at_first or (checks_batches and self._depends_on_batch()) else []
@@ -106,7 +111,7 @@ class Trainer:
     def _train(self, report: Report, seems_blind: bool) -> Json:
         """Train the model, and leave it with the weights of the validation that is to be scored."""
         self._started, loss = time.monotonic(), 0.0
-        for rate, epochs in self.recipe.attempts:
+        for rate, epochs in self.training.attempts:
             restart = checkpoint(self.instance.module)
             try:
                 is_over, loss = self._attempt(rate, epochs, report, seems_blind), self._curve[-1]["train_loss"]
@@ -132,7 +137,7 @@ class Trainer:
 
     def _attempt(self, rate: float, epochs: int, report: Report, seems_blind: bool) -> bool:
         """Train on all the training graphs, and return whether training is over."""
-        next_finish = _FIRST_FINISH if self.recipe.finishing_passes and self.recipe.stop_early else math.inf
+        next_finish = _FIRST_FINISH if self.training.finishing_passes and self.training.stop_early else math.inf
         for found in self._training(self.parts["train"], rate, epochs, report):
             if found.ends_training or (seems_blind and self._epoch == 1 and found.is_blind):
                 return True
@@ -149,7 +154,9 @@ class Trainer:
         keeps mistaking large graphs without a copy for graphs with one.
         """
         rows, undo, scores = self.parts["train"], checkpoint(self.instance.module), [0.0]
-        for found in self._training(rows[self.examples.is_certified[rows]], rate, self.recipe.finishing_passes, report):
+        for found in self._training(
+            rows[self.examples.is_certified[rows]], rate, self.training.finishing_passes, report
+        ):
             if found.ends_training:
                 return True
             scores.append(found.score)
@@ -161,10 +168,10 @@ class Trainer:
 
         A pass over a part of the training graphs counts as that part of an epoch.
         """
-        recipe, optimiser, share = self.recipe, self._optimiser(), len(rows) / len(self.parts["train"])
+        training, optimiser, share = self.training, self._optimiser(), len(rows) / len(self.parts["train"])
         for finished in range(passes if len(rows) else 0):
-            steps = shuffled_batches(rows, self.target.graphs_per_item, recipe.batch_size)
-            stretches = np.array_split(np.arange(len(steps)), min(math.ceil(recipe.validations * share), len(steps)))
+            steps = shuffled_batches(rows, self.target.graphs_per_item, training.batch_size)
+            stretches = np.array_split(np.arange(len(steps)), min(math.ceil(training.validations * share), len(steps)))
             for numbers in stretches:
                 set_mode(self.instance.module, True)
                 losses: list[float] = []
@@ -173,8 +180,8 @@ class Trainer:
                     done = max((finished + number / len(steps)) / passes, self._time_used)
                     if losses and done >= 1:
                         break
-                    rise = min(1, done / _WARM_UP + 0.01) if recipe.schedule == "warm-up" else 1
-                    decay = 1 if recipe.schedule == "constant" else (1 + math.cos(math.pi * min(done, 1))) / 2
+                    rise = min(1, done / _WARM_UP + 0.01) if training.schedule == "warm-up" else 1
+                    decay = 1 if training.schedule == "constant" else (1 + math.cos(math.pi * min(done, 1))) / 2
                     optimiser.param_groups[0]["lr"] = rate * rise * decay
                     losses.append(self._step(optimiser, steps[number]))
                 epoch = _tidied(self._epoch + share / len(stretches))
@@ -182,29 +189,29 @@ class Trainer:
 
     @property
     def _time_used(self) -> float:
-        return (time.monotonic() - self._started) / (self.recipe.time_budget or math.inf)
+        return (time.monotonic() - self._started) / (self.training.time_budget or math.inf)
 
     def _validation(self, epoch: float, loss: float, rate: float, trained_on: Array, report: Report) -> _Validation:
         """Validate the model, add the result to the curve, and keep the weights if they are the best so far."""
-        predictor, rows, recipe = self.predictor, self.parts["valid"], self.recipe
+        predictor, rows, training = self.predictor, self.parts["valid"], self.training
         predictor.trained_on = trained_on
         logits = predictor.predict(rows)
         score = metrics.means(predictor.shares(logits, rows))[predictor.metric]
-        rank = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[recipe.scored]
+        rank = {"best": -score if self.target.values else score, "last": epoch, "lowest loss": 0}[training.scored]
         merit = rank, -float(self._loss(logits, rows))
         if self._best is None or merit > self._best.merit:
             self._best = _Best(merit, score, epoch, rate, trained_on, checkpoint(self.instance.module))
         self._curve.append({"epoch": epoch, "train_loss": round(loss, 5), "valid": round(score, 5)})
-        budget = max(math.ceil(epoch), sum(epochs for _, epochs in recipe.attempts))
+        budget = max(math.ceil(epoch), sum(epochs for _, epochs in training.attempts))
         report("epoch", epoch, budget, f"loss {loss:.3g}, validation {metrics.score_text(predictor.metric, score)}")
-        may_stop = recipe.stop_early and predictor.metric == "accuracy" and not predictor.is_random
+        may_stop = training.stop_early and predictor.metric == "accuracy" and not predictor.is_random
         # Features in float32, such as PyG's encodings, leave rounding error in the outputs.
         is_blind = self.target.paired and torch.allclose(logits[::2], logits[1::2], rtol=0, atol=1e-3)
         return _Validation(score, (may_stop and score >= _SOLVED) or self._time_used >= 1, is_blind)
 
     def _optimiser(self) -> torch.optim.Optimizer:
         weights = [weight for weight in self.instance.module.parameters() if weight.requires_grad]
-        if self.recipe.optimiser == "adam":
+        if self.training.optimiser == "adam":
             return torch.optim.Adam(weights, foreach=True)
         # SOAP (Vyas et al. 2024) magnifies the faint directions of the gradient, in which a pair's graphs differ.
         from pytorch_optimizer import SOAP
@@ -215,7 +222,7 @@ class Trainer:
         outputs = [(self.predictor.logits(rows), self._node_loss(rows)) for rows in batches]
         logits = torch.cat([scores for scores, _ in outputs])
         loss = self._loss(logits, batches.ravel(), self._class_weights) + sum(by for _, by in outputs) / len(batches)
-        if self.target.paired and self.recipe.ranking_loss:
+        if self.target.paired and self.training.ranking_loss:
             # Ranking a pair's two graphs cancels all that they share, which is nearly everything.
             signs = (2 * self.predictor.wanted(batches.ravel()) - 1).to(logits)
             loss = loss + functional.softplus(-((logits[:, 1] - logits[:, 0]) * signs).view(2, -1).sum(0)).mean()

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from expgen.arrays import Array
-from expgen.errors import TooLargeError
 from expgen.graphs.graph import Graph
-from expgen.memory import bytes_available
+from expgen.support.arrays import Array
+from expgen.support.errors import TooLargeError
+from expgen.support.memory import bytes_available
 
 _ALWAYS_FITS = 2**27
 _ADVICE = "use a weaker test or smaller graphs"

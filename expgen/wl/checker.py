@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError, OptionError, whole_number
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.foreign import varying_edge_attributes
 from expgen.graphs.graph import Graph, component_roots, degrees, unchecked_graph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore

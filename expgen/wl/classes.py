@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
-from expgen.arrays import Array
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet, components
+from expgen.support.arrays import Array
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round, level_above_one
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from expgen.arrays import Array
+from expgen.support.arrays import Array
 
 CONFIDENCE_BITS = 64
 

@@ -13,8 +13,8 @@ from itertools import combinations, count, tee
 
 import numpy as np
 
-from expgen.arrays import Array, class_count, dense_ids, hash_classes, hashed, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.support.arrays import Array, class_count, dense_ids, hash_classes, hashed, scramble
 from expgen.wl.base import WLTest
 from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
 

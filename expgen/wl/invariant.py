@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError, OptionError, called
 from expgen.graphs.graph import Graph, component_roots, relabelled
-from expgen.randomness import Stream
-from expgen.user_files import Reference
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError, OptionError, called
+from expgen.support.randomness import Stream
+from expgen.support.user_files import Reference
 from expgen.wl.base import WLTest
 from expgen.wl.registry import named_test
 from expgen.wl.value_types import UndefinedError

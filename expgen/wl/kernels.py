@@ -5,8 +5,8 @@ The innermost loop runs along the last axis, so that it vectorises.
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.compiled import compiled
+from expgen.support.arrays import Array
+from expgen.support.compiled import compiled
 
 
 @compiled

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expgen.arrays import Array, hashed, offsets, scramble, segment_sums
 from expgen.graphs.graph import Graph, degrees, sorted_arcs, unchecked_graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.homomorphisms import Edges, embeddings
+from expgen.support.arrays import Array, hashed, offsets, scramble, segment_sums
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.exact import one_blas_thread

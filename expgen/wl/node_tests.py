@@ -5,9 +5,9 @@ from itertools import count
 
 import numpy as np
 
-from expgen.arrays import Array, class_count, hashed, representatives, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.graphs.statistics import distances
+from expgen.support.arrays import Array, class_count, hashed, representatives, scramble
 from expgen.wl import walks
 from expgen.wl.base import WLTest
 from expgen.wl.exact import one_blas_thread, trials_needed

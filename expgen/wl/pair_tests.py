@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, class_count, hashed, representatives, scramble
 from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.support.arrays import Array, class_count, hashed, representatives, scramble
 from expgen.wl.base import WLTest
 from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from expgen.arrays import Array, first_of_runs
-from expgen.compiled import compiled, compiled_helper
 from expgen.graphs.graph import Graph, adjacency_lists
+from expgen.support.arrays import Array, first_of_runs
+from expgen.support.compiled import compiled, compiled_helper
 
 
 def refine_partition(graph: Graph, boundary: int = -1) -> tuple[Array, int | None]:

@@ -10,7 +10,9 @@ from itertools import count, islice
 
 import numpy as np
 
-from expgen.arrays import (
+from expgen.graphs.graph import Graph, adjacency_lists, degrees
+from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import (
     Array,
     dense_ids,
     first_of_runs,
@@ -22,8 +24,6 @@ from expgen.arrays import (
     scramble,
     segment_sums,
 )
-from expgen.graphs.graph import Graph, adjacency_lists, degrees
-from expgen.graphs.graphset import GraphSet
 from expgen.wl.base import WLTest
 
 # A path needs a round per two nodes, so above this size the compiled O(m log n) method takes over.

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from types import MappingProxyType
 
-from expgen.errors import OptionError
-from expgen.options import listed
+from expgen.support.errors import OptionError
+from expgen.support.options import listed
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
 from expgen.wl.local_tests import LOCAL

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
-from expgen.errors import OptionError
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.support.errors import OptionError
 from expgen.wl.base import WLTest
 from expgen.wl.checker import equivalent, first_round, level_above_one
-from expgen.wl.first_hash import with_first_hash
 from expgen.wl.registry import LADDER, level_test, named_test, refines, strongest, weakest
+from expgen.wl.search_hash import with_search_hash
 
 NEVER = -1
 """The stored round of a test that does not separate a pair."""
@@ -102,7 +102,7 @@ class Separation:
         """
 
         def separates(test: WLTest) -> bool:
-            return with_first_hash(test).separating_round(one, other, confirm=False) is not None
+            return with_search_hash(test).separating_round(one, other, confirm=False) is not None
 
         return separates(self.separated_by) and not any(map(separates, self.equivalent_under))
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.errors import ExpgenError
+from expgen.support.errors import ExpgenError
 
 _EXACT = (int, bool, Fraction, str, bytes, type(None))
 _SEQUENCES = (list, tuple, range, deque, bytearray)

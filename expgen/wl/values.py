@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import ExpgenError
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
 from expgen.wl.value_types import Converter
 
 _NUMBERS = (int, bool, Fraction, float, complex)

@@ -11,9 +11,9 @@ from functools import cache
 
 import numpy as np
 
-from expgen.arrays import Array
-from expgen.errors import TooLargeError
-from expgen.randomness import Stream
+from expgen.support.arrays import Array
+from expgen.support.errors import TooLargeError
+from expgen.support.randomness import Stream
 
 Point = tuple[int, int]
 """A prime, and a value for r."""

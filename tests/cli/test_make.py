@@ -144,12 +144,12 @@ def test_no_folder_means_the_default_one(cli, kind, options, folder):
 def test_a_terminal_hears_of_work_and_of_compiling(tmp_path):
     pty = pytest.importorskip("pty")
     (tmp_path / "slow.py").write_text(
-        "import signal, sys, expgen.cli, expgen.terminal\n"
-        "expgen.terminal.QUIET_SECONDS = 0.01\n"
+        "import signal, sys, expgen.cli, expgen.text.terminal\n"
+        "expgen.text.terminal.QUIET_SECONDS = 0.01\n"
         "@expgen.cli.expgen.command()\n"
         "def slow():\n"
         "    signal.pause()\n"
-        "    from expgen.compiled import compiled_helper\n"
+        "    from expgen.support.compiled import compiled_helper\n"
         "    for _ in range(2):\n"
         "        (function := lambda: 0).__module__ = 'expgen.slow'\n"
         "        compiled_helper(function)()\n"

@@ -12,8 +12,8 @@ from expgen import Graph, encode
 from expgen.drawing import pictures
 from expgen.drawing.alignment import aligned
 from expgen.drawing.layout import node_positions, pair_positions
-from expgen.kinds.formula_pairs.families.classic import classic_core
 from expgen.target import Target
+from expgen.tasks.formula_pairs.families.classic import classic_core
 from expgen.training.curves import plot_curves
 
 

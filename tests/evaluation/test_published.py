@@ -12,8 +12,8 @@ from expgen.data import downloads
 from expgen.data import open as open_data
 from expgen.data.published import PUBLISHED, files_of
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.formula_pairs.excluded import excluded_classes
 from expgen.pyg import Evaluator, load_published
+from expgen.tasks.formula_pairs.excluded import excluded_classes
 
 
 @pytest.fixture

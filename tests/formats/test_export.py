@@ -19,8 +19,8 @@ from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
-from expgen.kinds.formula_pairs.families.classic import Classic
 from expgen.pyg import PlanarSATPairsDataset
+from expgen.tasks.formula_pairs.families.classic import Classic
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
 

@@ -10,10 +10,10 @@ from expgen import ExpgenError, Formula, Graph
 from expgen.graphs.graph import component_ids, relabelled
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.planarity import is_planar, is_plane_embedding
-from expgen.kinds.formula_pairs.families.padding import published_padding
-from expgen.randomness import Stream
 from expgen.sat.encoding import edge_list
 from expgen.sat.solver import is_satisfiable, second_opinion, solve_within
+from expgen.support.randomness import Stream
+from expgen.tasks.formula_pairs.families.padding import published_padding
 
 
 def random_graphs(count, largest=14):

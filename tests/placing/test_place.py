@@ -8,14 +8,14 @@ from torch_geometric import transforms as T
 from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
-from expgen.kinds.graph_pairs.built_in import STEPS, built_in_pair, separates
-from expgen.kinds.graph_pairs.plan import STEPS as LADDER_STEPS
 from expgen.models.networks.reference import RULES, NodeNetwork, PairNetwork
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
 from expgen.placing import trial
 from expgen.placing.verdict import Placement
 from expgen.pyg import UniqueIds, place
+from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
+from expgen.tasks.graph_pairs.plan import STEPS as LADDER_STEPS
 from expgen.wl.registry import LADDER, named_test, refines, weakest
 
 

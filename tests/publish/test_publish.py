@@ -14,11 +14,11 @@ from sklearn.metrics import roc_auc_score
 import expgen
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.counts.counting import counts
-from expgen.kinds.counts.patterns import PATTERNS
-from expgen.publish import folder
-from expgen.publish.attribution import Attribution
+from expgen.publishing import folder
+from expgen.publishing.attribution import Attribution
 from expgen.pyg import load
+from expgen.tasks.counts.counting import counts
+from expgen.tasks.counts.patterns import PATTERNS
 
 PAIRS = {"pairs": 40, "corrupt": 0.5, "seed": SECRET, "extrapolate": ("70:72x2",)}
 KINDS = {

@@ -12,8 +12,8 @@ import pytest
 from helpers import SECRET, snapshot
 
 from expgen.data.verify import verify
-from expgen.publish import destination, folder
-from expgen.publish.attribution import Attribution
+from expgen.publishing import destination, folder
+from expgen.publishing.attribution import Attribution
 from expgen.pyg import load
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux exchanges two folders in one step")

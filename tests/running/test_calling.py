@@ -13,10 +13,11 @@ from torch_geometric.nn import GIN, GINConv, GINEConv, Sequential, global_add_po
 from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 import expgen
-from expgen import ExpgenError, terminal
+from expgen import ExpgenError
 from expgen.models.calling import Instance
 from expgen.models.record import Model
 from expgen.pyg import ConstantFeatures, Evaluator, RandomNodeInit, cross_validate, load, place, probe
+from expgen.text import terminal
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # these tiny runs learn nothing
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from expgen import terminal
 from expgen.pyg import cross_validate
+from expgen.text import terminal
 
 MODEL = """
 import os

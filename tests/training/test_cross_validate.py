@@ -14,7 +14,7 @@ from torch_geometric.nn import GIN
 from torch_geometric.utils import to_networkx
 
 from expgen import ExpgenError
-from expgen.metrics import interval, roc_auc_shares
+from expgen.data.metrics import interval, roc_auc_shares
 from expgen.pyg import ExpDataset, TriangleDataset, cross_validate, load, probe
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}

@@ -17,12 +17,12 @@ from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.data import open as open_data
+from expgen.data.metrics import score_text
 from expgen.evaluation import motif_suite
 from expgen.graphs.colourful import in_copies
-from expgen.kinds.motifs.patterns import PATTERNS, motif_of
-from expgen.metrics import score_text
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
+from expgen.tasks.motifs.patterns import PATTERNS, motif_of
 from expgen.training.heads import parts_of
 from expgen.training.job import TrainingJob
 from expgen.training.trainer import Trainer
@@ -187,7 +187,7 @@ def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monk
     with pytest.raises(ExpgenError, match="not the suite's"):
         evaluate(gin, "motif-rwse")
     monkeypatch.setitem(motif_suite.DIGESTS, "rwse", made("motif", step="rwse", pairs=24, unique_cores=True).digest)
-    monkeypatch.setattr("expgen.kinds.motifs.certify.MotifSource.__call__", lambda *_: pytest.fail("made again"))
+    monkeypatch.setattr("expgen.tasks.motifs.certify.MotifSource.__call__", lambda *_: pytest.fail("made again"))
     table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
     assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]
     assert "mine was trained under heads" in str(table) and "50.0%" in (tmp_path / "steps.svg").read_text()

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from expgen import Graph, wl
-from expgen.arrays import hash_classes, hashed
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import hash_classes, hashed
 from expgen.wl import folklore, refinement
 
 

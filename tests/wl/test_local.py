@@ -12,7 +12,7 @@ import expgen
 from expgen import ExpgenError, Graph, wl
 from expgen.data import open as open_data
 from expgen.graphs.homomorphisms import embeddings
-from expgen.kinds.graph_pairs.built_in import STEPS, built_in_pair
+from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import LADDER, named_test, refines
 from expgen.wl.separation import Separation

@@ -11,11 +11,11 @@ from oracles import naive_cfi, naive_wl, shrikhande
 from torch_geometric.data import Data
 
 from expgen import ExpgenError, Graph, encode, wl
-from expgen.compiled import compiled
 from expgen.data import open as open_data
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
-from expgen.kinds.formula_pairs.families.tseitin import tseitin_pair
+from expgen.support.compiled import compiled
+from expgen.tasks.formula_pairs.families.tseitin import tseitin_pair
 from expgen.wl import checker, folklore, refinement
 from expgen.wl.partition import refine_partition
 

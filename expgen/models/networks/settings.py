@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from expgen.errors import OptionError
+from expgen.support.errors import OptionError
 from expgen.target import Target
 
 MESSAGE_PASSING = ("gcn", "gin")

@@ -1,0 +1,73 @@
+"""Metadata in MLCommons' Croissant format, version 1.0."""
+
+import datetime
+
+from expgen.publishing.card import Publication, hub_name
+from expgen.store.manifest import Json
+from expgen.store.upload import SplitFile
+
+_CROISSANT_TERMS = (
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset "
+    "jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate "
+    "separator source subField transform"
+)
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    **{term: f"cr:{term}" for term in _CROISSANT_TERMS.split()},
+}
+
+
+def croissant(publication: Publication) -> Json:
+    files = [
+        {
+            "@type": "cr:FileObject",
+            "@id": entry.file,
+            "name": entry.file,
+            "contentUrl": entry.file,
+            "encodingFormat": "application/x-parquet",
+            "sha256": entry.sha256,
+        }
+        for entry in publication.tables
+    ]
+    attribution = publication.attribution
+    creators = [{"@type": "sc:Person", "name": name} for name in attribution.creators]
+    given = {"license": attribution.licence_address, "url": attribution.url, "creator": creators}
+    return {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": publication.name,
+        "description": publication.task,
+        "version": "1.0.0",
+        "datePublished": datetime.date.today().isoformat(),
+        **{field: value for field, value in given.items() if value},
+        "citeAs": "; ".join(publication.credits),
+        "distribution": files,
+        "recordSet": [_record_set(entry, publication.columns(entry)) for entry in publication.tables],
+    }
+
+
+def _record_set(entry: SplitFile, columns: dict[str, str]) -> Json:
+    name, lists = hub_name(entry.split), {"edge_index", "node_type", *entry.arrays["node"]}
+    fields = [
+        {
+            "@type": "cr:Field",
+            "@id": f"{name}/{column}",
+            "name": column,
+            "description": meaning,
+            "dataType": "sc:Text" if column == "id" else "sc:Integer",
+            "source": {"fileObject": {"@id": entry.file}, "extract": {"column": column}},
+            **({"repeated": True} if column in lists else {}),
+        }
+        for column, meaning in columns.items()
+    ]
+    return {"@type": "cr:RecordSet", "@id": name, "name": name, "key": {"@id": f"{name}/id"}, "field": fields}

@@ -1,0 +1,57 @@
+"""Encoded formulas as a kind of dataset."""
+
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.splits import Division
+from expgen.sat.encoding import CLAUSE, LITERAL, decode
+from expgen.sat.solver import solve_within
+from expgen.store.manifest import Json
+from expgen.target import Target
+from expgen.tasks.base import Kind
+from expgen.tasks.formulas.plan import EncodingPlan, plan_encoding
+from expgen.tasks.verifier import Faults, Item, Verifier
+
+SATISFIABILITY = Target(
+    ("y",), meaning="satisfiability", division=Division(stratified=True), node_types=(CLAUSE, LITERAL)
+)
+
+
+class FormulaVerifier(Verifier[EncodingPlan]):
+    """The verifier of encoded formulas. The DIMACS files are not at hand, so it has no whole plan to compare with."""
+
+    @staticmethod
+    def planned(options: Json) -> EncodingPlan:
+        return EncodingPlan([], max(60, 10 * options["time_limit"]))
+
+    def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
+        pass
+
+    def item_faults(self, item: Item) -> Faults:
+        (label,) = SATISFIABILITY.labels(item.stored).tolist()
+        answer = solve_within(decode(item.graphs[0]).clauses, self.plan.time_limit, second=True)
+        if answer is None:
+            yield "label", "it was not solved in time, so its label is unconfirmed"
+        elif answer != label:
+            yield "label", f"it is labelled {label}, but is {'satisfiable' if answer else 'unsatisfiable'}"
+
+    def manifest_faults(self) -> Faults:
+        (split,) = self.manifest["splits"]
+        solved, given = split["summary"]["files"], [name for name, _ in self.manifest["options"]["files"]]
+        if len(solved) != split["graphs"] or sorted(solved + split["summary"]["unsolved"]) != sorted(given):
+            yield "files", "the lists of solved and unsolved files do not fit the graphs and the options"
+        if self.manifest["name"] != f"expgen-encoded-{len(given)}":
+            yield "name", "it is not what the options call for"
+
+
+FORMULAS = Kind(
+    name="graphs",
+    plan=plan_encoding,
+    target=lambda manifest: SATISFIABILITY,
+    verifier=FormulaVerifier,
+    claims=("labels (second solver)",),
+    describe=lambda manifest: [
+        "Labels: 1 is satisfiable, by a checked assignment; 0 is unsatisfiable, by the solver's refutation."
+    ],
+    task="Decide whether the graph of a propositional formula is satisfiable (y = 1). The metric is accuracy.",
+    credit=lambda manifest: ["the authors of the formulas"],
+    loader="ExpDataset({path})",
+)

@@ -1,0 +1,1 @@
+"""Text for people: tables, LaTeX, Markdown and the terminal."""
