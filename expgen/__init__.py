@@ -1,6 +1,6 @@
 """Certified datasets for testing how expressive a graph neural network is.
 
-The public surface is the names below, `expgen.wl` and `expgen.pyg`. Every other module is internal.
+The public surface is the names below, `expgen.wl`, `expgen.pyg` and `expgen.tasks`. Every other module is internal.
 """
 
 from importlib import import_module
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from expgen.api import make_count, make_csl, make_exp, make_ladder, make_motif, make_pairs, make_triangle
     from expgen.audit.findings import audit_dataset
     from expgen.counterexamples.result import counterexample
+    from expgen.data.exporting import export
+    from expgen.data.verify import verify
     from expgen.graphs.graph import Graph
+    from expgen.publishing.folder import publish
     from expgen.sat.encoding import decode, encode
     from expgen.sat.formula import Formula
     from expgen.tasks.formula_pairs.certificate import certify
@@ -29,6 +32,7 @@ __all__ = [
     "counterexample",
     "decode",
     "encode",
+    "export",
     "make_count",
     "make_csl",
     "make_exp",
@@ -36,6 +40,8 @@ __all__ = [
     "make_motif",
     "make_pairs",
     "make_triangle",
+    "publish",
+    "verify",
     "wl",
 ]
 
@@ -48,12 +54,15 @@ _HOMES = {
     "counterexample": "counterexamples.result",
     "decode": "sat.encoding",
     "encode": "sat.encoding",
+    "export": "data.exporting",
+    "publish": "publishing.folder",
+    "verify": "data.verify",
     **{name: "api" for name in __all__ if name.startswith("make_")},
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("wl", "pyg"):
+    if name in ("wl", "pyg", "tasks"):
         return import_module(f"expgen.{name}")
     if name in _HOMES:
         return getattr(import_module(f"expgen.{_HOMES[name]}"), name)

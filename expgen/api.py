@@ -29,9 +29,6 @@ OtherSizes = Annotated[
 ]
 MinNodes = Annotated[int | None, whole("The fewest nodes in a graph.  [default: by family]", 1)]
 MaxNodes = Annotated[int | None, whole("The most nodes in a graph.  [default: by family]", 1)]
-RecipeVersion = Annotated[
-    int | None, whole("Use an earlier version of the recipe, to reproduce its digest.  [default: the newest]", 1)
-]
 Jobs = Annotated[int, whole("The number of worker processes, which never changes the dataset.", 1)]
 
 
@@ -85,7 +82,6 @@ def make_exp(
         bool | None, switch("For searched pairs, do not balance the cheap statistics.", negated=True)
     ] = None,
     padding: bool | None = None,
-    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -104,8 +100,10 @@ def make_exp(
 
 def _excluded(path: PathLike) -> "Dataset":
     from expgen import data
+    from expgen.tasks.formula_pairs.kind import PAIR_TARGET
 
-    if "core_mask" not in (dataset := data.open(path)).target.annotations:
+    dataset = data.open(path)
+    if (dataset.target.meaning, dataset.target.groups) != (PAIR_TARGET.meaning, PAIR_TARGET.groups):
         raise ExpgenError(f"--exclude takes a pair dataset, and {path} is not one")
     return dataset
 
@@ -147,7 +145,6 @@ def make_ladder(
     ] = (),
     min_nodes: Annotated[int | None, whole("The fewest nodes in a graph.  [default: 16]", 1)] = None,
     max_nodes: Annotated[int | None, whole("The most nodes in a graph.  [default: 64]", 1)] = None,
-    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -182,7 +179,6 @@ def make_pairs(
     degree: Annotated[
         int | None, whole("For regular graphs, the number of neighbours of every node.  [default: 3]", 3)
     ] = None,
-    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -279,7 +275,6 @@ def make_motif(
         Any, Option("A function of your own that must fail on every certified pair.", metavar="FILE.py:FUNCTION")
     ] = None,
     unique_cores: Annotated[bool, switch("Let no two pairs share a core, as in the suite of evaluate.")] = False,
-    recipe_version: RecipeVersion = None,
     force: Force = False,
     jobs: Jobs = 1,
     executor: Executor | None = None,
@@ -307,8 +302,8 @@ MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
     from expgen.engine.run import SearchRunner
     from expgen.engine.workers import Workers
-    from expgen.tasks import KINDS
+    from expgen.tasks.kinds import KINDS
 
     runner = SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
     out, force = options.pop("out"), options.pop("force")
-    return KINDS[kind].make(options, out, runner, force)
+    return KINDS[kind].make(KINDS[kind].plan(options), out, runner, force)

@@ -12,6 +12,7 @@ import numpy as np
 
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import ALL, MAIN, STANDARD, Division, Parts
+from expgen.store.manifest import About
 from expgen.store.reader import Shard, Store
 from expgen.support.arrays import Array
 from expgen.support.errors import one_of
@@ -41,6 +42,7 @@ class Dataset:
     digest: str | None = None
     default: str = ALL  # what PyG opens if no split is named: ALL, MAIN or a split
     store: Store | None = None  # with the manifest, if expgen made the dataset
+    about: About | None = None  # from that manifest
     blind: Mapping[str, "Dataset"] = field(default_factory=dict)  # an upload's splits without labels, by name
     ids: Sequence[str] = ()  # the opaque ids of a blind split's graphs
     left_out: Sequence[str] = ()  # what someone else's files hold beside these graphs
@@ -55,9 +57,10 @@ class Dataset:
         """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
         target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
-        for array, per_node, data in (("y", False, graphs.graph_data), ("label", True, graphs.node_data)):
-            if array in data:
-                target = replace(target, arrays=(array,), per_node=per_node)
+        if "label" in graphs.node_data:
+            target = replace(target, arrays=("label",), per="node")
+        elif "y" in graphs.graph_data:
+            target = replace(target, arrays=("y",))
         if target.arrays and not np.isin(target.labels(graphs), (0, 1)).all():
             names, numbers = np.unique(target.labels(graphs), return_inverse=True)
             renamed = tuple(names.tolist()) if (names != np.arange(len(names))).any() else ()

@@ -1,7 +1,8 @@
-"""What a dataset asks of a model. Each kind declares one `Target`, which is the only description of its task."""
+"""What a dataset asks of a model. The `Target` in a dataset's manifest is the only description of its task."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,25 +11,74 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import Division
 from expgen.support.arrays import Array
 
+Per = Literal["graph", "node", "link"]
+
+
+class Annotation(NamedTuple):
+    dtype: type
+    is_mask: bool = False  # whether it marks nodes or links
+
+
+ANNOTATIONS = {
+    **dict.fromkeys(("pair_id", "core_id", "start_id", "level", "rounds", "construction"), Annotation(int)),
+    "corrupted": Annotation(bool),
+    "core_mask": Annotation(bool, is_mask=True),
+    "certified_mask": Annotation(bool, is_mask=True),
+}
+"""What a PyG item may say about its graph beside the inputs and the labels. A model never gets any of it."""
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What is certified of every pair, by the names of built-in tests."""
+
+    equivalent_under: tuple[str, ...] = ()
+    separated_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """Parts of a dataset that are also scored by themselves."""
+
+    array: str  # which gives each graph the number of its subset
+    names: tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Target:
+    # What has a label.
     arrays: tuple[str, ...] = ()  # the stored labels: one array of classes, or one for each value; or none
-    per_node: bool = False
+    per: Per = "graph"
     classes: int = 2
-    class_names: tuple[int, ...] = ()  # the labels in someone else's files, where they are not the classes' numbers
-    values: tuple[str, ...] = ()  # the names of the numbers to predict, where it is not a class
+    class_names: tuple[int | str, ...] = ()  # the label of each class, where that is not the class's number
+    values: tuple[str, ...] = ()  # the names of the numbers to predict, where the label is not a class
     meaning: str = ""  # of a label. Datasets that differ in it pose different tasks
-    paired: bool = False  # whether graphs 2i and 2i + 1 are a pair, with any labels 1 and 0
-    division: Division = field(default_factory=Division)
+    statistics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each value's mean and std in train
+    has_fixed_scale: bool = False  # whether a published protocol sets those statistics, whatever the training rows
+
+    # What a model gets.
     node_types: tuple[int, ...] = (0,)  # a model's input is the node's type, one-hot,
     ranks: str | None = None  # or else (rank + 1) / N, from this array
     with_degrees: bool = False  # whether a last column holds the node's degree
-    annotations: Mapping[str, type] = field(default_factory=dict)  # further arrays that a PyG item carries
-    node_labels: str | None = None  # an annotation of 0 and 1 that helps to learn a graph's class. It is no input
-    motif: tuple[tuple[int, int], ...] = ()  # the pattern whose copies those mark
-    statistics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each value's mean and std in train
-    has_fixed_scale: bool = False  # whether a published protocol sets those statistics, whatever the training rows
+
+    # How the graphs are paired, divided and scored.
+    paired: bool = False  # whether graphs 2i and 2i + 1 are a pair, with different labels if they have any
+    claims: Claims = field(default_factory=Claims)
+    division: Division = field(default_factory=Division)
+    groups: str | None = None  # an array that numbers the pairs which have much in common, such as a core
+    subsets: Subsets | None = None
+    certified: str | None = None  # the mask of the nodes or links that are certified, and that alone are scored
+
+    # What training may use.
+    annotations: tuple[str, ...] = ()  # the stored arrays, among `ANNOTATIONS`, that a PyG item carries
+    easier: str | None = None  # an array that is not 0 for a training pair of which less is claimed
+    node_labels: str | None = None  # an array of 0 and 1 that helps to learn a graph's class. It is no input
+    motif: tuple[tuple[int, int], ...] = ()  # the pattern whose copies that array marks
+    protocol: Literal["", "task"] = ""  # the training defaults, where they do not follow from the other fields
+
+    @property
+    def per_node(self) -> bool:
+        return self.per == "node"
 
     @property
     def graphs_per_item(self) -> int:
@@ -39,40 +89,50 @@ class Target:
         return "pair" if self.paired else "graph"
 
     @property
-    def owner(self) -> str:
-        """What has a label: a "node" or a "graph"."""
-        return "node" if self.per_node else "graph"
-
-    @property
     def metric(self) -> str:
-        return "normalised_mae" if self.values else "rocauc" if self.per_node else "accuracy"
+        if self.values:
+            return "normalised_mae"
+        return "accuracy" if self.per == "graph" or self.certified else "rocauc"
 
     def __str__(self) -> str:
         what = f"the values {', '.join(self.values)}" if self.values else "a class"
         return f"{what} for each {self.per}" + (", in pairs" if self.paired else "") if self.arrays else "no labels"
 
     def labels(self, graphs: GraphSet) -> Array:
-        """For each node or graph, its class or a row of values."""
-        columns = [(graphs.node_data if self.per_node else graphs.graph_data)[name] for name in self.arrays]
+        """For each graph, node or link, its class or a row of values."""
+        columns = [graphs.data_per(self.per)[name] for name in self.arrays]
         labels = np.stack(columns, axis=1) if self.values else columns[0]
         return labels if labels.dtype.kind == "f" else labels.astype(np.int64)
 
+    def scored(self, graphs: GraphSet) -> Array:
+        """Return for each label whether it counts in the score."""
+        if self.certified:
+            return np.asarray(graphs.data_per(self.per)[self.certified] != 0)
+        return np.ones(int(graphs.counts_per(self.per).sum()), bool)
+
+    def subset_numbers(self, graphs: GraphSet) -> Array:
+        stored = graphs.graph_data.get(self.subsets.array) if self.subsets else None
+        return np.zeros(len(graphs), np.int64) if stored is None else stored.astype(np.int64)
+
+    def is_easier(self, graphs: GraphSet) -> Array:
+        stored = graphs.graph_data.get(self.easier or "")
+        return np.zeros(len(graphs), bool) if stored is None else np.asarray(stored != 0)
+
     @property
-    def names_of_classes(self) -> list[int]:
+    def names_of_classes(self) -> list[int | str]:
         return list(self.class_names or range(self.classes))
 
     def with_original_labels(self, graphs: GraphSet) -> GraphSet:
-        """Return the graphs with the label that each class had in its source."""
-        if not self.class_names:
+        """Return the graphs with each class's own label in place of its number, if all those labels are numbers."""
+        if not self.class_names or not all(isinstance(name, int) for name in self.class_names):
             return graphs
         return self.with_labels(graphs, np.array(self.class_names)[self.labels(graphs)])
 
     def with_labels(self, graphs: GraphSet, labels: Array) -> GraphSet:
-        arrays = {self.arrays[0]: labels}
-        return graphs.with_data(nodes=arrays) if self.per_node else graphs.with_data(graphs=arrays)
+        return graphs.with_data_per(self.per, {self.arrays[0]: labels})
 
     def graph_classes(self, graphs: GraphSet) -> Array | None:
-        return self.labels(graphs) if self.arrays and not self.values and not self.per_node else None
+        return self.labels(graphs) if self.arrays and not self.values and self.per == "graph" else None
 
     def node_classes(self, graphs: GraphSet) -> Array | None:
         return self.labels(graphs) if self.arrays and not self.values and self.per_node else None

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from conftest import ROOT
+from expgen.tasks.base import Kind
 from helpers import assign, copy_of, forge, pairs_of, stored
 from models import Stock
 
@@ -23,10 +24,9 @@ from expgen.placing.verdict import Placement
 from expgen.pyg import Evaluator, load, place
 from expgen.support.randomness import Stream
 from expgen.target import Target
-from expgen.tasks import KINDS
-from expgen.tasks.base import Kind
 from expgen.tasks.claims import DistinctForms
 from expgen.tasks.graph_pairs.built_in import built_in_pair
+from expgen.tasks.kinds import KINDS
 from expgen.tasks.verifier import Verifier
 from expgen.wl.base import WLTest
 from expgen.wl.registry import REGISTRY

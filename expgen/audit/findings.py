@@ -20,10 +20,10 @@ from expgen.graphs.planarity import is_planar
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
 from expgen.store.manifest import Json
+from expgen.store.summary import histogram, size_summary
 from expgen.support.arrays import Array, first_of_each, segment_sums
 from expgen.support.errors import ExpgenError, OptionError, one_of, whole_number
 from expgen.target import Target
-from expgen.tasks.summary import histogram, size_summary
 from expgen.text.terminal import Progress
 from expgen.wl import refinement
 
@@ -41,12 +41,13 @@ def audit_dataset(
     pairs: str = "auto",
     tags: str = "auto",
     input_format: str | None = None,
-    tests: Sequence[str] = (),
+    tests: Sequence[Any] = (),
 ) -> Json:
     """Audit one of our datasets, a graph file or folder, or any PyG dataset. The result is plain JSON data.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1), "all" (all against all), or "auto", which takes neighbours
-    when labels or 1-WL classes come in twos. `tests` names further tests to run, such as "cycles-6".
+    when labels or 1-WL classes come in twos. `tests` names further tests to run, such as "cycles-6" or a
+    function of a networkx graph.
     docs/audit.md explains each finding.
     """
     return findings(open_data(path_or_dataset, tags=tags, input_format=input_format), max_level, pairs, tests=tests)
@@ -58,7 +59,7 @@ def findings(
     pairing: str,
     progress: Progress | None = None,
     parallel: bool = False,
-    tests: Sequence[str] = (),
+    tests: Sequence[Any] = (),
 ) -> Json:
     """Audit an open dataset. With `parallel`, a second process fits the shortcut check's classifiers."""
     max_level = whole_number("--max-level", max_level, 1, 16)
@@ -71,7 +72,7 @@ def findings(
     report = progress or (lambda *_: None)
     with threadpool_limits(1), ExitStack() as stack:
         pairing = chosen_pairing(data, one_of("--pairs", pairing, PAIRINGS))
-        in_pairs = data.has_opposite_pairs and (target.paired or pairing == "neighbours")
+        in_pairs = target.paired or (data.has_opposite_pairs and pairing == "neighbours")
         sets, pool = checked_sets(data, in_pairs), None
         if parallel and sets and len(graphs) >= WORTH_A_POOL:
             with suppress(ExpgenError):  # where no process can be started, this one does it all
@@ -82,6 +83,8 @@ def findings(
         cores, core_sizes = _cores(graphs, parts) if pairing == "neighbours" else (None, None)
         result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
         result["edge_labels_left_out"] = data.edge_labels
+        result["left_out"] = list(data.left_out)
+        result["certified_only"] = bool(target.certified)
         result |= _counts(graphs, target, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
         result["splits"] = {
             name: _counts(graphs.take(rows), target, forms[rows], None if cores is None else cores[rows])
@@ -106,7 +109,7 @@ def chosen_pairing(data: Dataset, requested: str) -> str:
         return requested
     if data.target.paired:
         return "neighbours"
-    if not even or data.target.per_node or data.target.values:
+    if not even:
         return "all"
     keys = refinement.class_hashes(data.graphs)
     in_twos = (keys[::2] == keys[1::2]).all() and (len(keys) == 2 or len(np.unique(keys)) > 1)

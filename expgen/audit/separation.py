@@ -3,22 +3,25 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from typing import Any
 
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
+from expgen.store.summary import histogram
 from expgen.support.arrays import Array, dense_ids, first_of_each
 from expgen.support.errors import TooLargeError
+from expgen.support.options import listed
 from expgen.target import Target
-from expgen.tasks.profiles import profile_name
-from expgen.tasks.summary import histogram
+from expgen.tasks.labels.certificate import item_colours
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
+from expgen.wl.invariant import Invariant, chosen_test
 from expgen.wl.pair_tests import SWL
-from expgen.wl.registry import level_test, refines, up_to_level, with_named
+from expgen.wl.registry import level_test, refines, up_to_level
+from expgen.wl.separation import profile_name
 
 _BETWEEN_NODES = 1000  # for the tests between the levels, which cannot go component by component
 _SWL_NODES = 2000
@@ -28,47 +31,32 @@ _PERFECT = {"best_accuracy": 1.0, "lowest_mae": 0.0}
 
 
 def separation_findings(
-    graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str, named: Sequence[str] = ()
+    graphs: GraphSet, target: Target, forms: Array, max_level: int, pairing: str, named: Sequence[Any] = ()
 ) -> Json:
     """Count the pairs that each test separates, and find the best score of a model that the test bounds.
 
     `forms` gives each graph the number of its isomorphism class. A test is run only on the graphs that all weaker tests
     leave together.
     """
+    usual = up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]
+    tests = dict.fromkeys([*usual, *(chosen_test(test, "--test") for test in listed(named))])
     distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
     entries: dict[WLTest, Json] = {}
-    usual = up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]
-    for test in with_named(usual, named):
-        weaker = [other for other in classes if refines(test, other)]
-        node_hashes = cache(test.node_hashes)  # a node task asks twice
+    for test in tests:
         entry: Json = {"test": test.name, "name": test.label, "bounds": test.bounds}
         entries[test] = entry
+        weaker = [] if isinstance(test, Invariant) else [other for other in classes if _refines(test, other)]
         try:
-            if test.level == 1:
-                classes[test] = dense_ids(refinement.class_keys(distinct))
-            else:
-                start = np.unique([classes[other] for other in weaker], axis=1, return_inverse=True)[1].ravel()
-                _require_small(test, distinct.num_nodes[np.bincount(start)[start] > 1])
-                by_nodes = target.per_node and test.level is None
-                classes[test] = refined(distinct, start, test, node_hashes if by_nodes else None)
+            classes[test] = _classes(test, distinct, [classes[other] for other in weaker])
         except TooLargeError as error:
             entry["skipped"] = str(error)
             continue
         entry |= _counts(classes[test][forms], pairing)
-        perfect = [
-            {key: best} for key, best in _PERFECT.items() if any(entries[other].get(key) == best for other in weaker)
-        ]
-        if not target.per_node:
-            entry |= _ceiling(classes[test][forms], graphs, target)
-        elif perfect:
-            entry |= perfect[0]
-        elif test.level == 1:
-            entry |= _ceiling(refinement.node_hashes(graphs), graphs, target)
-        elif test.level in (None, 2) and graphs.num_nodes.max() <= _NODE_LABEL_NODES:
-            entry |= _ceiling(
-                np.concatenate([node_hashes(graph) for graph in graphs if graph.num_nodes]), graphs, target
-            )
+        if target.per == "graph":
+            entry |= _ceiling(classes[test][forms], target.labels(graphs) if target.arrays else None, target)
+        elif not isinstance(test, Invariant):  # which says nothing of single nodes
+            entry |= _item_ceiling(test, graphs, target, [entries[other] for other in weaker])
 
     result: Json = {"tests": list(entries.values()), "profiles": None}
     if pairing == "neighbours":
@@ -83,6 +71,32 @@ def separation_findings(
         if (second := level_test(2)) in separated:
             entries[second] |= _rounds(graphs, 2 * np.flatnonzero(separated[second] & ~separated[level_test(1)]))
     return result
+
+
+def _refines(test: WLTest, other: WLTest) -> bool:
+    return not isinstance(other, Invariant) and refines(test, other)
+
+
+def _classes(test: WLTest, graphs: GraphSet, weaker: list[Array]) -> Array:
+    """Return a number for each graph's class under the test, given its classes under the weaker tests."""
+    if isinstance(test, Invariant):
+        return test.confirmed_classes(graphs)
+    if test.level == 1:
+        return dense_ids(refinement.class_keys(graphs))
+    start = np.unique(weaker, axis=1, return_inverse=True)[1].ravel()
+    _require_small(test, graphs.num_nodes[np.bincount(start)[start] > 1])
+    return refined(graphs, start, test)
+
+
+def _item_ceiling(test: WLTest, graphs: GraphSet, target: Target, weaker: list[Json]) -> Json:
+    """Return the best score on the nodes or links that count, unless it costs too much to compute."""
+    for key, best in _PERFECT.items():
+        if any(entry.get(key) == best for entry in weaker):
+            return {key: best}
+    if test.level != 1 and (test.level not in (None, 2) or graphs.num_nodes.max() > _NODE_LABEL_NODES):
+        return {}
+    scored = target.scored(graphs)
+    return _ceiling(item_colours(graphs, test, target.per)[scored], target.labels(graphs)[scored], target)
 
 
 def _require_small(test: WLTest, sizes: Array) -> None:
@@ -109,11 +123,13 @@ def _rounds(graphs: GraphSet, firsts: Array) -> Json:
     return {"rounds": histogram(np.array(rounds))}
 
 
-def _ceiling(class_of: Array, graphs: GraphSet, target: Target) -> Json:
-    """Return the best score of a model that gives one answer for each class of labelled nodes or graphs."""
+def _ceiling(class_of: Array, labels: Array | None, target: Target) -> Json:
+    """Return the best score of a model that gives one answer for each class of graphs, nodes or links."""
+    if labels is None:
+        return {}
     if target.values:
-        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in target.labels(graphs).T]))}
-    return {"best_accuracy": best_accuracy(class_of, target.labels(graphs))} if target.arrays else {}
+        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in labels.T]))}
+    return {"best_accuracy": best_accuracy(class_of, labels)}
 
 
 def lowest_mae(class_of: Array, values: Array) -> float:

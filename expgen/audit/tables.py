@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from expgen.store.manifest import Json
-from expgen.tasks.summary import class_balance, shortened, size_range
+from expgen.store.summary import class_balance, shortened, size_range
 
 
 class Section(NamedTuple):
@@ -97,6 +97,8 @@ def tests_table(found: Json) -> Section:
     heading = "lowest MAE" if "lowest_mae" in found["tests"][0] else "best accuracy"
     if found["labels_on"] or heading == "lowest MAE":
         notes.append(f"The {heading} is a bound on these very graphs, memorising included.")
+    if found["certified_only"]:
+        notes.append(f"It covers the certified {found['labels_on']} alone.")
     notes += edge_label_notes(found)
     notes.append("k-fwl equals oblivious (k + 1)-WL.")
     header = ["test", "pairs separated", "classes", heading, "models that it bounds"]
@@ -105,9 +107,9 @@ def tests_table(found: Json) -> Section:
 
 def edge_label_notes(found: Json) -> list[str]:
     left_out = ", ".join(found["edge_labels_left_out"])
-    return [
-        f"The edge labels were left out ({left_out}), so graphs that are equivalent here may differ in them."
-    ] * bool(left_out)
+    if not left_out:
+        return []
+    return [f"The edge labels were left out ({left_out}), so graphs that are equivalent here may differ in them."]
 
 
 def statistic_groups(check: Json) -> dict[str, Json]:

@@ -1,14 +1,18 @@
 """The command `baseline`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, opened
 from expgen.cli.console import error, say, say_json, say_read, say_table, warn
-from expgen.cli.models import running, seeds_of, training_options, write_tables
+from expgen.cli.models import running, say_devices, seeds_of, training_options, write_tables
 from expgen.support.errors import ExpgenError, OptionError, share
+
+if TYPE_CHECKING:
+    from expgen.models.request import Request
+    from expgen.training.scores import Comparison
 
 _positive = click.IntRange(1)
 
@@ -56,58 +60,81 @@ def baseline(
 ) -> int:
     """Train built-in models or your own, select on validation, and report on test.
 
-    The exit status is 1 if a job failed.
+    The exit status is 1 if a job failed. After a failure or Ctrl-C, the table has the models that were finished.
     """
+    from expgen.data.view import View
     from expgen.drawing import pictures
-    from expgen.models.jobs import JobRunner
-    from expgen.models.networks.settings import MESSAGE_PASSING
-    from expgen.models.request import ALL_OPTIONS, Request, requests
+    from expgen.models.jobs import Interrupted
     from expgen.training.cross_validation import training
     from expgen.training.curves import plot_curves
     from expgen.training.scores import Comparison
 
     if plot:
         pictures.picture_format(plot)
-    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in dict.fromkeys(rni)] + [
-        {"ids": True}
-    ] * ids
-    if variants and not set(MESSAGE_PASSING) & set(models):
-        raise OptionError("--rni and --ids apply to --model gcn and gin only")
+    entrants = _entrants(models, rni, ids, options)
     datasets, seeds = opened(options, dataset, test_on), seeds_of(options)
-    with running(options) as settings:
-        entrants = [
-            Request.of(request.source, request.options | variant, ALL_OPTIONS) if variant else request
-            for request in requests(models, options)
-            for variant in (variants if variants and request.source in MESSAGE_PASSING else [{}])
-        ]
-        experiments = [training(one, datasets[0], datasets[1] if test_on else None, folds, seeds) for one in entrants]
-        results = JobRunner(**settings).run(experiments)
-    failures = [result for result in results if isinstance(result, ExpgenError)]
-    result = Comparison([result for result in results if result not in failures])
-    for failure in failures:
-        error(str(failure))
-    if not result.results:
-        return 1
-    say_read(*datasets)
-    for warning in (warning for scores in result.results for warning in scores.warnings):
-        warn(warning)
-    if as_json:
-        say_json(result.to_dict() | {"failures": list(map(str, failures))})
-    else:
-        grid = result.grid()
-        costs = [
-            [", ".join(str(run["best_epoch"]) for run in one.runs), f"{sum(run['seconds'] for run in one.runs):.0f}"]
-            for one in result.results
-            for _ in one.test
-        ]
-        say(grid.caption, "")
-        say_table(
-            [*grid.header, "best epoch", "seconds"], [row + cost for row, cost in zip(grid.rows, costs, strict=True)]
-        )
-        say(*grid.notes, *(f"Note: {note}." for scores in result.results for note in scores.remarks))
-    if plot:
-        figure = pictures.new_figure(8, 4)
-        plot_curves(figure.subplots(), result.to_dict()["results"], None if no_title else datasets[0].name)
-        pictures.save_figure(figure, plot)
-    write_tables(result, table, plot, as_json)
+    view, second = View.of(datasets[0]), View.of(datasets[1]) if test_on else None
+    interruption = None
+    try:
+        with running(options) as runner:
+            results = runner.run([training(request, view, second, folds, seeds) for request in entrants])
+    except Interrupted as stop:
+        interruption, results = stop, stop.finished
+
+    failures = [str(result) for result in results if isinstance(result, ExpgenError)]
+    comparison = Comparison([result for result in results if not isinstance(result, ExpgenError)])
+    for failure in () if interruption and not comparison.results else failures:
+        error(failure)
+    if comparison.results:
+        say_read(*datasets)
+        _show(comparison, failures, as_json)
+        if plot:
+            figure = pictures.new_figure(8, 4)
+            plot_curves(figure.subplots(), comparison.to_dict()["results"], None if no_title else datasets[0].name)
+            pictures.save_figure(figure, plot)
+        write_tables(comparison, table, plot, as_json)
+    if interruption:
+        raise interruption
     return 1 if failures else 0
+
+
+def _entrants(models: tuple[str, ...], rni: tuple[float, ...], ids: bool, options: dict[str, Any]) -> list["Request"]:
+    """Return a request for each model, and for each way of giving GCN or GIN node identities."""
+    from expgen.models.networks.settings import MESSAGE_PASSING
+    from expgen.models.request import Request, requests, variant_name
+
+    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in dict.fromkeys(rni)]
+    if ids:
+        variants.append({"ids": True})
+    plain = requests(models, options)
+    if variants and not any(request.source in MESSAGE_PASSING for request in plain):
+        raise OptionError("--rni and --ids apply to --model gcn and gin only")
+    entrants = []
+    for request in plain:
+        if variants and request.source in MESSAGE_PASSING:
+            for variant in variants:
+                entrants.append(
+                    Request.of(request.source, request.options | variant, request.name + variant_name(variant))
+                )
+        else:
+            entrants.append(request)
+    return entrants
+
+
+def _show(comparison: "Comparison", failures: list[str], as_json: bool) -> None:
+    for scores in comparison.results:
+        for warning in scores.warnings:
+            warn(warning)
+    if as_json:
+        say_json(comparison.to_dict() | {"failures": failures})
+        return
+    grid = comparison.grid()
+    costs = [
+        [", ".join(str(run["best_epoch"]) for run in one.runs), f"{sum(run['seconds'] for run in one.runs):.0f}"]
+        for one in comparison.results
+        for _ in one.test
+    ]
+    say(grid.caption, "")
+    say_table([*grid.header, "best epoch", "seconds"], [row + cost for row, cost in zip(grid.rows, costs, strict=True)])
+    say(*grid.notes, *(f"Note: {note}." for scores in comparison.results for note in scores.remarks))
+    say_devices(scores.settings["device"] for scores in comparison.results)

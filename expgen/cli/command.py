@@ -40,12 +40,12 @@ def together(*options: Any) -> Callable[[F], F]:
 file_options = together(_tags_option, _input_format_option)
 
 
-def opened(options: dict[str, Any], *sources: str | None) -> list["Dataset"]:
+def opened(options: dict[str, Any], *sources: str | None, with_blind: bool = False) -> list["Dataset"]:
     """Open the sources that were given, and take the values of `file_options` out of the command's options."""
     from expgen import data
 
     reading = {name: options.pop(name) for name in ("tags", "input_format")}
-    return [data.open(source, **reading) for source in sources if source is not None]
+    return [data.open(source, **reading, with_blind=with_blind) for source in sources if source is not None]
 
 
 class Command(click.Command):

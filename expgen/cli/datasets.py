@@ -14,23 +14,21 @@ _LISTED_FAILURES = 20
 
 @click.command(cls=Command)
 @click.argument("dataset")
+@file_options
 @json_option
-def info(dataset: str, as_json: bool) -> None:
-    """Describe a dataset, with its digest and the command that makes it again."""
-    from expgen.cli.describe import describe, describe_published
-    from expgen.data.published import published_name
-    from expgen.data.stored import read_stored
+def info(dataset: str, as_json: bool, **reading: Any) -> None:
+    """Describe a dataset or graph file, with its digest and any command that makes it again."""
+    from expgen.cli.describe import describe, describe_foreign
+    from expgen.data.migration import migrated
     from expgen.graphs.splits import ALL
-    from expgen.tasks.versions import command_of
 
-    if name := published_name(dataset):
-        return describe_published(name, as_json)
-    data = read_stored(dataset, with_blind=True)
-    data.preload(data.positions(ALL))
+    (data,) = opened(reading, dataset, with_blind=True)
     store = data.store
-    assert store is not None
+    if store is None:
+        return describe_foreign(dataset, data, as_json)
+    data.preload(data.positions(ALL))
     if as_json:
-        return say_json({"path": str(store.path), **store.manifest, "command": command_of(store.manifest)})
+        return say_json({"path": str(store.path), **migrated(store.manifest)})
     recipe = store.manifest["recipe"]
     say(f"{store.name} in {store.path} (recipe {recipe['name']} {recipe['version']})")
     if data.blind:
@@ -50,14 +48,15 @@ def info(dataset: str, as_json: bool) -> None:
     metavar="FILE.py:FUNCTION",
     help="The function that the dataset was made against. Repeatable.",
 )
+@click.option("--label", metavar="FILE.py:FUNCTION", help="The function that labelled the dataset, if it is your own.")
 @click.option("--thorough", is_flag=True, help="Run the second implementation of the tests on every pair. It is slow.")
 @json_option
-def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bool) -> int:
+def verify(dataset: str, invariant: tuple[str, ...], label: str | None, thorough: bool, as_json: bool) -> int:
     """Recompute every claim from the stored graphs alone."""
     from expgen.data.verify import verify as verify_dataset
 
     with progress_bars() as progress:
-        result = verify_dataset(dataset, progress, invariant, thorough)
+        result = verify_dataset(dataset, label=label, invariants=invariant, thorough=thorough, progress=progress)
     failures = result["failures"]
     if as_json:
         say_json(result)
@@ -69,10 +68,16 @@ def verify(dataset: str, invariant: tuple[str, ...], thorough: bool, as_json: bo
             *result["advice"],
         )
     else:
-        ((noun, count),), which = result["checked"].items(), "checked claim" if result["unchecked"] else "claim"
+        ((noun, count),) = result["checked"].items()
+        which = "checked claim" if result["unchecked"] else "claim"
         say(f"OK: every {which} holds for all {count:,} {noun} of {result['name']}")
         say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
-        say(*(f"Unchecked, since --invariant does not give the function: {claim}" for claim in result["unchecked"]))
+        say(
+            *(
+                f"Unchecked, since no --label or --invariant gives the function: {claim}"
+                for claim in result["unchecked"]
+            )
+        )
         if result["blind"]:
             say(f"Blind, so checked only for damage: {', '.join(result['blind'])}. The digest is of the other splits.")
     return 1 if failures else 0

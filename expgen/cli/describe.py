@@ -1,56 +1,66 @@
-"""Printing a summary of a stored dataset."""
+"""Printing a summary of a dataset."""
 
 import json
+import shlex
 from pathlib import Path
 
-from expgen.cli.console import say, say_json, say_table
-from expgen.store.manifest import Json
-from expgen.tasks import KINDS
-from expgen.tasks.invariants import invariant_claims
-from expgen.tasks.summary import size_range, size_summary
-from expgen.tasks.versions import FIRST_ROUNDS_NOTE, command_of, has_first_rounds
+from expgen.cli.console import say, say_json, say_read, say_table
+from expgen.data.description import function_claims, statements
+from expgen.data.migration import migrated
+from expgen.dataset import Dataset
+from expgen.store.manifest import Json, as_json
+from expgen.store.summary import label_text, size_range, size_summary, split_summary
+from expgen.tasks.declared import DECLARED
+from expgen.tasks.kind import stored_target
+from expgen.tasks.kinds import KINDS
+from expgen.tasks.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
 
 
 def describe(path: Path, manifest: Json) -> None:
-    kind = KINDS[manifest["kind"]]
-    target = kind.target(manifest)
+    kind = KINDS.get(manifest["kind"], DECLARED)
+    target = stored_target(migrated(manifest))
     heading, cell = kind.column
-    rows = [
-        [
-            split["name"],
-            f"{split['graphs'] // target.graphs_per_item:,}",
-            size_range(split["summary"]["nodes"]),
-            cell(split["summary"]),
-        ]
-        for split in manifest["splits"]
-    ]
+    rows = []
+    for split in manifest["splits"]:
+        items = split["graphs"] // target.graphs_per_item
+        rows.append([split["name"], f"{items:,}", size_range(split["summary"]["nodes"]), cell(split["summary"])])
     say("")
     say_table(["split", f"{target.item}s", "nodes", heading], rows)
-    say(
-        "",
-        *kind.describe(manifest),
-        *(f"Checked when the dataset was made: {claim}." for _, claim in invariant_claims(manifest)),
-        f"Digest: {manifest['digest']}",
-    )
-    if command := command_of(manifest):
+    say("", *statements(manifest))
+    say(*(f"Checked when the dataset was made: {claim}." for claim in function_claims(manifest)))
+    say(f"Digest: {manifest['digest']}")
+    if has_high_rounds(manifest):
+        say(HIGH_ROUNDS_NOTE)
+    if command := manifest.get("command"):
         say(f"Command: {command}")
-    if has_first_rounds(manifest):
-        say(FIRST_ROUNDS_NOTE)
     call = kind.loader.format(path=json.dumps(path.as_posix(), ensure_ascii=False))
     say("", "Load it:", f"    from expgen.pyg import {call.partition('(')[0]}", f"    dataset = {call}")
 
 
-def describe_published(name: str, as_json: bool) -> None:
-    from expgen.data.published import files_of, read_published  # the readers are slow to import
+def describe_foreign(source: str, data: Dataset, in_json: bool) -> None:
+    """Describe a published benchmark, or someone else's files."""
+    from expgen.data.published import files_of, published_name
 
-    data, files = read_published(name), files_of(name)
-    sizes = {split: data.graphs.num_nodes[rows] for split, rows in data.splits.items()}
-    if as_json:
-        sources = [{"address": f.address, "sha256": f.sha256, "licence": f.licence} for f in files]
-        splits = [{"name": split, "graphs": len(nodes)} for split, nodes in sizes.items()]
-        return say_json({"name": data.name, "digest": data.digest, "splits": splits, "files": sources})
+    files = files_of(published_name(source))
+    parts = {split: data.graphs.take(rows) for split, rows in data.splits.items()}
+    say_read(data)
+    if in_json:
+        return say_json(
+            {
+                "name": data.name,
+                "digest": data.digest,
+                "target": as_json(data.target),
+                "splits": [{"name": split, "graphs": len(part)} for split, part in parts.items()],
+                "left_out": list(data.left_out),
+                "files": [{"address": file.address, "sha256": file.sha256, "licence": file.licence} for file in files],
+            }
+        )
     say(f"{data.name} has {data.target}.", "")
-    rows = [[split, f"{len(nodes):,}", size_range(size_summary(nodes))] for split, nodes in sizes.items()]
-    say_table(["split", "graphs", "nodes"], rows)
+    rows = []
+    for split, part in parts.items():
+        labels = label_text(split_summary([data.target.with_original_labels(part)], data.target))
+        rows.append([split, f"{len(part):,}", size_range(size_summary(part.num_nodes)), labels])
+    say_table(["split", "graphs", "nodes", "labels"], rows)
     say("", *(f"{file.address} has the published SHA-256 (licence: {file.licence})." for file in files))
-    say(f"It stores no claims. To check its labels and what it tests, run: expgen audit {data.name}")
+    say(f"Digest: {data.digest}")
+    say(f"It stores no claims. To check its labels and what it tests, run: expgen audit {shlex.quote(source)}")

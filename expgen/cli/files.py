@@ -20,20 +20,18 @@ from expgen.support.errors import OptionError, one_of, whole_number
 from expgen.support.memory import cpus_available
 from expgen.text.terminal import progress_bars
 
-_test_option = click.option(
-    "--test",
-    "tests",
-    multiple=True,
-    metavar="NAME",
-    help="Also run this test, such as cycles-6, graphlets-4 or i2. Repeatable.",
-)
-
 
 @click.command(cls=Command)
 @click.argument("path")
 @click.option("--html", type=file_path, help="Also write one self-contained page, with plots and examples.")
 @click.option("--max-level", default=2, help="The highest FWL level to run.")
-@_test_option
+@click.option(
+    "--test",
+    "tests",
+    multiple=True,
+    metavar="NAME|FILE.py:FUNCTION",
+    help="Also run this test, such as cycles-6, or a function of your own. Repeatable.",
+)
 @pairs_option
 @file_options
 @json_option
@@ -75,7 +73,13 @@ def audit(
 @click.argument("a")
 @click.argument("b", required=False)
 @click.option("--max-level", default=3, help="The highest FWL level to run.")
-@_test_option
+@click.option(
+    "--test",
+    "tests",
+    multiple=True,
+    metavar="NAME",
+    help="Also run this test, such as cycles-6, graphlets-4 or i2. Repeatable.",
+)
 @click.option("--pair", type=int, metavar="I", help="With one file: compare its graphs 2I and 2I+1.")
 @time_limit_option
 @file_options
@@ -182,7 +186,7 @@ def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_
 
     with progress_bars() as progress:
         dataset = FORMULAS.make(
-            {"files": files, "time_limit": time_limit}, out, SearchRunner(Workers(), progress), force
+            FORMULAS.plan({"files": files, "time_limit": time_limit}), out, SearchRunner(Workers(), progress), force
         )
     report(dataset, as_json)
     unsolved = dataset.manifest["splits"][0]["summary"]["unsolved"]

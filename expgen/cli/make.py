@@ -58,11 +58,10 @@ def _click_option(name: str, option: Option, default: Any) -> click.Option:
 
 def report(dataset: "MadeDataset", as_json: bool) -> None:
     from expgen.cli.describe import describe
-    from expgen.tasks.versions import command_of
 
     if as_json:
         state = {"path": str(dataset.path), "up_to_date": dataset.up_to_date}
-        return say_json(state | dataset.manifest | {"command": command_of(dataset.manifest)})
+        return say_json(state | dataset.manifest)
     name = dataset.name
     say(f"{dataset.path} is up to date: {name}" if dataset.up_to_date else f"Wrote {name} to {dataset.path}")
     describe(dataset.path, dataset.manifest)

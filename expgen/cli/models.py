@@ -1,9 +1,9 @@
 """The options of the commands that run a model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,11 @@ from expgen.cli.console import say
 from expgen.support.errors import OptionError
 from expgen.text.table import Tabular, table_format
 
+if TYPE_CHECKING:
+    from expgen.models.jobs import JobRunner
+
 MODEL = "NAME|FILE.py:FUNCTION"
+PRELOAD = "expgen.cli.preload"
 
 _CODE = "FILE.py:NAME"
 _BY_TASK = "  [default: by task]"
@@ -29,11 +33,18 @@ calling_options = together(
         help="Add a vector KEY_batch, as PyG's DataLoader does. Repeatable.",
     ),
     click.option("--max-nodes", type=click.IntRange(1), help="Leave out the graphs that have more nodes."),
+    click.option(
+        "--device",
+        help="The torch device, such as cpu, cuda:1 or mps. auto takes CUDA where it works.  [default: auto]",
+    ),
 )
 
 
 def training_options(keep: str, **models: Any) -> Callable[[F], F]:
-    names = "A function that builds your model, or gcn, gin, 3gnn, ppgn or a test from rwse to 2-fwl. Repeatable."
+    names = (
+        "A function that builds your model, or gcn, gin, 3gnn, ppgn or a test from rwse to 2-fwl. "
+        "Ours=model.py:build gives it a name. Repeatable."
+    )
     return together(
         click.option("--model", "models", multiple=True, metavar=MODEL, help=names, **models),
         calling_options,
@@ -60,15 +71,16 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
         click.option(
             "--seeds", default=1, type=click.IntRange(1), help="Train with this many seeds, counted from --seed."
         ),
-        click.option("--device", help="The torch device to train on.  [default: cpu]"),
         click.option(
             "--jobs",
             default=1,
             type=click.IntRange(1),
-            help="The number of jobs to run at once, which never changes a score.",
+            help="The number of jobs to run at once. They are spread over the visible GPUs.",
         ),
         click.option("--dask", metavar="ADDRESS", help="Use the workers of this Dask scheduler."),
-        click.option("--resume", is_flag=True, help="Reuse the finished jobs of an earlier run of this command."),
+        click.option(
+            "--resume", is_flag=True, help="Reuse each kept job whose model, data and settings are unchanged."
+        ),
         click.option(
             "--force", is_flag=True, help="Start again, although an earlier run of this command is unfinished."
         ),
@@ -90,9 +102,10 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
 
 
 @contextmanager
-def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Remove the options that say how jobs run from `options`, and yield them as keywords for a `JobRunner`."""
+def running(options: dict[str, Any]) -> Iterator["JobRunner"]:
+    """Remove the options that say how jobs run from `options`, and yield the runner that they ask for."""
     from expgen.engine.cluster import dask_executor
+    from expgen.models.jobs import JobRunner
     from expgen.models.kept_jobs import Keep
 
     keep = Keep(options.pop("keep").expanduser(), options.pop("resume"), options.pop("force"))
@@ -101,7 +114,7 @@ def running(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
     with ExitStack() as stack:
         jobs, address = options.pop("jobs"), options.pop("dask")
         executor, threads = stack.enter_context(dask_executor(address)) if address else (None, 1)
-        yield {"jobs": max(jobs, threads), "executor": executor, "resume": keep}
+        yield JobRunner(max(jobs, threads), executor, keep, preload=PRELOAD)
 
 
 def seeds_of(options: dict[str, Any]) -> list[int]:
@@ -110,7 +123,13 @@ def seeds_of(options: dict[str, Any]) -> list[int]:
 
 
 def write_tables(result: Tabular, paths: list[Path], plot: Path | None, quiet: bool) -> None:
-    for path in paths:
-        result.save(path)
-    if not quiet and (written := [*paths, plot] if plot else paths):
-        say("", f"Wrote {', '.join(map(str, written))}")
+    written = [file for path in paths for file in result.save(path)]
+    if plot:
+        written.append(plot)
+    if written and not quiet:
+        say("", f"Wrote {', '.join(map(str, dict.fromkeys(written)))}")
+
+
+def say_devices(devices: Iterable[str]) -> None:
+    if named := ", ".join(dict.fromkeys(devices)):
+        say(f"Device: {named}")

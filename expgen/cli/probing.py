@@ -1,15 +1,18 @@
 """The commands `place` and `probe`, which run a model without training it."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from expgen.cli.command import Command, file_options, file_path, json_option, opened, pairs_option
 from expgen.cli.console import say, say_json, say_read
-from expgen.cli.models import MODEL, calling_options
-from expgen.support.errors import OptionError
+from expgen.cli.models import MODEL, PRELOAD, calling_options
+from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.options import flag
+
+if TYPE_CHECKING:
+    from expgen.placing.verdict import Placement
 
 _seed_option = click.option(
     "--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the relabelling."
@@ -17,7 +20,8 @@ _seed_option = click.option(
 
 
 @click.command(cls=Command)
-@click.argument("model", metavar=f"[{MODEL}]", required=False)
+@click.argument("models", metavar=f"[{MODEL}]...", nargs=-1)
+@click.option("--model", "more", multiple=True, metavar=MODEL, help="A model, as in baseline. Repeatable.")
 @click.option("--invariant", metavar="FILE.py:FUNCTION", help="Place a function of a networkx graph, and no model.")
 @click.option("--step", "steps", multiple=True, metavar="TEST", help="Try only this test's pairs. Repeatable.")
 @calling_options
@@ -27,31 +31,61 @@ _seed_option = click.option(
 @_seed_option
 @json_option
 def place(
-    model: str | None, invariant: str | None, plot: Path | None, title: str | None, as_json: bool, **options: Any
+    models: tuple[str, ...],
+    more: tuple[str, ...],
+    invariant: str | None,
+    steps: tuple[str, ...],
+    plot: Path | None,
+    title: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
-    """Find where an untrained model, or a function of your own, stands between 1-WL and 3-FWL.
+    """Find where untrained models, or a function of your own, stand between 1-WL and 3-FWL.
 
-    FUNCTION builds the model. NAME is a built-in model, such as gin, ppgn or pswl.
+    FUNCTION builds a model. NAME is a built-in model, such as gin, ppgn or pswl. Ours=model.py:build names a model.
     """
     from expgen.drawing.pictures import picture_format
     from expgen.placing.invariant import place_invariant
-    from expgen.placing.place import place as placed
+    from expgen.placing.verdict import plot_placements
 
     if plot:
         picture_format(plot)
-    if (model is None) == (invariant is None):
+    if bool(models + more) == bool(invariant):
         raise OptionError("give either a model, or a function as --invariant")
-    if invariant and (given := [name for name, value in options.items() if value and name != "steps"]):
+    given = [name for name, value in options.items() if value]
+    if invariant and given:
         raise OptionError(f"{flag(given[0])} applies to a model, and not to --invariant")
-    result = place_invariant(invariant, options["steps"]) if invariant else placed(model, **options)
+    results = {invariant: place_invariant(invariant, steps)} if invariant else _placed(models + more, steps, options)
+    has_names = len(results) > 1 or any("=" in model for model in models + more)
+
     if as_json:
-        say_json({"model": model or invariant, **result.to_dict()})
+        entries = [{"model": name, **result.to_dict()} for name, result in results.items()]
+        say_json(entries if len(entries) > 1 else entries[0])
     else:
-        say(*str(result).splitlines())
+        reports = [f"{name}\n\n{result}" if has_names else str(result) for name, result in results.items()]
+        say(*"\n\n".join(reports).splitlines())
     if plot:
-        result.plot(plot, title)
+        plot_placements(results if has_names else {"": next(iter(results.values()))}, plot, title)
         if not as_json:
             say("", f"Wrote {plot}")
+
+
+def _placed(models: tuple[str, ...], steps: tuple[str, ...], options: dict[str, Any]) -> dict[str, "Placement"]:
+    from expgen.models.jobs import JobRunner, named_error
+    from expgen.models.request import named, requests
+    from expgen.placing.place import ALPHA, placed
+
+    seed, layers = options.pop("seed"), options.pop("layers")
+    if layers is not None and len(models) > 1:
+        raise OptionError("--layers gives the depth of one model, so it does not go with several")
+    results = {}
+    for model, request in zip(dict.fromkeys(models), requests(models, options), strict=True):
+        name = named(model)[0] or model
+        try:
+            results[name] = placed(request, JobRunner(preload=PRELOAD), steps, seed, ALPHA, layers)
+        except ExpgenError as error:
+            raise named_error(name, error) if len(models) > 1 else error from None
+    return results
 
 
 @click.command(cls=Command)
@@ -71,10 +105,13 @@ def probe(model: str, dataset: str, profiles: bool, as_json: bool, **options: An
 
     FUNCTION builds the model. NAME is a built-in model, such as gin, ppgn or pswl.
     """
-    from expgen.placing.probe import probe as probed
+    from expgen.models.jobs import JobRunner
+    from expgen.models.request import Request
+    from expgen.placing.probe import probed
 
     (data,) = opened(options, dataset)
-    result = probed(model, data, **options)
+    settings = {name: options[name] for name in ("split", "pairs", "copies", "alpha", "seed")}
+    result = probed(Request.of(model, options), JobRunner(preload=PRELOAD), data, **settings)
     say_read(data)
     if as_json:
         say_json({"model": model, "dataset": data.name, **result.to_dict(profiles)})

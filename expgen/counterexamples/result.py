@@ -146,7 +146,7 @@ def counterexample(
     for test in (test for test in tests if above and refines(test, above)):
         raise OptionError(f"{test.name} separates all that {above and above.name} does, so there is no such pair")
     implies_1_wl = any(refines(test, COLOUR_REFINEMENT) for test in tests)
-    data = among if among is None or isinstance(among, Dataset) else open_data(among)
+    data = None if among is None else open_data(among)
     if data is None:
         source = pools.pools(implies_1_wl, exhaustive, min_nodes)
     else:
@@ -163,7 +163,7 @@ def counterexample(
         if len(found) < wanted:
             raise ExpgenError(f"only {len(found):,} pairs were found in {searched}: lower {spelled('pairs')}")
         options = {"found": found, "equivalent_under": tests, "separated_by": above}
-        dataset = COUNTEREXAMPLES.make(options, out, SearchRunner(Workers(), None), force)
+        dataset = COUNTEREXAMPLES.make(COUNTEREXAMPLES.plan(options), out, SearchRunner(Workers(), None), force)
     smaller = range(min_nodes, found[0][0].num_nodes if found else 0)
     complete = {nodes for nodes, is_complete in search.searched if is_complete} | set(range(6 * implies_1_wl))
     smallest = (

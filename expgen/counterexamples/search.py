@@ -9,11 +9,11 @@ import numpy as np
 from expgen.counterexamples.pools import Pool
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.statistics import adjacency_stacks
 from expgen.support.arrays import Array, hashed
-from expgen.tasks.counterexamples import pair_faults
 from expgen.text.terminal import Progress
-from expgen.wl import refinement, walks
+from expgen.wl import equivalent, refinement, walks
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
 from expgen.wl.invariant import Invariant
@@ -41,10 +41,19 @@ class CounterexampleSearch:
             found = [pair for rows in self._classes(graphs) for pair in self._matched(graphs, rows)]
             for one, other in sorted(found, key=lambda pair: (graphs.num_edges[list(pair)].sum(), pair)):
                 # Each class was formed around one graph, so its other members are compared once more.
-                if next(pair_faults(graphs[one], graphs[other], self.equivalent_under, self.separated_by), None):
-                    self.undecided[nodes] += 1
-                else:
+                if self._is_counterexample(graphs[one], graphs[other]):
                     yield graphs[one], graphs[other]
+                else:
+                    self.undecided[nodes] += 1
+
+    def _is_counterexample(self, one: Graph, other: Graph) -> bool:
+        def verdict(test: WLTest) -> bool | None:
+            if isinstance(test, Invariant):
+                return test.equivalent(one, other)
+            return equivalent(one, other, test=test.name)
+
+        is_separated = self.separated_by is None or verdict(self.separated_by) is False
+        return is_separated and all(map(verdict, self.equivalent_under)) and not isomorphic(one, other)
 
     def _classes(self, graphs: GraphSet) -> list[Array]:
         """Return the rows of each class of two or more graphs.

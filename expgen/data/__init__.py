@@ -13,11 +13,13 @@ from expgen.store.reader import holds_dataset
 
 
 def open(source: Any, *, tags: str = "auto", input_format: str | None = None, with_blind: bool = False) -> Dataset:
-    """Open a stored dataset, an upload, `published:NAME`, someone else's file or folder, or a sequence of graphs.
+    """Open a stored dataset, an upload, `published:NAME`, someone else's file or folder, or graphs in memory.
 
     `tags` and `input_format` apply to someone else's files. A caller that uses an upload's blind splits passes
     `with_blind`. Otherwise the user is told that the blind splits are skipped.
     """
+    if isinstance(source, Dataset):
+        return source
     if not isinstance(source, str | os.PathLike):
         return read_in_memory(source)
     if name := published_name(source):

@@ -17,9 +17,9 @@ from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import consecutive_rows
 from expgen.store.shard import content_digest
+from expgen.store.summary import shortened
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, one_of
-from expgen.tasks.summary import shortened
 
 TAGS = ("auto", "types", "labels")
 
@@ -61,7 +61,9 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
     if names := dataset.target.class_names:
         reading += f" The classes, counted from 0, are the labels {shortened(list(map(str, names)))}."
     digest = content_digest("graphs", [("all", [graphs])])
-    return replace(dataset, digest=digest, left_out=found.left_out, reading=reading)
+    return replace(
+        dataset, digest=digest, left_out=[name for name in found.left_out if "title line" not in name], reading=reading
+    )
 
 
 def _read_file(path: Path, named: Format | None) -> _Found:

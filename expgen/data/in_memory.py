@@ -1,65 +1,154 @@
-"""Reading graphs that are in memory already, such as a PyG dataset after its transforms."""
+"""Reading graphs that are in memory already: a list or a dataset of PyG or networkx graphs, or a dict of splits."""
 
+import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from expgen.dataset import Dataset
 from expgen.graphs.convert import as_graphs
-from expgen.graphs.foreign import varying_edge_attributes
+from expgen.graphs.foreign import COLOUR_ATTRIBUTES, feature_rows, varying_edge_attributes
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.splits import ALL, Parts, consecutive_rows
+from expgen.store.shard import content_digest
+from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
-from expgen.target import Target
+from expgen.target import ANNOTATIONS, Per, Target
+
+FEATURES = "node features"
+_LABEL_NAMES = ("y", "label")  # of a networkx graph's attribute, or of its nodes'
+_STRUCTURE = ("x", "y", "edge_index", "adj", "adj_t", "mask", "num_nodes", "id")
 
 
-def read_in_memory(dataset: Any) -> Dataset:
+class _Labels(NamedTuple):
+    per: Per
+    table: Array  # with a row for each graph or node
+
+
+def read_in_memory(source: Any) -> Dataset:
+    parts = {str(name): _items(part) for name, part in source.items()} if isinstance(source, Mapping) else {}
+    items = [item for part in parts.values() for item in part] if parts else _items(source)
+    splits = consecutive_rows(parts) if parts else _own_splits(source, len(items))
+    graphs = GraphSet.of(as_graphs(items))
+    name = str(
+        getattr(source, "name", "graphs" if isinstance(source, list | tuple | Mapping) else type(source).__name__)
+    )
+
+    labels = _labels_of(items, graphs)
+    declared = getattr(source, "target", None)
+    are_values = isinstance(declared, Target) and bool(declared.values)
+    data = _labelled(name, graphs, splits, labels, are_values)
+    if isinstance(declared, Target):
+        is_whole = len(source) == source.len()
+        data = replace(data, target=replace(data.target, paired=declared.paired and (is_whole or data.target.paired)))
+
+    left_out = _left_out(items, has_labels=labels is not None)
+    return replace(data, digest=_digest(graphs, labels), left_out=left_out)
+
+
+def _items(source: Any) -> list[Any]:
     try:
-        items = [dataset[index] for index in range(len(dataset))]
+        items = [source[index] for index in range(len(source))]
     except (TypeError, KeyError):
-        raise ExpgenError(f"expected a path, or a dataset of graphs, not {type(dataset).__name__}") from None
+        raise ExpgenError(f"expected a path, or a list or dataset of graphs, not {type(source).__name__}") from None
     if not items:
-        raise ExpgenError("the dataset holds no graphs")
+        raise ExpgenError("the dataset, or one of its splits, holds no graphs")
+    return items
+
+
+def _own_splits(source: Any, size: int) -> Parts:
     splits = {}
     with suppress(AttributeError, ExpgenError):  # it has no such splits
-        splits = {name: np.asarray(rows, np.int64) for name, rows in dataset.get_idx_split().items() if len(rows)}
-    if sum(map(len, splits.values())) != len(items):  # a subset that kept its parent's table, or node splits
-        splits = {}
-    graphs, values = _labelled(GraphSet.of(as_graphs(items)), [getattr(item, "y", None) for item in items])
-    data = Dataset.foreign(str(getattr(dataset, "name", type(dataset).__name__)), "PyG", graphs, splits)
-    target = (
-        replace(data.target, arrays=values, values=values, per_node=bool(graphs.node_data)) if values else data.target
-    )
-    if isinstance(declared := getattr(dataset, "_target", None), Target):
-        whole = getattr(dataset, "_indices", None) is None
-        target = replace(target, paired=declared.paired and (whole or target.paired))
-        if declared.values and target.arrays and not values:  # counts of 0 and 1 pass for classes
-            data = data.with_graphs(graphs)
-            target = replace(target, values=target.arrays, class_names=())
-    return replace(data, target=target, left_out=[f"edge attribute {name}" for name in varying_edge_attributes(items)])
+        splits = {name: np.asarray(rows, np.int64) for name, rows in source.get_idx_split().items() if len(rows)}
+    # A subset may have kept its parent's table, and the splits may be of nodes.
+    covers_all = sorted(row for rows in splits.values() for row in rows.tolist()) == list(range(size))
+    return splits if covers_all else {}
 
 
-def _labelled(graphs: GraphSet, targets: list[Any]) -> tuple[GraphSet, tuple[str, ...]]:
-    """Return the graphs with their labels, and the names of the label arrays if the labels are values.
+def _label_of(item: Any) -> Any:
+    if not hasattr(item, "is_multigraph"):
+        return getattr(item, "y", None)
+    for name in _LABEL_NAMES:
+        if name in item.graph:
+            return item.graph[name]
+        if len(item) and all(name in attributes for attributes in item.nodes.values()):
+            return [label for _, label in item.nodes(data=name)]
+    return None
 
-    As is usual in PyG, columns of floats are taken for values, and not for classes.
-    """
-    if any(target is None for target in targets):
-        return graphs, ()
-    labels = [np.atleast_1d(target.tolist() if hasattr(target, "tolist") else target) for target in targets]
-    lengths = np.array([len(part) for part in labels])
-    per_graph = bool((lengths == 1).all())
-    if len({part.shape[1:] for part in labels}) > 1 or not (per_graph or np.array_equal(lengths, graphs.num_nodes)):
-        return graphs, ()
-    table = np.concatenate(labels)
+
+def _labels_of(items: list[Any], graphs: GraphSet) -> _Labels | None:
+    """Return the labels, if every graph has one row of them, or every node has."""
+    given = list(map(_label_of, items))
+    if any(label is None for label in given):
+        return None
+    rows = [np.atleast_1d(label.tolist() if hasattr(label, "tolist") else label) for label in given]
+    lengths = np.array([len(part) for part in rows])
+    is_per_graph = bool((lengths == 1).all())
+    if len({part.shape[1:] for part in rows}) > 1 or not (is_per_graph or np.array_equal(lengths, graphs.num_nodes)):
+        return None
+    table = np.concatenate(rows)
+    are_numbers = table.dtype.kind in "biuf" and np.isfinite(table).all()
+    is_text = table.dtype.kind == "U" and table.ndim == 1
+    return _Labels("graph" if is_per_graph else "node", table) if are_numbers or is_text else None
+
+
+def _labelled(name: str, graphs: GraphSet, splits: Parts, labels: _Labels | None, are_values: bool) -> Dataset:
+    """Make the dataset. As is usual in PyG, fractions and columns of floats are values, and not classes."""
+    if labels is None:
+        return Dataset.foreign(name, "graphs in memory", graphs, splits)
+    per, table = labels
+    array = "y" if per == "graph" else "label"
+    if table.dtype.kind == "U":
+        names, numbers = np.unique(table, return_inverse=True)
+        data = Dataset.foreign(name, "graphs in memory", graphs.with_data_per(per, {array: numbers}), splits)
+        return replace(data, target=replace(data.target, classes=len(names), class_names=tuple(names.tolist())))
+
     columns = table.reshape(len(table), -1).T
-    if table.dtype.kind not in "biuf" or not np.isfinite(table).all():
-        return graphs, ()
-    if table.ndim == 2 and table.dtype.kind == "f" and (len(columns) > 1 or not np.isin(table, (0, 1)).all()):
-        values = arrays = {f"column {number}": column for number, column in enumerate(columns)}
-    elif len(columns) == 1 and not (table % 1).any():
-        values, arrays = {}, {"y" if per_graph else "label": columns[0].astype(np.int64)}
-    else:
-        return graphs, ()
-    return graphs.with_data(graphs=arrays) if per_graph else graphs.with_data(nodes=arrays), tuple(values)
+    is_float_column = table.ndim == 2 and table.dtype.kind == "f" and not np.isin(table, (0, 1)).all()
+    if not (are_values or len(columns) > 1 or is_float_column or (table % 1).any()):
+        graphs = graphs.with_data_per(per, {array: columns[0].astype(np.int64)})
+        return Dataset.foreign(name, "graphs in memory", graphs, splits)
+    values = {f"column {number}": column for number, column in enumerate(columns)}
+    data = Dataset.foreign(name, "graphs in memory", graphs.with_data_per(per, values), splits)
+    return replace(data, target=replace(data.target, arrays=tuple(values), values=tuple(values), per=per))
+
+
+def _digest(graphs: GraphSet, labels: _Labels | None) -> str:
+    digest = hashlib.sha256(content_digest("graphs", [(ALL, [graphs])]).encode())
+    digest.update(repr(labels and labels.table.tolist()).encode())
+    return digest.hexdigest()
+
+
+def _left_out(items: list[Any], has_labels: bool) -> list[str]:
+    """Return what the graphs hold beside their edges, their node types and their labels."""
+    on_edges = varying_edge_attributes(items)
+    left_out = [f"edge attribute {name}" for name in on_edges]
+    if not _are_node_types(items):
+        left_out.append(FEATURES)
+    kept = {*_STRUCTURE, *COLOUR_ATTRIBUTES, *ANNOTATIONS, *on_edges, "edge_attr", "edge_weight", "name"}
+    kept = kept | set(_LABEL_NAMES) if has_labels else kept - {"y"}
+    others = set()
+    for item in items:
+        if hasattr(item, "is_multigraph"):
+            on_nodes = {name for attributes in item.nodes.values() for name in attributes}
+            others |= {f"node attribute {name}" for name in on_nodes - (kept - {"x"})}
+            others |= {f"attribute {name}" for name in item.graph.keys() - kept}
+        elif hasattr(item, "keys"):
+            others |= {f"attribute {name}" for name in set(item.keys()) - kept}
+    return left_out + sorted(others)
+
+
+def _are_node_types(items: list[Any]) -> bool:
+    """Return whether the PyG graphs' features say no more than a type for each node."""
+    features = [feature_rows(item.x) for item in items if getattr(item, "x", None) is not None]
+    if not features:
+        return True
+    if len({rows.shape[1] for rows in features}) > 1:
+        return False
+    rows = np.concatenate(features)
+    is_one_hot = np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all()
+    is_type_number = rows.shape[1] == 1 and not (rows % 1).any()
+    return bool(is_one_hot or is_type_number or (rows == rows[:1]).all())

@@ -35,30 +35,32 @@ def _by_unit(values: Array, units: Array) -> dict[int, float]:
     return dict(zip(names.tolist(), shares.tolist(), strict=True))
 
 
-def shares_of(target: Target, truth: Array, guess: Array, units: Array, corrupted: Array | None = None) -> Shares:
-    """Score the guesses. A guess is a row of raw values, a row of class scores, a graph's class or a node's score."""
+def shares_of(target: Target, truth: Array, guess: Array, units: Array, subsets: Array | None = None) -> Shares:
+    """Score the guesses. A guess is a row of raw values, a row of class scores, a class, or for ROC-AUC one score.
+
+    `subsets` gives each label the number of its subset, where the target has subsets.
+    """
     if target.values:
         if not target.statistics:
             raise ExpgenError("errors are divided by the deviation in train, and that split is blind")
         deviations = np.array([target.statistics[name]["std"] for name in target.values])
         return _error_shares(truth, guess, units, target.values, deviations)
-    if not target.per_node:
+    if target.metric == "accuracy":
         right = (guess.argmax(axis=1) if guess.ndim == 2 else guess) == truth
-        return _accuracy_shares(right, units, target.paired, corrupted)
+        return _accuracy_shares(target, right.astype(float), units, subsets)
     if len(np.unique(truth)) < 2:
         raise ExpgenError("ROC-AUC is undefined: the true labels hold only one class")
     return roc_auc_shares(truth, guess, units)
 
 
-def _accuracy_shares(right: Array, units: Array, paired: bool, corrupted: Array | None = None) -> Shares:
-    shares = {"accuracy": _by_unit(right.astype(float), units)}
-    if paired:
+def _accuracy_shares(target: Target, right: Array, units: Array, subsets: Array | None) -> Shares:
+    shares = {"accuracy": _by_unit(right, units)}
+    if target.paired and target.per == "graph":
         shares["pair_accuracy"] = {unit: float(share > 0.75) for unit, share in shares["accuracy"].items()}
-    if paired and corrupted is not None and corrupted.any():
-        halves = {"accuracy_exp": corrupted == 0, "accuracy_corrupted": corrupted != 0}
-        shares |= {
-            name: _by_unit(right[half].astype(float), units[half]) for name, half in halves.items() if half.any()
-        }
+    if target.subsets and subsets is not None and subsets.any():
+        for number, name in enumerate(target.subsets.names):
+            if (members := subsets == number).any():
+                shares[f"accuracy_{name}"] = _by_unit(right[members], units[members])
     return shares
 
 

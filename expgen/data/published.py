@@ -19,12 +19,10 @@ from expgen.store.shard import content_digest
 from expgen.support.errors import one_of
 from expgen.support.files import PathLike
 from expgen.target import Target
-from expgen.tasks.csl.kind import CSL
-from expgen.tasks.csl.plan import PUBLISHED_NODES, PUBLISHED_SKIPS, CslPlan
+from expgen.tasks import csl
+from expgen.tasks.loop import candidates
 
 PREFIX = "published:"
-
-_CSL = CslPlan(PUBLISHED_NODES, PUBLISHED_SKIPS, copies=15, seed=0)
 
 
 class Published(NamedTuple):
@@ -36,13 +34,16 @@ class Published(NamedTuple):
     annotated: Callable[[Dataset], Dataset] = lambda dataset: dataset
 
 
+def _csl_graphs(no_files: GraphSet) -> GraphSet:
+    task = csl.csl_task(csl.PUBLISHED)
+    (proposer,) = task.proposers
+    return candidates(task, proposer, 0, proposer.items).graphs
+
+
 PUBLISHED = {
     "exp": Published(annotated=as_formula_pairs),
     "cexp": Published(annotated=as_formula_pairs),
-    "csl": Published(
-        target=CSL.target(_CSL.header()),
-        graphs=lambda _: _CSL.relabelled_copies(0, _CSL.copies * len(_CSL.skips)).graphs,
-    ),
+    "csl": Published(target=csl.CSL.target({"options": csl.PUBLISHED}), graphs=_csl_graphs),
     "sr25": Published(
         target=Target(("y",), classes=15, division=Division(tests_on_training=True)),
         graphs=lambda graphs: graphs.with_data(graphs={"y": np.arange(len(graphs))}),

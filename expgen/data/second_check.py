@@ -12,7 +12,7 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.store.manifest import Json
 from expgen.support.options import listed
 from expgen.support.randomness import Stream
-from expgen.tasks.profiles import separating_name
+from expgen.target import Target
 from expgen.tasks.verifier import Faults, Item
 from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test, named_test, strongest, weakest
@@ -27,7 +27,8 @@ _FOR_A_FIRST_PAIR = 8e6  # of each split
 class SecondCheck:
     """1-WL is run on every pair. The other tests are run on a seeded sample, where all pairs would take too long."""
 
-    def __init__(self, manifest: Json, thorough: bool) -> None:
+    def __init__(self, manifest: Json, target: Target, thorough: bool) -> None:
+        self._named = target.claims
         self._manifest, self._spare = manifest, np.inf if thorough else _FOR_ANY_DATASET
         self._most_to_separate = self._spare
         self._by_cores: dict[tuple[bytes, ...], list[tuple[str, str]]] = {}
@@ -62,8 +63,9 @@ class SecondCheck:
             yield from self._round_faults({test: rounds[test] for test in rounds if test not in claims}, graphs)
 
     def _stored_rounds(self, item: Item) -> dict[WLTest, int]:
-        columns, options = item.stored.graph_data, self._manifest["options"]
-        arrays = {separating_name(options, item.split): "rounds"} | PROFILE_ARRAYS
+        columns = item.stored.graph_data
+        # The ladder has a split for each test.
+        arrays = {self._named.separated_by or item.split: "rounds"} | PROFILE_ARRAYS
         stored = {named_test(name): int(columns[array][0]) for name, array in arrays.items()}
         return {test: number for test, number in stored.items() if number >= 0 and second_wl.has_version_of(test)}
 
@@ -78,12 +80,12 @@ class SecondCheck:
 
     def _claims(self, pair: GraphSet) -> dict[WLTest, bool]:
         """Return whether each test is said to separate the pair, without the claims that follow from others."""
-        stored, options = {name: int(values[0]) for name, values in pair.graph_data.items()}, self._manifest["options"]
+        stored = {name: int(values[0]) for name, values in pair.graph_data.items()}
         if (level := stored.get("level")) == NOT_COMPUTED:
             return {}
         claims = {named_test(name): stored[array] != NEVER for name, array in PROFILE_ARRAYS.items() if array in stored}
-        claims |= {named_test(name): False for name in listed(options.get("equivalent_under"))}
-        claims |= {named_test(name): True for name in listed(options.get("separated_by"))}
+        claims |= {named_test(name): False for name in self._named.equivalent_under}
+        claims |= {named_test(name): True for name in listed(self._named.separated_by)}
         if level is not None:  # 0 stands for a level above 4
             claims |= {level_test(number): number == level for number in range(1, (level or 4) + 1)}
         self._lacking |= {test.name for test in claims if not second_wl.has_version_of(test)}

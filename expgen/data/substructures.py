@@ -41,7 +41,9 @@ def read_substructures(path: Path) -> Dataset:
         values=tuple(TARGETS),
         meaning="counts of all copies",
         division=Division(pooled="on request"),
-        statistics={name: {"mean": values.mean(), "std": values.std(ddof=1)} for name, values in labels.items()},
+        statistics={
+            name: {"mean": float(values.mean()), "std": float(values.std(ddof=1))} for name, values in labels.items()
+        },
         has_fixed_scale=True,
     )
     splits = {

@@ -1,29 +1,33 @@
 """Recomputing a stored dataset's claims from its graphs alone, by a second method wherever one exists."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from expgen.data.description import label_claim, own_label
 from expgen.data.published import files_of, published_name, read_published
 from expgen.data.second_check import SecondCheck
+from expgen.data.store_checks import manifest_faults, table_faults
 from expgen.data.stored import open_store
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import MAIN
-from expgen.store.manifest import FILE_NAME, Json, checksum
-from expgen.store.reader import UPLOAD_INDEX, Split, Store
+from expgen.store.manifest import FILE_NAME, Json
+from expgen.store.reader import UPLOAD_INDEX, Split, Store, holds_dataset
 from expgen.store.upload import Upload, origin
-from expgen.support.errors import ExpgenError
+from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
+from expgen.support.options import listed
 from expgen.target import Target
-from expgen.tasks import KINDS, target_of
-from expgen.tasks.base import Kind
 from expgen.tasks.invariants import invariant_claims, invariant_faults, matched
+from expgen.tasks.kinds import KINDS
+from expgen.tasks.labels.function import Label
+from expgen.tasks.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
 from expgen.tasks.verifier import Faults, Item
-from expgen.tasks.versions import FIRST_ROUNDS_NOTE, has_first_rounds
 from expgen.text.terminal import Progress
 from expgen.wl.invariant import Invariant
 
@@ -31,100 +35,169 @@ from expgen.wl.invariant import Invariant
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
+class Verification(dict[str, Any]):
+    """The claims that were checked and the failures, as JSON data. It is true only if every checked claim holds."""
+
+    def __bool__(self) -> bool:
+        return bool(self["ok"])
+
+
 def verify(
-    root: PathLike, progress: Progress | None = None, invariants: Sequence[Any] = (), thorough: bool = False
-) -> Json:
-    """Check every claim of a dataset, and return the claims and the failures as JSON data.
+    source: PathLike,
+    *,
+    label: Any = None,
+    invariants: Any = (),
+    thorough: bool = False,
+    progress: Progress | None = None,
+) -> Verification:
+    """Compute every claim of a stored dataset or an upload again, from its graphs alone.
 
-    No code that a dataset names is run. A claim about a function is checked only if `invariants` has that function.
+    No code that a dataset names is run. A label of the author's own is checked only if `label` gives that function,
+    and a claim about an invariant only if `invariants` does. The result lists any other such claim under "unchecked".
+    With `thorough`, the second implementation of the tests runs on every pair.
     """
-    if name := published_name(root):
+    if not isinstance(source, str | os.PathLike):
+        raise ExpgenError("graphs in memory store no claims to verify: audit_dataset finds what they test")
+    if name := published_name(source):
         return _verify_published(name)
-    store = open_store(root, check_checksum=False)
-    kind, target, blind = KINDS[store.kind], target_of(store.manifest), store.blind
-    per_item = target.graphs_per_item
-    try:
-        # A blind upload has no seed, and no check of an item needs one.
-        verifier = kind.verifier(
-            store.manifest | {"options": {"seed": 0} | store.manifest["options"]} if blind else store.manifest
+    path = Path(source).expanduser()
+    if path.exists() and not holds_dataset(path):
+        raise ExpgenError(
+            f"{source} is not an expgen dataset, so it has no claims to verify: audit finds what it tests"
         )
-    except _MALFORMED as error:
-        raise ExpgenError(f"{store.path / FILE_NAME} is damaged: its options are not valid ({error})") from None
-    failures: list[Json] = []
-    second = SecondCheck(store.manifest, thorough)
-    claimed = list(invariant_claims(store.manifest))
-    functions = matched([entry for entry, _ in claimed], list(map(Invariant.of, invariants)))
 
-    def record(where: str, check: Callable[..., Faults], *arguments: object) -> None:
+    store, target = open_store(path, check_checksum=False)
+    checker = _Checker(store, target, label, listed(invariants), thorough)
+    checker.check_items(progress)
+    checker.check_whole()
+    return checker.result()
+
+
+class _Checker:
+    def __init__(self, store: Store, target: Target, label: Any, invariants: list[Any], thorough: bool) -> None:
+        manifest, path = store.manifest, store.path / FILE_NAME
+        if store.kind not in KINDS:
+            raise ExpgenError(f"{path} has the unknown kind {store.kind!r}: upgrade expgen to verify it")
+        self._store = store
+        self._target = target
+        self._kind = KINDS[store.kind]
+        # A blind upload has no seed, and no check of an item needs one.
+        options = {"seed": 0} | manifest["options"] if store.blind else manifest["options"]
         try:
-            for claim, detail in check(*arguments):
-                failures.append({"where": where, "claim": claim, "detail": detail})
+            self._verifier = self._kind.verifier(manifest | {"options": options})
         except _MALFORMED as error:
-            failures.append({"where": where, "claim": "well formed", "detail": str(error)})
+            raise ExpgenError(f"{path} is damaged: its options are not valid ({error})") from None
+        self._second = SecondCheck(manifest, target, thorough)
 
-    def item_faults(source: str, position: int, name: str, stored: GraphSet) -> Faults:
+        if label is not None and not own_label(manifest):
+            raise OptionError(f"{store.name} has no label of its author's own, so leave out --label")
+        self._label = None if label is None else Label(label, target.per)
+        records = [record for record, _ in invariant_claims(manifest)]
+        self._functions = matched(records, list(map(Invariant.of, invariants)))
+
+        self._failures: list[Json] = []
+        self._items = 0
+        self._is_readable = True
+
+    def _record(self, where: str, faults: Faults) -> None:
+        try:
+            for claim, detail in faults:
+                self._failures.append({"where": where, "claim": claim, "detail": detail})
+        except _MALFORMED as error:
+            self._failures.append({"where": where, "claim": "well formed", "detail": str(error)})
+
+    def check_items(self, progress: Progress | None) -> None:
+        store, per_item = self._store, self._target.graphs_per_item
+        for split in store.splits.values():
+            prefix = f"{split.name} " if len(store.splits) > 1 else ""
+            done = 0
+            for file, source, first, count, read in _runs(store, split, per_item):
+                shard = self._begun(file, source, first, read)
+                for number, rows in enumerate(np.arange(len(shard)).reshape(-1, per_item)):
+                    name = f"{prefix}{self._target.item} {done + number}"
+                    self._record(name, self._item_faults(source, first + number, name, shard.take(rows)))
+                    self._items += 1
+                    if progress:
+                        progress(split.name, done + number + 1, len(split) // per_item)
+                done += count
+
+    def _begun(self, file: str, source: str, first: int, read: Callable[[], GraphSet]) -> GraphSet:
+        """Read a run of items, and show it to the verifier. A damaged run has no items."""
+        try:
+            shard = read()
+            self._verifier.begin_shard(source, shard, first)
+        except ExpgenError as error:
+            self._failures.append({"where": file, "claim": "shard", "detail": str(error)})
+            self._is_readable = False
+            return GraphSet.of([])
+        return shard
+
+    def _item_faults(self, source: str, position: int, name: str, stored: GraphSet) -> Faults:
         graphs = [Graph(graph.num_nodes, graph.edges, graph.colours) for graph in stored]  # loading trusts the edges
         if graphs != list(stored):
             yield "edges", "they are not stored as rows (low, high) in ascending order"
-        yield from verifier.item_faults(item := Item(source, position, name, stored, graphs))
-        yield from second.item_faults(item)
-        for entry, invariant in functions:
-            yield from invariant_faults(stored, entry, invariant)
+        item = Item(source, position, name, stored, graphs)
+        yield from self._verifier.item_faults(item)
+        yield from _range_faults(stored, self._target)
+        yield from self._second.item_faults(item)
+        if self._label:
+            yield from self._label.faults(stored, self._target)
+        for record, invariant in self._functions:
+            yield from invariant_faults(stored, record, invariant)
 
-    readable, items = True, 0
-    for split in store.splits.values():
-        prefix, done = f"{split.name} " if len(store.splits) > 1 else "", 0
-        for file, source, first, count, read in _runs(store, split, per_item):
-            try:
-                verifier.begin_shard(source, shard := read(), first)
-            except ExpgenError as error:
-                failures.append({"where": file, "claim": "shard", "detail": str(error)})
-                readable = False
+    def check_whole(self) -> None:
+        store = self._store
+        if self._is_readable:
+            self._record(FILE_NAME, manifest_faults(store, self._kind, self._target))
+        if self._is_readable and not store.blind:
+            self._record(FILE_NAME, self._verifier.dataset_faults(store))
+        if self._is_readable and "classes_by_test" in store.manifest["summary"]:
+            one_of_each = store.splits[MAIN].read_shard(0).take(range(self._target.classes))
+            self._record(FILE_NAME, self._second.class_faults(one_of_each))
+        if isinstance(store, Upload):
+            self._record(UPLOAD_INDEX, table_faults(store, self._target))
+
+    def result(self) -> Verification:
+        manifest = self._store.manifest
+        used = [(record, function.name, function.sha256) for record, function in self._functions]
+        unchecked = [claim for record, claim in invariant_claims(manifest) if record not in [one[0] for one in used]]
+        if record := own_label(manifest):
+            if self._label:
+                used.append((record, self._label.name, self._label.sha256))
             else:
-                for item, rows in enumerate(np.arange(len(shard)).reshape(-1, per_item)):
-                    name = f"{prefix}{target.item} {done + item}"
-                    record(name, item_faults, source, first + item, name, shard.take(rows))
-                    items += 1
-                    if progress:
-                        progress(split.name, done + item + 1, len(split) // per_item)
-            done += count
-    if readable:
-        record(FILE_NAME, _manifest_faults, store, kind, per_item)
-    if readable and not blind:
-        record(FILE_NAME, verifier.manifest_faults)
-    if readable and "classes_by_test" in store.manifest["summary"]:
-        record(FILE_NAME, second.class_faults, store.splits[MAIN].read_shard(0).take(range(target.classes)))
-    if isinstance(store, Upload):
-        record(UPLOAD_INDEX, _table_faults, store, target)
-    return {
-        "ok": not failures,
-        "name": store.name,
-        "digest": store.manifest["digest"],
-        "checked": {f"{target.item}s": items},
-        "claims": [
-            *kind.claims,
-            *second.statement(),
-            *(
-                f"the values of {given.name}" + " (its file has changed)" * (given.sha256 != entry["sha256"])
-                for entry, given in functions
-            ),
-            "checksums, counts and digest",
-        ],
-        "checked_twice": second.checked,
-        "unchecked": [claim for entry, claim in claimed if all(entry is not other for other, _ in functions)],
-        "blind": blind,
-        "failures": failures,
-        "advice": [FIRST_ROUNDS_NOTE] if failures and has_first_rounds(store.manifest) else [],
-    }
+                unchecked.insert(0, label_claim(record))
+        by_functions = [
+            f"the values of {name}" + ("" if sha256 == record["sha256"] else " (its file has changed)")
+            for record, name, sha256 in used
+        ]
+        return Verification(
+            ok=not self._failures,
+            name=self._store.name,
+            digest=manifest["digest"],
+            checked={f"{self._target.item}s": self._items},
+            claims=[*self._kind.claims, *self._second.statement(), *by_functions, "checksums, counts and digest"],
+            checked_twice=self._second.checked,
+            unchecked=unchecked,
+            blind=self._store.blind,
+            failures=self._failures,
+            advice=[HIGH_ROUNDS_NOTE] if self._failures and has_high_rounds(manifest) else [],
+        )
 
 
-def _verify_published(name: str) -> Json:
+def _verify_published(name: str) -> Verification:
     """Verify a published benchmark. Its files store no claims of ours, so only their hashes are checked."""
     data = read_published(name)
     claims = [f"the published SHA-256 of {file.name}" for file in files_of(name)] or ["nothing, as it is generated"]
     claims[-1] += f" (expgen audit {data.name} checks the labels and what the graphs test)"
     identity = {"name": data.name, "digest": data.digest, "checked": {"graphs": len(data)}}
-    return {"ok": True, **identity, "claims": claims, "unchecked": [], "blind": [], "failures": [], "advice": []}
+    return Verification(ok=True, **identity, claims=claims, unchecked=[], blind=[], failures=[], advice=[])
+
+
+def _range_faults(item: GraphSet, target: Target) -> Faults:
+    if not set(item.colours.tolist()) <= set(target.node_types):
+        yield "node types", "a node has a type that the target does not list"
+    if target.arrays and not target.values and not set(target.labels(item).tolist()) <= set(range(target.classes)):
+        yield "label", f"a label is not one of the {target.classes} classes"
 
 
 def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str, int, int, Callable[[], GraphSet]]]:
@@ -144,43 +217,3 @@ def _runs(store: Store, split: Split, per_item: int) -> Iterator[tuple[str, str,
     for number, entry in enumerate(split.entry["shards"]):
         yield entry["file"], split.name, first, entry["graphs"] // per_item, partial(split.read_shard, number)
         first += entry["graphs"] // per_item
-
-
-def _table_faults(store: Upload, target: Target) -> Faults:
-    for table, graphs, ids in store.tables.values():
-        if table.blind:
-            if graphs.graph_data or graphs.node_data.keys() - {target.ranks}:
-                yield "blind", f"{table.file} holds more than a model's input"
-            continue
-        source, positions = origin(ids)
-        rule = target.division.standard_split(positions) if source == MAIN else {source: positions}
-        if len(rule.get(table.split, ())) != len(ids):
-            yield "splits", f"{table.file} holds graphs of another split"
-        if target.paired and not np.array_equal(graphs.graph_data["pair_id"], positions // 2):
-            yield "pair_id", f"in {table.file} it is not half the graph's position"
-
-
-def _manifest_faults(store: Store, kind: Kind, per_item: int) -> Faults:
-    manifest = store.manifest
-    if manifest["checksum"] != checksum(manifest):
-        yield "checksum", "the manifest was changed after it was written"
-    if (digest := store.computed_digest()) != manifest["digest"]:
-        yield "digest", f"the graphs have the digest {digest}"
-    whole, by_split = ({}, kind.split_summaries(store)) if store.blind else kind.summaries(store)
-    reports = [("the dataset", whole, manifest["summary"])]
-    reports += [(name, counts, store.splits[name].entry["summary"]) for name, counts in by_split.items()]
-    for owner, counts, reported in reports:
-        for name, value in counts.items():
-            if reported.get(name) != value:
-                yield "counts", f"{name} of {owner} is {value}, not {reported.get(name)}"
-    searches = [
-        (split, split.entry["summary"]["search"])
-        for split in store.splits.values()
-        if "search" in split.entry["summary"]
-    ]
-    kept: Counter[str] = Counter()
-    for split, search in searches:
-        kept[search["stream"]] += len(split) // per_item
-    for split, search in searches:
-        if search["candidates"] != kept[search["stream"]] + sum(search["rejected"].values()):
-            yield "counts", f"the candidates of {split.name} are not those kept plus those rejected"

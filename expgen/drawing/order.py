@@ -1,5 +1,6 @@
 """The order of the tests as a diagram, with a model's result on each."""
 
+import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -54,7 +55,7 @@ def _draw(axes: Any, boxes: Mapping[str, _Box], below: Mapping[str, Sequence[str
             bend = (x - 1 + _WIDTH / 2, start_y)
             axes.plot([start_x + _WIDTH / 2, bend[0]], [start_y] * 2, color=GREY, lw=1)
             arrow = {"arrowstyle": "-|>", "color": GREY, "lw": 1, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
-            tip = x - _WIDTH / 2, y + min(0.25 * (start_y - y), 0.4 * _HEIGHT)
+            tip = x - _WIDTH / 2, y + 0.45 * _HEIGHT * math.tanh((start_y - y) / 1.5)
             axes.annotate("", tip, bend, arrowprops=arrow, zorder=1)
         width = _WIDTH * max(1, len(name) / 9)
         edge: dict[str, Any] = {"ec": "black", "lw": 2.2} if is_bold else {"ec": GREY, "lw": 0.8}
@@ -74,24 +75,40 @@ def _legend(figure: Any, fills: Mapping[str, tuple[str, str]], bold: Sequence[st
     figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, fontsize=8)
 
 
-def draw_order(steps: Mapping[str, tuple[int, int]], fits: str | None, title: str | None) -> Any:
-    """Draw the order of the tests.
+def draw_order(panels: Mapping[str, tuple[Mapping[str, tuple[int, int]], str | None]], title: str | None) -> Any:
+    """Draw the order of the tests once for each model.
 
-    `steps` has the pairs told apart and the pairs tried, for each test that was tried.
+    A model's entry has the pairs told apart and the pairs tried for each test, and the test that fits.
     """
-    figure, below, boxes = new_figure(7.6, 4.1 if title else 3.8), _next_below(up_to_level(3)), {}
-    # The local tests lie beside the ladder, in rows of their own.
-    positions = _positions(below) | {f"cycles-{longest}": (longest - 2, -2.0) for longest in range(3, 9)}
-    positions |= {"graphlets-4": (3, -2.85), "i2": (8, -2.0)}
-    below |= {test.name: list(test.refines) for test in LOCAL if test.name != "i2"}  # that arrow would cross the rest
-    for name in positions:
-        found, pairs = steps.get(name, (0, 0))
-        colours = _UNTRIED if not pairs else _ALL if found == pairs else _SOME if found else _NONE
-        boxes[name] = _Box(name.upper() + f"\n{found} of {pairs}" * bool(pairs), colours, name == fits)
-    _draw(figure.subplots(), boxes, below, positions)
+    ladder = up_to_level(3)
+    positions = _positions(_next_below(ladder))
+    # The local tests get rows of their own, along which their arrows reach 2-FWL and 3-FWL without crossing a box.
+    positions |= {f"cycles-{longest}": (longest - 2, -1.55) for longest in range(3, 8)}
+    positions |= {"cycles-8": (6, -2.2), "graphlets-4": (3, -2.75), "i2": (positions["swl"][0] + 1, 1.5)}
+    below = _next_below([*ladder, *LOCAL])
+
+    figure = new_figure(7.6, 3.7 * len(panels) + (0.7 if title else 0.4))
+    for axes, (model, (steps, fits)) in zip(
+        figure.subplots(len(panels), squeeze=False)[:, 0], panels.items(), strict=True
+    ):
+        boxes = {name: _placed_box(name, *steps.get(name, (0, 0)), name == fits) for name in positions}
+        _draw(axes, boxes, below, positions)
+        _name_panel(axes, model)
     _legend(figure, {"all pairs told apart": _ALL, "some": _SOME, "none": _NONE}, ["the test that fits"])
     set_title(figure, title)
     return figure
+
+
+def _placed_box(name: str, found: int, pairs: int, fits: bool) -> _Box:
+    if not pairs:
+        return _Box(name.upper(), _UNTRIED, fits)
+    colours = {pairs: _ALL, 0: _NONE}.get(found, _SOME)
+    return _Box(f"{name.upper()}\n{found} of {pairs}", colours, fits)
+
+
+def _name_panel(axes: Any, model: str) -> None:
+    title = textwrap.fill(printable(model), 36)  # a longer line would run into the top box
+    axes.text(0, 0.95, title, va="top", fontsize=9, parse_math=False, transform=axes.transAxes)
 
 
 def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]]) -> Any:
@@ -108,10 +125,10 @@ def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]
     for axes, (model, found) in zip(figure.subplots(len(results), squeeze=False)[:, 0], results.items(), strict=True):
         boxes = {name: _Box(name.upper(), _UNTRIED) for name in positions}
         for name, (accuracy, verdict, is_changed) in found.items():
-            boxes[name] = _Box(f"{name.upper()}\n{accuracy:.1%}{'†' * is_changed}", fills.get(verdict, _UNTRIED))
+            mark = "†" if is_changed else ""
+            boxes[name] = _Box(f"{name.upper()}\n{accuracy:.1%}{mark}", fills.get(verdict, _UNTRIED))
         _draw(axes, boxes, below, positions)
-        title = textwrap.fill(printable(model), 40)  # a longer line would run into the top box
-        axes.text(0, 0.95, title, va="top", fontsize=9, parse_math=False, transform=axes.transAxes)
+        _name_panel(axes, model)
     _legend(
         figure,
         {"learned": _ALL, "separates, but did not learn": _SOME, "not seen to separate": _NONE, "not run": _UNTRIED},

@@ -1,6 +1,7 @@
 """Building the requested dataset in a folder, unless the folder holds it already or holds another dataset."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
@@ -13,16 +14,13 @@ from expgen.engine.search import Search
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest
 from expgen.store.reader import Split, Store
-from expgen.store.shard import content_digest
 from expgen.store.writer import Writer, locked, require_ours
 from expgen.support.errors import ExpgenError, OptionError, TooLargeError
 from expgen.support.files import PathLike
 from expgen.version import VERSION, code_digest
-from expgen.wl.invariant import Invariant
-from expgen.wl.separation import is_certified
 
-Summaries = Callable[[Store], tuple[Json, dict[str, Json]]]
-"""A function that returns the summary of a whole dataset, and the summary of each split."""
+Completion = Callable[[Store], Json]
+"""A function that returns a new dataset's manifest with its summaries and its description."""
 
 
 class Plan:
@@ -33,24 +31,20 @@ class Plan:
         raise NotImplementedError
 
     @property
-    def invariant(self) -> Invariant | None:
-        """The author's own function, under which the pairs must be equivalent."""
-        return None
-
-    @property
     def has_user_proposer(self) -> bool:
         """Whether a user's function proposes the items. Only a whole new run can show what that function gives now."""
         return False
 
-    def invariant_fault(self, shards: Iterable[GraphSet]) -> str | None:
-        """Check stored pairs against the user's function, which may have changed although its own file has not."""
-        if self.invariant is None:
-            return None
-        for shard in shards:
-            for row in range(0, len(shard), 2):
-                if is_certified(shard, row) and (fault := self.invariant.fault(shard[row], shard[row + 1])):
-                    return f"one of its pairs is now {fault}"
+    def staleness(self, shards: Iterable[GraphSet], manifest: Json | None) -> str | None:
+        """Check stored graphs against the user's code, which may have changed although its own file has not.
+
+        Return what no longer holds. Without a manifest, the shards are those of an unfinished run.
+        """
         return None
+
+    def finished(self, store: Store, writer: Writer) -> Json:
+        """Return the manifest, with whatever can be settled only once all the shards are written."""
+        return store.manifest
 
     def header(self) -> Json:
         """The part of the manifest that the request decides: kind, name, recipe, options and so on."""
@@ -104,23 +98,24 @@ class MadeDataset:
         return f"MadeDataset(path={str(self.path)!r}, name={self.name!r}, digest={self.digest!r})"
 
 
-def build(out: PathLike, plan: Plan, runner: SearchRunner, summaries: Summaries, force: bool) -> MadeDataset:
+def build(out: PathLike, plan: Plan, runner: SearchRunner, completed: Completion, force: bool) -> MadeDataset:
     root, header = Path(out).expanduser(), plan.header()
     header["name"] = public_name(header)
     # Looking before locking lets a finished dataset be opened in a read-only folder.
     leftovers = (root / ".partial").exists() and os.access(root, os.W_OK)
     if (existing := _existing(root, header, force)) and not leftovers:
-        return _confirmed(existing, plan, runner)
+        return _confirmed(existing, plan, runner, completed)
     with locked(root) as writer:
         if existing := _existing(root, header, force):
             writer.sweep_if_finished(_request(header))
-            return _confirmed(existing, plan, runner)
+            return _confirmed(existing, plan, runner, completed)
         try:
             journal = writer.begin(_request(header))
-            if journal and (plan.has_user_proposer or plan.invariant_fault(_shards_so_far(root, header, journal))):
+            if journal and (plan.has_user_proposer or plan.staleness(_shards_so_far(root, header, journal), None)):
                 journal = writer.begin(_request(header), resume=False)
             with closing(runner.workers):
                 splits = plan.fill(runner, writer, journal)
+            manifest = plan.finished(Store(root, header | {"written_by": VERSION, "splits": splits}), writer)
         except (ExhaustedError, OptionError, TooLargeError):
             writer.sweep()
             raise
@@ -129,12 +124,8 @@ def build(out: PathLike, plan: Plan, runner: SearchRunner, summaries: Summaries,
         except BaseException:
             writer.sweep_if_empty()
             raise
-        manifest = header | {"written_by": VERSION, "splits": splits}
         store = Store(root, manifest)
-        whole, by_split = summaries(store)
-        for split in splits:
-            split["summary"] |= by_split[split["name"]]
-        writer.commit(manifest | {"summary": whole, "digest": store.computed_digest()})
+        writer.commit(completed(store) | {"digest": store.computed_digest()})
         return MadeDataset(root, read_manifest(root), up_to_date=False)
 
 
@@ -144,16 +135,17 @@ def _shards_so_far(root: Path, header: Json, journal: Json) -> Iterator[GraphSet
             yield from Split(root, {"name": name, "shards": shards}, header["arrays"]).shards()
 
 
-def _confirmed(existing: MadeDataset, plan: Plan, runner: SearchRunner) -> MadeDataset:
+def _confirmed(existing: MadeDataset, plan: Plan, runner: SearchRunner, completed: Completion) -> MadeDataset:
     """Return a dataset that was there already, after checking all of it against any code of the user's."""
-    store = Store(existing.path)
     if plan.has_user_proposer:
-        with closing(runner.workers):
-            again = ((search.name, runner.shards(search)) for search in plan.searches(runner))
-            is_same = content_digest(store.kind, again) == existing.digest
-        fault = None if is_same else "your function now gives other graphs"
+        with tempfile.TemporaryDirectory() as folder:
+            again = build(folder, plan, runner, completed, force=False).manifest
+        names = [manifest.get("target", {}).get("class_names", []) for manifest in (again, existing.manifest)]
+        is_same = again["digest"] == existing.digest and names[0] == names[1]
+        fault = None if is_same else "your functions now give other graphs or labels"
     else:
-        fault = plan.invariant_fault(shard for split in store.splits.values() for shard in split.shards())
+        splits = Store(existing.path).splits.values()
+        fault = plan.staleness((shard for split in splits for shard in split.shards()), existing.manifest)
     if fault:
         raise ExpgenError(f"{existing.path} is out of date, because {fault}: use --force to make the dataset again")
     return existing
@@ -194,7 +186,7 @@ def _changes(stored: Json, header: Json) -> str:
     if stored["recipe"]["name"] != header["recipe"]["name"]:
         return f"it is {public_name(stored)}"
     if stored["recipe"] != header["recipe"]:
-        return f"recipe_version is {stored['recipe']['version']}, not {header['recipe']['version']}"
+        return f"its recipe has the version {stored['recipe']['version']}, not {header['recipe']['version']}"
     old, new = stored["options"], header["options"]
     return ", ".join(
         f"{name} differs" if name in ("seed", "files") else f"{name} is {old.get(name)}, not {new.get(name)}"

@@ -41,11 +41,7 @@ class SearchRunner:
 
     def collect(self, search: Search) -> GraphSet:
         """Run a search in memory."""
-        return GraphSet.joined(list(self.shards(search)))
-
-    def shards(self, search: Search) -> Iterator[GraphSet]:
-        """Run a search without storing anything."""
-        return (graphs for graphs, _ in self._select(search, Tally()))
+        return GraphSet.joined([graphs for graphs, _ in self._select(search, Tally())])
 
     def store(self, search: Search, writer: Writer, journal: Json) -> Json:
         """Run a search to disk from the point that the journal records, and return its entry in the journal."""

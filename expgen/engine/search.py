@@ -31,7 +31,7 @@ class Selector:
 
     def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
         """Return the row of the best of one candidate's alternatives, or the reason why none of them will do."""
-        raise NotImplementedError
+        return rows[0]
 
     def keep(self, notes: Notes, row: int) -> None:
         pass

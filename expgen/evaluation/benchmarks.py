@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from expgen.data.downloads import cache_folder
 from expgen.data.metrics import NAMES
 from expgen.data.published import PREFIX
 from expgen.data.substructures import TARGETS
+from expgen.data.view import View
 from expgen.dataset import Dataset
 from expgen.evaluation.motif_suite import SUITE
-from expgen.evaluation.protocols import WEIGHT_SETS, Benchmark, Brec, Training, Unseparated
+from expgen.evaluation.protocols.base import Benchmark
+from expgen.evaluation.protocols.brec import Brec
+from expgen.evaluation.protocols.training import Training
+from expgen.evaluation.protocols.unseparated import Unseparated
 from expgen.support.errors import ExpgenError
-from expgen.support.files import PathLike
 from expgen.support.options import spelled
 
 _PLAIN = {"ranking_loss": False, "stop_early": False, "schedule": "constant"}
@@ -27,14 +30,15 @@ _TEN_FOLDS = (
     "Accuracy as in Abboud et al. 2021: ten folds that keep pairs together, 500 epochs at a constant rate, and the "
     "last epoch is scored."
 )
-_UNTRAINED = (
-    f"that {WEIGHT_SETS} sets of untrained weights leave unseparated, as in Balcilar et al. 2021. Lower is better."
-)
+
+
+def _with_degrees(data: Dataset) -> Dataset:
+    return replace(data, target=replace(data.target, with_degrees=True))
 
 
 def _in_file_order(data: Dataset) -> Dataset:
     valid, test, train = np.split(np.arange(len(data)), [len(data) // 12 * 2, len(data) // 12 * 4])
-    return replace(data, splits={"train": train, "valid": valid, "test": test})
+    return replace(_with_degrees(data), splits={"train": train, "valid": valid, "test": test})
 
 
 def _counting(name: str) -> Training:
@@ -59,16 +63,18 @@ _NAMED: dict[str, Benchmark] = {
         folds=10,
         protocol=_GNN_RNI,
         reported_as=("exp", "accuracy"),
+        quoted_remark="Zhao et al. 2022 trained, validated and tested on the same graphs of EXP, without folds.",
     ),
     "exp-split": Training(
         "EXP, fixed split",
         "Accuracy as in Balcilar et al. 2021: the first 200 graphs validate, the next 200 test, and the other 800 "
-        "train, for 1,000 epochs at a constant rate. The epoch with the lowest validation loss is scored.",
+        "train, for 1,000 epochs at a constant rate. The epoch with the lowest validation loss is scored. Each node "
+        "also has its degree as a feature.",
         PREFIX + "exp",
         protocol=_PLAIN | {"epochs": 1000, "scored": "lowest loss"},
         adapted=_in_file_order,
     ),
-    "exp-unseparated": Unseparated("EXP, unseparated", f"The pairs, of 600, {_UNTRAINED}", PREFIX + "exp"),
+    "exp-unseparated": Unseparated("EXP, unseparated", "EXP", PREFIX + "exp", adapted=_with_degrees),
     "cexp": Training(
         "CEXP",
         f"{_TEN_FOLDS} It has the cores of EXP, and 1-WL separates half of its pairs.",
@@ -78,8 +84,8 @@ _NAMED: dict[str, Benchmark] = {
     ),
     "csl": Training(
         "CSL",
-        "Accuracy over five stratified folds, with one constant feature. The last of 100 epochs is scored. Every test "
-        "graph is a relabelled copy of a training graph.",
+        "Accuracy over five stratified folds of the graphs of Murphy et al. 2019, with one constant feature. The last "
+        "of 100 epochs is scored. Every test graph is a relabelled copy of a training graph.",
         PREFIX + "csl",
         folds=5,
         protocol={"epochs": 100, "scored": "last"},
@@ -92,19 +98,18 @@ _NAMED: dict[str, Benchmark] = {
         protocol={"epochs": 300},
         reported_as=("sr25", "accuracy"),
     ),
-    "sr25-unseparated": Unseparated("SR25, unseparated", f"The pairs, of 105, {_UNTRAINED}", PREFIX + "sr25"),
-    "graph8c": Unseparated(
-        "graph8c",
-        f"The pairs of connected 8-node graphs, with the features [1, degree], {_UNTRAINED}",
-        PREFIX + "graph8c",
+    "sr25-unseparated": Unseparated(
+        "SR25, unseparated", "strongly regular graphs", PREFIX + "sr25", weight_sets=10, adapted=_with_degrees
     ),
+    "graph8c": Unseparated("graph8c", "connected 8-node graphs", PREFIX + "graph8c"),
     "brec": Brec(
         "BREC",
         "The pairs told apart, of 400, under the rule of Wang and Zhang 2024. They run ten seeds, 100 to 1000, which "
-        "are seeds 0 to 9 here, and leave the epochs, the rate and the batch size to each author. A result with any "
-        "failed reliability check is not valid.",
+        "are seeds 0 to 9 here, and leave the epochs, the rate, the batch size, the stopping loss and the weight "
+        "decay to each author. A result with any failed reliability check is not valid.",
         PREFIX + "brec",
         reported_as=("brec", "total"),
+        quoted_remark="The quoted scores on BREC used stopping losses from 0 to 0.3, and decays from 0 to 0.0001.",
     ),
     "triangle": Training(
         "Triangle",
@@ -120,24 +125,44 @@ _NAMED: dict[str, Benchmark] = {
 _GROUPS = {"substructures": list(_COUNTING), "motif": list(SUITE)}
 
 
-def chosen_benchmarks(entries: Sequence[PathLike], quick: bool) -> list[Benchmark]:
-    """Return the benchmarks that `--on` names.
+def chosen_benchmarks(on: Any, quick: bool) -> list[Benchmark]:
+    """Return the benchmarks of `on`, which is an entry or a list of entries.
 
-    Each entry is a path, or several names or paths with commas between them.
+    An entry is a path, several names or paths with commas between them, or graphs in memory.
     """
-    texts = [os.fspath(entry) for entry in entries]
-    parts = [part.strip() for text in texts for part in ([text] if Path(text).exists() else text.split(","))]
-    names = [name for part in parts if part for name in _GROUPS.get(part.lower().removeprefix(PREFIX), [part])]
-    for name in names:  # before any dataset is made or fetched
-        if name.lower().removeprefix(PREFIX) not in (*_NAMED, "count") and not Path(name).expanduser().exists():
-            single = [name for name in _NAMED if name not in (*_COUNTING, *SUITE)]
-            known = ", ".join([*single, "count", "substructures", "substructures-TARGET", "motif", "motif-STEP"])
-            raise ExpgenError(f"{spelled('on')} takes {known} or the path of a dataset, and there is nothing at {name}")
-    found = {(one.heading, one.source): one for one in map(_benchmark, names)}.values()
-    headings = Counter(benchmark.heading for benchmark in found)
+    is_list = isinstance(on, list | tuple) and not any(hasattr(entry, "is_directed") for entry in on[:1])
+    entries = [part for entry in (on if is_list else [on]) for part in _parts(entry)]
+    for entry in entries:  # before any dataset is made or fetched
+        if isinstance(entry, str):
+            _require_known(entry)
+
+    found: dict[Any, Benchmark] = {}
+    for number, entry in enumerate(entries, 1):
+        one = _benchmark(entry) if isinstance(entry, str) else _in_memory(entry, number)
+        found[one.heading, one.source] = one
+    headings = Counter(one.heading for one in found.values())
     return [
-        replace(one, quick=quick, heading=one.source if headings[one.heading] > 1 else one.heading) for one in found
+        replace(one, quick=quick, heading=one.source if headings[one.heading] > 1 else one.heading)
+        for one in found.values()
     ]
+
+
+def _parts(entry: Any) -> list[Any]:
+    if not isinstance(entry, str | os.PathLike):
+        return [entry]
+    text = os.fspath(entry)
+    parts = [text] if Path(text).exists() else [part.strip() for part in text.split(",") if part.strip()]
+    return [name for part in parts for name in _GROUPS.get(part.lower().removeprefix(PREFIX), [part])]
+
+
+def _require_known(name: str) -> None:
+    if name.lower().removeprefix(PREFIX) not in (*_NAMED, "count") and not Path(name).expanduser().exists():
+        grouped = {member for members in _GROUPS.values() for member in members}
+        known = ", ".join([*(other for other in _NAMED if other not in grouped), "count", *_GROUPS])
+        raise ExpgenError(
+            f"{spelled('on')} takes {known}, one task of a group such as motif-swl, or the path of a dataset, and "
+            f"there is nothing at {name}"
+        )
 
 
 def _benchmark(name: str) -> Benchmark:
@@ -150,10 +175,14 @@ def _benchmark(name: str) -> Benchmark:
             f"a published set, but a generated one, with the digest {made.digest[:12]}: {made.manifest['command']}"
         )
         return Training("Count", footnote, str(made.path))
-    data = open_data(name, with_blind=True)
+    return Training(Path(name).resolve().name, _own_method(open_data(name, with_blind=True)), name)
+
+
+def _in_memory(graphs: Any, number: int) -> Benchmark:
+    view = View.of(graphs)
+    return Training(view.dataset.name, _own_method(view.dataset), f"dataset {number}", given=view)
+
+
+def _own_method(data: Dataset) -> str:
     metric = NAMES[data.target.metric]
-    return Training(
-        Path(name).resolve().name,
-        f"{metric[0].upper()}{metric[1:]} on {data.name}, with the digest {str(data.digest)[:12]}.",
-        name,
-    )
+    return f"{metric[0].upper()}{metric[1:]} on {data.name}, with the digest {str(data.digest)[:12]}."

@@ -7,6 +7,7 @@ from expgen.data import metrics
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
+from expgen.tasks.labels.certificate import item_colours
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import refined
@@ -17,19 +18,35 @@ def graph_classes(test: WLTest, graphs: GraphSet) -> Array:
     return classes if test.level == 1 else refined(graphs, classes, test)
 
 
-def best_score(test: WLTest, graphs: GraphSet, target: Target, labels: Array, deviations: Array) -> float:
-    """Return the best score of a model that gives one answer for each of the test's classes.
+def item_classes(test: WLTest, graphs: GraphSet, target: Target) -> Array:
+    """Return the test's class of each graph, node or link that is scored."""
+    coloured = target.coloured_by_input(graphs)
+    classes = graph_classes(test, coloured) if target.per == "graph" else item_colours(coloured, test, target.per)
+    return np.asarray(classes[target.scored(graphs)])
 
-    The score is on these very graphs, so it includes what a model could memorise.
+
+def needs_memorising(test: WLTest, tested: GraphSet, trained: GraphSet, target: Target) -> bool:
+    """Return whether most test items lie in classes that training never meets.
+
+    The best answer for each such class is a bound that says nothing: 1-WL tells nearly all random graphs apart, and
+    yet no message passing counts their triangles. Pairs are made for the bound to mean something.
     """
-    graphs = target.coloured_by_input(graphs)
-    classes = np.concatenate(list(map(test.node_hashes, graphs))) if target.per_node else graph_classes(test, graphs)
+    if target.paired or target.division.tests_on_training:
+        return False
+    classes = item_classes(test, GraphSet.joined([tested, trained]), target)
+    of_tested, of_trained = np.split(classes, [int(target.scored(tested).sum())])
+    return bool(np.isin(of_tested, of_trained).mean() < 0.5 and len(np.unique(of_tested)) > len(of_tested) / 20)
+
+
+def best_score(test: WLTest, graphs: GraphSet, target: Target, deviations: Array) -> float:
+    """Return the best score, on these very graphs, of a model that gives one answer for each of the test's classes."""
+    classes = item_classes(test, graphs, target)
+    labels = target.labels(graphs)[target.scored(graphs)]
     if target.values:
         errors = np.array([lowest_mae(classes, column) for column in labels.T])
-        return float(
-            (errors[deviations > 0] / deviations[deviations > 0]).mean() if deviations.any() else errors.mean()
-        )
-    if not target.per_node:
+        varies = deviations > 0
+        return float((errors[varies] / deviations[varies]).mean() if varies.any() else errors.mean())
+    if target.metric == "accuracy":
         return best_accuracy(classes, labels)
     classes = dense_ids(classes)
     counts = np.zeros((classes.max() + 1, max(2, labels.max() + 1)))

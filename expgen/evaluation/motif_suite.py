@@ -1,13 +1,13 @@
 """The motif suite: frozen recipes with pinned digests, which a paper can cite by name and version."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 from expgen import api
 from expgen.data import open as open_data
 from expgen.data.downloads import cache_folder
 from expgen.dataset import Dataset
-from expgen.evaluation.protocols import Training
+from expgen.evaluation.protocols.training import Training
 from expgen.graphs.splits import STANDARD
 from expgen.support.errors import ExpgenError
 from expgen.tasks.motifs.patterns import PATTERNS
@@ -42,8 +42,7 @@ _FOOTNOTE = (
 class MotifTask(Training):
     """One task of the suite, whose name is `source`. The dataset is made on first use, and kept in the user's cache."""
 
-    @cached_property
-    def data(self) -> Dataset:
+    def _opened(self) -> Dataset:
         pairs = _QUICK_PAIRS if self.quick else PAIRS
         folder = cache_folder() / f"motif-{'quick' if self.quick else VERSION}" / self.source
         with progress_bars() as progress:

@@ -1,22 +1,25 @@
 """Filling in a table of models against benchmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from expgen.data.published import files_of, published_name
 from expgen.evaluation.benchmarks import chosen_benchmarks
+from expgen.evaluation.protocols.base import Benchmark
 from expgen.evaluation.table import ResultsTable, require_motif_tasks
+from expgen.models.experiment import Experiment
 from expgen.models.facts import file_digests, versions
-from expgen.models.jobs import JobRunner
+from expgen.models.jobs import Interrupted, JobRunner, UnfinishedError, named_error
 from expgen.models.networks.settings import UnfitNetworkError
-from expgen.models.request import requests
-from expgen.support.errors import ExpgenError, OptionError, TooLargeError
+from expgen.models.request import ALL_OPTIONS, Request, requests
+from expgen.store.manifest import Json
+from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
-from expgen.support.options import listed
 from expgen.text.terminal import Progress
 from expgen.training.cross_validation import seed_list
+from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test
 
 USUAL = ("exp", "cexp", "csl", "sr25", "brec", "count", "substructures")
@@ -31,50 +34,122 @@ def evaluate(
     plot: PathLike | None = None,
     jobs: int = 1,
     executor: Executor | None = None,
-    resume: Any = None,
+    resume: PathLike | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    pre_transform: Any = None,
+    transform: Any = None,
+    collate: Any = None,
+    call: Any = None,
+    follow_batch: str | Sequence[str] = (),
+    max_nodes: int | None = None,
+    device: Any = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    optimiser: str | None = None,
+    ranking_loss: bool | None = None,
+    node_labels: bool | None = None,
+    stop_early: bool | None = None,
+    time_budget: float | None = None,
+    stopping_loss: float | None = None,
+    weight_decay: float | None = None,
+    width: int | None = None,
+    layers: int | None = None,
+    rni: float | None = None,
+    ids: bool | None = None,
+    distribution: str | None = None,
 ) -> ResultsTable:
     """Score each model on each benchmark under its published protocol, and return the table that the command prints.
 
-    `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, or paths of datasets.
-    docs/calling.md describes the models, their `options`, `jobs` and `resume`, and docs/evaluate.md the benchmarks.
-    A cell whose job fails says so, and the table's `failures` has the cause. `plot` draws the motif suite to a file.
+    `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, the paths of datasets,
+    or datasets in memory. A cell whose job fails says so, and the table's `failures` has the cause. After Ctrl-C, the
+    `KeyboardInterrupt` has the table of what had finished as its `finished`. `plot` draws the motif suite to a file.
+
+    docs/calling.md describes the models, `jobs`, `resume` and the keywords from `pre_transform` to `device`.
+    docs/training.md describes the further keywords, and docs/evaluate.md the benchmarks.
     """
-    entrants, seeds, benchmarks = requests(models, options), seed_list(seeds), chosen_benchmarks(listed(on), quick)
+    options = {name: value for name, value in locals().items() if name in ALL_OPTIONS}
+    return evaluated(models, options, on, seed_list(seeds), quick, plot, JobRunner(jobs, executor, resume, progress))
+
+
+def evaluated(
+    models: Any,
+    options: Mapping[str, Any],
+    on: Any,
+    seeds: list[int],
+    quick: bool,
+    plot: PathLike | None,
+    runner: JobRunner,
+) -> ResultsTable:
+    entrants, benchmarks = requests(models, options), chosen_benchmarks(on, quick)
     if not entrants or not benchmarks:
         raise OptionError("a table needs at least one model and one benchmark")
     if plot:
         require_motif_tasks(benchmarks, Path(plot))
-    given = {name: value for name, value in options.items() if isinstance(value, int | float | str)}
-    files = {b.heading: {file.address: file.sha256 for file in files_of(published_name(b.source))} for b in benchmarks}
-    record = {
-        "versions": versions(),
-        "options": {"seeds": seeds, "quick": quick} | given,
-        "data": {b.heading: {"digest": b.data.digest, "files": files[b.heading]} for b in benchmarks},
-        "sources": {request.name: file_digests(request) for request in entrants if not request.is_built_in},
-    }
-    table, experiments = ResultsTable([request.name for request in entrants], benchmarks, seeds, quick, record), []
-    for benchmark, request in ((benchmark, request) for benchmark in benchmarks for request in entrants):
-        try:
-            experiments.append(
-                (benchmark, benchmark.experiment(request, seeds, f"{request.name} on {benchmark.heading}"))
-            )
-        except UnfitNetworkError as error:
-            table.absent[request.name, benchmark.heading] = str(error)
-    results = JobRunner(jobs, executor, resume, progress).run([experiment for _, experiment in experiments])
-    for (benchmark, experiment), result in zip(experiments, results, strict=True):
-        if isinstance(result, ExpgenError):
-            table.failures[experiment.request.name, benchmark.heading] = str(result)
-        else:
-            cell = benchmark.cell(result, experiment.name)
-            table.cells[experiment.request.name, benchmark.heading] = cell
-    for test, benchmark in ((level_test(level), benchmark) for level in (1, 2) for benchmark in benchmarks):
-        try:
-            found = benchmark.ceiling(test)
-        except TooLargeError as error:
-            found, table.absent[f"{test.name} ceiling", benchmark.heading] = {}, str(error)
-        table.ceilings.setdefault(test.name, {})[benchmark.heading] = found
+    record = _record(entrants, benchmarks, {"seeds": seeds, "quick": quick, **options})
+    table = ResultsTable([request.name for request in entrants], benchmarks, seeds, quick, record)
+
+    experiments = _experiments(table, entrants)
+    try:
+        results = runner.run([experiment for _, experiment in experiments])
+    except Interrupted as interruption:
+        _enter(table, experiments, interruption.finished)
+        raise Interrupted(table) from None
+    _enter(table, experiments, results)
+    try:
+        for level in (1, 2):
+            _add_ceilings(table, level_test(level))
+    except KeyboardInterrupt:
+        raise Interrupted(table) from None
     if plot:
         table.plot(plot)
     return table
+
+
+def _record(entrants: list[Request], benchmarks: list[Benchmark], options: Json) -> Json:
+    data = {}
+    for one in benchmarks:
+        files = {file.address: file.sha256 for file in files_of(published_name(one.source))}
+        data[one.heading] = {"digest": one.data.digest, "files": files}
+    return {
+        "versions": versions(),
+        "options": {key: value for key, value in options.items() if isinstance(value, int | float | str | list)},
+        "data": data,
+        "sources": {request.name: file_digests(request) for request in entrants if not request.is_built_in},
+    }
+
+
+def _experiments(table: ResultsTable, entrants: list[Request]) -> list[tuple[Benchmark, Experiment]]:
+    experiments = []
+    for benchmark in table.benchmarks:
+        for request in entrants:
+            name = f"{request.name} on {benchmark.heading}"
+            try:
+                experiments.append((benchmark, benchmark.experiment(request, table.seeds, name)))
+            except UnfitNetworkError as error:
+                table.absent[request.name, benchmark.heading] = str(error)
+            except ExpgenError as error:
+                raise named_error(name, error) from None
+    return experiments
+
+
+def _enter(table: ResultsTable, experiments: list[tuple[Benchmark, Experiment]], results: list[Any]) -> None:
+    for (benchmark, experiment), result in zip(experiments, results, strict=True):
+        key = experiment.request.name, benchmark.heading
+        if isinstance(result, UnfinishedError):
+            table.unfinished[key] = str(result)
+        elif isinstance(result, ExpgenError):
+            table.failures[key] = str(result)
+        else:
+            table.cells[key] = benchmark.cell(result, experiment.name)
+
+
+def _add_ceilings(table: ResultsTable, test: WLTest) -> None:
+    found = {}
+    for benchmark in table.benchmarks:
+        try:
+            found[benchmark.heading] = benchmark.ceiling(test)
+        except ExpgenError as error:  # such as graphs that are too large for the test
+            found[benchmark.heading] = {}
+            table.absent[f"{test.name} ceiling", benchmark.heading] = str(error)
+    table.ceilings[test.name] = found

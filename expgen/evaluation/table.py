@@ -7,22 +7,24 @@ from pathlib import Path
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import picture_format, save_figure
 from expgen.evaluation.motif_suite import MotifTask
-from expgen.evaluation.protocols import Benchmark, Cell
-from expgen.models.request import STEP_OPTIONS
+from expgen.evaluation.protocols.base import Benchmark, Cell
+from expgen.evaluation.protocols.training import NO_CEILING
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError
 from expgen.support.files import PathLike
 from expgen.support.options import spelled
-from expgen.text.table import Grid, Tabular
+from expgen.text.grid import Grid
+from expgen.text.table import Tabular
 from expgen.training.motif_verdict import MEANINGS
 
 Key = tuple[str, str]
 """A model's label, and a benchmark's heading."""
 
 _CEILING_NOTE = (
-    "A ceiling is the best that a deterministic model bounded by that test could score on the test graphs, memorising "
-    "included. 2-FWL is also called 3-WL."
+    "A ceiling is the best that a deterministic model bounded by that test could score on the test graphs. 2-FWL is "
+    "also called 3-WL."
 )
+_NO_CEILING_NOTE = "A dash stands for a ceiling that only memorising the test graphs would be sure to reach."
 
 _PUBLISHED_SCORES = [
     line.split("\t") for line in Path(__file__).with_name("published_scores.tsv").read_text().splitlines()[1:]
@@ -31,9 +33,10 @@ _PUBLISHED_SCORES = [
 
 def require_motif_tasks(benchmarks: Sequence[Benchmark], picture: Path) -> list[Benchmark]:
     picture_format(picture)
-    if not (tasks := [benchmark for benchmark in benchmarks if isinstance(benchmark, MotifTask)]):
+    tasks: list[Benchmark] = [benchmark for benchmark in benchmarks if isinstance(benchmark, MotifTask)]
+    if not tasks:
         raise OptionError(f"the plot shows the motif suite, so it needs {spelled('on', 'motif')} or one of its steps")
-    return list(tasks)
+    return tasks
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,74 +49,113 @@ class ResultsTable(Tabular):
     absent: dict[Key, str] = field(default_factory=dict)  # why a model does not apply
     cells: dict[Key, Cell] = field(default_factory=dict)
     failures: dict[Key, str] = field(default_factory=dict)
+    unfinished: dict[Key, str] = field(default_factory=dict)  # after Ctrl-C
     ceilings: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)  # by test, benchmark and column
 
     @property
     def caption(self) -> str:
         if self.quick:
             return "Quick run on a little of the data: not comparable with published numbers"
-        seeds = self.seeds
-        runs = f"{len(seeds)} seeds" if len(seeds) > 1 else f"seed {seeds[0]}"
-        return f"Expressiveness benchmarks, {runs} (mean ± sd over folds and seeds)"
+        caption = "Expressiveness benchmarks, "
+        caption += f"{len(self.seeds)} seeds" if len(self.seeds) > 1 else f"seed {self.seeds[0]}"
+        has_folds = any(cell.folds > 1 for cell in self.cells.values())
+        if len(self.seeds) == 1:
+            return f"{caption} (mean ± sd over folds, where a benchmark has folds)" if has_folds else caption
+        return f"{caption} (mean ± sd over {'folds and seeds' if has_folds else 'seeds'})"
 
     def grid(self) -> Grid:
-        numbers = list(dict.fromkeys(benchmark.footnote for benchmark in self.benchmarks))
-        columns = [
-            (benchmark, column)
-            for benchmark in self.benchmarks
-            for column in dict.fromkeys([benchmark.heading, *self.ceilings["1-wl"][benchmark.heading]])
+        columns = [(one, column) for one in self.benchmarks for column in self._columns_of(one)]
+        footnotes = list(dict.fromkeys(benchmark.footnote for benchmark in self.benchmarks))
+        header = ["model", *(f"{column} ({footnotes.index(one.footnote) + 1})" for one, column in columns)]
+        models = [
+            [model, *(self._text((model, one.heading), column) for one, column in columns), self._parameters(model)]
+            for model in self.models
         ]
-
-        def text(key: Key, column: str) -> str:
-            if key not in self.cells:
-                return "failed" if key in self.failures else "n/a"
-            return self.cells[key].texts.get(column, "n/a") + "†" * bool(self.cells[key].changed)
-
-        models = [[model, *(text((model, one.heading), column) for one, column in columns)] for model in self.models]
         ceilings = [
-            [f"{test.upper()} ceiling", *(found[one.heading].get(column, "n/a") for one, column in columns)]
+            [f"{test.upper()} ceiling", *(found[one.heading].get(column, "n/a") for one, column in columns), ""]
             for test, found in self.ceilings.items()
         ]
         published = [
-            [f"{model} ({source.partition(',')[0]})", *(scores.get(column, "") for _, column in columns)]
+            [f"{model} ({source.partition(',')[0]})", *(scores.get(column, "") for _, column in columns), ""]
             for (model, source), scores in self.published.items()
         ]
-        header = ["model", *(f"{column} ({numbers.index(one.footnote) + 1})" for one, column in columns)]
-        notes = [f"({number}) {footnote}" for number, footnote in enumerate(numbers, 1)]
-        return Grid(self.caption, header, list(filter(None, [models, ceilings, published])), [*notes, *self._notes()])
+        notes = [f"({number}) {footnote}" for number, footnote in enumerate(footnotes, 1)]
+        groups = [group for group in (models, ceilings, published) if group]
+        grid = Grid(self.caption, [*header, "parameters"], groups, [*notes, *self._notes()])
+
+        rivals = [number for number, row in enumerate(grid.rows) if row not in ceilings]
+        return grid.with_best(rivals, {place: one.lower_is_better for place, (one, _) in enumerate(columns, 1)})
+
+    def _columns_of(self, benchmark: Benchmark) -> list[str]:
+        scored = [cell.texts for (_, heading), cell in self.cells.items() if heading == benchmark.heading]
+        bounded = [found[benchmark.heading] for found in self.ceilings.values()]
+        return list(dict.fromkeys([benchmark.heading, *(column for texts in scored + bounded for column in texts)]))
+
+    def _text(self, key: Key, column: str) -> str:
+        if key in self.cells:
+            text = self.cells[key].texts.get(column, "n/a")
+            return f"{text}†" if self.cells[key].changed else text
+        if key in self.unfinished:
+            return "unfinished"
+        return "failed" if key in self.failures else "n/a"
+
+    def _parameters(self, model: str) -> str:
+        """A model's size depends on the inputs and outputs of the task, so it can be a range."""
+        counts = [cell.parameters for (name, _), cell in self.cells.items() if name == model]
+        return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)})) if counts else ""
 
     @property
     def published(self) -> dict[tuple[str, str], dict[str, str]]:
         """The published scores of each model and source, in the columns whose protocol was followed."""
         found: dict[tuple[str, str], dict[str, str]] = {}
-        for one in () if self.quick else self.benchmarks:
-            changed = {
-                name for (_, heading), cell in self.cells.items() if heading == one.heading for name in cell.changed
-            }
+        for one in self._quoted():
             for benchmark, column, model, value, source in _PUBLISHED_SCORES:
-                if (benchmark, column) == one.reported_as and not changed - set(
-                    STEP_OPTIONS * one.leaves_settings_open
-                ):
-                    found.setdefault((model, source), {})[one.heading] = value + "%" * (column == "accuracy")
+                if (benchmark, column) == one.reported_as:
+                    text = f"{value}%" if column == "accuracy" else value
+                    found.setdefault((model, source), {})[one.heading] = f"{text}‡" if one.quoted_remark else text
         return found
 
+    def _quoted(self) -> Iterator[Benchmark]:
+        for one in () if self.quick else self.benchmarks:
+            cells = [cell for (_, heading), cell in self.cells.items() if heading == one.heading]
+            if one.reported_as and all(name in one.open_settings for cell in cells for name in cell.changed):
+                yield one
+
     def _notes(self) -> Iterator[str]:
-        if verdicts := {cell.verdict for cell in self.cells.values() if cell.verdict}:
+        verdicts = {cell.verdict for cell in self.cells.values() if cell.verdict}
+        if verdicts:
             shown = [name for name in MEANINGS if name != "not probed" or name in verdicts]
             yield " ".join(f'"{name}" means that {MEANINGS[name]}.' for name in shown)
-        yield from dict.fromkeys(
-            f"{model} was {cell.method}." for (model, _), cell in self.cells.items() if cell.method
-        )
+        yield from self._method_notes()
+        yield from self._change_notes()
+        if self.ceilings:
+            texts = [text for found in self.ceilings.values() for one in found.values() for text in one.values()]
+            yield f"{_CEILING_NOTE} {_NO_CEILING_NOTE}" if NO_CEILING in texts else _CEILING_NOTE
+        sources = dict.fromkeys(source for _, source in self.published)
+        if sources:
+            yield f"A row that names a paper is quoted, and not measured here. The sources are {'; '.join(sources)}."
+        yield from (f"‡ {one.quoted_remark}" for one in self._quoted() if one.quoted_remark)
+        yield from (f"Warning: {warning}." for cell in self.cells.values() for warning in cell.warnings)
+
+    def _method_notes(self) -> Iterator[str]:
+        models_of: dict[str, dict[str, None]] = {}
+        for (model, _), cell in self.cells.items():
+            if cell.method:
+                models_of.setdefault(cell.method, {})[model] = None
+        for method, models in models_of.items():
+            if len(models) > 1 and len(models) == len(self.models):
+                yield f"Each model was {method}."
+            else:
+                yield from (f"{model} was {method}." for model in models)
+
+    def _change_notes(self) -> Iterator[str]:
         changes: dict[tuple[str, str], list[str]] = {}
-        for (model, heading), cell in (entry for entry in self.cells.items() if entry[1].changed):
-            settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in cell.changed.items())
-            changes.setdefault((model, settings), []).append(heading)
+        for (model, heading), cell in self.cells.items():
+            if cell.changed:
+                settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in cell.changed.items())
+                changes.setdefault((model, settings), []).append(heading)
         for (model, settings), headings in changes.items():
             yield f"† The user changed the settings of {model} on {'; '.join(headings)}: {settings}."
-        yield _CEILING_NOTE
-        if sources := dict.fromkeys(source for _, source in self.published):
-            yield f"A row that names a paper is quoted, and not measured here. The sources are {'; '.join(sources)}."
-        yield from (f"Warning: {warning}." for cell in self.cells.values() for warning in cell.warnings)
 
     def plot(self, path: PathLike) -> None:
         """Draw each model's results on the motif suite, on the order of its steps, to a .svg, .pdf or .png file."""
@@ -138,7 +180,7 @@ class ResultsTable(Tabular):
     def to_dict(self) -> Json:
         grid = self.grid()
         entries = [(key, cell._asdict()) for key, cell in self.cells.items()]
-        entries += [(key, {"error": error}) for key, error in (self.absent | self.failures).items()]
+        entries += [(key, {"error": error}) for key, error in (self.absent | self.failures | self.unfinished).items()]
         cells = [{"model": model, "benchmark": heading, **entry} for (model, heading), entry in entries]
         table = {"caption": self.caption, "header": grid.header, "rows": grid.rows, "footnotes": grid.notes}
         return {"comparable": not self.quick, **self.record, "table": table, "cells": cells}

@@ -148,7 +148,9 @@ def write(data: Dataset, export: Export) -> Pieces:
     export.advice, target = "Each split is a file of adjacency text.", data.target
     met: dict[tuple[str, int], dict[int, None]] = defaultdict(dict)  # each file's tags, and its labels, in order
     for stem, size, graphs in per_split(data, export):
-        if target.arrays and not target.values:
+        if target.certified or target.per == "link":
+            pass  # the table of certified items refers to the graphs and nodes in their stored order
+        elif target.arrays and not target.values:
             graphs = meeting_labels_in_order(graphs, target)
         else:
             export.warn("the format needs a class for each graph, so all are written as 0; any counts are in .counts")

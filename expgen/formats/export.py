@@ -6,11 +6,13 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from expgen.dataset import Dataset
 from expgen.formats import FORMATS
 from expgen.formats.base import Export
+from expgen.formats.item_tables import item_tables
 from expgen.store.reader import holds_dataset
 from expgen.support.errors import ExpgenError, OptionError, one_of
 from expgen.support.files import writing_to
@@ -31,14 +33,14 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
         raise OptionError(f"--name must be a plain file name, not {name!r}")
     if holds_dataset(out):
         raise ExpgenError(f"{out} is a dataset's own folder: choose another --out")
-    if data.target.class_names:
+    if names := data.target.class_names:
         data = data.with_graphs(data.target.with_original_labels(data.graphs))
     result, created = Export(name, out), not out.exists()
     try:
         with writing_to(out):
             out.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
-                for relative, content in write(data, result):
+                for relative, content in chain(write(data, result), item_tables(data, result)):
                     path = Path(scratch, relative)
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("ab") as file:
@@ -49,6 +51,8 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
         if created:
             with suppress(OSError):  # it is empty only after a refusal
                 out.rmdir()
+    if any(isinstance(name, str) for name in names):
+        result.warn(f"the classes are written as numbers from 0, which stand for {', '.join(map(str, names))}")
     if data.target.node_labels and format != "tu":
         result.warn(f"{data.target.node_labels} is left out: --format tu keeps it")
     return result

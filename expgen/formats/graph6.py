@@ -20,8 +20,9 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, first_of_each
 from expgen.support.errors import ExpgenError
+from expgen.target import Target
 from expgen.wl.refinement import class_hashes
-from expgen.wl.separation import lost_without_colours
+from expgen.wl.separation import is_certified, lost_without_colours
 
 _HEADER = re.compile(rb"^>>(graph|sparse)6<<")
 
@@ -154,24 +155,24 @@ def write(data: Dataset, export: Export) -> Pieces:
 
 def _require_levels(data: Dataset, graphs: GraphSet, stem: str) -> None:
     """Refuse an export in which a separated pair would become equivalent, because graph6 drops the colours."""
-    named = data.store.manifest["options"].get("separated_by") if data.store else None
-    for row in _pairs_to_check(graphs) if data.target.paired and "level" in graphs.graph_data else ():
+    named = data.target.claims.separated_by
+    for row in _pairs_to_check(graphs, data.target) if "level" in graphs.graph_data and data.target.paired else ():
         stored = {name: int(values[row]) for name, values in graphs.graph_data.items()}
-        if test := lost_without_colours(graphs[row], graphs[row + 1], stored, named):
+        if is_certified(graphs, row) and (test := lost_without_colours(graphs[row], graphs[row + 1], stored, named)):
             raise ExpgenError(
                 f"graph6 cannot hold node types, and without them {test} no longer separates a pair of {stem}: "
                 "use --format tu or text, which keep the types"
             )
 
 
-def _pairs_to_check(graphs: GraphSet) -> list[int]:
+def _pairs_to_check(graphs: GraphSet, target: Target) -> list[int]:
     """Return the first rows of the pairs whose verdicts without colours are not settled more cheaply."""
     rows, stored = np.arange(0, len(graphs), 2), graphs.graph_data
     low, high = rows[stored["level"][rows] == 1], rows[stored["level"][rows] != 1]
     plain = graphs.take(np.stack([low, low + 1], axis=1).ravel())
     hashes = class_hashes(replace(plain, colours=np.zeros_like(plain.colours)))
-    if "core_id" in stored and "rounds" not in stored:  # from level 2 up, the core alone decides
-        high = high[first_of_each(stored["core_id"][high])]
+    if target.groups and "rounds" not in stored:  # from level 2 up, the core alone decides
+        high = high[first_of_each(stored[target.groups][high])]
     return [*low[hashes[::2] == hashes[1::2]].tolist(), *high.tolist()]
 
 

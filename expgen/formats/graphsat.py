@@ -82,7 +82,7 @@ def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
 
 
 def write(data: Dataset, export: Export) -> Pieces:
-    if not data.target.arrays or data.target.metric != "accuracy":
+    if not data.target.arrays or data.target.values or data.target.per != "graph":
         raise ExpgenError(f"--format graphsat needs a label for each graph, and {data.name} has none")
     export.advice = f"Existing EXP code reads it with root={str(export.out)!r}"
     # Old scripts cut the whole file into folds, so our extrapolation sets, which come last, must stay out of it.

@@ -118,7 +118,7 @@ def write(data: Dataset, export: Export) -> Pieces:
             files[target.node_labels] = lines_of(graphs.node_data[target.node_labels])
         if target.values:
             files[f"{target.per}_attributes"] = value_lines(graphs, target)
-        if target.values or not target.arrays:
+        if target.values or not target.arrays or target.per == "link":
             del files["graph_labels"]
         arguments = ", use_node_attr=True" if "node_attributes" in files else ""
         yield from ((f"{folder}{export.name}_{part}.txt", content) for part, content in files.items())

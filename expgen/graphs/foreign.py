@@ -3,6 +3,7 @@
 Neither library is imported. Their graphs are recognised by their attributes.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -102,6 +103,11 @@ def _arcs(source: Any) -> tuple[Array, int]:
     if not array.size:
         return np.zeros((0, 2), np.int64), 0
     raise ExpgenError(f"{name} has the shape {array.shape}, which is not that of one graph's edges")
+
+
+def feature_rows(features: Any) -> Array:
+    values = _numpy(features)
+    return values.reshape(len(values), math.prod(values.shape[1:]))
 
 
 def _type_name(values: Any) -> str:

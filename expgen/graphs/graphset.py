@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from expgen.graphs.graph import Graph, component_ids, component_roots, relabelled, unchecked_graph
+from expgen.graphs.links import Links
 from expgen.support.arrays import Array, offsets, owners, ranges
 from expgen.support.randomness import counter_keys
 
@@ -21,6 +22,7 @@ class GraphSet:
     colours: Array
     node_data: dict[str, Array] = field(default_factory=dict)
     graph_data: dict[str, Array] = field(default_factory=dict)
+    links: Links | None = None
 
     @classmethod
     def of(cls, graphs: Sequence[Graph]) -> "GraphSet":
@@ -50,6 +52,7 @@ class GraphSet:
             np.concatenate([part.colours for part in sets]),
             {name: np.concatenate([part.node_data[name] for part in sets]) for name in sets[0].node_data},
             {name: np.concatenate([part.graph_data[name] for part in sets]) for name in sets[0].graph_data},
+            sets[0].links and Links.joined([part.labelled_links for part in sets]),
         )
 
     def __len__(self) -> int:
@@ -87,6 +90,34 @@ class GraphSet:
     def with_data(self, *, nodes: dict[str, Array] | None = None, graphs: dict[str, Array] | None = None) -> "GraphSet":
         return replace(self, node_data=self.node_data | (nodes or {}), graph_data=self.graph_data | (graphs or {}))
 
+    @property
+    def labelled_links(self) -> Links:
+        """The links, which are none at all unless this is a link task."""
+        return self.links or Links(np.zeros(len(self), np.int64), np.zeros((0, 2), np.int64))
+
+    def data_per(self, per: str) -> dict[str, Array]:
+        """Return the arrays that have an entry for each "graph", each "node" or each "link"."""
+        if per == "link":
+            return self.labelled_links.data
+        return self.node_data if per == "node" else self.graph_data
+
+    def with_data_per(self, per: str, arrays: dict[str, Array]) -> "GraphSet":
+        if per == "link":
+            return replace(self, links=replace(self.labelled_links, data=self.labelled_links.data | arrays))
+        return self.with_data(nodes=arrays) if per == "node" else self.with_data(graphs=arrays)
+
+    def counts_per(self, per: str) -> Array:
+        """Return how many entries each graph has in such an array."""
+        if per == "link":
+            return self.labelled_links.counts
+        return self.num_nodes if per == "node" else np.ones(len(self), np.int64)
+
+    @property
+    def schema(self) -> dict[str, list[str]]:
+        """The names of the arrays, as a manifest lists them."""
+        names = {"node": list(self.node_data), "graph": list(self.graph_data)}
+        return names | {"link": list(self.links.data)} if self.links else names
+
     def take(self, indices: Array | Sequence[int]) -> "GraphSet":
         picks = np.asarray(indices, np.int64)
         nodes = ranges(self.node_bounds[picks], self.num_nodes[picks])
@@ -98,6 +129,7 @@ class GraphSet:
             self.colours[nodes],
             {name: values[nodes] for name, values in self.node_data.items()},
             {name: values[picks] for name, values in self.graph_data.items()},
+            self.links and self.links.take(picks),
         )
 
     def single(self, index: int) -> "GraphSet":
@@ -110,6 +142,7 @@ class GraphSet:
             self.colours[nodes],
             {name: values[nodes] for name, values in self.node_data.items()},
             {name: values[one] for name, values in self.graph_data.items()},
+            self.links and self.links.take(np.array([index])),
         )
 
     def shuffled(self, words: Array) -> "GraphSet":
@@ -122,8 +155,11 @@ class GraphSet:
         """List the nodes in a new order, which must keep each node within its graph."""
         new_names = np.empty_like(order)
         new_names[order] = np.arange(len(order))
-        return GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes).with_data(
-            nodes={name: values[order] for name, values in self.node_data.items()}, graphs=self.graph_data
+        return replace(
+            GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes),
+            node_data={name: values[order] for name, values in self.node_data.items()},
+            graph_data=self.graph_data,
+            links=self.links and self.links.renamed(new_names, self.node_bounds),
         )
 
 

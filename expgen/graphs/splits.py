@@ -31,6 +31,7 @@ class Division:
     tests_on_training: bool = False  # every graph is in all three parts, as in SR25's protocol
     # Whether cross-validation may mix the given train, valid and test splits.
     pooled: Literal["by default", "on request", "never"] = "by default"
+    opens_together: bool = False  # whether PyG opens train, valid and test as one, although they are stored apart
 
     @property
     def usual_folds(self) -> int | None:

@@ -1,46 +1,66 @@
-"""Building a model, batching graphs for it, and calling it as its author wrote it."""
+"""A built model, on its device, and the reading of its outputs as a row for each graph, node or link."""
 
 import copy
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.data import Batch, Data
+from torch_geometric.data import Data
 
+from expgen.models import arguments
+from expgen.models.devices import CPU, device_of, named_device, without_tf32
 from expgen.models.endings import logits_behind
-from expgen.models.leaks import LABELS, concealed
-from expgen.models.precision import working_in
+from expgen.models.leaks import concealed
+from expgen.models.precision import called_widened, working_in
 from expgen.models.record import Model
 from expgen.models.weights import borrowed, set_mode
 from expgen.support.errors import ExpgenError, called
-from expgen.support.options import listed
+from expgen.target import Per
 
 TUPLE_NOTE = "the model returns several things, and the first tensor among them is used"
 SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"
+
+Change = Callable[[Tensor], Tensor] | None
+"""A function that is applied to each float tensor of a batch, before the batch moves to the model's device."""
 
 
 class NotFiniteError(ExpgenError):
     """An output is NaN or infinite."""
 
 
-class Instance:
-    """One freshly built module or plain function. With `per_node` it must give a row for each node."""
+class Mode(NamedTuple):
+    """The type and the device in which a model runs."""
 
-    def __init__(self, model: Model, per_node: bool = False, hidden: Sequence[str] = ()) -> None:
-        """`hidden` names the attributes that the model does not get. Any other labels reach it as zeros."""
+    dtype: torch.dtype
+    device: torch.device
+
+
+class Instance:
+    """One freshly built module or plain function, which must give a row for each graph, node or link."""
+
+    def __init__(
+        self, model: Model, per: Per = "graph", hidden: Sequence[str] = (), usual_device: torch.device = CPU
+    ) -> None:
+        """`hidden` names the attributes that the model does not get. Any other labels reach it as zeros.
+
+        The model goes to `usual_device` unless the user names a device, or its builder puts it on an accelerator.
+        """
         self.model = model
-        self.per_node = per_node
+        self.per = per
         self._hidden = hidden
+        self._named_device = named_device(model.device)
+        self._usual_device = usual_device
+        self._make_head: Callable[[], nn.Module] | None = None
         self._build()
-        self.precise = self.dtype  # float64, once the model is known to run in that type
+
+        self.precise = self.mode  # for judging differences: float64, once the model is known to run in that type
         self.undoes_ending = False  # whether a last sigmoid or softmax is undone
         self.is_never_negative = False
         self.drops_added_nodes = False  # whether nodes that a transform added are known to follow the graph's own
-        self.further: Sequence[Tensor] = ()  # the tensors that the last call returned after the first
+        self.further: Sequence[Tensor] = ()  # the tensors that the last call gave after the first
         self.notes: dict[str, None] = dict.fromkeys(model.notes)  # how the model was run and its output read
 
     def _build(self) -> None:
@@ -49,8 +69,25 @@ class Instance:
             function = function.module
         if not callable(function):
             raise ExpgenError(f"the function must return a model, not {type(function).__name__}")
-        self.function, self._parameters = function, _separate_parameters(function)
-        self.module: nn.Module = function if isinstance(function, nn.Module) else nn.Module()
+        self.function = function
+        self._parameters = arguments.separate_parameters(function)
+        self.own_module: nn.Module = function if isinstance(function, nn.Module) else nn.Module()
+        self.device = self._named_device or device_of(self.own_module) or self._usual_device
+        self._input_device = self.device
+        if not self.model.is_built:
+            self.own_module.to(self.device)
+        self._attach_head()
+
+    def _attach_head(self) -> None:
+        self.head = self._make_head().to(self.device) if self._make_head else None
+        self.module = self.own_module if self.head is None else nn.ModuleList([self.own_module, self.head])
+
+    def with_head(self, make_head: Callable[[], nn.Module]) -> "Instance":
+        """Return this model under a head, which maps (node rows, items, sizes) to the outputs."""
+        other = copy.copy(self)
+        other._make_head = make_head
+        other._attach_head()
+        return other
 
     def fresh(self, items: list[Any]) -> "Instance":
         """Return another instance with new weights, which shares what is known about this instance."""
@@ -60,117 +97,117 @@ class Instance:
         return other
 
     @property
-    def _weight(self) -> Tensor | None:
-        """A tensor with the type and the device that the model works in."""
-        return next((weight for weight in self.module.parameters() if weight.is_floating_point()), None)
+    def parameter_count(self) -> int:
+        """The number of the model's own trainable parameters, without those of any head."""
+        return sum(weight.numel() for weight in self.own_module.parameters() if weight.requires_grad)
 
     @property
-    def dtype(self) -> torch.dtype:
-        """The type to train in, which has at least 32 bits. Adam's small steps would vanish in 16 bits."""
-        own = torch.get_default_dtype() if self._weight is None else self._weight.dtype
-        return torch.promote_types(own, torch.float32)
+    def _weight_type(self) -> torch.dtype | None:
+        return next((weight.dtype for weight in self.module.parameters() if weight.is_floating_point()), None)
+
+    @property
+    def mode(self) -> Mode:
+        """The mode to train in. Its type has at least 32 bits, since Adam's small steps would vanish in 16."""
+        return Mode(torch.promote_types(self._weight_type or torch.get_default_dtype(), torch.float32), self.device)
 
     @contextmanager
-    def evaluating(self, dtype: torch.dtype | None = None, device: str | None = None) -> Iterator[None]:
-        """Put the module in eval mode and in the given type, without gradients.
+    def in_mode(self, mode: Mode) -> Iterator[None]:
+        """Put the module in this type and on this device. Any change to the module is undone afterwards."""
+        before, self._input_device = self._input_device, mode.device
+        try:
+            with borrowed(self.module, mode.dtype, mode.device):
+                yield
+        finally:
+            self._input_device = before
 
-        Any change to the module is undone afterwards.
-        """
-        dtype = dtype or self.dtype
-        with borrowed(self.module, dtype, device), torch.no_grad(), working_in(dtype):
+    @contextmanager
+    def evaluating(self, mode: Mode | None = None) -> Iterator[None]:
+        """As `in_mode`, and also in eval mode, without gradients and without TF32."""
+        mode = mode or self.mode
+        with self.in_mode(mode), torch.no_grad(), working_in(mode.dtype), without_tf32():
             set_mode(self.module, False)
             yield
 
     def batch(self, items: list[Any]) -> Any:
-        """Make a batch as PyG's `DataLoader` does, or with the model's own collate function."""
-        items = [concealed(item, self._hidden) for item in items]
-        if collate := self.model.collate:
-            items = copy.deepcopy(items)  # it may change them
-            for item in items:
-                if isinstance(item, Data) and item.y is None:  # and tends to expect a label
-                    item.y = torch.zeros(1, dtype=torch.long)
-            return called("the collate function", collate, items)
-        followed = listed(self.model.follow_batch)
-        with torch._C.DisableTorchFunction():  # joining rounds nothing, and widening its many calls would be slow
-            return called("batching the graphs", Batch.from_data_list, items, followed)
+        return arguments.batch_of(self.model, [concealed(item, self._hidden) for item in items])
 
     def bound(self, batch: Any) -> partial[Any]:
-        """Return the model's call, with its arguments taken from the batch."""
         if self.model.call:
             return partial(self.model.call, self.function, batch)
-        if not self._parameters:
-            return partial(self.function, batch)
-        if isinstance(batch, tuple | list):
-            return partial(self.function, *batch)
-        offered = dict(batch) if isinstance(batch, Mapping) else batch.to_dict() if isinstance(batch, Data) else {}
-        if isinstance(batch, Batch):
-            offered = {"batch_size": len(batch), "num_graphs": len(batch), "adj_t": batch.edge_index} | offered
-        if list(self._parameters)[1:2] in (["edge_index"], ["adj_t"]):  # the features go by many names
-            offered = {next(iter(self._parameters)): offered.get("x")} | offered
-        absent = [name for name in ("edge_attr", "edge_weight") if self._parameters.get(name)]
-        named = {name: offered[name] for name in self._parameters if name in offered and name not in LABELS}
-        return partial(self.function, **dict.fromkeys(absent) | named)
+        return arguments.bound(self.function, self._parameters, batch)
 
-    def tensors(self, items: list[Any], change: Callable[[Tensor], Tensor] | None = None) -> list[Tensor]:
-        """All the tensors that the model returns. `change` is applied to each float tensor of the batch."""
-        weight = self._weight
+    def tensors(self, items: list[Any], change: Change = None) -> list[Tensor]:
+        """Return all the tensors that the model returns."""
+        dtype, device = self._weight_type, self._input_device
 
         def converted(values: Tensor) -> Tensor:
             if values.is_floating_point():
-                values = change(values) if change else values
-                return values if weight is None else values.to(weight.device, weight.dtype)
-            return values if weight is None or weight.is_cpu else values.to(weight.device)
+                values = (change(values) if change else values).to(dtype)
+            return values.to(device)
 
-        batch = with_tensors(self.batch(items), converted)
-        if isinstance(batch, Data) and weight is not None and not weight.is_cpu:
-            batch = batch.to(weight.device)  # also what is no plain tensor
+        batch = arguments.with_tensors(self.batch(items), converted)
+        if isinstance(batch, Data) and device != CPU:
+            batch = batch.to(device)  # also what is no plain tensor
         with torch.compiler.set_stance("force_eager"):  # a compiled layer would be compiled again for every shape
-            output = called("the model", self.bound(batch))
+            output = called_widened("the model", self.bound(batch))
         parts = output if isinstance(output, tuple | list) else [output]
-        self.notes |= {TUPLE_NOTE: None} if len(parts) > 1 else {}
-        if not (tensors := [part for part in parts if isinstance(part, Tensor)]):
+        if len(parts) > 1:
+            self.notes[TUPLE_NOTE] = None
+        tensors = [part for part in parts if isinstance(part, Tensor)]
+        if not tensors:
             raise ExpgenError(f"the model must give a tensor with one row for each graph, not {type(output).__name__}")
         return tensors
 
-    def __call__(
-        self, items: list[Any], sizes: Sequence[int] = (), change: Callable[[Tensor], Tensor] | None = None
-    ) -> Tensor:
-        """Return a row for each graph, or for each node.
-
-        `sizes` counts the graphs' nodes before any transform added more.
-        """
+    def __call__(self, items: list[Any], sizes: Sequence[int] = (), change: Change = None) -> Tensor:
+        """Return the model's rows. `sizes` counts the graphs' nodes before any transform added more."""
         run = partial(self.tensors, items, change)
-        outputs = logits_behind(run)[0] if self.undoes_ending else run()
-        if self.drops_added_nodes:
-            # A graph's own output may be a sum over node rows, to which the added nodes belong.
-            first = _without_added_nodes(outputs[0], items, sizes) if self.per_node else outputs[0]
-            outputs = [first, *(_without_added_nodes(rows, items, sizes) for rows in outputs[1:])]
-        output, *self.further = outputs
+        output, *self.further = logits_behind(run)[0] if self.undoes_ending else run()
         if not output.isfinite().all():
             raise NotFiniteError("the model gave NaN or infinity")
-        if not self.per_node and output.shape[:1] == (len(items),):
+        if self.drops_added_nodes:
+            self.further = [_without_added_nodes(rows, items, sizes) for rows in self.further]
+
+        if self.per == "graph":
+            return self._graph_rows(output, items, sizes)
+        if self.per == "link" and output.shape[:1] == (sum(link_counts(items)),):
+            return output.reshape(len(output), -1)
+        if self.drops_added_nodes:
+            output = _without_added_nodes(output, items, sizes)
+        if output.shape[:1] != (sum(sizes),):
+            links = f", or of the {sum(link_counts(items))} links," if self.per == "link" else ","
+            raise ExpgenError(
+                f"the model must give one row for each of the {sum(sizes)} nodes{links} not {tuple(output.shape)}"
+            )
+        rows = output.reshape(len(output), -1)
+        if self.head is not None:
+            rows, *self.further = self.head(rows.to(self._input_device, self._weight_type), items, sizes)
+        return rows
+
+    def _graph_rows(self, output: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:
+        if output.shape[:1] == (len(items),):
             return output.reshape(len(items), -1)
-        if not self.per_node and output.shape[:1] != (sum(sizes),):
-            sizes = [getattr(item, "num_nodes", 0) for item in items]
-        if output.shape[:1] != (rows := sum(sizes),):
-            wanted = f"the {rows} nodes" if self.per_node else f"the {len(items)} graphs"
-            raise ExpgenError(f"the model must give one row for each of {wanted}, not {tuple(output.shape)}")
-        if self.per_node:
-            return output.reshape(rows, -1)
-        self.notes[SUM_NOTE] = None
-        return torch.stack([part.sum(0) for part in output.reshape(rows, -1).split(list(sizes))])
+        for counts in (list(sizes), [getattr(item, "num_nodes", 0) for item in items], link_counts(items)):
+            if any(counts) and output.shape[:1] == (sum(counts),):
+                self.notes[SUM_NOTE] = None
+                return torch.stack([part.sum(0) for part in output.reshape(len(output), -1).split(counts)])
+        raise ExpgenError(f"the model must give one row for each of the {len(items)} graphs, not {tuple(output.shape)}")
 
     def materialise(self, items: list[Any]) -> None:
         """Call the model once if it has lazy layers, which take their shapes from the first call."""
-        if any(map(nn.parameter.is_lazy, self.module.parameters())):
-            modes = {module: module.training for module in self.module.modules()}
-            try:
-                set_mode(self.module, False)
-                with torch.no_grad():
-                    self.tensors(items)
-            finally:
-                for module, mode in modes.items():
-                    module.training = mode
+        if not any(map(nn.parameter.is_lazy, self.module.parameters())):
+            return
+        modes = {module: module.training for module in self.module.modules()}
+        try:
+            set_mode(self.module, False)
+            with torch.no_grad():
+                self.tensors(items)
+        finally:
+            for module, mode in modes.items():
+                module.training = mode
+
+
+def link_counts(items: list[Any]) -> list[int]:
+    return [item.edge_label_index.size(1) if hasattr(item, "edge_label_index") else 0 for item in items]
 
 
 def _without_added_nodes(rows: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:
@@ -178,38 +215,3 @@ def _without_added_nodes(rows: Tensor, items: list[Any], sizes: Sequence[int]) -
     if rows.shape[:1] != (sum(counts),):
         return rows
     return torch.cat([part[:size] for part, size in zip(rows.split(counts), sizes, strict=True)])
-
-
-def _separate_parameters(model: Any) -> dict[str, bool]:
-    """Return whether each parameter of the model's call is required.
-
-    The result is empty if it takes the batch whole.
-    """
-    forward, named = model.forward if isinstance(model, nn.Module) else model, {}
-    if hasattr(forward, "schema"):  # TorchScript
-        named = {
-            entry.name: not entry.has_default_value() for entry in forward.schema.arguments if entry.name != "self"
-        }
-    with suppress(TypeError, ValueError):  # a function that is written in C has no signature
-        named = named or {
-            name: parameter.default is parameter.empty
-            for name, parameter in inspect.signature(forward).parameters.items()
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        }
-    if not named and isinstance(model, nn.Module) and (inner := next(model.children(), None)) is not None:
-        return _separate_parameters(inner)  # a wrapper, such as torch.compile's, passes its arguments on
-    return named if sum(named.values()) > 1 or list(named)[:2] == ["x", "edge_index"] else {}
-
-
-def with_tensors(batch: Any, change: Callable[[Tensor], Tensor]) -> Any:
-    """Apply a function to the tensors of whatever a collate function made. An object is changed in place."""
-    if isinstance(batch, Tensor):
-        return change(batch)
-    if isinstance(batch, Mapping):
-        return {name: with_tensors(value, change) for name, value in batch.items()}
-    if isinstance(batch, tuple | list):
-        return getattr(batch, "_make", type(batch))(with_tensors(value, change) for value in batch)
-    for name, value in list(batch if isinstance(batch, Data) else getattr(batch, "__dict__", {}).items()):
-        if isinstance(value, Tensor):
-            setattr(batch, name, change(value))
-    return batch

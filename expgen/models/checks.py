@@ -1,5 +1,6 @@
 """Experiments on a built model, which find what would make its scores wrong. They leave the model as it was."""
 
+import copy
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from expgen.models.calling import Instance
+from expgen.models.calling import Instance, link_counts
 from expgen.models.endings import logits_behind
 from expgen.models.randomness import private_randomness
 from expgen.models.weights import set_mode
 from expgen.support.errors import ExpgenError
+from expgen.target import Per
 
 _WEIGHT_SCALES = (0.1, 0.3, 1, 3) * 6
 _DRAWS = 32
@@ -22,13 +24,16 @@ def require_registered_layers(instance: Instance, items: list[Any]) -> None:
     """Refuse a model that uses a parameter which its module does not list, since no optimiser would see it."""
     with instance.evaluating(), torch.enable_grad():
         pending = [output.grad_fn for output in instance.tensors(items)]
-    known, seen = set(instance.module.parameters()), set()
+    known = set(instance.module.parameters())
+    seen = set()
     while pending:
-        if (node := pending.pop()) is None or node in seen:
+        node = pending.pop()
+        if node is None or node in seen:
             continue
         seen.add(node)
         pending += [earlier for earlier, _ in node.next_functions]
-        if isinstance(weight := getattr(node, "variable", None), nn.Parameter) and weight not in known:
+        weight = getattr(node, "variable", None)
+        if isinstance(weight, nn.Parameter) and weight not in known:
             raise ExpgenError(
                 f"the model uses weights of the shape {list(weight.shape)} that are not among its parameters, so they "
                 "would never be trained: keep layers in an nn.ModuleList or nn.ModuleDict, not in a plain list or dict"
@@ -63,21 +68,31 @@ def only_sign(instance: Instance, items: list[Any], sizes: Sequence[int]) -> int
     return int(sum(signs))
 
 
-def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int]) -> bool:
+def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int], per: Per) -> bool:
     """Whether the first item's output changes with its companions and its place. `sizes` count the items' nodes.
 
     The first item should be the smallest graph and the second the largest, so that any padding shows.
     """
 
     def outputs(order: list[int]) -> Tensor:
-        nodes = [sizes[place] for place in order]
-        output = instance([items[place] for place in order], nodes)
-        return torch.split(output, 1 if len(output) == len(order) else nodes)[order.index(0)]
+        batch, nodes = [items[place] for place in order], [sizes[place] for place in order]
+        output = instance(batch, nodes).cpu()
+        counts = {"graph": [1] * len(order), "node": nodes, "link": link_counts(batch)}[per]
+        return torch.split(output, counts)[order.index(0)]
 
     orders = [[0, 0], [0, 1], [*range(len(items))][::-1]]
     with instance.evaluating(instance.precise), private_randomness(0):
         draws = 1 if torch.equal(outputs(orders[0]), outputs(orders[0])) else _DRAWS
         found = torch.stack([torch.stack([outputs(order) for _ in range(draws)]) for order in orders]).double()
-    means, errors = found.mean(1), found.var(1, correction=0) / max(1, draws - 1)
-    rounding = (1e-7 if instance.precise == torch.float64 else 1e-3) * found.abs().max().clamp(min=1e-3)
+    means = found.mean(1)
+    errors = found.var(1, correction=0) / max(1, draws - 1)
+    rounding = (1e-7 if instance.precise.dtype == torch.float64 else 1e-3) * found.abs().max().clamp(min=1e-3)
     return bool(((means - means[0]).abs() > _STANDARD_ERRORS * (errors + errors[0]).sqrt() + rounding).any())
+
+
+def scores_links(instance: Instance, items: list[Any]) -> bool:
+    """Return whether the model gives a row for each link. Such a model gives fewer rows when a link is left out."""
+    fewer = copy.copy(items[-1])
+    fewer.edge_label_index = fewer.edge_label_index[:, 1:]
+    with instance.evaluating(), private_randomness(0):
+        return len(instance.tensors([*items[:-1], fewer])[0]) < len(instance.tensors(items)[0])

@@ -7,13 +7,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from expgen.data.view import View
 from expgen.models.request import CODE_OPTIONS, Request
 from expgen.support.user_files import Reference
 from expgen.version import VERSION
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: metadata.version(name) for name in ("torch", "torch_geometric", "numpy")}
+    libraries = {name: metadata.version(name) for name in ("torch", "torch_geometric", "pytorch_optimizer", "numpy")}
     return {"expgen": VERSION, "python": sys.version.split()[0], **libraries}
 
 
@@ -31,17 +32,19 @@ def _named(code: Any) -> str:
     return str(getattr(code, "__qualname__", type(code).__qualname__))
 
 
-def data_facts(source: Any, role: str) -> dict[str, Any]:
-    """Return what identifies a `Dataset`, or one of our PyG datasets with its subset."""
-    data = getattr(source, "_data", source)
-    facts = {
-        f"the graphs of {role}": data.digest,
+def data_facts(view: View, role: str) -> dict[str, Any]:
+    """Return what identifies some graphs. What any transforms do to them shows in the model's fingerprint."""
+    data = view.dataset
+    features = hashlib.sha256()
+    for graph in view.originals:
+        for name, value in sorted(graph.to_dict().items()):
+            features.update(repr((name, value.tolist() if hasattr(value, "tolist") else value)).encode())
+    return {
+        f"the graphs of {role}": [data.digest, features.hexdigest()],
         f"the splits of {role}": data.splits_digest,
         f"the task of {role}": [data.target.arrays, data.target.with_degrees],
+        f"the subset of {role}": hashlib.sha256(view.rows.tobytes()).hexdigest(),
     }
-    if source is not data:
-        facts[f"the subset of {role}"] = hashlib.sha256(source._view_positions().tobytes()).hexdigest()
-    return facts
 
 
 def file_digests(request: Request) -> dict[str, str]:

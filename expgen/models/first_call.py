@@ -1,54 +1,25 @@
-"""A model's first call. If it fails, remedies are tried on the model, and the message names one that works."""
+"""Building a model with the arguments that it needs, choosing its device, and calling it for the first time."""
 
-import bisect
-import copy
 import inspect
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-from torch import Tensor
-from torch_geometric.data import Data
 
-from expgen.models.calling import Instance, NotFiniteError
+from expgen.models.calling import Instance, Mode, NotFiniteError
 from expgen.models.checks import require_registered_layers
+from expgen.models.devices import CPU, named_device, usual_devices
 from expgen.models.leaks import LABELS, annotations_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
-from expgen.pyg.transforms import ConstantFeatures
-from expgen.support import options
-from expgen.support.errors import ExpgenError, OptionError
-from expgen.support.options import spelled
+from expgen.models.remedies import advice_on, naming_size_limit, run_once
+from expgen.models.sample import Sample
+from expgen.support.errors import ExpgenError
 
 EMBEDDING_WIDTH = 16
 """The `out_channels` of a model whose outputs are only compared. BREC's protocol fixes this number."""
-
-_WIDTHS_TRIED = 6
-_INTEGER_WIDTHS = (1, 2, 3, 9)  # as the molecule datasets have them
-_LARGEST_TRIED = 1024
-
-
-class Sample(NamedTuple):
-    """The graphs of a first call."""
-
-    largest: Any  # the largest graph, before the transforms
-    transform: Callable[[Any], Any]
-    graphs: Callable[[], list[Any]]  # makes two graphs that have been through the transforms
-    sizes: Sequence[int]  # the nodes of those two graphs, before the transforms
-    per_node: bool = False  # whether the model must give a row for each node
-    appends_nodes: bool = False  # whether the transforms add nodes after the graph's own, as `VirtualNode` does
-    left_out: Sequence[str] = ()  # what the source holds beside these graphs
-
-    def cycle(self, size: int) -> Any:
-        nodes = torch.arange(size)
-        edges = torch.stack([nodes, nodes.roll(1)])
-        x = torch.ones(size, 1) if self.largest.x is None else self.largest.x[:size].clone()
-        return self.transform(Data(x, torch.cat([edges, edges.flip(0)], dim=1)).sort())
 
 
 def takes(model: Model, argument: str) -> bool:
@@ -65,192 +36,64 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
     with private_randomness(0), naming_size_limit(sample):
         items = sample.graphs()
     shape = getattr(getattr(items[0], "x", None), "shape", (0, 0))
-    offered = {"in_channels": shape[-1] if len(shape) > 1 else 1, "out_channels": outputs}
-    offered["per"] = "node" if sample.per_node else "graph"
+    offered = {
+        "in_channels": shape[-1] if len(shape) > 1 else 1,
+        "out_channels": outputs,
+        "per": "graph" if sample.per == "graph" else "node",
+    }
     parameters = inspect.signature(model.build).parameters
     named = {name: value for name, value in offered.items() if takes(model, name)}
     required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
-
-    hidden = annotations_of(sample.largest)
-    if trains and not model.collate:  # a collate function tends to expect labels
-        hidden += LABELS
-
-    def first_call(arguments: dict[str, Any]) -> Instance:
-        with_arguments = replace(model, build=partial(model.build, **arguments))
-        instance = Instance(with_arguments, sample.per_node, hidden)
-        instance.drops_added_nodes = sample.appends_nodes
-        with private_randomness(0):
-            _try_out(instance, items, sample, trains)
-        return instance
-
     try:
-        return first_call(named)
+        return _working(replace(model, build=partial(model.build, **named)), items, sample, trains)
     except ExpgenError:
         if required != named:
             with suppress(ExpgenError):
-                return first_call(required)
+                return _working(replace(model, build=partial(model.build, **required)), items, sample, trains)
         raise
 
 
-def _try_out(instance: Instance, items: list[Any], sample: Sample, trains: bool) -> None:
+def _working(model: Model, items: list[Any], sample: Sample, trains: bool) -> Instance:
+    hidden = annotations_of(sample.largest)
+    if trains and not model.collate:  # a collate function tends to expect labels
+        hidden += LABELS
+    devices = [CPU] if model.is_built or named_device(model.device) else usual_devices()
+
+    failure = None
+    for device in devices:
+        instance = Instance(model, sample.per, hidden, device)
+        instance.drops_added_nodes = sample.appends_nodes
+        with private_randomness(0):
+            error = _error_of(instance, items, sample, trains)
+            if error is None:
+                if failure:
+                    instance.notes[f"the model runs on the CPU, because on the GPU {failure}"] = None
+                _inspect(instance, items, sample, trains)
+                return instance
+        failure = str(error).rstrip(".")
+    with private_randomness(0):
+        raise ExpgenError(f"{failure}. {advice_on(instance, items, sample)}") from (error and error.__cause__)
+
+
+def _error_of(instance: Instance, items: list[Any], sample: Sample, trains: bool) -> ExpgenError | None:
     try:
-        with suppress(*[] if trains else [NotFiniteError]):  # float64 may not overflow
-            _run(instance, items, sample.sizes)
+        run_once(instance, items, sample.sizes)
+    except NotFiniteError as error:
+        return error if trains else None  # float64 may not overflow
     except ExpgenError as error:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            given = (
-                f"It was given {_described(instance, items)}; the largest graph has {sample.largest.num_nodes} nodes"
-            )
-            advice = _remedy(instance, items, sample)
-        raise ExpgenError(f"{str(error).rstrip('.')}. {given}. {advice}") from error.__cause__
+        return error
+    return None
+
+
+def _inspect(instance: Instance, items: list[Any], sample: Sample, trains: bool) -> None:
+    """Refuse a model that cannot be trained, and find where the model runs in float64."""
     if trains or (instance.function is instance.module and not instance.model.call):
         require_registered_layers(instance, items)
     if trains and not any(weight.requires_grad for weight in instance.module.parameters()):
         raise ExpgenError("the function must return a torch.nn.Module that has parameters to train")
-    # Some devices, operations and transforms have no float64.
-    with suppress(ExpgenError, TypeError), instance.evaluating(torch.float64):
-        instance(sample.graphs(), sample.sizes)
-        instance.precise = torch.float64
-
-
-def require_device(device: str) -> str:
-    try:
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise OptionError(f"{spelled('device', device)} cannot be used: {str(error).splitlines()[0][:120]}") from None
-    return device
-
-
-@contextmanager
-def naming_size_limit(sample: Sample) -> Iterator[None]:
-    """Add advice on the size limit to an error from a transform, since transforms can have a fixed size too."""
-    try:
-        yield
-    except ExpgenError as error:
-        if advice := _size_advice(sample.cycle, sample.largest.num_nodes):
-            raise ExpgenError(f"{str(error).rstrip('.')}. {advice}") from error.__cause__
-        raise
-
-
-def _run(instance: Instance, items: list[Any], sizes: Sequence[int]) -> None:
-    instance.materialise(items)
-    with instance.evaluating():
-        instance(items, sizes)
-
-
-def _works(attempt: Callable[[], Any]) -> bool:
-    with suppress(Exception):
-        attempt()
-        return True
-    return False
-
-
-def _remedy(instance: Instance, items: list[Any], sample: Sample) -> str:
-    if advice := _size_advice(
-        lambda size: _run(instance, [sample.cycle(size)] * 2, [size] * 2), sample.largest.num_nodes
-    ):
-        return advice
-    if keys := _keys_to_follow(instance, items, sample.sizes):
-        flags = " ".join(spelled("follow_batch", key) for key in keys)
-        return f"It runs with {flags if options.on_command_line else spelled('follow_batch', keys)}"
-
-    batches, small = [(items, sample.sizes)], min(16, sample.largest.num_nodes)
-    with suppress(Exception):  # the graphs may be too large as well
-        batches.append(([sample.cycle(small)] * 2, [small] * 2))
-    for batch, sizes in (entry for entry in batches if not _works(partial(_run, instance, *entry))):
-        for features in _candidates(instance, batch[0]):
-            if _works(lambda: _run(instance, list(map(features, batch)), sizes)):  # noqa: B023
-                return _feature_advice(features, items[0], sample.left_out)
-    call = "--call FILE.py:NAME" if options.on_command_line else "call=lambda model, batch: ..."
-    return (
-        f"If it has its own collate function, pass {spelled('collate')}. If it takes other arguments or returns "
-        f"something else, pass {call}. If it needs further features, attach them with {spelled('transform')}"
-    )
-
-
-def _keys_to_follow(instance: Instance, items: list[Any], sizes: Sequence[int]) -> list[str]:
-    """Return the fewest attributes whose vectors KEY_batch let the model run, or none if such vectors do not help."""
-
-    def runs_with(keys: list[str]) -> bool:
-        other = copy.copy(instance)
-        other.model = replace(instance.model, follow_batch=keys)
-        return _works(partial(_run, other, items, sizes))
-
-    if instance.model.collate or not isinstance(items[0], Data):
-        return []
-    needed = [key for key, value in items[0] if isinstance(value, Tensor) and value.dim()]
-    if not runs_with(needed):
-        return []
-    for key in list(needed):
-        others = [other for other in needed if other != key]
-        if runs_with(others):
-            needed = others
-    return needed
-
-
-def _feature_advice(features: ConstantFeatures, item: Any, left_out: Sequence[str]) -> str:
-    """Advise constant features, unless they would stand in for features that the graphs really have."""
-    own_edge_features = getattr(item, "edge_attr", None)
-    if features.edges and isinstance(own_edge_features, Tensor) and len(own_edge_features.unique()) > 1:
-        return "It needs edge features of another width or type than edge_attr has: convert them in a transform"
-
-    replaced = [name for name in left_out if features.edges and name.startswith("edge")]
-    changes_x = (features.nodes, features.dtype) != (item.x.size(-1), item.x.dtype)
-    replaced += [name for name in left_out if changes_x and name.startswith("node attribute")]
-    if replaced:
-        return (
-            f"It needs features that these graphs lack, because expgen left out the source's {', '.join(replaced)}. "
-            "A score without those would not be a score on this dataset"
-        )
-    way = "the builder's attribute transform = " if options.on_command_line else "transform="
-    return f"It runs with {way}expgen.pyg.{features!r}, after any transform of your own"
-
-
-def _size_advice(attempt: Callable[[int], Any], largest: int) -> str | None:
-    def fails(size: int) -> bool:
-        return not _works(partial(attempt, size))
-
-    most = min(largest, _LARGEST_TRIED)
-    working = next((size for size in (32, 16, 8) if size < most and not fails(size)), None)
-    if working is None or not fails(most):
-        return None
-    limit = bisect.bisect_left(range(most), True, working, key=fails) - 1
-    return f"It runs on graphs of up to {limit} nodes: pass {spelled('max_nodes', limit)} to leave out the larger ones"
-
-
-def _candidates(instance: Instance, item: Any) -> Iterator[ConstantFeatures]:
-    """Yield constant features that the model might need, the plainest first.
-
-    Their widths are those of its first layers.
-    """
-    if not isinstance(x := getattr(item, "x", None), Tensor) or x.dim() != 2:
-        return
-    inputs = (getattr(layer, name, 0) for layer in instance.module.modules() for name in ("in_features", "in_channels"))
-    widths = list(dict.fromkeys([1, *(width for width in inputs if isinstance(width, int) and width > 0)]))
-    shapes = [(width, torch.float, False) for width in widths[:_WIDTHS_TRIED]]
-    shapes += [(1, torch.long, False), (1, torch.long, True), (1, torch.float, True)]
-    shapes += [(width, torch.long, False) for width in _INTEGER_WIDTHS[1:]]
-    typed = x.size(1) > 1 or bool((x != 1).any())
-    for edge, (nodes, dtype, flat) in product([None, *shapes], [(x.size(1), torch.float, False), *shapes]):
-        edges, edge_dtype, flat_edges = edge or (0, dtype, False)
-        if flat == flat_edges or (nodes, edges) != (1, 1):
-            options: dict[str, Any] = {"flat": flat or flat_edges, "keep_types": typed}
-            yield ConstantFeatures(nodes, edges, dtype, edge_dtype=edge_dtype, **options)
-
-
-def _described(instance: Instance, items: list[Any]) -> str:
-    try:
-        call = instance.bound(instance.batch(items))
-    except ExpgenError:
-        return f"{len(items)} graphs"
-    arguments = [_text(value) for value in call.args if not callable(value) or isinstance(value, Data)]
-    return ", ".join([*arguments, *(f"{name}={_text(value)}" for name, value in call.keywords.items())]) or "nothing"
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, Tensor):
-        return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)}"
-    if isinstance(value, Data):
-        return f"a batch ({', '.join(f'{name}={_text(part)}' for name, part in value)})"
-    return repr(value) if value is None or isinstance(value, int) else f"a {type(value).__name__}"
+    # Some operations and transforms have no float64, and neither has Apple's GPU.
+    for device in dict.fromkeys([instance.device, CPU]):
+        with suppress(ExpgenError, TypeError), instance.evaluating(Mode(torch.float64, device)):
+            instance(sample.graphs(), sample.sizes)
+            instance.precise = Mode(torch.float64, device)
+            return

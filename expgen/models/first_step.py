@@ -8,8 +8,8 @@ from torch import Tensor
 
 from expgen.models.calling import Instance
 from expgen.models.fingerprint import Fingerprint
-from expgen.models.first_call import Sample
 from expgen.models.randomness import private_randomness
+from expgen.models.sample import Sample
 from expgen.models.weights import set_mode
 from expgen.support.errors import called
 
@@ -44,7 +44,7 @@ def _first_step(instance: Instance, sample: Sample, trains: bool, seed: int) -> 
                     numbers[1] = _loss(model.tensors(items))
                     called("the backward pass", numbers[1].backward)
                 gradients = [weight.grad for weight in model.module.parameters() if weight.grad is not None]
-                numbers[2] = torch.nn.utils.get_total_norm(gradients, foreach=False)
+                numbers[2] = torch.nn.utils.get_total_norm(gradients, foreach=False).cpu()
     return [number.nan_to_num(_LARGEST).clamp(max=_LARGEST).item() for number in numbers]
 
 

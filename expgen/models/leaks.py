@@ -13,10 +13,9 @@ from torch_geometric.data import Data
 from expgen.models.randomness import private_randomness
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
+from expgen.target import ANNOTATIONS
 
-LABELS = ("y", "node_y")
-ANNOTATIONS = ("core_mask", "pair_id", "core_id", "level", "rounds", "corrupted", "construction")
-"""What our own datasets say about a graph beside its labels. None of it is an input."""
+LABELS = ("y", "node_y", "edge_label")
 
 _CHANGES: tuple[Callable[[Tensor], Tensor], ...] = (
     lambda values: values == 0,

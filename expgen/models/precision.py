@@ -1,12 +1,14 @@
 """Running a model in float64, and telling how precise its inputs are."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+
+from expgen.support.errors import called
 
 
 class _Float64(TorchFunctionMode):
@@ -30,25 +32,24 @@ def _widened(value: Any) -> Any:
 
 @contextmanager
 def working_in(dtype: torch.dtype) -> Iterator[None]:
-    """Make `dtype` the default type.
-
-    In float64, the tensors that a model or a transform makes for itself are widened too.
-    """
+    """Make `dtype` the default type."""
     previous = torch.get_default_dtype()
     torch.set_default_dtype(dtype)
     try:
-        if dtype == torch.float64:
-            with _Float64():
-                yield
-        else:
-            yield
+        yield
     finally:
         torch.set_default_dtype(previous)
 
 
+def called_widened(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function. While float64 is the default type, the tensors that it makes for itself are widened."""
+    with _Float64() if torch.get_default_dtype() == torch.float64 else nullcontext():
+        return called(what, function, *arguments)
+
+
 def precision_of(features: Tensor) -> float:
     """The relative rounding error that the values may carry, also if they were cast up afterwards."""
-    values = features.to_dense().double()
+    values = features.cpu().to_dense().double()
     if torch.equal(values, values.round()):
         return 0.0
     # Values that fit in 16 bits, such as 1/4, are more likely exact than rounded.

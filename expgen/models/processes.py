@@ -22,14 +22,16 @@ class Parcel(NamedTuple):
     """A job, with what another process must know to run the job in the same way."""
 
     job: bytes  # a pickled function of a `Report`
+    slot: int  # which of the jobs that run at once this is
+    preload: str | None  # a module for a server to import, from which each job's process is forked
     folder: str
     threads: int
-    on_command_line: bool
+    on_command_line: bool  # for the wording of messages
 
     @classmethod
-    def of(cls, job: Callable[[Report], Any]) -> "Parcel":
+    def of(cls, job: Callable[[Report], Any], slot: int, preload: str | None) -> "Parcel":
         packed = called("sending the model to another process", cloudpickle.dumps, job)
-        return cls(packed, os.getcwd(), job_threads(), options.on_command_line)
+        return cls(packed, slot, preload, os.getcwd(), job_threads(), options.on_command_line)
 
 
 def job_threads() -> int:
@@ -53,14 +55,14 @@ def using_threads(threads: int) -> Iterator[None]:
 
 
 def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] = bool) -> tuple[Any, dict[str, str]]:
-    """The job's result, and the SHA-256 of each file that the user's files imported from their folders."""
+    """The job's result, and the SHA-256 of each of the user's modules that the job imported."""
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, which may start no process
-    # A server that has only imported torch starts each job at once. It would run a Python caller's script again.
-    from_server = parcel.on_command_line and "forkserver" in multiprocessing.get_all_start_methods()
-    if from_server:
-        multiprocessing.set_forkserver_preload(["expgen.models.preload"])
+    start_method = "loky"
+    if parcel.preload and "forkserver" in multiprocessing.get_all_start_methods():
+        start_method = "forkserver"
+        multiprocessing.set_forkserver_preload([parcel.preload])
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    with receiver, sender, local_pool(1, "forkserver" if from_server else "loky") as pool:
+    with receiver, sender, local_pool(1, start_method) as pool:
         future = pool.submit(_unpack_and_run, parcel, sender)
         while not stopped() and (receiver.poll(0.02) or not future.done()):
             if receiver.poll():
@@ -76,7 +78,18 @@ def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, 
     with suppress(OSError):  # another machine may lack the folder
         os.chdir(parcel.folder)
     os.dup2(sys.__stderr__.fileno(), 1)  # type: ignore[union-attr]  # whatever a model prints is no result
-    sys.stdout, sys.argv = sys.stderr, sys.argv[:1]  # a builder may parse its arguments
+    sys.stdout = sys.stderr
+    sys.argv = sys.argv[:1]  # a builder may parse its arguments
+
+    def report(*message: Any) -> None:
+        sender.send(message)
+
+    def run() -> Any:
+        from expgen.models.devices import take_turn_on_gpus
+
+        take_turn_on_gpus(parcel.slot)
+        return cloudpickle.loads(parcel.job)(report)
+
     with using_threads(parcel.threads):
-        result = called("the job", lambda: cloudpickle.loads(parcel.job)(lambda *message: sender.send(message)))
+        result = called("the job", run)
     return result, dict(user_modules().values())

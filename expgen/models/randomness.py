@@ -13,7 +13,9 @@ def private_randomness(seed: int) -> Iterator[None]:
     """Seed the generators of torch, NumPy and Python, and put them back afterwards."""
     states = random.getstate(), np.random.get_state()
     try:
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        # A GPU with too old a driver is counted, although it is not available.
+        gpus = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+        with torch.random.fork_rng(devices=gpus):
             # Seeding devices that are not there takes longer than a small model's call.
             (torch if torch.accelerator.is_available() else torch.default_generator).manual_seed(seed % 2**63)
             np.random.seed(seed % 2**32)

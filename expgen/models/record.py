@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from expgen.data.view import Transform
 from expgen.models.networks.building import builder
 from expgen.models.networks.settings import settings_of
+from expgen.models.precision import called_widened
 from expgen.models.request import (
+    BREC_OPTIONS,
     CALLING_OPTIONS,
     CODE_OPTIONS,
     NETWORK_OPTIONS,
@@ -19,14 +22,15 @@ from expgen.models.request import (
     TRAINING_OPTIONS,
     Request,
 )
-from expgen.pyg.dataset import Transform, with_padded_core_mask
+from expgen.pyg.items import with_padded_masks
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, OptionError, called, whole_number
 from expgen.support.options import listed, spelled
 from expgen.support.user_files import Reference
 from expgen.target import Target
 
-_ATTRIBUTES = (*CALLING_OPTIONS, *STEP_OPTIONS, "ranking_loss")
+# A model's own attribute `device` says where it lies, and is no request.
+_ATTRIBUTES = (*CODE_OPTIONS, "follow_batch", "max_nodes", *STEP_OPTIONS, "ranking_loss", *BREC_OPTIONS)
 _UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none
 
 
@@ -39,16 +43,19 @@ class Model:
     call: Callable[[Any, Any], Any] | None = None
     follow_batch: Any = ()
     max_nodes: int | None = None
+    device: Any = None
     training: dict[str, Any] = field(default_factory=dict)  # the training options that the user chose
+    brec: dict[str, Any] = field(default_factory=dict)  # and those that only BREC's protocol has
     notes: tuple[str, ...] = ()
+    is_built: bool = False  # whether `build` hands out the user's own object, which stays on its device
 
     def __post_init__(self) -> None:
         if isinstance(self.build, nn.Module) or not callable(self.build):
             raise ExpgenError(
                 "give a function that builds a fresh model, such as lambda: MyModel(), not the model itself"
             )
-        for name in (name for name in CODE_OPTIONS if getattr(self, name) is not None):
-            if not callable(getattr(self, name)):
+        for name in CODE_OPTIONS:
+            if getattr(self, name) is not None and not callable(getattr(self, name)):
                 raise OptionError(f"{name} must be a function, not {type(getattr(self, name)).__name__}")
         if self.collate and listed(self.follow_batch):
             raise OptionError("follow_batch does not go with collate, which makes the whole batch")
@@ -86,8 +93,10 @@ def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, ma
         calling["max_nodes"] = min(given.pop("max_nodes"), calling["max_nodes"])
     notes = tuple(f"the builder's own {name} is used in place of {spelled(name)}" for name in given if name in own)
     training = {name: value for name, value in (own | options).items() if name in TRAINING_OPTIONS}
-    build = (lambda: source) if may_be_built and not _is_builder(source) else source
-    return Model(build, **calling, training=training, notes=notes)
+    brec = {name: value for name, value in (own | options).items() if name in BREC_OPTIONS}
+    is_built = may_be_built and not _is_builder(source)
+    build = (lambda: source) if is_built else source
+    return Model(build, **calling, training=training, brec=brec, notes=notes, is_built=is_built)
 
 
 def _loaded(value: Any) -> Any:
@@ -123,7 +132,9 @@ def _is_builder(function: Any) -> bool:
 
 
 def applied(item: Any, *transforms: Transform) -> Any:
-    for transform in (transform for transform in transforms if transform is not None):
-        if (item := called("the transform", transform, item)) is None:
+    for transform in transforms:
+        if transform is not None:
+            item = called_widened("the transform", transform, item)
+        if item is None:
             raise ExpgenError("the transform must return the graph, and it returned None")
-    return with_padded_core_mask(item)
+    return with_padded_masks(item)

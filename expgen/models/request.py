@@ -1,7 +1,8 @@
 """A model as the user names it. Making a request imports neither torch nor the user's file."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from expgen.models.networks.settings import NETWORKS, require_fit
@@ -11,12 +12,12 @@ from expgen.support.user_files import Reference
 from expgen.target import Target
 
 CODE_OPTIONS = ("pre_transform", "transform", "collate", "call")
-CALLING_OPTIONS = (*CODE_OPTIONS, "follow_batch", "max_nodes")
+CALLING_OPTIONS = (*CODE_OPTIONS, "follow_batch", "max_nodes", "device")
 STEP_OPTIONS = ("epochs", "batch_size", "learning_rate")
-PROTOCOL_OPTIONS = (*STEP_OPTIONS, "optimiser", "ranking_loss", "node_labels", "stop_early", "time_budget")
-TRAINING_OPTIONS = (*PROTOCOL_OPTIONS, "device")
+TRAINING_OPTIONS = (*STEP_OPTIONS, "optimiser", "ranking_loss", "node_labels", "stop_early", "time_budget")
+BREC_OPTIONS = ("stopping_loss", "weight_decay")
 NETWORK_OPTIONS = ("width", "layers", "rni", "ids", "distribution")
-ALL_OPTIONS = (*CALLING_OPTIONS, *TRAINING_OPTIONS, *NETWORK_OPTIONS)
+ALL_OPTIONS = (*CALLING_OPTIONS, *TRAINING_OPTIONS, *BREC_OPTIONS, *NETWORK_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,17 @@ class Request:
     options: dict[str, Any]  # only those that were given. Code is a `Reference` or a function
 
     @classmethod
-    def of(cls, source: Any, options: Mapping[str, Any], allowed: Collection[str], name: str = "") -> "Request":
-        """Check a model's options.
+    def of(cls, source: Any, options: Mapping[str, Any], name: str = "") -> "Request":
+        """Check a model's options. `options` may hold other entries too, and None there means "not given".
 
-        `source` is a built-in name, FILE.py:FUNCTION or a function. None means "not given".
+        `source` is a function, a built-in name or FILE.py:FUNCTION. As text, it may start with "Its name=".
         """
-        if unknown := options.keys() - set(allowed):
-            raise TypeError(f"there is no option {min(unknown)}: the options for a model are {', '.join(allowed)}")
-        given = {key: value for key, value in options.items() if value is not None and value != ()}
+        given = {key: value for key, value in options.items() if key in ALL_OPTIONS and value not in (None, ())}
         given |= {key: Reference.to(given[key]) for key in CODE_OPTIONS if isinstance(given.get(key), str)}
-        if isinstance(source, str) and source in NETWORKS:
-            inputs = f", {100 * given['rni']:.3g}% random" if given.get("rni") else ", unique ids" * ("ids" in given)
-            return cls(name or source.upper().replace("3GNN", "3-GNN") + inputs, source, given)
+        own_name, source = named(source)
+        name = name or own_name
+        if is_built_in(source):
+            return cls(name or _network_name(source, given), source, given)
         if sized := given.keys() & set(NETWORK_OPTIONS):
             raise OptionError(f"{spelled(min(sized))} applies to the built-in networks, and not to your own model")
         if not isinstance(source, str):
@@ -60,21 +60,50 @@ class Request:
             require_fit(self.source, target, min(largest, self.options.get("max_nodes", largest)))
 
 
+def named(source: Any) -> tuple[str, Any]:
+    """Divide "Name=MODEL" into its two parts. Any other model has the name ""."""
+    if not isinstance(source, str) or "=" not in source or Path(source.rpartition(":")[0]).expanduser().is_file():
+        return "", source
+    name, _, model = source.rpartition("=")
+    if not name.strip():
+        raise OptionError(f"expected a name before the = of {source!r}")
+    return name.strip(), model.strip()
+
+
+def is_built_in(source: Any) -> bool:
+    return isinstance(source, str) and source in NETWORKS
+
+
+def variant_name(options: Mapping[str, Any]) -> str:
+    """Return the end of a built-in network's name that says which node identities it gets."""
+    if options.get("rni"):
+        return f", {100 * options['rni']:.3g}% random"
+    return ", unique ids" if options.get("ids") else ""
+
+
+def _network_name(network: str, options: Mapping[str, Any]) -> str:
+    return network.upper().replace("3GNN", "3-GNN") + variant_name(options)
+
+
 def requests(models: Any, options: Mapping[str, Any]) -> list[Request]:
     """Return a request for each model of a table, given as a list or as a dict of names.
 
     Options that name code go to the user's models, and sizes go to the built-in networks.
     """
-    sources = list(models.values() if isinstance(models, Mapping) else dict.fromkeys(listed(models)))
-    names = list(models) if isinstance(models, Mapping) else [""] * len(sources)
-    built_in = [isinstance(source, str) and source in NETWORKS for source in sources]
+    entries = list(models.items() if isinstance(models, Mapping) else map(named, dict.fromkeys(listed(models))))
+    built_in = [is_built_in(source) for _, source in entries]
     for_own = (*CODE_OPTIONS, "follow_batch")
-    if all(built_in) and (given := [key for key in for_own if options.get(key)]):
+    given = [key for key in for_own if options.get(key)]
+    if given and all(built_in):
         raise OptionError(f"{spelled(given[0])} applies to your own model only")
+
     found = []
-    for source, name, ours in zip(sources, names, built_in, strict=True):
-        left_out = for_own if ours else NETWORK_OPTIONS if any(built_in) else ()
-        found.append(Request.of(source, {k: v for k, v in options.items() if k not in left_out}, ALL_OPTIONS, name))
+    for name, source in entries:
+        if is_built_in(source):
+            left_out: tuple[str, ...] = for_own
+        else:
+            left_out = NETWORK_OPTIONS if any(built_in) else ()
+        found.append(Request.of(source, {key: options[key] for key in options if key not in left_out}, name))
     if len({request.name for request in found}) < len(found):
-        raise OptionError("two of the models have the same name: give them as a dict, under names of your own")
+        raise OptionError('two of the models have the same name: name each, as in "Ours=model.py:build", or in a dict')
     return found

@@ -23,7 +23,6 @@ class TrainingSettings:
     node_labels: bool = True  # learn from them, where the dataset has node labels and the model gives node rows
     stop_early: bool = False  # once a deterministic model has solved validation
     time_budget: float | None = None  # seconds for each seed
-    device: str = "cpu"
     # The rest belongs to a task or to a published protocol, and has no option.
     schedule: Literal["cosine", "warm-up", "constant"] = "cosine"  # a warm-up is followed by the cosine too
     scored: Literal["best", "last", "lowest loss"] = "best"  # which epoch is tested, by validation
@@ -66,6 +65,17 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
             "stop_early": True,
             "schedule": "warm-up",
             "validations": 4,
+        }
+    if target.protocol == "task":
+        return {
+            "epochs": 12,
+            "batch_size": 16,
+            "learning_rate": 3e-3,
+            "optimiser": "soap",
+            "ranking_loss": target.per == "graph",
+            "stop_early": True,
+            "schedule": "warm-up",
+            "validations": 2,
         }
     if target.paired:
         return {"epochs": 100, "batch_size": 20, "learning_rate": 1e-3, "ranking_loss": True, "stop_early": True}

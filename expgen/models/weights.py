@@ -42,12 +42,13 @@ def checkpoint(model: nn.Module) -> Callable[[], None]:
 
 
 @contextmanager
-def borrowed(model: nn.Module, dtype: torch.dtype | None = None, device: str | None = None) -> Iterator[None]:
+def borrowed(model: nn.Module, dtype: torch.dtype | None = None, device: torch.device | None = None) -> Iterator[None]:
     """Lend out the model in the given type and on the given device, and undo every change to it afterwards."""
     restore = checkpoint(model)
     try:
         for tensor in tensors_of(model):
-            tensor.data = tensor.data.to(device, dtype if tensor.is_floating_point() else None)
+            # The move comes first, since the device that is left may lack the type.
+            tensor.data = tensor.data.to(device).to(dtype if tensor.is_floating_point() else None)
         yield
     finally:
         restore()

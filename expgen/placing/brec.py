@@ -1,12 +1,16 @@
 """Running BREC's protocol on its published pairs."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from expgen.data.published import read_published
+from expgen.data.view import View
+from expgen.dataset import Dataset
+from expgen.models.experiment import Experiment, Worker
 from expgen.models.facts import data_facts
-from expgen.models.jobs import Experiment, JobRunner
-from expgen.models.request import ALL_OPTIONS, PROTOCOL_OPTIONS, STEP_OPTIONS, Request
+from expgen.models.jobs import JobRunner
+from expgen.models.request import Request
 from expgen.placing.brec_result import PARTS, BrecResult, PairResult
 from expgen.store.manifest import Json
 from expgen.support.errors import one_of, whole_number
@@ -27,16 +31,30 @@ def brec(
     jobs: int = 1,
     resume: PathLike | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    pre_transform: Any = None,
+    collate: Any = None,
+    call: Any = None,
+    follow_batch: str | Sequence[str] = (),
+    max_nodes: int | None = None,
+    device: Any = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    stopping_loss: float | None = None,
+    weight_decay: float | None = None,
+    width: int | None = None,
+    layers: int | None = None,
+    rni: float | None = None,
+    ids: bool | None = None,
+    distribution: str | None = None,
 ) -> BrecResult:
     """Run the protocol of BREC (Wang and Zhang 2024), which trains a fresh model on each of its 400 pairs.
 
-    The model needs 16 outputs for each graph. docs/calling.md describes `make_model`, its `options`, `jobs` and
+    The model needs 16 outputs for each graph. docs/calling.md describes `make_model`, its keywords, `jobs` and
     `resume`. `parts` chooses among "basic", "regular", "extension" and "cfi", and also takes "str", "4vtx" and "dr",
     which lie within "regular".
     """
-    allowed = [name for name in ALL_OPTIONS if name in STEP_OPTIONS or name not in PROTOCOL_OPTIONS]
-    request = Request.of(make_model, {"transform": transform} | options, allowed)
+    request = Request.of(make_model, locals())
     results: list[BrecResult] = JobRunner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
     return results[0]
 
@@ -53,7 +71,8 @@ def on_brec(
     `first` limits the pairs that are run in each file.
     """
     wanted = {one_of("a part", str(part).lower(), PARTS | _PART_OF) for part in listed(parts)} or set(PARTS)
-    data, seeds = read_published("brec"), [whole_number("seed", seed, 0) for seed in seeds]
+    data = read_published("brec")
+    seeds = [whole_number("seed", seed, 0) for seed in seeds]
     chosen = {file: rows for file, rows in data.splits.items() if wanted & {file, _PART_OF[file]}}
     part_of = {row // 2: _PART_OF[file] for file, rows in chosen.items() for row in rows[::2][:first].tolist()}
     numbers, graphs = list(part_of), data.graphs
@@ -71,9 +90,14 @@ def on_brec(
     return Experiment(
         name or request.name,
         request,
-        "expgen.placing.brec_pair:BrecJob",
-        {"data": data, "numbers": numbers},
+        partial(_job, request, data, numbers),
         {f", seed {seed}, pairs {chunk[0]} to {chunk[-1]}": (seed, chunk) for seed in seeds for chunk in chunks},
         lambda jobs: [result(seed, jobs) for seed in seeds],
-        data_facts(data, "the data"),
+        data_facts(View.of(data), "the data"),
     )
+
+
+def _job(request: Request, data: Dataset, numbers: list[int]) -> Worker:
+    from expgen.placing.brec_pair import BrecJob
+
+    return BrecJob(request, data, numbers)

@@ -10,27 +10,24 @@ from torch.nn import functional
 
 from expgen.dataset import Dataset
 from expgen.models.calling import Instance
+from expgen.models.devices import has_foreach
 from expgen.models.fingerprint import Fingerprint
-from expgen.models.first_call import EMBEDDING_WIDTH, ready, require_device
+from expgen.models.first_call import EMBEDDING_WIDTH, ready
 from expgen.models.first_step import fingerprint_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
-from expgen.models.request import Request
-from expgen.models.training_settings import TrainingSettings
-from expgen.models.weights import borrowed, set_mode
-from expgen.placing.brec_result import PairResult
+from expgen.models.request import STEP_OPTIONS, Request
+from expgen.models.weights import set_mode
+from expgen.placing.brec_result import BrecSettings, PairResult
 from expgen.placing.relabelling import Origin, sample_of
 from expgen.placing.two_sample import ROUNDING_ULPS
-from expgen.pyg.dataset import GraphDataset
+from expgen.pyg.items import item_of
 from expgen.store.manifest import Json
-from expgen.support.errors import ExpgenError, called, whole_number
+from expgen.support.errors import ExpgenError, called
 from expgen.support.randomness import Stream
 from expgen.text.terminal import Report
 
-_DEFAULTS: Json = {"epochs": 20, "batch_size": 16, "learning_rate": 1e-4}
 _COPIES = 32
-_WEIGHT_DECAY = 1e-4
-_LOW_LOSS = 0.2
 _RIDGE = 1e-7
 
 
@@ -48,39 +45,41 @@ class BrecJob:
     """
 
     def __init__(self, request: Request, data: Dataset, numbers: list[int]) -> None:
-        sizes, graphs = data.graphs.num_nodes.reshape(-1, 2)[numbers].max(1), GraphDataset._of(data, None)
+        sizes = data.graphs.num_nodes.reshape(-1, 2)[numbers].max(1)
         with private_randomness(0):
             model = model_of(request, data.target, int(sizes.max()))
-            rows = [
-                2 * number + side for number in np.array(numbers)[model.fitting(sizes, "pair")[0]] for side in (0, 1)
-            ]
-            self._origins = {row: Origin(graphs._untransformed(row), [model.transformed], True) for row in rows}
-            self._sample = sample = sample_of(list(self._origins.values()))
-            self._instance = ready(model, sample, trains=True)
+            fitting = np.array(numbers)[model.fitting(sizes, "pair")[0]].tolist()
+            rows = [2 * number + side for number in fitting for side in (0, 1)]
+            self._origins = {row: Origin(item_of(data, row), [model.transformed], True) for row in rows}
+            self._sample = sample_of(list(self._origins.values()))
+            self._instance = ready(model, self._sample, trains=True)
             with self._instance.evaluating():
-                outputs = self._instance(sample.graphs(), sample.sizes).size(1)
+                outputs = self._instance(self._sample.graphs(), self._sample.sizes).size(1)
         if outputs != EMBEDDING_WIDTH:
             raise ExpgenError(
                 f"BREC's threshold is for {EMBEDDING_WIDTH} outputs, and the model gives {outputs}: "
                 "a builder that takes out_channels is given that number"
             )
-        self._training = TrainingSettings(**_DEFAULTS | model.training)
-        require_device(self._training.device)
-        if whole_number("on BREC, the batch size", self._training.batch_size, 2) % 2:
-            raise ExpgenError("on BREC the batch size must be even, since a batch holds both graphs of each copy")
+        steps = {name: value for name, value in model.training.items() if name in STEP_OPTIONS}
+        self._settings = BrecSettings(**steps, **model.brec)
 
     def fingerprint(self) -> Fingerprint:
-        facts = {"the training settings": asdict(self._training), "the size limit": self._instance.model.max_nodes}
+        facts = {"the training settings": self._reported(), "the size limit": self._instance.model.max_nodes}
         return fingerprint_of(self._instance, self._sample, facts, trains=True)
 
-    def __call__(self, seed: int, numbers: list[int], report: Report) -> Json:
+    def _reported(self) -> Json:
+        settings = asdict(self._settings)
+        changed = [name for name, usual in asdict(BrecSettings()).items() if settings[name] != usual]
+        instance = self._instance
+        return settings | {"changed": changed, "device": instance.device.type, "parameters": instance.parameter_count}
+
+    def run(self, report: Report, seed: int, numbers: list[int]) -> Json:
         pairs = []
         for done, number in enumerate(numbers, 1):
-            pairs += [self._pair(seed, number)] if 2 * number in self._origins else []
+            if 2 * number in self._origins:
+                pairs.append(self._pair(seed, number))
             report("pair", done, len(numbers))
-        settings = {name: getattr(self._training, name) for name in _DEFAULTS}
-        settings["changed"] = [name for name, usual in _DEFAULTS.items() if settings[name] != usual]
-        return {"seed": seed, "pairs": pairs, "settings": settings, "notes": list(self._instance.notes)}
+        return {"seed": seed, "pairs": pairs, "settings": self._reported(), "notes": list(self._instance.notes)}
 
     def _pair(self, seed: int, number: int) -> PairResult:
         """Run one pair. The result depends on the seed and the pair's number, and on no other pair."""
@@ -89,28 +88,39 @@ class BrecJob:
             items = [origin.relabelled_copy() for _ in range(_COPIES) for origin in origins]
             repeated = origins[int(torch.randint(2, ()))]
             controls = [repeated.relabelled_copy() for _ in items]
-            model, size = self._instance.fresh(items[:2]), repeated.graph.num_nodes  # both graphs have that size
-            with borrowed(model.module, model.dtype, self._training.device):  # a builder may hand out one object again
+            model = self._instance.fresh(items[:2])
+            size = repeated.graph.num_nodes  # both graphs have that size
+            with model.in_mode(model.mode):  # a builder may hand out one object again
                 epochs = self._train(model, items, size)
-                with model.evaluating():
-                    outputs = [
-                        torch.cat([model(b, [size] * len(b)).cpu() for b in self._batches(part)])
-                        for part in (items, controls)
-                    ]
-        differences = [part[::2] - part[1::2] for part in outputs]
-        rounding = ROUNDING_ULPS * torch.finfo(outputs[0].dtype).eps * outputs[0].abs().max()
-        plain, control, with_ridge, control_with_ridge = (t_squared(d, r) for r in (0, _RIDGE) for d in differences)
-        above_rounding = bool(differences[0].mean(0).abs().max() > rounding)
-        return PairResult(number, plain, control, with_ridge, control_with_ridge, above_rounding, epochs)
+                outputs, control_outputs = (self._outputs(model, part, size) for part in (items, controls))
+        differences = outputs[::2] - outputs[1::2]
+        control_differences = control_outputs[::2] - control_outputs[1::2]
+        rounding = ROUNDING_ULPS * torch.finfo(outputs.dtype).eps * outputs.abs().max()
+        return PairResult(
+            number=number,
+            t_squared=t_squared(differences),
+            control=t_squared(control_differences),
+            with_ridge=t_squared(differences, _RIDGE),
+            control_with_ridge=t_squared(control_differences, _RIDGE),
+            above_rounding=bool(differences.mean(0).abs().max() > rounding),
+            epochs=epochs,
+        )
+
+    def _outputs(self, model: Instance, items: list[Any], size: int) -> Tensor:
+        with model.evaluating():
+            return torch.cat([model(batch, [size] * len(batch)).cpu() for batch in self._batches(items)])
 
     def _train(self, model: Instance, items: list[Any], size: int) -> int:
         """Train the model on one pair, and return the number of epochs that it took."""
         optimiser = torch.optim.Adam(
-            model.module.parameters(), self._training.learning_rate, weight_decay=_WEIGHT_DECAY, foreach=True
+            model.module.parameters(),
+            self._settings.learning_rate,
+            weight_decay=self._settings.weight_decay,
+            foreach=has_foreach(model.device),
         )
         schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser)
         set_mode(model.module, True)
-        for epoch in range(1, self._training.epochs + 1):
+        for epoch in range(1, self._settings.epochs + 1):
             losses = []
             for batch in self._batches(items):
                 outputs = model(batch, [size] * len(batch))
@@ -119,11 +129,12 @@ class BrecJob:
                 called("the backward pass", loss.backward)
                 optimiser.step()
                 losses.append(loss.item())
-            if (mean := sum(losses) / len(losses)) < _LOW_LOSS:
+            mean = sum(losses) / len(losses)
+            if mean < self._settings.stopping_loss:
                 return epoch
             schedule.step(mean)
-        return self._training.epochs
+        return self._settings.epochs
 
     def _batches(self, items: list[Any]) -> list[list[Any]]:
-        size = self._training.batch_size
+        size = self._settings.batch_size
         return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,11 +1,14 @@
 """A model's result on BREC, beside what each test could reach."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from expgen.graphs.graph import Graph
 from expgen.store.manifest import Json
+from expgen.support.errors import OptionError, share, whole_number
+from expgen.support.options import spelled
 from expgen.text import markdown
 from expgen.wl import equivalent
 from expgen.wl.base import WLTest
@@ -19,6 +22,26 @@ THRESHOLD = 72.34
 
 _CLOSE = 1e-6
 _TESTS = (*LADDER, *LOCAL)
+
+
+@dataclass(frozen=True)
+class BrecSettings:
+    """What BREC leaves to each author."""
+
+    epochs: int = 20
+    batch_size: int = 16
+    learning_rate: float = 1e-4
+    stopping_loss: float = 0.2
+    weight_decay: float = 1e-4
+
+    def __post_init__(self) -> None:
+        whole_number("epochs", self.epochs, 1)
+        if whole_number("on BREC, the batch size", self.batch_size, 2) % 2:
+            raise OptionError("on BREC the batch size must be even, since a batch holds both graphs of each copy")
+        if not 0 < self.learning_rate < math.inf:
+            raise OptionError("the learning rate must be a number above 0")
+        share(spelled("stopping_loss"), self.stopping_loss)
+        share(spelled("weight_decay"), self.weight_decay)
 
 
 class PairResult(NamedTuple):
@@ -59,7 +82,7 @@ class BrecResult:
 
     pairs: tuple[PairResult, ...]
     seed: int
-    settings: Json  # the epochs, batch size and learning rate
+    settings: Json  # those of `BrecSettings`, and the device
     notes: tuple[str, ...]
     left_out: int  # the pairs that are above the model's size limit
     _parts: tuple[str, ...] = field(repr=False)  # for each pair
@@ -115,7 +138,7 @@ class BrecResult:
         return [f"{count} pairs {doubt}" for doubt, count in doubts.items() if count]
 
     @property
-    def _summary(self) -> str:
+    def summary(self) -> str:
         parts = ", ".join(f"{part} {found} of {pairs}" for part, (found, pairs) in self.parts.items())
         explained = ", ".join(self.explained_by) or "none up to 2-fwl, and no local test"
         return (
@@ -143,6 +166,7 @@ class BrecResult:
         header = ["", *(f"{part} ({pairs})" for part, (_, pairs) in self.parts.items()), f"total ({len(self.pairs)})"]
         rows = [[name, *map(str, row.values()), str(sum(row.values()))] for name, row in counts.items()]
         lines = [
+            f"Device: {self.settings['device']}",
             f"Unreliable pairs: {self.unreliable}",
             f"Missed only because the model's outputs are exact: {self.missed_as_exact}",
             f"Weakest tests that could explain the result: {', '.join(self.explained_by) or 'none of these'}",

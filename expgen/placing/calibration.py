@@ -30,7 +30,8 @@ def vary_constant_parameters(model: nn.Module) -> None:
     for parameter in model.parameters():
         if not parameter.requires_grad or nn.parameter.is_lazy(parameter):
             continue
-        if ((values := parameter.flatten()) == values[:1]).all():
+        values = parameter.flatten()
+        if (values == values[:1]).all():
             parameter.add_(0.2 * torch.randn_like(parameter))
 
 
@@ -75,7 +76,8 @@ def with_rounding_noise(model: nn.Module, size: float) -> Iterator[None]:
             # A factor for each row times one for each column is far quicker to draw than one for each entry.
             rows = (*output.shape[:-1], 1) if output.dim() > 1 else output.shape
             by_row, by_column = (
-                size**0.5 * torch.randn(shape, dtype=output.dtype) for shape in (rows, output.shape[-1:])
+                size**0.5 * torch.randn(shape, dtype=output.dtype, device=output.device)
+                for shape in (rows, output.shape[-1:])
             )
             return torch.addcmul(output, output * by_row, by_column)
         return None

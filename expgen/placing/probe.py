@@ -1,16 +1,18 @@
 """Counting the pairs of a dataset that a model tells apart, without training it."""
 
 import os
+from collections.abc import Mapping, Sequence, Sized
+from functools import partial
 from typing import Any
 
 from expgen.audit.findings import PAIRINGS, chosen_pairing
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.models.jobs import JobRunner
-from expgen.models.request import CALLING_OPTIONS, Request
-from expgen.placing.probe_result import ProbeResult
+from expgen.models.request import Request
+from expgen.placing.probe_result import ProbeResult, ProbeSettings
 from expgen.support.errors import one_of, share, whole_number
-from expgen.text.terminal import Progress
+from expgen.text.terminal import Progress, Report
 
 
 def probe(
@@ -24,11 +26,17 @@ def probe(
     pairs: str = "auto",
     trust_features: bool = False,
     progress: Progress | None = None,
-    **options: Any,
+    pre_transform: Any = None,
+    transform: Any = None,
+    collate: Any = None,
+    call: Any = None,
+    follow_batch: str | Sequence[str] = (),
+    max_nodes: int | None = None,
+    device: Any = None,
 ) -> ProbeResult:
     """Count the pairs that a model tells apart in a PyG dataset, a list, or one `split` of a path that `audit` reads.
 
-    docs/calling.md describes `model` and its `options`. Here a model that is built already may stand for its builder,
+    docs/calling.md describes `model` and its keywords. Here a model that is built already may stand for its builder,
     and keeps its weights. `pairs` is "neighbours" (graphs 2i and 2i + 1) or "all". With "auto", a path is paired as
     `audit` pairs it, and anything else by neighbours.
 
@@ -40,21 +48,44 @@ def probe(
     Features that the graphs come with cannot be computed again after relabelling, so they are refused unless
     they are node types or `trust_features` vouches for them.
     """
-    request, pairs = Request.of(model, options, CALLING_OPTIONS), one_of("pairs", pairs, PAIRINGS)
-    dataset = open_data(dataset) if isinstance(dataset, str | os.PathLike) else dataset
-    if isinstance(dataset, Dataset):
-        pairs = chosen_pairing(
-            dataset.with_graphs(dataset.graphs.take(dataset.positions(split or dataset.default))), pairs
-        )
-    result: ProbeResult = JobRunner(progress=progress).alone(
-        request,
-        "expgen.placing.probe_job:ProbingJob",
-        dataset=dataset,
+    request = Request.of(model, locals())
+    return probed(request, JobRunner(progress=progress), dataset, split, pairs, copies, alpha, seed, trust_features)
+
+
+def probed(
+    request: Request,
+    runner: JobRunner,
+    dataset: Any,
+    split: str | None,
+    pairs: str,
+    copies: int,
+    alpha: float,
+    seed: int,
+    trust_features: bool = False,
+) -> ProbeResult:
+    one_of("pairs", pairs, PAIRINGS)
+    if not _holds_pyg_graphs(dataset):
+        dataset = open_data(dataset)
+        chosen = dataset.graphs.take(dataset.positions(split or dataset.default))
+        pairs = chosen_pairing(dataset.with_graphs(chosen), pairs)
+    settings = ProbeSettings(
         split=split,
+        pairing=pairs,
         copies=whole_number("copies", copies, 4),
         alpha=share("alpha", alpha),
         seed=whole_number("seed", seed, 0),
-        pairing=pairs,
-        trusted=trust_features,
+        trusts_features=trust_features,
     )
-    return result
+    return runner.alone(request, partial(_work, request, dataset, settings))
+
+
+def _holds_pyg_graphs(dataset: Any) -> bool:
+    if isinstance(dataset, str | os.PathLike | Dataset | Mapping) or not isinstance(dataset, Sized):
+        return False
+    return not isinstance(dataset, list | tuple) or all(hasattr(item, "edge_index") for item in dataset)
+
+
+def _work(request: Request, dataset: Any, settings: ProbeSettings, report: Report) -> ProbeResult:
+    from expgen.placing.probe_job import probe_job
+
+    return probe_job(request, dataset, settings, report)

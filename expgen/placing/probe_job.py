@@ -1,7 +1,7 @@
 """The job behind `probe`."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -17,10 +17,11 @@ from expgen.models.precision import precision_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import Request
-from expgen.placing.probe_result import ComparedPair, ProbeResult
-from expgen.placing.relabelling import Origin, axes_of, origin_of, require_no_fixed_features, sample_of
+from expgen.placing.probe_result import ComparedPair, ProbeResult, ProbeSettings
+from expgen.placing.relabelling import Axes, Origin, axes_of, origin_of, require_no_fixed_features, sample_of
 from expgen.placing.two_sample import holm, p_value, tail_probabilities
 from expgen.pyg.dataset import GraphDataset
+from expgen.pyg.items import item_of
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.options import spelled
@@ -29,55 +30,77 @@ from expgen.text.terminal import Report
 MAX_COMPARISONS = 50_000
 
 
-@dataclass(frozen=True)
-class ProbingJob:
-    request: Request
-    dataset: Any
-    split: str | None
-    copies: int
-    alpha: float
-    seed: int
-    pairing: str
-    trusted: bool
+def probe_job(request: Request, dataset: Any, settings: ProbeSettings, report: Report) -> ProbeResult:
+    origins, left_out = _origins(dataset, settings.split)
+    compared = _compared(len(origins), settings.pairing)
+    choosing = max(2, settings.copies // 4)  # the copies that choose the direction
+    if tail_probabilities(settings.copies - choosing)[-1] > settings.alpha / len(compared):
+        raise OptionError(
+            f"{settings.copies} copies cannot reach an alpha of {settings.alpha} over {len(compared)} pairs: "
+            "raise copies"
+        )
 
-    def __call__(self, report: Report) -> ProbeResult:
-        dataset = GraphDataset._of(self.dataset, self.split) if isinstance(self.dataset, Dataset) else self.dataset
-        compared, copies, trial = _compared(len(dataset), self.pairing), self.copies, max(2, self.copies // 4)
-        if tail_probabilities(copies - trial)[-1] > self.alpha / len(compared):
-            raise OptionError(
-                f"{copies} copies cannot reach an alpha of {self.alpha} over {len(compared)} pairs: raise copies"
-            )
-        rng, p_values = np.random.default_rng(self.seed), []
-        known: dict[int, tuple[Array, float]] = {}  # when all face all, each graph is run once
-        with private_randomness(self.seed):
-            model = model_of(self.request, may_be_built=True)
-            own = model.pre_transform, model.transform
-            origins = [origin_of(dataset, index) for index in range(len(dataset))]
-            origins = [origin._replace(transforms=(*origin.transforms, *own)) for origin in origins]
-            fits, notes = model.fitting(np.array([one.graph.num_nodes for one in origins])[compared].max(1), "pair")
-            compared = compared[fits]
-            checked = [_checked(origins, indices, self.pairing != "all", self.trusted) for indices in compared.tolist()]
-            axes = axes_of([origin.graph for origin in origins])
-            left_out = dataset._data.left_out if isinstance(dataset, GraphDataset) else ()
-            instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes, left_out))
+    with private_randomness(settings.seed):
+        model = model_of(request, may_be_built=True)
+        own = model.pre_transform, model.transform
+        origins = [origin._replace(transforms=(*origin.transforms, *own)) for origin in origins]
+        fits, notes = model.fitting(np.array([one.graph.num_nodes for one in origins])[compared].max(1), "pair")
+        compared = compared[fits]
+        are_partners = settings.pairing != "all"
+        checked = [_checked(origins, pair, are_partners, settings.trusts_features) for pair in compared.tolist()]
+        axes = axes_of([origin.graph for origin in origins])
+        instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes, left_out))
 
-            def run(indices: list[int]) -> tuple[Array, float]:
-                items = [origins[index].relabelled_copy(axes) for index in indices]
-                return outputs_of(instance, items, [origins[index].graph.num_nodes for index in indices])
+        copies = _Copies(instance, origins, axes, settings)
+        p_values = np.zeros(len(compared))
+        for number, (one, other) in enumerate(compared.tolist()):
+            ours, theirs, precision = copies.together(one, other) if are_partners else copies.apart(one, other)
+            p_values[number] = p_value(ours, theirs, choosing, precision, copies.rng)
+            report("pairs", number + 1, len(compared))
 
-            for number, indices in enumerate(compared.tolist(), 1):
-                if self.pairing == "all":
-                    known |= {index: run([index] * copies) for index in indices if index not in known}
-                    (ours, theirs), precisions = zip(*(known[index] for index in indices), strict=True)
-                    precision = max(precisions)
-                else:
-                    order = rng.permutation(2 * copies)  # so that a place in the batch favours neither graph
-                    outputs, precision = run([indices[place // copies] for place in order])
-                    ours, theirs = outputs[np.argsort(order)].reshape(2, copies, -1)
-                p_values.append(p_value(ours, theirs, trial, precision, rng))
-                report("pairs", number, len(compared))
-        told_apart = holm(np.array(p_values), self.alpha)
-        return ProbeResult(told_apart, np.array(p_values), self.alpha, compared, (*instance.notes, *notes), checked)
+    notes = [*instance.notes, *notes, *(f"expgen left out the source's {name}" for name in left_out)]
+    told_apart = holm(p_values, settings.alpha)
+    return ProbeResult(told_apart, p_values, settings.alpha, compared, tuple(notes), instance.device.type, checked)
+
+
+def _origins(dataset: Any, split: str | None) -> tuple[list[Origin], Sequence[str]]:
+    """Return the graphs before their transforms, and what their source holds beside them."""
+    if isinstance(dataset, Dataset):
+        rows = dataset.positions(split or dataset.default).tolist()
+        return [Origin(item_of(dataset, row), (), True) for row in rows], dataset.left_out
+    left_out = dataset.left_out if isinstance(dataset, GraphDataset) else ()
+    return [origin_of(dataset, index) for index in range(len(dataset))], left_out
+
+
+class _Copies:
+    """Runs the model on relabelled copies of two graphs, and gives each graph's outputs and their precision."""
+
+    def __init__(self, instance: Instance, origins: list[Origin], axes: Axes, settings: ProbeSettings) -> None:
+        self._instance = instance
+        self._origins = origins
+        self._axes = axes
+        self._copies = settings.copies
+        self._known: dict[int, tuple[Array, float]] = {}
+        self.rng = np.random.default_rng(settings.seed)
+
+    def together(self, one: int, other: int) -> tuple[Array, Array, float]:
+        order = self.rng.permutation(2 * self._copies)  # so that a place in the batch favours neither graph
+        outputs, precision = self._run([one if place < self._copies else other for place in order])
+        ours, theirs = outputs[np.argsort(order)].reshape(2, self._copies, -1)
+        return ours, theirs, precision
+
+    def apart(self, one: int, other: int) -> tuple[Array, Array, float]:
+        """Run each graph only once, for when all graphs face all others."""
+        for index in (one, other):
+            if index not in self._known:
+                self._known[index] = self._run([index] * self._copies)
+        (ours, our_precision), (theirs, their_precision) = self._known[one], self._known[other]
+        return ours, theirs, max(our_precision, their_precision)
+
+    def _run(self, indices: list[int]) -> tuple[Array, float]:
+        origins = [self._origins[index] for index in indices]
+        items = [origin.relabelled_copy(self._axes) for origin in origins]
+        return outputs_of(self._instance, items, [origin.graph.num_nodes for origin in origins])
 
 
 def _compared(graphs: int, pairing: str) -> Array:
@@ -93,7 +116,8 @@ def _compared(graphs: int, pairing: str) -> Array:
 
 
 def _checked(origins: list[Origin], indices: list[int], partners: bool, trusted: bool) -> ComparedPair:
-    (one, other), name = (origins[index].graph for index in indices), "graphs {} and {}".format(*indices)
+    one, other = (origins[index].graph for index in indices)
+    name = f"graphs {indices[0]} and {indices[1]}"
     same_pair = "pair_id" in one and "pair_id" in other and int(one.pair_id) == int(other.pair_id)
     if partners and "pair_id" in one and not same_pair:
         raise ExpgenError(f"{name} are not a pair: do not shuffle")

@@ -11,12 +11,22 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.isomorphism import isomorphic
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
-from expgen.tasks.profiles import profile_name
 from expgen.wl import separating_tests
 from expgen.wl.base import WLTest
 from expgen.wl.registry import implied_verdict, named_test, up_to_level
+from expgen.wl.separation import profile_name
 
 K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class ProbeSettings:
+    split: str | None
+    pairing: str
+    copies: int
+    alpha: float
+    seed: int
+    trusts_features: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class ProbeResult:
     alpha: float
     compared: Array  # the two graphs of each pair
     notes: tuple[str, ...]  # how the model's output was read, and what was left out
+    device: str  # on which the model ran
     _pairs: list[ComparedPair] = field(repr=False)
 
     @property
@@ -102,6 +113,7 @@ class ProbeResult:
             "profiles": {name: {"told_apart": found, "pairs": total} for name, (found, total) in counts},
             "not_bounded_by": self._exceeded(profiles),
             "alpha": self.alpha,
+            "device": self.device,
             "notes": list(self.notes),
         }
 
@@ -114,6 +126,7 @@ class ProbeResult:
         ]
         if exceeded := self._exceeded(profiles):
             lines.append(f"So the model is not bounded by: {', '.join(exceeded)}.")
+        lines.append(f"Device: {self.device}")
         lines.append("This does not show that it reaches any test. expgen.pyg.place measures that.")
         return "\n".join([*lines, *(f"Note: {note}." for note in self.notes)])
 

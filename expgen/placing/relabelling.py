@@ -11,16 +11,20 @@ from torch_geometric.data import Dataset
 
 from expgen.graphs.convert import as_graphs
 from expgen.graphs.graph import unchecked_graph
-from expgen.models.first_call import Sample, naming_size_limit
-from expgen.models.leaks import ANNOTATIONS, LABELS, require_no_leak
+from expgen.models.leaks import LABELS, require_no_leak
 from expgen.models.record import applied
+from expgen.models.remedies import naming_size_limit
+from expgen.models.sample import Sample
 from expgen.pyg.dataset import GraphDataset
 from expgen.pyg.planar_sat_pairs import PlanarSATPairsDataset
 from expgen.support.errors import ExpgenError
+from expgen.target import ANNOTATIONS
 from expgen.wl import equivalent
 
 # What describes a graph and is no input to a model, as far as our own datasets and PyG name it.
-_NO_FEATURES = {"edge_index", "num_nodes", *LABELS, *ANNOTATIONS}
+_NO_FEATURES = {"edge_index", "edge_label_index", "num_nodes", *LABELS, *ANNOTATIONS}
+
+_NODE_PAIRS = {"edge_index", "edge_label_index"}
 
 Axes = dict[str, list[str]]
 """For each array of a graph, what each axis runs over: "nodes", "edges", or "" for anything else."""
@@ -120,7 +124,7 @@ def axes_of(graphs: Sequence[Any]) -> Axes:
     if any(graph.edge_index is None or "adj" in graph or "adj_t" in graph for graph in graphs):
         raise ExpgenError("only graphs that hold their edges in edge_index can be relabelled: convert in transform=")
     names = {name for graph in graphs for name, value in graph if isinstance(value, torch.Tensor | np.ndarray | list)}
-    return {name: _axes(name, [graph for graph in graphs if name in graph]) for name in names - {"edge_index"}}
+    return {name: _axes(name, [graph for graph in graphs if name in graph]) for name in names - _NODE_PAIRS}
 
 
 def _axes(name: str, graphs: list[Any]) -> list[str]:
@@ -152,8 +156,11 @@ def relabelled(data: Any, axes: Axes | None = None) -> Any:
     axes = axes_of([data]) if axes is None else axes
     orders = {"nodes": torch.randperm(data.num_nodes), "edges": torch.randperm(data.edge_index.size(1))}
     result = copy.copy(data)
-    result.edge_index = orders["nodes"].argsort().to(data.edge_index.device)[data.edge_index[:, orders["edges"]]]
-    for name in (name for name in axes if name in data):
+    new_names = orders["nodes"].argsort().to(data.edge_index.device)
+    result.edge_index = new_names[data.edge_index[:, orders["edges"]]]
+    if "edge_label_index" in data:
+        result.edge_label_index = new_names[data.edge_label_index]
+    for name in axes.keys() & set(data.keys()):
         value = data[name].clone() if isinstance(data[name], torch.Tensor) else copy.copy(data[name])
         for axis, kind in enumerate(axes[name]):
             if kind and isinstance(value, list):

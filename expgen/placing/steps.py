@@ -10,7 +10,7 @@ import torch
 
 from expgen.graphs.graph import Graph
 from expgen.models.randomness import private_randomness
-from expgen.models.record import model_of
+from expgen.models.record import Model, model_of
 from expgen.models.request import Request
 from expgen.placing.trial import ATTEMPTS, Outcome, Trial
 from expgen.placing.verdict import Placement
@@ -46,37 +46,43 @@ class PlacingJob:
     alpha: float
     layers: int | None
 
-    def __call__(self, report: Report) -> Placement:
+    def run(self, report: Report) -> Placement:
         with private_randomness(self.seed):
-            model = model_of(self.request)
-            with suppress(Exception):  # a copy spares a transform's own state, but not every transform has one
-                model = replace(model, transform=copy.deepcopy(model.transform))
-            model.fitting(np.array([built_in_pair(step, 0).graphs[0].num_nodes for step in self.steps]), "pair")
-            limit = model.max_nodes or math.inf
-            pairs = [pair for step in self.steps for pair in _pairs(step, limit, self.pairs)]
-            controls = [_with_reversed_copy(pair.graphs[0]) for pair in pairs[:: math.ceil(len(pairs) / _CONTROLS)]]
-            smallest, *_, largest = sorted(
-                (g for pair in pairs for g in pair.graphs), key=lambda graph: graph.num_nodes
-            )
-            trial = Trial(model, largest, self.alpha)
-            notes = [f"{note}." for note in trial.notes]
-            (noisy, depth), (noisy_when_large, _) = trial.inspect(smallest), trial.inspect(largest)
-            if any(trial.compare(*graphs, 1).told_apart for graphs in controls):
-                raise ExpgenError("the model told apart relabelled copies of one graph, so no placement can be trusted")
-            outcomes = _outcomes(trial, pairs, limit, 2 * self.pairs, report)
-            found = any(outcome.told_apart for outcome in outcomes.values())
-            if noisy or noisy_when_large:
-                notes.insert(0, _NOISE_NOTE)
-                notes += (
-                    [] if noisy else [_SIZE_NOTE.format(largest.num_nodes, smallest.num_nodes, spelled("max_nodes"))]
-                )
-            elif not found and not trial.compare(*_EASY_PAIR).told_apart:
-                notes.insert(0, _CONSTANT_NOTE)
-        result = Placement.of(
-            {pair: outcome.told_apart for pair, outcome in outcomes.items()}, len(controls), self.alpha
-        )
+            return self._placement(self._model(), report)
+
+    def _model(self) -> Model:
+        model = model_of(self.request)
+        with suppress(Exception):  # a copy spares a transform's own state, but not every transform has one
+            model = replace(model, transform=copy.deepcopy(model.transform))
+        model.fitting(np.array([built_in_pair(step, 0).graphs[0].num_nodes for step in self.steps]), "pair")
+        return model
+
+    def _placement(self, model: Model, report: Report) -> Placement:
+        limit = model.max_nodes or math.inf
+        pairs = [pair for step in self.steps for pair in _pairs(step, limit, self.pairs)]
+        graphs = sorted((graph for pair in pairs for graph in pair.graphs), key=lambda graph: graph.num_nodes)
+        smallest, largest = graphs[0], graphs[-1]
+
+        trial = Trial(model, largest, self.alpha)
+        notes = [f"{note}." for note in trial.notes]
+        is_noisy, depth = trial.inspect(smallest)
+        is_noisy_when_large, _ = trial.inspect(largest)
+        controls = [_with_reversed_copy(pair.graphs[0]) for pair in pairs[:: math.ceil(len(pairs) / _CONTROLS)]]
+        if any(trial.compare(*control, 1).told_apart for control in controls):
+            raise ExpgenError("the model told apart relabelled copies of one graph, so no placement can be trusted")
+
+        outcomes = _outcomes(trial, pairs, limit, 2 * self.pairs, report)
+        told = {pair: outcome.told_apart for pair, outcome in outcomes.items()}
+        if is_noisy or is_noisy_when_large:
+            notes.insert(0, _NOISE_NOTE)
+        elif not any(told.values()) and not trial.compare(*_EASY_PAIR).told_apart:
+            notes.insert(0, _CONSTANT_NOTE)
+        if is_noisy_when_large and not is_noisy:
+            notes.append(_SIZE_NOTE.format(largest.num_nodes, smallest.num_nodes, spelled("max_nodes")))
+
+        result = Placement.of(told, len(controls), self.alpha)
         notes += _depth_notes(outcomes, result, depth if self.layers is None else self.layers)
-        return replace(result, notes=(*notes, *_precision_notes(outcomes, trial)))
+        return replace(result, notes=(*notes, *_precision_notes(outcomes, trial)), device=trial.device.type)
 
 
 def _pairs(step: str, max_nodes: float, count: int) -> list[BuiltInPair]:

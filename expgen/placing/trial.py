@@ -14,11 +14,12 @@ from torch_geometric.nn import MessagePassing
 
 from expgen.graphs.graph import Graph, relabelled
 from expgen.models.calling import Instance, NotFiniteError
-from expgen.models.first_call import Sample, ready
+from expgen.models.first_call import ready
 from expgen.models.precision import precision_of, working_in
 from expgen.models.record import Model
+from expgen.models.sample import Sample
 from expgen.placing import calibration
-from expgen.pyg.dataset import edge_index
+from expgen.pyg.items import edge_index
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 
@@ -57,8 +58,12 @@ class Trial:
 
         It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
         """
-        self._alpha, self._transformed, self._failures, self._is_noisy = alpha, model.transformed, 0, False
-        self._node_types, sizes = node_types, [largest.num_nodes] * 2
+        self._alpha = alpha
+        self._transformed = model.transformed
+        self._node_types = node_types
+        self._failures = 0
+        self._is_noisy = False
+        sizes = [largest.num_nodes] * 2
         sample = Sample(
             self._item(largest),
             model.transformed,
@@ -66,7 +71,9 @@ class Trial:
             sizes,
         )
         self._first = ready(model, sample)
-        self.dtype, self.notes, self.met_float32 = self._first.precise, self._first.notes, False
+        self.dtype, self.device = self._first.precise
+        self.notes = self._first.notes
+        self.met_float32 = False
         self.models: dict[int, Instance] = {}  # by attempt. Building a model costs as much as running it
         if any(
             isinstance(part, torch.jit.ScriptModule) and list(part.parameters())
@@ -79,7 +86,8 @@ class Trial:
 
     def inspect(self, graph: Graph) -> tuple[bool, int | None]:
         """Whether the output is noisy, and how many message-passing layers run, if any do."""
-        calls, items = [], self._items([graph] * 4)
+        calls = []
+        items = self._items([graph] * 4)
         with self._model(0, items) as model:
             layers = [module for module in model.module.modules() if isinstance(module, MessagePassing)]
             with calibration.hooked(layers, lambda *_: calls.append(1)):
@@ -91,7 +99,9 @@ class Trial:
     def compare(self, one: Graph, other: Graph, attempts: int = ATTEMPTS) -> Outcome:
         """Compare two graphs. A few copies choose the weights, an output and its sign, and then fresh copies decide."""
         noise, least_gap = _LIMITS[self.dtype]
-        faint, first, more = False, self._items([one, other]), list[Copy]()
+        faint = False
+        first = self._items([one, other])
+        more: list[Copy] = []
         for attempt in range(attempts):
             with self._model(attempt, first) as model, ExitStack() as stack, suppress(NotFiniteError):
                 with ExitStack() as first_run:
@@ -126,7 +136,7 @@ class Trial:
     def _model(self, attempt: int, sample: list[Copy]) -> Iterator[Instance]:
         if attempt not in self.models:
             self.models[attempt] = self._first.fresh([copy.item for copy in sample[:2]])
-        with self.models[attempt].evaluating(self.dtype, "cpu"):
+        with self.models[attempt].evaluating(self._first.precise):
             yield self.models[attempt]
 
     def _item(self, graph: Graph) -> Data:
@@ -139,11 +149,13 @@ class Trial:
             return [Copy(self._transformed(self._item(graph)), graph.num_nodes) for graph in shuffled]
 
     def _run(self, model: Instance, items: list[Copy]) -> Array:
-        return model([copy.item for copy in items], [copy.nodes for copy in items], self._disturbed).double().numpy()
+        outputs = model([copy.item for copy in items], [copy.nodes for copy in items], self._disturbed)
+        return outputs.cpu().double().numpy()
 
     def _disturbed(self, values: Tensor) -> Tensor:
         """Add noise of the size of their rounding error to features that were rounded to float32."""
-        precision, values = precision_of(values), values.to(self.dtype)
+        precision = precision_of(values)
+        values = values.to(self.dtype)
         if precision <= 1e-10 or values.layout != torch.strided:
             return values
         self.met_float32 = True
@@ -151,7 +163,9 @@ class Trial:
 
     def _margins(self, model: Instance, items: list[Copy], sides: Array | None = None) -> Array:
         """Return each output's signed gap between the two graphs' copies over their wider range, or 0 for no gap."""
-        outputs, sides = self._run(model, items), np.arange(len(items)) % 2 if sides is None else sides
+        outputs = self._run(model, items)
+        if sides is None:
+            sides = np.arange(len(items)) % 2
         one, other = outputs[sides == 0], outputs[sides == 1]
         with np.errstate(invalid="ignore", over="ignore"):
             gaps = np.maximum(one.min(0) - other.max(0), 0) - np.maximum(other.min(0) - one.max(0), 0)

@@ -16,7 +16,7 @@ from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import Request
 from expgen.placing.relabelling import Origin, sample_of
-from expgen.pyg.dataset import GraphDataset
+from expgen.pyg.items import item_of
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.support.randomness import Stream
@@ -36,12 +36,14 @@ class UnseparatedJob:
     """
 
     def __init__(self, request: Request, data: Dataset, runs: int) -> None:
-        graphs, self._runs, per_item = GraphDataset._of(data, None), runs, data.target.graphs_per_item
+        self._runs = runs
+        self._paired = data.target.paired
+        per_item = data.target.graphs_per_item
         with private_randomness(0):
             model = model_of(request, data.target, int(data.graphs.num_nodes.max()))
             fits, self._warnings = model.fitting(data.graphs.num_nodes.reshape(-1, per_item).max(1), data.target.item)
-            fits, self._paired = fits.repeat(per_item), data.target.paired
-            self._origins = [Origin(graphs[row], [model.transformed], True) for row in np.flatnonzero(fits).tolist()]
+            rows = np.flatnonzero(fits.repeat(per_item)).tolist()
+            self._origins = [Origin(item_of(data, row), [model.transformed], True) for row in rows]
             self._sample = sample_of(self._origins)
             self._instance = ready(model, self._sample, _OUTPUTS)
 
@@ -49,9 +51,9 @@ class UnseparatedJob:
         facts = {"the size limit": self._instance.model.max_nodes}
         return fingerprint_of(self._instance, self._sample, facts, trains=False)
 
-    def __call__(self, seed: int, report: Report) -> Json:
+    def run(self, report: Report, seed: int, part: None) -> Json:
         with private_randomness(seed):
-            with working_in(self._instance.precise):
+            with working_in(self._instance.precise.dtype):
                 items = [origin.transformed(copy.deepcopy(origin.graph)) for origin in self._origins]
                 controls = self._origins[:: max(1, len(items) // _CONTROLS)]
                 copies = [origin.relabelled_copy() for origin in controls for _ in range(2)]
@@ -69,17 +71,14 @@ class UnseparatedJob:
             report("set of weights", run + 1, self._runs)
             if not items:
                 break
-        warnings = self._warnings + ["it also separates copies of one graph"] * varies
-        return {"pairs": int(close.sum()) // 2, "warnings": warnings}
+        warnings = [*self._warnings, "it also separates copies of one graph"] if varies else self._warnings
+        settings = {"device": self._instance.precise.device.type, "parameters": self._instance.parameter_count}
+        return {"pairs": int(close.sum()) // 2, "warnings": warnings, "settings": settings}
 
     def _outputs(self, items: list[Any], sizes: Array) -> Array:
         """The outputs of a fresh model."""
         model = self._instance.fresh(items[:2])
         with model.evaluating(model.precise):
             blocks = np.array_split(np.arange(len(items)), -(-len(items) // _BLOCK))
-            return (
-                torch.cat([model([items[row] for row in block], sizes[block].tolist()) for block in blocks])
-                .cpu()
-                .double()
-                .numpy()
-            )
+            outputs = [model([items[row] for row in block], sizes[block].tolist()) for block in blocks]
+        return torch.cat(outputs).cpu().double().numpy()

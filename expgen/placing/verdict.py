@@ -32,6 +32,7 @@ class Placement:
     local: dict[str, tuple[int, int]]
     _told: tuple[tuple[str, int, bool], ...] = field(repr=False)  # a pair's step and number, and whether it was told
     subject: str = "model"
+    device: str | None = None  # on which the model ran
 
     @classmethod
     def of(cls, told: Mapping[BuiltInPair, bool], controls: int, error_rate: float) -> "Placement":
@@ -75,11 +76,16 @@ class Placement:
         count some patterns but not others.
         """
         counts = self.local if test in LOCAL else self.steps
-        below = [count for step, count in counts.items() if refines(test, named_test(step))]
-        found, pairs = counts.get(test.name, (0, int(test.level != 1)))
-        return found >= _ALL_BUT_ONE * pairs and all(
-            f >= _NEARLY_ALL * p or (p - f >= _ALL_BUT_ONE * p and test in LOCAL) for f, p in below
-        )
+        if test.name not in counts:
+            return test.level == 1  # which has no pairs
+        found, pairs = counts[test.name]
+        if found < _ALL_BUT_ONE * pairs:
+            return False
+        for step, (found, pairs) in counts.items():
+            skips_the_pattern = test in LOCAL and pairs - found >= _ALL_BUT_ONE * pairs
+            if refines(test, named_test(step)) and found < _NEARLY_ALL * pairs and not skips_the_pattern:
+                return False
+        return True
 
     def _share(self, test: WLTest) -> tuple[int, int]:
         """Count the tried pairs that the test separates. Return how many were told apart, and their total."""
@@ -105,45 +111,52 @@ class Placement:
             "not_bounded_by": self.not_bounded_by,
             "controls": {"told_apart": self.controls[0], "pairs": self.controls[1]},
             "error_rate": self.error_rate,
+            "device": self.device,
             "notes": list(self.notes),
         }
 
     def plot(self, path: PathLike, title: str | None = None) -> None:
         """Draw the order of the tests, with the result on it, to a .svg, .pdf or .png file."""
-        picture_format(Path(path))
-        save_figure(draw_order(self.steps | self.local, self.fits, title), Path(path))
+        plot_placements({"": self}, path, title)
 
     def _statement(self) -> list[str]:
         exceeded = [test.name for test in _TESTS if self.beyond(test.name)]
         lines = [f"Not bounded by: {', '.join(exceeded) or 'no evidence against any test'}"]
-        if (fits := self.fits) == "1-wl":
+        fits = self.fits
+        if fits == "1-wl":
             return [*lines, "Matches: no test above 1-wl"]
         if fits:
             share = "{} of the {} pairs that this test separates".format(*self._share(named_test(fits)))
             return [*lines, f"Matches: {fits}", f"The {self.subject} told apart {share}, and no other."]
-        if untried := self._open_steps():
-            return [*lines, f"No match is given, since these were not tried: {', '.join(t.name for t in untried)}."]
-        shares = sorted((self._share(named_test(name))[::-1], name) for name in self.explained_by)
-        weakest_tests = (
-            f"    {name}: it told apart {found} of that test's {pairs} pairs" for (pairs, found), name in shares
-        )
-        return [
-            *lines,
-            f"The {self.subject} fits no single test. These are the weakest that could bound it:",
-            *weakest_tests,
-        ]
+        untried = [test.name for test in self._open_steps()]
+        if untried:
+            return [*lines, f"No match is given, since these were not tried: {', '.join(untried)}."]
+        lines.append(f"The {self.subject} fits no single test. These are the weakest that could bound it:")
+        shares = {name: self._share(named_test(name)) for name in self.explained_by}
+        for name in sorted(shares, key=lambda name: (shares[name][1], shares[name][0], name)):
+            found, pairs = shares[name]
+            lines.append(f"    {name}: it told apart {found} of that test's {pairs} pairs")
+        return lines
 
     def __str__(self) -> str:
         lines = self._statement()
         for heading, counts in (("step", self.steps), ("local test", self.local)):
-            lines += ["", f"{heading:13}{'told apart':12}models that the test bounds"] if counts else []
-            lines += [
-                f"{step:13}{f'{found} of {pairs}':12}{named_test(step).bounds}"
-                for step, (found, pairs) in counts.items()
-            ]
-        controls = "Controls: {} of {} pairs of relabelled copies told apart.".format(*self.controls)
-        lines += (
-            ["", f"{controls} The chance of any false find is below {self.error_rate:g}."] if self.controls[1] else [""]
-        )
+            if counts:
+                lines += ["", f"{heading:13}{'told apart':12}models that the test bounds"]
+            for step, (found, pairs) in counts.items():
+                lines.append(f"{step:13}{f'{found} of {pairs}':12}{named_test(step).bounds}")
+        lines.append("")
+        if self.controls[1]:
+            controls = "Controls: {} of {} pairs of relabelled copies told apart.".format(*self.controls)
+            lines.append(f"{controls} The chance of any false find is below {self.error_rate:g}.")
+        if self.device:
+            lines.append(f"Device: {self.device}")
         lines.append("A find is evidence. A miss proves nothing, and a match holds for these pairs only.")
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+def plot_placements(placements: Mapping[str, Placement], path: PathLike, title: str | None) -> None:
+    """Draw one picture, with a panel under each model's name."""
+    picture_format(Path(path))
+    panels = {name: (one.steps | one.local, one.fits) for name, one in placements.items()}
+    save_figure(draw_order(panels, title), Path(path))

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from expgen.support.errors import OptionError
 
+# The identifiers that the Hugging Face Hub takes, as version 2.17 of its client @huggingface/hub lists them.
+_HUB_LICENCES = Path(__file__).with_name("hub_licences.tsv").read_text().split()
 _UNVERSIONED = ("c-uda", "odbl", "odc-by", "pddl")  # SPDX adds their only version to the name
 
 
@@ -53,14 +56,17 @@ class Attribution:
     def card_fields(self) -> dict[str, Any]:
         """The card's fields for the licence. The Hub wants a name and a link for a licence that it does not list."""
         licence = (self.licence or "unknown").lower()
-        own = {"license_name": self.licence_name or "custom", "license_link": self.licence_url}
-        return {"license": licence} | (own if licence == "other" else {})
+        if licence != "other" and licence in _HUB_LICENCES:
+            return {"license": licence}
+        name = (self.licence_name or "custom") if licence == "other" else licence.replace("+", "-or-later")
+        return {"license": "other", "license_name": name, "license_link": self.licence_address}
 
     def warnings(self) -> Iterator[str]:
         if self.licence is None:
             yield "no licence is named, so others may not reuse the data: give --license, such as cc-by-4.0"
-        elif self.licence.lower() != "other" and not self._spdx_name:
-            yield f"SPDX does not list {self.licence}, so the Hub may refuse it: check it, or give --license other"
+        elif self.licence.lower() not in _HUB_LICENCES:
+            lists = "SPDX's list but not on the Hub's" if self._spdx_name else "neither the Hub's list nor SPDX's"
+            yield f"the licence {self.licence} is on {lists}, so the card gives it as 'other' with that name"
         needed = {
             "url (--url)": self.url,
             "creator (--creator)": self.creators,

@@ -8,16 +8,25 @@ import msgspec
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
-from expgen.target import Target
+from expgen.store.manifest import Json
+from expgen.target import Per, Target
 
 KEY_FORMAT = "expgen-key"
 ID_PATTERN = re.compile(r"g[0-9a-f]{12}")  # the letter keeps a spreadsheet from reading it as a number
 
 
 class Answer(msgspec.Struct, array_like=True):
-    labels: list[list[int]]  # a row for the graph, or one for each node
+    labels: list[list[int]]  # a row for the graph, or one for each node or link
     unit: int  # the number of its pair, or its own
-    corrupted: bool
+    subset: int | bool
+    links: list[tuple[int, int]] = []
+    certified: list[int] | None = None  # the rows that alone are scored
+
+    def owners(self, per: Per) -> list[tuple[int, ...]]:
+        """Return what each row of labels belongs to: () for the graph, (v,) for a node, or a link's two ends."""
+        if per == "link":
+            return list(self.links)
+        return [(node,) for node in range(len(self.labels))] if per == "node" else [()]
 
 
 class Key(msgspec.Struct):
@@ -25,23 +34,25 @@ class Key(msgspec.Struct):
     name: str
     digest: str
     command: str | None
-    paired: bool
-    per_node: bool
-    classes: int
-    deviations: dict[str, float]  # in training, for each value that is predicted
+    target: Target
     splits: dict[str, dict[str, Answer]]  # by id
     secret: str = ""  # from which the ids and the orders follow
 
-    @property
-    def target(self) -> Target:
-        statistics = {name: {"std": deviation} for name, deviation in self.deviations.items()}
-        return Target(
-            per_node=self.per_node,
-            classes=self.classes,
-            values=tuple(statistics),
-            paired=self.paired,
-            statistics=statistics,
-        )
+
+def decoded_key(data: bytes) -> Key:
+    """Read a key, or raise one of msgspec's errors. The keys of earlier releases hold only parts of a `Target`."""
+    fields = msgspec.json.decode(data, type=Json)
+    if "target" not in fields:
+        deviations = msgspec.convert(fields.get("deviations"), dict[str, float])
+        fields["target"] = {
+            "per": "node" if fields.get("per_node") else "graph",
+            "classes": fields.get("classes"),
+            "paired": fields.get("paired"),
+            "values": list(deviations),
+            "statistics": {name: {"std": deviation} for name, deviation in deviations.items()},
+            "subsets": {"array": "", "names": ["exp", "corrupted"]},
+        }
+    return msgspec.convert(fields, Key)
 
 
 def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, dict[str, Answer]]:
@@ -49,12 +60,19 @@ def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, di
     hashes = [hashlib.sha256(f"{secret}/{row}".encode()).hexdigest() for row in range(len(graphs))]
     order = np.argsort([text[:16] for text in hashes])
     graphs = graphs.take(order).shuffled(np.array([int(hashes[row][16:32], 16) for row in order], np.uint64))
-    labels = target.labels(graphs).reshape(-1, len(target.arrays))
-    corrupted = graphs.graph_data.get("corrupted", np.zeros(len(graphs)))
     answers: dict[str, Answer] = {}
     for place, row in enumerate(order.tolist()):
-        name = next(name for start in (32, 44) if (name := f"g{hashes[row][start : start + 12]}") not in answers)
-        rows = labels[graphs.nodes_of(place) if target.per_node else slice(place, place + 1)]
-        answers[name] = Answer(rows.tolist(), row // target.graphs_per_item, bool(corrupted[place]))
+        name = f"g{hashes[row][32:44]}"
+        if name in answers:
+            name = f"g{hashes[row][44:56]}"
+        graph = graphs.single(place)
+        answers[name] = Answer(
+            labels=target.labels(graph).reshape(-1, len(target.arrays)).astype(np.int64).tolist(),
+            unit=row // target.graphs_per_item,
+            subset=int(target.subset_numbers(graph)[0]),
+            links=[(low, high) for low, high in graph.labelled_links.ends.tolist()],
+            certified=np.flatnonzero(target.scored(graph)).tolist() if target.certified else None,
+        )
     inputs = {target.ranks: graphs.node_data[target.ranks]} if target.ranks else {}
-    return replace(graphs, node_data=inputs, graph_data={}), answers
+    links = graphs.links and replace(graphs.links, data={})
+    return replace(graphs, node_data=inputs, graph_data={}, links=links), answers

@@ -9,45 +9,66 @@ from expgen.target import Target
 _ROW_NUMBERS = re.compile(r"|unnamed\d*|index|row")
 
 
+# The columns that say which node or link a row is about, with the names that each may have.
+_OWNER_COLUMNS: dict[str, dict[str, str]] = {
+    "graph": {},
+    "node": {"node": "node(id|index|number)?"},
+    "link": {"source": "source", "target": "target"},
+}
+
+
+def _needs_all_scores(target: Target) -> bool:
+    return target.metric == "rocauc" and target.classes > 2
+
+
 def entry_header(target: Target) -> str:
-    by_class = [f"score_{label}" for label in range(target.classes) if target.per_node and target.classes > 2]
-    return ",".join(["id", *(["node"] if target.per_node else []), *(target.values or by_class or ["prediction"])])
+    by_class = [f"score_{label}" for label in range(target.classes) if _needs_all_scores(target)]
+    return ",".join(["id", *_OWNER_COLUMNS[target.per], *(target.values or by_class or ["prediction"])])
 
 
 def chosen_columns(
     header: list[str] | None, width: int, id_column: int, target: Target, named: Sequence[str]
-) -> tuple[int | None, list[int]]:
-    """Return the column of the node number, and the columns of the predictions, ordered by class or value."""
+) -> tuple[list[int], list[int]]:
+    """Return the columns of the node or the link, and the columns of the predictions, ordered by class or value."""
     found = f"the columns {', '.join(header)[:200]}" if header else f"{width} columns and no header"
     unclear = FormatError(
         f"it has {found}: name the predictions with --column, or use the header {entry_header(target)}"
     )
     if header is None:
-        rest = list(range(id_column + 1, width))
-        node = rest.pop(0) if target.per_node and rest else None
+        first_value = id_column + 1 + len(_OWNER_COLUMNS[target.per])
+        owners, rest = list(range(id_column + 1, first_value)), list(range(first_value, width))
         if named:
-            return node, _named_columns({place: str(place + 1) for place in rest}, target, named)
+            return owners, _named_columns({place: str(place + 1) for place in rest}, target, named)
         # Two unnamed columns might as well be a class and a confidence, or a true and a predicted class.
         if id_column or len(rest) != (len(target.values) or 1):
             raise unclear
-        return node, rest
+        return owners, rest
+
     names = {place: _plain(cell) for place, cell in enumerate(header) if place != id_column}
-    node = next((place for place, name in names.items() if re.fullmatch("node(id|index|number)?", name)), None)
-    if target.per_node == (node is None):
+
+    def places_of(pattern: str) -> list[int]:
+        return [place for place, name in names.items() if re.fullmatch(pattern, name)][:1]
+
+    owners = [place for pattern in _OWNER_COLUMNS[target.per].values() for place in places_of(pattern)]
+    is_for_nodes = target.per == "graph" and places_of(_OWNER_COLUMNS["node"]["node"])
+    if len(owners) != len(_OWNER_COLUMNS[target.per]) or is_for_nodes:
         raise unclear
     if named:
-        return node, _named_columns({place: header[place] for place in names if place != node}, target, named)
-    offered = {place: name for place, name in names.items() if place != node and not _ROW_NUMBERS.fullmatch(name)}
-    by_class, single = [f"score{label}" for label in range(target.classes)], len(target.values) <= 1
-    documented = [["prediction"]] * single + [list(map(_plain, target.values)) or by_class]
-    for wanted in documented[::-1] if target.per_node and target.classes > 2 else documented:
+        return owners, _named_columns({place: header[place] for place in names if place not in owners}, target, named)
+
+    offered = {place: name for place, name in names.items() if place not in owners and not _ROW_NUMBERS.fullmatch(name)}
+    one_will_do = len(target.values) <= 1
+    documented = [list(map(_plain, target.values)) or [f"score{label}" for label in range(target.classes)]]
+    if one_will_do:
+        documented.insert(1 if _needs_all_scores(target) else 0, ["prediction"])
+    for wanted in documented:
         places = [place for name in wanted for place in offered if offered[place] == name]
         if [offered[place] for place in places] == wanted:
-            return node, places
+            return owners, places
         if places:  # a column is repeated or missing
             raise unclear
-    if single and len(offered) == 1:
-        return node, list(offered)
+    if one_will_do and len(offered) == 1:
+        return owners, list(offered)
     raise unclear
 
 

@@ -2,8 +2,10 @@
 
 import datetime
 
-from expgen.publishing.card import Publication, hub_name
+from expgen.publishing import datasheet
+from expgen.publishing.publication import Publication, hub_name
 from expgen.store.manifest import Json
+from expgen.store.parquet import LINKS_COLUMN
 from expgen.store.upload import SplitFile
 
 _CROISSANT_TERMS = (
@@ -36,7 +38,7 @@ def croissant(publication: Publication) -> Json:
             "encodingFormat": "application/x-parquet",
             "sha256": entry.sha256,
         }
-        for entry in publication.tables
+        for entry in publication.files
     ]
     attribution = publication.attribution
     creators = [{"@type": "sc:Person", "name": name} for name in attribution.creators]
@@ -46,18 +48,33 @@ def croissant(publication: Publication) -> Json:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": publication.name,
-        "description": publication.task,
+        "description": publication.about.task,
         "version": "1.0.0",
         "datePublished": datetime.date.today().isoformat(),
         **{field: value for field, value in given.items() if value},
-        "citeAs": "; ".join(publication.credits),
+        "citeAs": publication.additions.citation or "; ".join(publication.credits),
+        **{
+            f"rai:{field}": " ".join(sentences)
+            for field, sentences in _responsible_use(publication).items()
+            if sentences
+        },
         "distribution": files,
-        "recordSet": [_record_set(entry, publication.columns(entry)) for entry in publication.tables],
+        "recordSet": [_record_set(entry, publication.columns(entry)) for entry in publication.files],
+    }
+
+
+def _responsible_use(publication: Publication) -> dict[str, list[str]]:
+    return {
+        "dataCollection": datasheet.origin(publication) + datasheet.reproduction(publication),
+        "dataAnnotationProtocol": datasheet.certified(publication) + datasheet.not_checked_again(publication),
+        "dataUseCases": datasheet.uses(publication),
+        "dataLimitations": datasheet.limits(publication),
     }
 
 
 def _record_set(entry: SplitFile, columns: dict[str, str]) -> Json:
-    name, lists = hub_name(entry.split), {"edge_index", "node_type", *entry.arrays["node"]}
+    name = hub_name(entry.split)
+    lists = {"edge_index", "node_type", LINKS_COLUMN, *entry.arrays["node"], *entry.arrays.get("link", ())}
     fields = [
         {
             "@type": "cr:Field",

@@ -1,11 +1,10 @@
 """Putting a published folder and its key in place, so that a kill or a full disk at any moment loses nothing.
 
-The new folder is finished beside the old folder, and then the two change places in one step. The key is written just
-before that step. A key is never replaced: a rerun takes the key's secret, and so writes a folder that the same key
-scores.
+The new folder is finished beside the old folder, and then two renames exchange them. A rerun undoes a lone rename.
+The key is written just before the renames. A key is never replaced: a rerun takes the key's secret, and so writes a
+folder that the same key scores.
 """
 
-import ctypes
 import hashlib
 import logging
 import os
@@ -17,7 +16,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from expgen.publishing.blinding import Key
+from expgen.publishing.blinding import Key, decoded_key
 from expgen.publishing.card import PICTURE_FILE
 from expgen.store.reader import UPLOAD_INDEX
 from expgen.store.upload import Index
@@ -25,7 +24,6 @@ from expgen.store.writer import locked
 from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import write_atomically, writing_to
 
-_CURRENT_FOLDER, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
 _DOCUMENTS = ("README.md", "croissant.json", PICTURE_FILE)
 
 
@@ -71,7 +69,7 @@ def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
     if not path.exists():
         return None
     with suppress(msgspec.DecodeError):
-        key = msgspec.json.decode(path.read_bytes(), type=Key)
+        key = decoded_key(path.read_bytes())
         if key.secret and (key.digest, list(key.splits)) == (digest, splits):
             return key
     raise ExpgenError(f"{path} exists, and may be the only key to an earlier upload: move it, or choose another --key")
@@ -79,7 +77,8 @@ def earlier_key(path: Path, digest: str, splits: list[str]) -> Key | None:
 
 def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | None, force: bool) -> None:
     folder = out.resolve()
-    workspace, is_current = folder.with_name(f".{folder.name}.publishing"), folder == Path.cwd()
+    workspace = folder.with_name(f".{folder.name}.publishing")
+    is_current = folder == Path.cwd()
     new, old = workspace / "new", workspace / "old"
     with locked(workspace), writing_to(out):
         try:
@@ -90,11 +89,9 @@ def put_in_place(out: Path, files: Mapping[str, bytes], key: tuple[Path, Key] | 
             _stage(new, folder, files)
             if key:
                 _create_key(*key)
-            if not folder.exists():
-                new.rename(folder)
-            elif not _exchanged(new, folder):
+            if folder.exists():
                 folder.rename(old)
-                new.rename(folder)
+            new.rename(folder)
         finally:
             _clear(new, old, folder)
     with suppress(OSError):
@@ -112,7 +109,8 @@ def _create_key(path: Path, key: Key) -> None:
             if path.exists():
                 raise ExpgenError(f"another run has just written {path}: choose another --key")
             write_atomically(path, msgspec.json.encode(key), mode=0o600)
-            lock.unlink(missing_ok=True)  # from here on, the key itself keeps every other run out
+    with suppress(OSError):  # from here on, the key itself keeps every other run out
+        lock.unlink()
 
 
 def _clear(new: Path, old: Path, folder: Path) -> None:
@@ -141,9 +139,3 @@ def _linked(source: str, destination: str) -> None:
         os.link(source, destination)
     except OSError:
         shutil.copy2(source, destination)
-
-
-def _exchanged(one: Path, other: Path) -> bool:
-    """Exchange two folders in one step, or return False if the system cannot do that."""
-    exchange = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
-    return exchange is not None and not exchange(_CURRENT_FOLDER, bytes(one), _CURRENT_FOLDER, bytes(other), _EXCHANGE)

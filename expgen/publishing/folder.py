@@ -3,183 +3,209 @@
 import hashlib
 import json
 import logging
-import re
 import secrets
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from expgen.audit.findings import MAX_NODES, WORTH_A_POOL, findings
 from expgen.data import open as open_data
-from expgen.data.verify import verify
+from expgen.data.importing import stored_copy
+from expgen.data.migration import migrated
+from expgen.data.verify import Verification, verify
 from expgen.dataset import Dataset
 from expgen.drawing import pictures
 from expgen.engine.workers import local_pool
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import MAIN, STANDARD
 from expgen.publishing import destination
+from expgen.publishing.additions import Additions
 from expgen.publishing.attribution import Attribution
-from expgen.publishing.blinding import KEY_FORMAT, Key, blinded
-from expgen.publishing.card import PICTURE_FILE, Publication, card, hub_name
+from expgen.publishing.blinding import KEY_FORMAT, Answer, Key, blinded
+from expgen.publishing.card import PICTURE_FILE, card
 from expgen.publishing.croissant import croissant
-from expgen.store import manifest as manifest_format
+from expgen.publishing.publication import Publication, hub_name
+from expgen.publishing.secrets import has_secret_seed, require_unguessable, with_groups_renumbered, without_secrets
 from expgen.store import parquet
 from expgen.store.manifest import Json, public_name
 from expgen.store.reader import UPLOAD_INDEX, Store
-from expgen.store.shard import content_digest
 from expgen.store.upload import Index, SplitFile, Upload, origin
-from expgen.support.arrays import Array, dense_ids
 from expgen.support.errors import ExpgenError, OptionError, one_of
 from expgen.support.files import PathLike
 from expgen.support.memory import cpus_available
+from expgen.support.options import listed
 from expgen.target import Target
-from expgen.tasks import KINDS
-from expgen.tasks.summary import size_summary
-from expgen.tasks.versions import command_of
 from expgen.text.terminal import Progress
-
-_SECRET_OPTIONS = ("seed", "sample_digest", "files")
-_GUESSABLE_SEEDS = 2**64
 
 log = logging.getLogger("expgen")
 
 
+@dataclass(frozen=True)
+class Published:
+    """The result of `publish`. It can be used wherever its path is expected."""
+
+    path: Path
+    name: str
+    files: list[SplitFile]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
 def publish(
-    dataset: PathLike,
-    out: Path,
-    attribution: Attribution,
+    source: Any,
+    out: PathLike,
     *,
-    blind: Sequence[str] = (),
-    key: Path | None = None,
+    name: str | None = None,
+    license: str | None = None,
+    license_name: str | None = None,
+    license_url: str | None = None,
+    url: str | None = None,
+    creator: str | Sequence[str] = (),
+    citation: PathLike | None = None,
+    results: PathLike | Sequence[PathLike] = (),
+    notes: PathLike | None = None,
+    blind: str | Sequence[str] = (),
+    key: PathLike | None = None,
+    drop: str | Sequence[str] = (),
     force: bool = False,
     progress: Progress | None = None,
-) -> Publication:
-    """Write the folder to upload. Nothing is written until the dataset has passed `verify` and every file is ready."""
-    data = open_data(dataset, with_blind=True)
-    if (store := data.store) is None:
-        raise ExpgenError(f"{dataset} is not a dataset that expgen made, so it has no claims to publish")
-    if isinstance(store, Upload):
-        raise ExpgenError(f"{dataset} is an upload already: publish from the dataset itself")
+) -> Published:
+    """Write a folder to upload, with Parquet files, a dataset card and Croissant metadata. Nothing is uploaded.
+
+    `source` is one of our datasets, someone else's files, or a list or dataset of PyG or networkx graphs. The keywords
+    are the options of the command, which docs/publish.md explains. Nothing is written until the dataset has passed
+    `verify` and every file is ready.
+    """
+    attribution = Attribution(license, license_url, url, listed(creator), license_name)
+    folder, key_path = Path(out).expanduser(), None if key is None else Path(key).expanduser()
     if bool(blind) != (key is not None):
         raise OptionError("--blind and --key go together: the key holds the labels that are left out")
-    destination.require_free(out, key, force)
-    target = data.target
-    names = {one_of("--blind", name, dict.fromkeys([*data.splits, *store.splits])) for name in blind}
-    hidden = [name for name in data.splits if name in names or (name in STANDARD and MAIN in names)]
-    if hidden and not target.arrays:
-        raise ExpgenError(f"{store.name} has no labels, so there is nothing to hide")
-    if hidden and store.manifest["options"].get("seed", _GUESSABLE_SEEDS) < _GUESSABLE_SEEDS:
-        command = re.sub(r"--seed \d+", "--seed random", store.manifest.get("command") or "give the seed 'random'")
-        raise ExpgenError(
-            f"the seed of {dataset} can be guessed, and then anyone can make the hidden labels again. "
-            f"Make the dataset with a secret seed, and publish that: {command} --out DIR"
-        )
-    earlier = key and destination.earlier_key(key, store.manifest["digest"], hidden)
-    secret = earlier.secret if earlier else secrets.token_hex(16)
+    if name is not None and not name.strip():
+        raise OptionError("--name takes the dataset's name")
+    data = open_data(source, with_blind=True)
+    if isinstance(data.store, Upload):
+        raise ExpgenError(f"{data.store.path} is an upload already: publish from the dataset itself")
+    if data.store and drop:
+        raise OptionError(f"{data.name} loses nothing when it is published, so leave out --drop")
+    destination.require_free(folder, key_path, force)
+    additions = Additions.read(citation, listed(results), notes, str(data.digest))
     if not all(map(find_spec, ("pyarrow", "huggingface_hub"))):
         raise ExpgenError('publish needs the publish extra: run pip install ".[publish]" in expgen\'s folder')
-    audit = _verified_audit(dataset, data, progress)
 
-    ids = np.array([f"{name}-{position}" for name, split in store.splits.items() for position in range(len(split))])
-    graphs = _with_cores_renumbered(
-        data.graphs, [data.splits[name] for name in data.splits if name not in hidden], hidden
-    )
-    files: dict[str, bytes] = {}
-    tables, parts, answers = [], {}, {}
-    for name, rows in data.splits.items():
-        parts[name] = part = graphs.take(rows)
-        row_ids = ids[rows].tolist()
-        if name in hidden:
-            part, answers[name] = blinded(part, target, f"{secret}/{name}")
-            parts[name], row_ids = part, list(answers[name])
-        elif target.paired:
-            part = part.with_data(graphs={"pair_id": origin(row_ids)[1] // 2})
-        file = f"data/{hub_name(name)}.parquet"
-        files[file] = parquet.to_bytes(part, row_ids)
-        arrays = {"node": list(part.node_data), "graph": list(part.graph_data)}
-        tables.append(SplitFile(name, file, hashlib.sha256(files[file]).hexdigest(), len(part), name in hidden, arrays))
-
-    manifest = _without_secrets(store, target, parts, hidden) if hidden else store.manifest
-    picture = _picture(parts, hidden, target)
-    publication = Publication(
-        store.manifest, public_name(manifest), attribution, tables, parts, audit, picture is not None
-    )
-    files |= {PICTURE_FILE: picture} if picture else {}
-    files["README.md"] = card(publication).encode()
-    files["croissant.json"] = json.dumps(croissant(publication), indent=1).encode()
-    written = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    files[UPLOAD_INDEX] = msgspec.json.format(msgspec.json.encode(Index("expgen-published", manifest, tables, written)))
-    deviations = {name: target.statistics[name]["std"] for name in target.values}
-    identity = KEY_FORMAT, store.name, store.manifest["digest"], command_of(store.manifest)
-    new_key = Key(*identity, target.paired, target.per_node, target.classes, deviations, answers, secret)
-    if earlier and earlier.splits != answers:
+    with tempfile.TemporaryDirectory() as scratch:
+        if data.store is None:
+            data = stored_copy(data, Path(scratch), listed(drop))
+        store = data.store
+        assert store is not None
+        hidden = _hidden_splits(data, store, listed(blind))
+        earlier = key_path and destination.earlier_key(key_path, store.manifest["digest"], hidden)
+        secret = earlier.secret if earlier else secrets.token_hex(16)
+        audit = _verified_audit(data, store, progress)
+        tables = _Tables(data, store, hidden, secret)
+    if earlier and earlier.splits != tables.answers:
         raise ExpgenError(f"{key} does not fit the graphs that it names: move it, or choose another --key")
-    destination.put_in_place(out, files, (key, new_key) if key and not earlier else None, force)
-    if not hidden and manifest["options"].get("seed", 0) >= _GUESSABLE_SEEDS:
+
+    manifest = store.manifest
+    if hidden:
+        manifest = without_secrets(migrated(manifest), data.target, tables.parts, hidden)
+    picture = _picture(tables.parts, hidden, data.target)
+    publication = Publication(
+        name=name or public_name(manifest),
+        data=data,
+        manifest=store.manifest,
+        attribution=attribution,
+        additions=additions,
+        files=tables.files,
+        parts=tables.parts,
+        audit=audit,
+        has_picture=picture is not None,
+    )
+    new_key = None
+    if key_path and not earlier:
+        identity = KEY_FORMAT, name or store.name, store.manifest["digest"], store.manifest.get("command")
+        new_key = key_path, Key(*identity, data.target, tables.answers, secret)
+    destination.put_in_place(folder, tables.contents | _documents(publication, manifest, picture), new_key, force)
+
+    if not hidden and has_secret_seed(manifest):
         log.warning("the folder gives the seed, from which anyone can make the labels: --blind keeps it out")
     for warning in attribution.warnings():
         log.warning("%s", warning)
-    return publication
+    return Published(folder, publication.name, tables.files)
 
 
-def _verified_audit(dataset: PathLike, data: Dataset, progress: Progress | None) -> Json | None:
+def _hidden_splits(data: Dataset, store: Store, blind: list[str]) -> list[str]:
+    names = {one_of("--blind", name, dict.fromkeys([*data.splits, *store.splits])) for name in blind}
+    hidden = [name for name in data.splits if name in names or (name in STANDARD and MAIN in names)]
+    if hidden and not data.target.arrays:
+        raise ExpgenError(f"{store.name} has no labels, so there is nothing to hide")
+    if hidden:
+        require_unguessable(store.manifest, store.path)
+    return hidden
+
+
+class _Tables:
+    """The Parquet file of each split, and the answers of the blind splits."""
+
+    def __init__(self, data: Dataset, store: Store, hidden: list[str], secret: str) -> None:
+        self.parts: dict[str, GraphSet] = {}
+        self.files: list[SplitFile] = []
+        self.contents: dict[str, bytes] = {}
+        self.answers: dict[str, dict[str, Answer]] = {}
+
+        graphs, target = data.graphs, data.target
+        if hidden:
+            shown = [rows for name, rows in data.splits.items() if name not in hidden]
+            graphs = with_groups_renumbered(graphs, target, shown)
+        ids = np.array([f"{name}-{position}" for name, split in store.splits.items() for position in range(len(split))])
+        for name, rows in data.splits.items():
+            self.parts[name] = part = graphs.take(rows)
+            row_ids = ids[rows].tolist()
+            if name in hidden:
+                part, self.answers[name] = blinded(part, target, f"{secret}/{name}")
+                self.parts[name] = part
+                row_ids = list(self.answers[name])
+            elif target.paired:
+                part = part.with_data(graphs={"pair_id": origin(row_ids)[1] // 2})
+            file = f"data/{hub_name(name)}.parquet"
+            self.contents[file] = parquet.to_bytes(part, row_ids)
+            digest = hashlib.sha256(self.contents[file]).hexdigest()
+            self.files.append(SplitFile(name, file, digest, len(part), name in hidden, part.schema))
+
+
+def _documents(publication: Publication, manifest: Json, picture: bytes | None) -> dict[str, bytes]:
+    """Return the card, its picture, the Croissant file, and the index of the upload."""
+    documents = {PICTURE_FILE: picture} if picture else {}
+    documents["README.md"] = card(publication).encode()
+    documents["croissant.json"] = json.dumps(croissant(publication), indent=1).encode()
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in documents.items()}
+    index = Index("expgen-published", manifest, publication.files, digests)
+    return documents | {UPLOAD_INDEX: msgspec.json.format(msgspec.json.encode(index))}
+
+
+def _verified_audit(data: Dataset, store: Store, progress: Progress | None) -> Json | None:
     """Verify and audit the dataset. With a second CPU, another process verifies while this process audits."""
     parallel = cpus_available() > 1 and len(data.graphs) >= WORTH_A_POOL
-    verified: Callable[[], Json] = partial(verify, dataset, progress)
+    verified: Callable[[], Verification] = partial(verify, store.path, progress=progress)
     with ExitStack() as stack:
         if parallel:
             with suppress(ExpgenError):  # where no process can be started
-                verified = stack.enter_context(local_pool(1)).submit(verify, dataset).result
+                verified = stack.enter_context(local_pool(1)).submit(verify, store.path).result
         try:
             small = data.graphs.num_nodes.max() <= MAX_NODES
             return findings(data, 2, "auto", progress, parallel) if small else None
         finally:  # a false claim also explains an error in the audit
-            if failures := (result := verified())["failures"]:
-                problem = "{} is not fit to publish: {where}: {claim}: {detail}".format(dataset, **failures[0])
-                raise ExpgenError(". ".join([problem, *result["advice"]]))
-
-
-def _with_cores_renumbered(graphs: GraphSet, shown: list[Array], hidden: list[str]) -> GraphSet:
-    """Renumber the cores of the shown pairs in order of appearance, since gaps would tell of the blind pairs."""
-    if not hidden or not shown or "core_id" not in graphs.graph_data:
-        return graphs
-    rows, numbers = np.concatenate(shown), np.zeros(len(graphs), np.int64)
-    _, firsts, picks = np.unique(graphs.graph_data["core_id"][rows], return_index=True, return_inverse=True)
-    numbers[rows] = dense_ids(firsts)[picks]
-    return graphs.with_data(graphs={"core_id": numbers})
-
-
-def _without_secrets(store: Store, target: Target, parts: dict[str, GraphSet], hidden: list[str]) -> Json:
-    """A manifest of the tables, with no seed, command, shard checksum or count of a blind split's labels."""
-    original, kind = store.manifest, KINDS[store.kind]
-    splits = [
-        {
-            "name": name,
-            "graphs": len(part),
-            "summary": {"nodes": size_summary(part.num_nodes)} if name in hidden else kind.counts([part], target),
-            "shards": [{"file": f"shards/{'0' * 20}.npz", "graphs": len(part), "bytes": 0, "sha256": ""}],
-        }
-        for name, part in parts.items()
-    ]
-    manifest: Json = {
-        key: original[key]
-        for key in ("format", "format_version", "kind", "recipe", "arrays", "classes")
-        if key in original
-    }
-    manifest |= {
-        "name": re.sub(r"-s\d+$", "", original["name"]),
-        "options": {name: value for name, value in original["options"].items() if name not in _SECRET_OPTIONS},
-        "splits": splits,
-        "summary": {"graphs": sum(map(len, parts.values()))},
-        "digest": content_digest(store.kind, ((name, [part]) for name, part in parts.items() if name not in hidden)),
-    }
-    return manifest | {"checksum": manifest_format.checksum(manifest)}
+            if not (result := verified()):
+                first = "{where}: {claim}: {detail}".format(**result["failures"][0])
+                raise ExpgenError(". ".join([f"{store.path} is not fit to publish: {first}", *result["advice"]]))
 
 
 def _picture(parts: dict[str, GraphSet], hidden: list[str], target: Target) -> bytes | None:
@@ -189,7 +215,7 @@ def _picture(parts: dict[str, GraphSet], hidden: list[str], target: Target) -> b
     row = int(graphs.num_nodes.argmin())
     if not 0 < graphs.num_nodes[row] <= pictures.MAX_NODES:
         return None
-    shown = replace(target, arrays=(), paired=False, motif=()) if name in hidden else target
+    shown = replace(target, arrays=(), paired=False, motif=(), certified=None) if name in hidden else target
     if shown.paired:
         return pictures.rendered(pictures.draw_pair(graphs, shown, (row & ~1, row | 1), f"A pair from {name}"), "png")
     return pictures.rendered(pictures.draw_graph(graphs, shown, row, f"A graph from {name}"), "png")

@@ -12,8 +12,11 @@ from expgen.publishing.blinding import ID_PATTERN
 from expgen.publishing.columns import chosen_columns
 from expgen.target import Target
 
-Entry = dict[tuple[str, int], tuple[int, list[float]]]
-"""The line and the predicted values for each id and node. The node is 0 if the labels belong to graphs."""
+Place = tuple[str, tuple[int, ...]]
+"""A graph's id, with the node or the link's two ends if the labels belong to those."""
+
+Entry = dict[Place, tuple[int, list[float]]]
+"""The line and the predicted values for each place."""
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -25,7 +28,7 @@ def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry,
     with naming(path):
         header, rows, separator = _table(clean_text(read_bytes(path)).decode())
         id_column = next(place for place, cell in enumerate(rows[0][1]) if ID_PATTERN.fullmatch(cell.lower()))
-        node_column, value_columns = chosen_columns(header, len(rows[0][1]), id_column, target, named)
+        node_columns, value_columns = chosen_columns(header, len(rows[0][1]), id_column, target, named)
         comma = separator != "," and _has_decimal_comma([cell for _, cells in rows for cell in cells])
         entry: Entry = {}
         for line, cells in rows:
@@ -33,15 +36,20 @@ def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry,
                 raise at_line(
                     line, f"it has {len(cells)} columns, and the first row of predictions has {len(rows[0][1])}"
                 )
-            node = 0.0 if node_column is None else _number(cells[node_column], line, comma)
-            place = cells[id_column].lower(), int(node)
-            if node != place[1]:
-                raise at_line(line, f"the node {node} is not a whole number")
+            nodes = [_number(cells[column], line, comma) for column in node_columns]
+            if any(node % 1 for node in nodes):
+                raise at_line(line, f"the node {max(nodes, key=lambda node: node % 1)} is not a whole number")
+            place = cells[id_column].lower(), tuple(sorted(map(int, nodes)))
             if place in entry:
-                what = f"node {place[1]} of the id {place[0]}" if target.per_node else f"the id {place[0]}"
-                raise at_line(line, f"{what} is repeated from line {entry[place][0]}")
+                raise at_line(line, f"the id {place_text(place)} is repeated from line {entry[place][0]}")
             entry[place] = line, [_number(cells[column], line, comma) for column in value_columns]
     return entry, [header[column] if header else str(column + 1) for column in value_columns]
+
+
+def place_text(place: Place) -> str:
+    name, nodes = place
+    owner = ("", " node ", " link ")[len(nodes)]
+    return name[:30] + owner + "-".join(map(str, nodes))
 
 
 def _table(text: str) -> tuple[list[str] | None, list[tuple[int, list[str]]], str]:

@@ -8,17 +8,19 @@ import numpy as np
 
 from expgen.data import metrics
 from expgen.formats.source import read_bytes
-from expgen.publishing.blinding import Answer, Key
-from expgen.publishing.predictions import Entry, read_entry
+from expgen.publishing.blinding import Answer, Key, decoded_key
+from expgen.publishing.predictions import Entry, Place, place_text, read_entry
 from expgen.store.manifest import Json
+from expgen.store.summary import shortened
+from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
-from expgen.tasks.summary import shortened
+from expgen.target import Target
 
 
 def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Json:
     """Each split's metrics, with 95% intervals whose unit is the pair, or else the graph."""
     try:
-        key = msgspec.json.decode(read_bytes(key_path), type=Key)
+        key = decoded_key(read_bytes(key_path))
     except msgspec.DecodeError:
         raise ExpgenError(
             f"{key_path} is not a key that publish --blind wrote; the key comes first, then the entry"
@@ -27,7 +29,7 @@ def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Jso
     _require_complete(entry, key, predictions)
     splits = {}
     for split, answers in key.splits.items():
-        shares = _shares(key, answers, entry, predictions)
+        shares = _shares(key.target, answers, entry, predictions)
         splits[split] = {
             name: {"mean": mean, "interval": metrics.interval(name, mean, [[shares[name]]])}
             for name, mean in metrics.means(shares).items()
@@ -37,14 +39,14 @@ def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Jso
 
 def _require_complete(entry: Entry, key: Key, path: Path) -> None:
     wanted = {
-        (name, node)
+        (name, owner)
         for answers in key.splits.values()
         for name, answer in answers.items()
-        for node in range(len(answer.labels))
+        for owner in answer.owners(key.target.per)
     }
 
-    def listed(places: list[tuple[str, int]]) -> str:
-        return shortened([f"{name[:30]} node {node}" if key.per_node else name[:30] for name, node in places], 5)
+    def listed(places: list[Place]) -> str:
+        return shortened(list(map(place_text, places)), 5)
 
     faults = []
     if unknown := [place for place in entry if place not in wanted]:
@@ -55,26 +57,34 @@ def _require_complete(entry: Entry, key: Key, path: Path) -> None:
         raise ExpgenError(f"{path} does not have the key's ids: {'; '.join(faults)}")
 
 
-def _shares(key: Key, answers: dict[str, Answer], entry: Entry, path: Path) -> metrics.Shares:
-    rows = [
-        (answer, labels, *entry[name, node])
-        for name, answer in answers.items()
-        for node, labels in enumerate(answer.labels)
-    ]
-    truth, guess = np.array([row[1] for row in rows]), np.array([row[3] for row in rows])
-    units, corrupted = np.array([(row[0].unit, row[0].corrupted) for row in rows]).T
-    if not key.deviations:
-        truth, guess = truth[:, 0], guess[:, 0] if guess.shape[1] == 1 else guess
-    if guess.ndim == 1 and key.per_node and key.classes > 2:
-        raise ExpgenError(f"{path} needs a score for each class: use the columns score_0 to score_{key.classes - 1}")
-    if (
-        guess.ndim == 1
-        and not key.per_node
-        and (wrong := [row[2:] for row in rows if row[3][0] not in range(key.classes)])
-    ):
-        line, (value,) = min(wrong)
+def _shares(target: Target, answers: dict[str, Answer], entry: Entry, path: Path) -> metrics.Shares:
+    truth, lines, guess, units, subsets = [], [], [], [], []
+    for name, answer in answers.items():
+        owners = answer.owners(target.per)
+        for row in range(len(owners)) if answer.certified is None else answer.certified:
+            line, values = entry[name, owners[row]]
+            truth.append(answer.labels[row])
+            lines.append(line)
+            guess.append(values)
+            units.append(answer.unit)
+            subsets.append(int(answer.subset))
+    if target.values:
+        return metrics.shares_of(target, np.array(truth), np.array(guess), np.array(units))
+    scores = np.array(guess)
+    if scores.shape[1] == 1:
+        scores = scores[:, 0]
+        _require_one_column_will_do(target, scores, np.array(lines), path)
+    return metrics.shares_of(target, np.array(truth)[:, 0], scores, np.array(units), np.array(subsets))
+
+
+def _require_one_column_will_do(target: Target, guess: Array, lines: Array, path: Path) -> None:
+    last = target.classes - 1
+    if target.metric == "rocauc" and target.classes > 2:
+        raise ExpgenError(f"{path} needs a score for each class: use the columns score_0 to score_{last}")
+    no_class = ~np.isin(guess, range(target.classes))
+    if target.metric == "accuracy" and no_class.any():
+        first = lines[no_class].argmin()
         raise ExpgenError(
-            f"{path}: line {line}: {value:g} is not a class from 0 to {key.classes - 1}: "
+            f"{path}: line {lines[no_class][first]}: {guess[no_class][first]:g} is not a class from 0 to {last}: "
             "give the class, or a score for each class under score_0, score_1 and so on"
         )
-    return metrics.shares_of(key.target, truth, guess, units, corrupted)

@@ -14,23 +14,23 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from expgen.data.stored import read_stored
+from expgen.data.view import Transform, View
 from expgen.dataset import Dataset
-from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import ALL, MAIN, STANDARD, contiguous_folds
 from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
+from expgen.pyg.items import item_of, label_name, labels_of, with_padded_masks
 from expgen.store.manifest import FILE_NAME
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, one_of
 from expgen.support.files import PathLike
-from expgen.tasks import KINDS
-from expgen.tasks.profiles import stored_profile
+from expgen.target import Target
 from expgen.wl import compare
-from expgen.wl.separation import NOT_COMPUTED
+from expgen.wl.separation import NOT_COMPUTED, stored_profile
 
-Transform = Callable[[Any], Any] | None
 D = TypeVar("D", bound="GraphDataset")
 
 _RUN_SETTINGS = {"jobs", "executor", "progress"}
@@ -44,38 +44,11 @@ class Fold(NamedTuple):
     test: Tensor
 
 
-def stored_of_kind(root: PathLike, kinds: tuple[str, ...]) -> Dataset:
+def stored_as(root: PathLike, fits: Callable[[Target], bool]) -> Dataset:
     data = read_stored(root)
-    if data.store and data.store.kind not in kinds:
-        loader = KINDS[data.store.kind].loader.partition("(")[0]
-        raise ExpgenError(f"{root} holds another kind of dataset ({data.store.kind}): open it with expgen.pyg.{loader}")
+    if not fits(data.target):
+        raise ExpgenError(f"{root} holds another kind of dataset, with {data.target}: open it with expgen.pyg.load")
     return data
-
-
-def edge_index(graph: Graph) -> Tensor:
-    return torch.from_numpy(sorted_arcs(graph.edges))
-
-
-def with_padded_core_mask(item: Any) -> Any:
-    """Pad `core_mask` after `ToDense`, which pads only the attributes that it knows.
-
-    `DenseDataLoader` stacks them all.
-    """
-    if isinstance(item, Data) and all(name in item for name in ("adj", "mask", "core_mask")):
-        item.core_mask = torch.nn.functional.pad(item.core_mask, (0, len(item.mask) - len(item.core_mask)))
-    return item
-
-
-def labels_of(item: Any, graph: Graph, per_node: bool) -> Array:
-    """Return the labels that the transforms have left on a graph, without those of any nodes that they added."""
-    if getattr(item, "y", None) is None:
-        raise ExpgenError("the dataset's transform removes y: use Evaluator with the dataset's folder, and pass y_true")
-    labels = torch.as_tensor(item.y).detach().cpu().double()
-    if per_node and "adj" in item and "mask" in item:  # ToDense pads
-        labels = labels[item.mask]
-    elif per_node and appended_nodes(item, graph) and len(labels) == item.num_nodes:
-        labels = labels[: graph.num_nodes]
-    return labels.numpy().ravel()
 
 
 @contextmanager
@@ -94,7 +67,10 @@ class GraphDataset(torch_geometric.data.Dataset):
     graphs_per_item = 1
 
     _make: ClassVar[Callable[..., Any]]
-    _kinds: ClassVar[tuple[str, ...]]
+
+    @staticmethod
+    def _fits(target: Target) -> bool:
+        return True
 
     def __init__(
         self,
@@ -115,7 +91,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         # With options, generate the dataset if it is absent, and insist on them if it is not.
         if options.keys() - _RUN_SETTINGS or (options and not Path(root, FILE_NAME).expanduser().exists()):
             type(self)._make(out=root, **options)
-        data = stored_of_kind(root, self._kinds)
+        data = stored_as(root, self._fits)
         self._open(data, split, transform, pre_transform, pre_filter, force_reload, log, cache_key, digest)
 
     @classmethod
@@ -141,7 +117,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
         self.name, self.digest, self.split = data.name, data.digest, split or data.default
         self.root, self.graphs_per_item = data.store and str(data.store.path), data.target.graphs_per_item
-        self._data, self._target, self._cache_key = data, data.target, cache_key
+        self._data, self.target, self._cache_key = data, data.target, cache_key
         self._positions = data.positions(self.split)
         # Each stored split numbers its pairs from 0.
         self._start = int(self._positions[0]) if data.store and self.split in data.store.splits else 0
@@ -175,21 +151,29 @@ class GraphDataset(torch_geometric.data.Dataset):
             return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
 
     def _pre_transformed(self, position: int) -> Any:
-        return with_padded_core_mask(self.pre_transform(self._raw(position)))
+        return with_padded_masks(self.pre_transform(self._raw(position)))
 
     def _raw(self, position: int) -> Data:
-        (graphs, place), target = self._data.locate(position), self._target
-        graph = graphs.single(place)
-        stored = graph.node_data | graph.graph_data
-        annotations = target.annotations.items()
-        arrays: dict[str, Array] = {name: stored[name].astype(kind) for name, kind in annotations if name in stored}
-        if target.arrays:
-            arrays["y"] = target.labels(graph).astype(np.float32 if target.values else np.int64)
-        if target.paired:
-            arrays["pair_id"] = np.array([(position - self._start) // 2])
-        values: dict[str, Any] = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        values |= {"id": self._data.ids[position]} if self._data.ids else {}
-        return Data(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
+        return item_of(self._data, position, self._start)
+
+    def as_view(self) -> View:
+        """Return the graphs and the transforms that training uses.
+
+        A whole dataset that was opened at its default split brings its other splits along.
+        """
+        data = self._data
+        pairs = np.sort(self._view_positions()) // 2
+        if data.target.paired and not np.array_equal(pairs[::2], pairs[1::2]):
+            raise ExpgenError("this subset parts some pairs: select graphs 2i and 2i + 1 together")
+        parts = [self]
+        if len(self) == self.len() and self.split == data.default:
+            last = data.positions(data.default)[-1]
+            parts += [self._other_split(name) for name, rows in data.splits.items() if rows[0] > last]
+        rows = np.unique(np.concatenate([part._view_positions() for part in parts]))
+        items = {
+            row: item for part in parts for row, item in zip(part._positions.tolist(), part._items or (), strict=False)
+        }
+        return View(data, rows, self.pre_transform, self.transform, items)
 
     def _view_positions(self) -> Array:
         """Where the graphs of this dataset, or of this subset of it, are stored."""
@@ -214,17 +198,17 @@ class GraphDataset(torch_geometric.data.Dataset):
         return self._raw(self._position(index))
 
     def _stored_labels(self) -> Array:
-        if not self._target.arrays:
+        if not self.target.arrays:
             raise ExpgenError(f"{self.name} has no labels")
-        column = None if self._target.values else self._column(self._target.arrays[0])
-        return self._target.labels(self._graphs()) if column is None else column.astype(np.int64)
+        column = None if self.target.values else self._column(self.target.arrays[0])
+        return self.target.labels(self._graphs()) if column is None else column.astype(np.int64)
 
     def _final_labels(self) -> Array:
         """Return the labels as the transforms leave them, in one dimension."""
         if self.transform is None and self.pre_transform is None:
             return self._stored_labels().ravel()
         with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
-            labels = [labels_of(self[index], self._graph(index), self._target.per_node) for index in range(len(self))]
+            labels = [labels_of(self[index], self._graph(index), self.target) for index in range(len(self))]
         return np.concatenate([np.zeros(0), *labels])
 
     def _own_nodes(self) -> Array:
@@ -239,9 +223,11 @@ class GraphDataset(torch_geometric.data.Dataset):
     @property
     def y(self) -> Tensor:
         """The labels of this dataset or subset. As in PyG, `pre_transform` has been applied and `transform` not."""
-        if self._items is None or not self._target.arrays or not len(self):
-            return torch.from_numpy(self._stored_labels()).to(torch.float32 if self._target.values else torch.long)
-        return torch.cat([torch.atleast_1d(torch.as_tensor(self._items[index].y)) for index in self.indices()])
+        if self._items is None or not self.target.arrays or not len(self):
+            return torch.from_numpy(self._stored_labels()).to(torch.float32 if self.target.values else torch.long)
+        return torch.cat(
+            [torch.atleast_1d(torch.as_tensor(self._items[index][label_name(self.target)])) for index in self.indices()]
+        )
 
     @property
     def num_classes(self) -> int:
@@ -249,27 +235,32 @@ class GraphDataset(torch_geometric.data.Dataset):
 
         For counts it is the number of columns, as in PyG.
         """
-        declared = len(self._target.values) or self._target.classes
-        if not self._target.arrays or (self.transform is None and self.pre_transform is None):
+        declared = len(self.target.values) or self.target.classes
+        if not self.target.arrays or (self.transform is None and self.pre_transform is None):
             return declared
         whole = copy.copy(self)
         whole._indices = None
         labels, stored = whole._final_labels(), whole._stored_labels().ravel()
         if np.array_equal(labels, stored):
             return declared
-        if len(labels) > len(stored) and not self._target.values:  # one-hot
+        if len(labels) > len(stored) and not self.target.values:  # one-hot
             return len(labels) // len(stored)
         return int(super(GraphDataset, whole).num_classes if (labels % 1).any() else labels.max() + 1)
 
     @property
-    def class_names(self) -> list[int]:
-        """The label that each class has in the dataset's files, before any transform."""
-        return self._target.names_of_classes if self._target.arrays and not self._target.values else []
+    def left_out(self) -> list[str]:
+        """What someone else's files hold beside these graphs, such as edge labels."""
+        return list(self._data.left_out)
+
+    @property
+    def class_names(self) -> list[int | str]:
+        """The label that each class stands for, before any transform."""
+        return self.target.names_of_classes if self.target.arrays and not self.target.values else []
 
     @property
     def patterns(self) -> list[str]:
         """In a counting task, the pattern of each column of `y`."""
-        return list(self._target.values)
+        return list(self.target.values)
 
     @property
     def mean(self) -> Tensor:
@@ -282,13 +273,13 @@ class GraphDataset(torch_geometric.data.Dataset):
         return self._in_training("std")
 
     def _in_training(self, statistic: str) -> Tensor:
-        if not self._target.statistics:
+        if not self.target.statistics:
             raise ExpgenError(f"{self.name} has no counts in a training split, so their {statistic} is not known")
-        return torch.tensor([self._target.statistics[name][statistic] for name in self.patterns])
+        return torch.tensor([self.target.statistics[name][statistic] for name in self.patterns])
 
     def _pair_position(self, i: int) -> int:
         one, other = self._position(2 * i), self._position(2 * i + 1)
-        if not self._target.paired or one ^ other != 1:
+        if not self.target.paired or one ^ other != 1:
             raise ExpgenError(f"graphs {2 * i} and {2 * i + 1} of this dataset or subset are not a pair")
         return one
 
@@ -308,7 +299,7 @@ class GraphDataset(torch_geometric.data.Dataset):
             advice = f"use expgen.wl.separating_tests(*dataset.pair({i}))"
             raise ExpgenError(f"{self.name} stores no profile for this pair: {advice}")
         profile = stored_profile(graphs.graph_data, place)
-        named = self._data.store.manifest["options"].get("separated_by") if self._data.store else None
+        named = self.target.claims.separated_by
         if "2-fwl" in profile or named is None or named in profile:
             return profile
         # The stored rounds are those of the named test, which is not the first level that separates the pair.
@@ -327,7 +318,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         if data.default == MAIN or data.splits.keys() >= set(STANDARD):
             parts = {name: np.flatnonzero(np.isin(positions, data.splits.get(name, ()))) for name in STANDARD}
         else:
-            parts = self._target.division.standard_split(positions)
+            parts = self.target.division.standard_split(positions)
         return {name: torch.from_numpy(indices) for name, indices in parts.items()}
 
     def folds(self, k: int | None = None, group: str = "pair") -> Iterator[Fold]:
@@ -335,16 +326,16 @@ class GraphDataset(torch_geometric.data.Dataset):
 
         `group="core"` also keeps the pairs that share a core in one fold.
         """
-        k = (5 if self._target.division.block_validates else 10) if k is None else k
+        k = (5 if self.target.division.block_validates else 10) if k is None else k
         if self.split == ALL:
-            self._target.division.require_poolable(self._data.splits)
+            self.target.division.require_poolable(self._data.splits)
         if one_of("group", group, ("pair", "core")) == "pair":
-            labels = self._stored_labels() if self._target.division.stratified else None
-            folds = self._target.division.folds(self._view_positions(), labels, k)
-        elif (cores := self._column("core_id")) is not None:
+            labels = self._stored_labels() if self.target.division.stratified else None
+            folds = self.target.division.folds(self._view_positions(), labels, k)
+        elif (cores := self._column(self.target.groups or "")) is not None:
             folds = contiguous_folds(cores, k, "cores")
         else:
-            raise ExpgenError(f"{self.name} has no core_id")
+            raise ExpgenError(f"{self.name} has no cores")
         return (Fold(*map(torch.from_numpy, fold)) for fold in folds)
 
     def len(self) -> int:
@@ -355,7 +346,7 @@ class GraphDataset(torch_geometric.data.Dataset):
         return self._raw(int(self._positions[idx])) if self._items is None else copy.deepcopy(self._items[idx])
 
     def __getitem__(self, idx: Any) -> Any:
-        return with_padded_core_mask(super().__getitem__(idx))
+        return with_padded_masks(super().__getitem__(idx))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self)}, name={self.name!r}, split={self.split!r})"

@@ -14,20 +14,28 @@ from expgen.pyg.dataset import GraphDataset
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 from expgen.target import Target
+from expgen.tasks.formula_pairs.kind import PAIR_TARGET
 
 # Without a dataset, the number of classes is not known.
-_TARGETS = {"pairs": Target(paired=True), "graphs": Target(classes=0), "node-task": Target(per_node=True, classes=0)}
+_TARGETS = {
+    "pairs": PAIR_TARGET,
+    "graphs": Target(classes=0),
+    "node-task": Target(per="node", classes=0),
+}
 _INPUTS = {
     "pairs": "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph. Optional: pair_id "
     "(by default rows 2i and 2i + 1 are a pair) and corrupted.",
     "graphs": "y_true: a class per graph; y_pred: a class, or a row of class scores, per graph.",
     "node-task": "y_true: a class per node; y_pred: the score of class 1, or a row of class scores, per node.",
+    "certified": "y_true: a class per node or link; y_pred: a class, or a row of class scores, for each of those; "
+    "certified_mask: which of them are scored.",
     "counts": "y_true and y_pred: counts, not normalised, with a row per node or graph and a column per pattern.",
 }
 _OUTPUTS = {
     "pairs": "accuracy; pair_accuracy (both graphs right); for CEXP also accuracy_exp and accuracy_corrupted.",
     "graphs": "accuracy.",
     "node-task": "rocauc: with several classes, the macro one-vs-rest mean over those present.",
+    "certified": "accuracy, over the certified nodes or links alone.",
     "counts": "mae and normalised_mae; the same after constant_, for the best constant; each also as NAME/PATTERN.",
 }
 
@@ -43,7 +51,7 @@ class Evaluator:
     def __init__(self, source: Any = "pairs") -> None:
         self._dataset = source if isinstance(source, GraphDataset) else None
         if self._dataset is not None:
-            target = self._dataset._target
+            target = self._dataset.target
         elif isinstance(source, str) and source in _TARGETS:
             target = _TARGETS[source]
         elif isinstance(source, str | os.PathLike):
@@ -51,7 +59,8 @@ class Evaluator:
         else:
             raise ExpgenError(f"Evaluator takes an expgen dataset, its folder, or one of {', '.join(_TARGETS)}")
         self._target, self.metric = target, target.metric
-        self.kind = "counts" if target.values else "node-task" if target.per_node else f"{target.item}s"
+        self.kind = _kind_of(target)
+        self._subset_key = target.subsets.array if target.subsets else ""
 
     @property
     def expected_input_format(self) -> str:
@@ -84,12 +93,12 @@ class Evaluator:
             "std": {name: float(np.std([score[name] for score in scores], ddof=1)) for name in scores[0]},
         }
         # A lone score names no class.
-        if not self._target.values and (not self._target.per_node or checked[0][1].ndim == 2):
+        if not self._target.values and (self.metric == "accuracy" or checked[0][1].ndim == 2):
             result["share_right"] = np.mean([_classes(guess) == known["y_true"] for known, guess in checked], axis=0)
         return result
 
     def _arrays(self, input_dict: Mapping[str, Any]) -> tuple[dict[str, Array], Array]:
-        unknown = set(input_dict) - {"y_true", "y_pred", "pair_id", "corrupted"}
+        unknown = set(input_dict) - {"y_true", "y_pred", "pair_id", self._subset_key, self._target.certified}
         if unknown or "y_pred" not in input_dict or ("y_true" not in input_dict and self._dataset is None):
             raise ExpgenError(f"the input has the keys {sorted(input_dict)}. Expected: {self.expected_input_format}")
         known = {name: _array(name, value) for name, value in input_dict.items()}
@@ -132,10 +141,10 @@ class Evaluator:
     def _require_known_classes(self, truth: Array, guess: Array) -> None:
         if guess.ndim == 2 and _has_id_column(guess):
             raise ExpgenError("a column of y_pred looks like ids: pass only the predictions, in the dataset's order")
-        named = guess if guess.ndim == 1 and not self._target.per_node else np.zeros(1)
+        named = guess if guess.ndim == 1 and self.metric == "accuracy" else np.zeros(1)
         if self._dataset is not None:
             classes = max(self._target.classes, int(self._stored["y_true"].max()) + 1)
-        elif self._target.classes and not self._target.per_node:
+        elif self._target.classes and self.metric == "accuracy":
             classes = self._target.classes
         elif truth.min() == 0 and len(set(truth)) > 1 and set(named) == set(truth + 1):
             classes = int(truth.max()) + 1
@@ -156,16 +165,24 @@ class Evaluator:
                     "a transform changes the counts: give Evaluator the folder, and raw y_true and y_pred"
                 )
             stored["y_true"] = dataset._stored_labels()
-        if self._target.paired:
+        if self._target.certified:
+            stored[self._target.certified] = self._target.scored(dataset._graphs())
+        elif self._target.paired:
             stored["pair_id"] = dataset._view_positions() // 2
-        return stored if (corrupted := dataset._column("corrupted")) is None else stored | {"corrupted": corrupted}
+        subsets = dataset._column(self._subset_key)
+        return stored if subsets is None else stored | {self._subset_key: subsets}
 
     def _scores(self, known: dict[str, Array], guess: Array) -> dict[str, float]:
         truth, target = known["y_true"], self._target
         units = np.zeros(len(truth), int)
         if self.kind == "node-task" and guess.ndim == 1 and truth.max() > 1:
             raise ExpgenError("with more than two classes, y_pred needs a column for each")
-        if target.paired:
+        if target.certified:
+            if target.certified not in known:
+                raise ExpgenError(f"only the certified {target.per}s are scored: pass {target.certified}")
+            scored = known[target.certified] != 0
+            truth, guess, units = truth[scored], guess[scored], units[scored]
+        elif target.paired:
             units = known.get("pair_id", np.arange(len(truth)) // 2)
             order = np.argsort(units, kind="stable")
             ones, others = order[::2], order[1::2]
@@ -173,7 +190,15 @@ class Evaluator:
                 raise ExpgenError("the rows do not form whole pairs: keep the dataset's order, or pass pair_id")
             units = np.argsort(order) // 2
         guess = _classes(guess) if target.metric == "accuracy" else guess
-        return metrics.means(metrics.shares_of(target, truth, guess, units, known.get("corrupted")))
+        return metrics.means(metrics.shares_of(target, truth, guess, units, known.get(self._subset_key)))
+
+
+def _kind_of(target: Target) -> str:
+    if target.values:
+        return "counts"
+    if target.certified:
+        return "certified"
+    return f"{target.item}s" if target.per == "graph" else "node-task"
 
 
 def _has_id_column(scores: Array) -> bool:

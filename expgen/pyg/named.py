@@ -7,12 +7,22 @@ from expgen import api
 from expgen.data import open as open_data
 from expgen.data.exp_files import EXP_DRAWS, as_formula_pairs
 from expgen.data.published import PREFIX
-from expgen.pyg.dataset import GraphDataset, Transform
+from expgen.data.view import Transform
+from expgen.pyg.dataset import GraphDataset
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
 from expgen.support.errors import ExpgenError, one_of
 from expgen.support.files import PathLike
+from expgen.target import Target
 from expgen.tasks.formulas.kind import SATISFIABILITY
+
+
+def is_satisfiability(target: Target) -> bool:
+    return target.meaning == SATISFIABILITY.meaning
+
+
+def _has_node_classes(target: Target) -> bool:
+    return target.metric == "rocauc"
 
 
 class ExpDataset(GraphDataset):
@@ -30,7 +40,8 @@ class ExpDataset(GraphDataset):
     transforms, or if `cache_key` names it. `force_reload` computes those results again.
     """
 
-    _make, _kinds = staticmethod(api.make_exp), ("pairs", "graphs")
+    _make = staticmethod(api.make_exp)
+    _fits = staticmethod(is_satisfiability)
 
     @classmethod
     def from_published(cls, path: PathLike, *transforms: Any, **options: Any) -> "ExpDataset":
@@ -54,7 +65,8 @@ class TriangleDataset(GraphDataset):
     The other arguments are as for `ExpDataset`, with `make_triangle`'s keywords.
     """
 
-    _make, _kinds = staticmethod(api.make_triangle), ("node-task",)
+    _make = staticmethod(api.make_triangle)
+    _fits = staticmethod(_has_node_classes)
 
     @classmethod
     def from_published(cls, path: PathLike, *transforms: Any, **options: Any) -> "TriangleDataset":
@@ -80,8 +92,8 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
         return GraphDataset._of(
             data.blind[one_of("split", split or next(iter(data.blind)), data.blind)], None, **options
         )
-    formulas, node_classes = data.target.meaning == SATISFIABILITY.meaning, data.target.metric == "rocauc"
-    return (ExpDataset if formulas else TriangleDataset if node_classes else GraphDataset)._of(data, split, **options)
+    kind = next((kind for kind in (ExpDataset, TriangleDataset) if kind._fits(data.target)), GraphDataset)
+    return kind._of(data, split, **options)
 
 
 def load_published(name: str, split: str | None = None, transform: Transform = None, **options: Any) -> Any:

@@ -7,8 +7,10 @@ import torch
 from torch_geometric.data import Data, InMemoryDataset
 
 from expgen.data import open as open_data
-from expgen.pyg.dataset import Transform, edge_index, logged, stored_of_kind
-from expgen.pyg.named import ExpDataset
+from expgen.data.view import Transform
+from expgen.pyg.dataset import logged, stored_as
+from expgen.pyg.items import edge_index
+from expgen.pyg.named import is_satisfiability
 from expgen.store.reader import holds_dataset
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
@@ -34,7 +36,7 @@ class PlanarSATPairsDataset(InMemoryDataset):
         super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
         self.root = str(root)
         stored = holds_dataset(Path(root).expanduser())
-        data = stored_of_kind(root, ExpDataset._kinds) if stored else open_data(root, tags="types")
+        data = stored_as(root, is_satisfiability) if stored else open_data(root, tags="types")
         if data.target.graph_classes(data.graphs) is None:
             raise ExpgenError(f"{root} has no graph labels, so it is not an EXP file")
         graphs = data.graphs.take(data.positions(data.default))

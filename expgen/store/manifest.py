@@ -9,11 +9,12 @@ from typing import Annotated, Any
 import msgspec
 
 from expgen.support.errors import ExpgenError
+from expgen.target import Target
 
 Json = dict[str, Any]
 
 FILE_NAME = "manifest.json"
-FORMAT_VERSION = 2  # the newest; a dataset is written in the oldest that can hold it
+FORMAT_VERSION = 3  # the newest; a dataset is written in the oldest that can hold it
 SHARD_PATH = re.compile(r"shards/[0-9a-f]{20}\.npz")
 
 _MAX_BYTES = 2**28
@@ -44,6 +45,15 @@ class _Recipe(msgspec.Struct):
 class _Arrays(msgspec.Struct):
     node: list[str]
     graph: list[str]
+    link: list[str] = []
+
+
+class About(msgspec.Struct, frozen=True):
+    """What a dataset's card says that does not follow from the graphs."""
+
+    task: str  # in a sentence or two
+    credits: list[str] = []  # the works that the dataset rests on
+    columns: dict[str, str] = {}  # the meaning of each array that is neither an input nor the label
 
 
 class _Manifest(msgspec.Struct):
@@ -57,6 +67,8 @@ class _Manifest(msgspec.Struct):
     checksum: str
     summary: Json
     splits: Annotated[list[_Split], msgspec.Meta(min_length=1)]
+    target: Target | None = None  # which only the manifests of earlier releases lack
+    about: About | None = None
 
 
 class NewerFormatError(ExpgenError):
@@ -68,6 +80,10 @@ def public_name(manifest: Json) -> str:
     seed, name = str(manifest["options"].get("seed")), str(manifest["name"])
     secret = len(seed) > _LONGEST_SHOWN_SEED or manifest["options"].get("exclude")
     return name.removesuffix(f"-s{seed}") if secret else name
+
+
+def as_json(record: Target | About) -> Json:
+    return dict(msgspec.json.decode(msgspec.json.encode(record)))
 
 
 def checksum(manifest: Json) -> str:

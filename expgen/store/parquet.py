@@ -8,9 +8,12 @@ import numpy as np
 
 from expgen.graphs.graph import sorted_arcs
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.links import Links
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array, offsets, owners, ranges
 from expgen.support.errors import ExpgenError
+
+LINKS_COLUMN = "edge_label_index"
 
 
 def _pyarrow() -> Any:
@@ -31,11 +34,18 @@ def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
     def lists(values: Any, lengths: Array) -> Any:
         return arrow.ListArray.from_arrays(offsets(lengths).astype(np.int32), values)
 
+    def two_lists(ends: Array, lengths: Array) -> Any:
+        firsts = offsets(lengths)[:-1]
+        starts = np.stack([firsts, firsts + ends.shape[1]], axis=1).ravel()
+        halves = lists(ends.ravel()[ranges(starts, np.repeat(lengths, 2))], np.repeat(lengths, 2))
+        return lists(halves, np.full(len(graphs), 2))
+
     lengths = 2 * graphs.num_edges
     arcs = sorted_arcs(graphs.union().edges) - np.repeat(graphs.node_bounds[:-1], lengths)
-    starts = np.stack([offsets(lengths)[:-1], offsets(lengths)[:-1] + arcs.shape[1]], axis=1).ravel()
-    halves = lists(arcs.ravel()[ranges(starts, np.repeat(lengths, 2))], np.repeat(lengths, 2))
-    columns = {"id": list(ids), "num_nodes": graphs.num_nodes, "edge_index": lists(halves, np.full(len(graphs), 2))}
+    columns = {"id": list(ids), "num_nodes": graphs.num_nodes, "edge_index": two_lists(arcs, lengths)}
+    if links := graphs.links:
+        columns[LINKS_COLUMN] = two_lists(links.ends.T.astype(np.int64), links.counts)
+        columns |= {name: lists(values.astype(np.int64), links.counts) for name, values in links.data.items()}
     for name, values in ({"node_type": graphs.colours} | graphs.node_data).items():
         columns[name] = lists(values.astype(np.int64), graphs.num_nodes)
     columns |= {name: values.astype(np.int64) for name, values in graphs.graph_data.items()}
@@ -44,29 +54,51 @@ def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
     return file.getvalue()
 
 
+def column_names(schema: Json) -> list[str]:
+    links = [LINKS_COLUMN, *schema["link"]] if "link" in schema else []
+    return ["id", "num_nodes", "edge_index", "node_type", *schema["node"], *links, *schema["graph"]]
+
+
 def from_bytes(data: bytes, schema: Json) -> tuple[GraphSet, list[str]]:
     """The graphs and their ids. Raises ValueError if the table is malformed."""
     arrow = _pyarrow()
     try:
         table = arrow.parquet.read_table(io.BytesIO(data))
-        if set(table.column_names) != {"id", "num_nodes", "edge_index", "node_type", *schema["node"], *schema["graph"]}:
+        if set(table.column_names) != set(column_names(schema)):
             raise ValueError("its columns are not those listed")
         column = {name: table[name].combine_chunks() for name in table.column_names}
-        num_nodes, halves = column["num_nodes"].to_numpy(), column["edge_index"].flatten()
-        lengths, ends = halves.value_lengths().to_numpy().astype(np.int64), halves.flatten().to_numpy()
-        node_data = {name: column[name].flatten().to_numpy() for name in ("node_type", *schema["node"])}
-        if any(not np.array_equal(column[name].value_lengths().to_numpy(), num_nodes) for name in node_data):
-            raise ValueError("a column of node values has the wrong length")
+        num_nodes = column["num_nodes"].to_numpy()
+        arcs, num_arcs = _pairs(column, "edge_index")
+        node_data = {name: _flattened(column, name, num_nodes) for name in ("node_type", *schema["node"])}
         graph_data = {name: column[name].to_numpy() for name in schema["graph"]}
+        links = None
+        if "link" in schema:
+            ends, counts = _pairs(column, LINKS_COLUMN)
+            links = Links(counts, ends, {name: _flattened(column, name, counts) for name in schema["link"]})
     except (arrow.ArrowException, AttributeError, OSError) as error:
         raise ValueError(str(error)) from None
-    if len(lengths) != 2 * len(num_nodes) or not np.array_equal(lengths[::2], lengths[1::2]):
-        raise ValueError("edge_index must be two lists of one length")
-    is_source = owners(lengths) % 2 == 0
-    arcs, owner = np.stack([ends[is_source], ends[~is_source]], axis=1), owners(lengths[::2])
+
+    owner = owners(num_arcs)
     once = arcs[:, 0] < arcs[:, 1]
     num_edges = np.bincount(owner[once], minlength=len(num_nodes))
-    graphs = GraphSet(num_nodes, num_edges, arcs[once], node_data.pop("node_type"), node_data, graph_data)
+    graphs = GraphSet(num_nodes, num_edges, arcs[once], node_data.pop("node_type"), node_data, graph_data, links)
     if not np.array_equal(sorted_arcs(graphs.union().edges).T, arcs + graphs.node_bounds[owner, None]):
         raise ValueError("edge_index must list every edge in both directions, in order")
     return graphs, column["id"].to_pylist()
+
+
+def _pairs(columns: dict[str, Any], name: str) -> tuple[Array, Array]:
+    """Read a column that has two lists for each graph. Return all the pairs of nodes, and each graph's number."""
+    halves = columns[name].flatten()
+    lengths = halves.value_lengths().to_numpy().astype(np.int64)
+    if len(lengths) != 2 * len(columns[name]) or not np.array_equal(lengths[::2], lengths[1::2]):
+        raise ValueError(f"{name} must be two lists of one length")
+    ends = halves.flatten().to_numpy()
+    is_source = owners(lengths) % 2 == 0
+    return np.stack([ends[is_source], ends[~is_source]], axis=1), lengths[::2]
+
+
+def _flattened(columns: dict[str, Any], name: str, lengths: Array) -> Array:
+    if not np.array_equal(columns[name].value_lengths().to_numpy(), lengths):
+        raise ValueError(f"the column {name} has a list of the wrong length")
+    return np.asarray(columns[name].flatten().to_numpy())

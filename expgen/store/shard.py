@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.links import Links
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
@@ -19,6 +20,8 @@ from expgen.support.errors import ExpgenError
 
 def named_arrays(graphs: GraphSet) -> dict[str, Array]:
     fixed = {"num_nodes": graphs.num_nodes, "num_edges": graphs.num_edges, "edges": graphs.edges}
+    if graphs.links:
+        fixed |= {"num_links": graphs.links.counts, "links": graphs.links.ends, **graphs.links.data}
     return {**fixed, "node_type": graphs.colours, **graphs.node_data, **graphs.graph_data}
 
 
@@ -48,6 +51,8 @@ def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
     """
     arrays = _views(data)
     listed = {"num_nodes", "num_edges", "edges", "node_type", *schema["node"], *schema["graph"]}
+    if "link" in schema:
+        listed |= {"num_links", "links", *schema["link"]}
     if missing := listed - arrays.keys():
         raise ValueError(f"it has no array {min(missing)}")
     if unlisted := arrays.keys() - listed:  # which the digest would not cover
@@ -56,6 +61,12 @@ def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
     shapes: dict[str, tuple[int, ...]] = {"edges": (int(num_edges.sum()), 2)}
     shapes |= dict.fromkeys(["node_type", *schema["node"]], (int(num_nodes.sum()),))
     shapes |= dict.fromkeys(["num_nodes", "num_edges", *schema["graph"]], (num_nodes.size,))
+    links = None
+    if "link" in schema:
+        counts = arrays["num_links"].astype(np.int64)
+        links = Links(counts, arrays["links"], {name: arrays[name] for name in schema["link"]})
+        shapes |= {"num_links": (num_nodes.size,), "links": (int(counts.sum()), 2)}
+        shapes |= dict.fromkeys(schema["link"], (int(counts.sum()),))
     for name, shape in shapes.items():
         if arrays[name].shape != shape:
             raise ValueError(f"its array {name} has the wrong shape")
@@ -68,13 +79,16 @@ def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
         arrays["node_type"],
         {name: arrays[name] for name in schema["node"]},
         {name: arrays[name] for name in schema["graph"]},
+        links,
     )
 
 
 def require_edges_in_range(graphs: GraphSet) -> None:
-    limits = np.repeat(graphs.num_nodes.astype(np.int32), graphs.num_edges)
-    if graphs.edges.min(initial=0) < 0 or (np.maximum(*graphs.edges.T) >= limits).any():
-        raise ValueError("an edge names a node that its graph does not have")
+    links = graphs.labelled_links
+    for noun, ends, counts in (("an edge", graphs.edges, graphs.num_edges), ("a link", links.ends, links.counts)):
+        limits = np.repeat(graphs.num_nodes.astype(np.int32), counts)
+        if ends.min(initial=0) < 0 or (np.maximum(*ends.T) >= limits).any():
+            raise ValueError(f"{noun} names a node that its graph does not have")
 
 
 def _views(data: bytes | mmap.mmap) -> dict[str, Array]:

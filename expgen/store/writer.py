@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import logging
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -165,6 +166,8 @@ def locked(root: Path) -> Iterator[Writer]:
         finally:
             with suppress(OSError):
                 if not (root / FILE_NAME).exists() and not (root / ".partial").exists():
+                    if os.name == "nt":  # which cannot delete a file that is open
+                        stack.close()
                     (root / LOCK_NAME).unlink(missing_ok=True)
                     if created:
                         root.rmdir()

@@ -63,6 +63,13 @@ def spelled(name: str, value: object = None) -> str:
     return f"{name}={'' if value is None else repr(value)}"
 
 
+def spelled_each(name: str, values: list[str]) -> str:
+    """A repeatable option with these values, as the user would write it."""
+    if on_command_line:
+        return shlex.join(word for value in values for word in (flag(name), value))
+    return spelled(name, values)
+
+
 def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:
     """Return the options of a function, with their defaults. A keyword without an `Option` annotation has no flag."""
     return {

@@ -1,29 +1,14 @@
 """Claims that several kinds make."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from expgen.engine.search import Notes, Selector
 from expgen.graphs.graph import Graph, neighbour_lists
 from expgen.sat.formula import Clauses
 from expgen.support.arrays import Array
 
 Solver = Callable[[Clauses], bool | None]
-
-
-class DistinctForms(Selector):
-    """A selector that keeps an item unless the note `forms` shows that one of its graphs repeats an earlier graph."""
-
-    def __init__(self, reason: str = "isomorphic repeat") -> None:
-        self._reason = reason
-        self._forms: set[int] = set()
-
-    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
-        return rows[0] if self._forms.isdisjoint(notes["forms"][rows[0]].tolist()) else self._reason
-
-    def keep(self, notes: Notes, row: int) -> None:
-        self._forms.update(notes["forms"][row].tolist())
 
 
 def opposite_labels_fault(satisfiable: Clauses, unsatisfiable: Clauses, solve: Solver) -> str | None:

@@ -1,99 +1,80 @@
-"""Pairs that a search for counterexamples found, as a kind of dataset."""
+"""Pairs that a search for counterexamples found, as a task."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 
-from expgen.engine.build import Plan
-from expgen.engine.run import SearchRunner
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.splits import MAIN, Division
-from expgen.store.manifest import Json
+from expgen.store.manifest import About, Json
 from expgen.store.shard import content_digest
-from expgen.store.writer import Writer
-from expgen.target import Target
-from expgen.tasks.base import Kind, pair_totals
-from expgen.tasks.verifier import Faults, Item, Verifier
-from expgen.wl import equivalent
+from expgen.support.randomness import Stream
+from expgen.target import Claims, Target
+from expgen.tasks.kind import TaskKind, pair_totals
+from expgen.tasks.task import Proposer, Task
+from expgen.tasks.verifier import Faults
 from expgen.wl.base import WLTest
 from expgen.wl.invariant import Invariant
-from expgen.wl.registry import named_test
+
+Pair = tuple[Graph, Graph]
 
 
-def pair_faults(one: Graph, other: Graph, equivalent_under: Sequence[WLTest], separated_by: WLTest | None) -> Faults:
-    if one.num_nodes != other.num_nodes or isomorphic(one, other):
-        yield "pair", "the graphs differ in size, or are isomorphic"
-    for test, wanted in [
-        *((test, True) for test in equivalent_under),
-        *([(separated_by, False)] if separated_by else []),
-    ]:
-        found = test.equivalent(one, other) if isinstance(test, Invariant) else equivalent(one, other, test=test.name)
-        if found is not wanted:
-            yield "step", f"it is not {'equivalent under' if wanted else 'separated by'} {test.name}"
-
-
-@dataclass(frozen=True)
-class FoundPlan(Plan):
-    options: Json
-    graphs: GraphSet
-
-    def header(self) -> Json:
-        return {
-            "format_version": 2,
-            "kind": "counterexamples",
-            "name": f"expgen-counterexamples-{self.options['pairs']}",
-            "recipe": {"name": "counterexample", "version": 1},
-            "options": self.options,
-            "command": None,
-            "arrays": {"node": [], "graph": []},
-        }
-
-    def split_table(self) -> list[tuple[str, int, str]]:
-        return [(MAIN, 2 * self.options["pairs"], MAIN)]
-
-    def fill(self, runner: SearchRunner, writer: Writer, journal: Json) -> list[Json]:
-        search = {"stream": MAIN, "candidates": self.options["pairs"], "rejected": {}}
-        return [
-            {
-                "name": MAIN,
-                "graphs": len(self.graphs),
-                "summary": {"search": search},
-                "shards": [writer.add_shard(self.graphs)],
-            }
-        ]
-
-
-def _plan(given: Json) -> FoundPlan:
-    """Plan to store these pairs.
-
-    The options hold their digest, so a folder is up to date only with these very pairs.
-    """
-    graphs, above = GraphSet.of([graph for pair in given["found"] for graph in pair]), given["separated_by"]
+def found_task(given: Json) -> Task:
+    """Declare the pairs that were found. The options hold their digest, so only these very pairs are up to date."""
+    found: list[Pair] = given["found"]
+    tests: list[WLTest] = given["equivalent_under"]
+    above: WLTest | None = given["separated_by"]
+    graphs = GraphSet.of([graph for pair in found for graph in pair])
+    functions: list[Json] = [dict(test.record) for test in tests if isinstance(test, Invariant)]
+    if isinstance(above, Invariant):
+        functions.append({**above.record, "separates": True})
     options = {
-        "pairs": len(given["found"]),
-        "equivalent_under": [test.name for test in given["equivalent_under"] if not isinstance(test, Invariant)],
+        "pairs": len(found),
+        "equivalent_under": [test.name for test in tests if not isinstance(test, Invariant)],
         "separated_by": None if above is None or isinstance(above, Invariant) else above.name,
-        "invariants": [test.record for test in given["equivalent_under"] if isinstance(test, Invariant)]
-        + ([above.record | {"separates": True}] if isinstance(above, Invariant) else []),
+        "invariants": functions,
         "node_types": sorted(set(graphs.colours.tolist())),
         "files": content_digest("graphs", [(MAIN, [graphs])]),
     }
-    return FoundPlan(options, graphs)
+    return _task(options, found)
 
 
-class FoundVerifier(Verifier[FoundPlan]):
-    @staticmethod
-    def planned(options: Json) -> FoundPlan:
-        return FoundPlan(options, GraphSet.of([]))
+def _task(options: Json, found: Sequence[Pair]) -> Task:
+    return Task(
+        name=f"expgen-counterexamples-{options['pairs']}",
+        proposers=[Proposer(partial(_listed, found), (MAIN,), options["pairs"], checks=[_pair_faults])],
+        target=_target({"options": options}),
+        shuffles=False,
+        has_user_proposer=False,
+        header={
+            "format_version": 2,
+            "kind": "counterexamples",
+            "recipe": {"name": "counterexample", "version": 1},
+            "options": options,
+            "arrays": {"node": [], "graph": []},
+        },
+    )
 
-    def item_faults(self, item: Item) -> Faults:
-        options = self.plan.options
-        above = options["separated_by"] and named_test(options["separated_by"])
-        yield from pair_faults(
-            item.graphs[0], item.graphs[1], list(map(named_test, options["equivalent_under"])), above
-        )
-        yield from self.repeats(item)
+
+def _target(manifest: Json) -> Target:
+    options = manifest["options"]
+    return Target(
+        paired=True,
+        claims=Claims(tuple(options["equivalent_under"]), options["separated_by"]),
+        division=Division(2),
+        node_types=tuple(options["node_types"]),
+    )
+
+
+def _listed(found: Sequence[Pair], rng: Stream, index: int) -> Pair | None:
+    return found[index] if index < len(found) else None
+
+
+def _pair_faults(pair: GraphSet) -> Faults:
+    one, other = pair
+    if one.num_nodes != other.num_nodes or isomorphic(one, other):
+        yield "pair", "the graphs differ in size, or are isomorphic"
 
 
 def _describe(manifest: Json) -> Iterator[str]:
@@ -105,16 +86,18 @@ def _describe(manifest: Json) -> Iterator[str]:
     yield "The pairs have no labels: they are for telling apart, with expgen.pyg.probe, and not for training."
 
 
-COUNTEREXAMPLES = Kind(
+_ABOUT = About(
+    "Tell apart the two graphs of each pair, which the named tests cannot.",
+    ["McKay and Piperno, for nauty, which listed the small graphs"],
+)
+
+COUNTEREXAMPLES = TaskKind(
     name="counterexamples",
-    plan=_plan,
-    target=lambda manifest: Target(
-        paired=True, division=Division(2), node_types=tuple(manifest["options"]["node_types"])
-    ),
-    verifier=FoundVerifier,
+    task=found_task,
+    stored_task=lambda manifest: _task(manifest["options"], []),
+    target=_target,
+    about=lambda manifest: _ABOUT,
     claims=("the built-in tests that are named", "no isomorphic repeats"),
     describe=_describe,
-    task="Tell apart the two graphs of each pair, which the named tests cannot.",
-    credit=lambda manifest: ["McKay and Piperno, for nauty, which listed the small graphs"],
     totals=pair_totals,
 )

@@ -49,6 +49,17 @@ def lowest_step(invariant: Invariant, steps: Iterable[tuple[P, Callable[[int, in
     return fallbacks[0]
 
 
+def invariant_staleness(invariant: Invariant | None, shards: Iterable[GraphSet]) -> str | None:
+    """Return what no longer holds of some stored pairs under the user's function."""
+    if invariant is None:
+        return None
+    for shard in shards:
+        for row in range(0, len(shard), 2):
+            if is_certified(shard, row) and (fault := invariant.fault(shard[row], shard[row + 1])):
+                return f"one of its pairs is now {fault}"
+    return None
+
+
 def invariant_claims(manifest: Json) -> Iterator[tuple[Json, str]]:
     """Each function that the manifest records, and what is claimed of it."""
     for record in manifest["options"].get("invariants", ()):

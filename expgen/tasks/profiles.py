@@ -1,35 +1,31 @@
 """Stored profiles: which tests separate each pair, and in which round."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
-from expgen.wl.registry import named_test, weakest
-from expgen.wl.separation import NEVER, PROFILE_ARRAYS
+from expgen.wl.separation import PROFILE_ARRAYS, profile_name, stored_profile
 
 LADDER_CREDIT = "Zhang et al. (2023 and 2024), for the tests between 1-WL and 2-FWL and their order"
-RECIPE_VERSION = 2  # of every recipe that stores profiles; see versions.py
+RECIPE_VERSION = 2  # of every recipe that stores profiles
 ARRAYS = ("rounds", *PROFILE_ARRAYS.values())
+STORED = ("level", *ARRAYS)
+COLUMNS = {
+    "level": "The lowest k for which k-FWL separates the pair.",
+    "rounds": "The rounds that the separating test needs.",
+    **{array: f"The round in which {test} separates the pair, or -1." for test, array in PROFILE_ARRAYS.items()},
+}
+HIGH_ROUNDS_NOTE = (
+    "Version 1 of this recipe could store a few rounds too high. To get the same graphs and labels with the right "
+    "rounds, make the dataset again with --force."
+)
 
 
-def separating_name(options: Json, split: str) -> str:
-    """Return the name of the test that the array `rounds` is about. The ladder has a split for each of its steps."""
-    name = options.get("separated_by") or options["step"]
-    return name if isinstance(name, str) else split
-
-
-def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
-    """Return the tests that separate a pair, with their rounds. Above level 2, only the first such level is listed."""
-    rounds = {name: int(columns[array][row]) for name, array in PROFILE_ARRAYS.items() if columns[array][row] != NEVER}
-    level = columns["level"][row]
-    return rounds or ({f"{level}-fwl": int(columns["rounds"][row])} if level else {})
-
-
-def profile_name(separating: Iterable[str]) -> str:
-    """Name a profile by its weakest tests, since every test that refines one of them separates the pair too."""
-    return " + ".join(test.name for test in weakest(list(map(named_test, separating)))) or "none"
+def has_high_rounds(manifest: Json) -> bool:
+    """Return whether the dataset was made with version 1 of a recipe that stores rounds."""
+    return manifest["recipe"]["version"] == 1 and "rounds" in manifest["arrays"]["graph"]
 
 
 def profile_counts(columns: Mapping[str, Array]) -> Json:

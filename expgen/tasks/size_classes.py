@@ -1,15 +1,16 @@
 """What node tasks and counts share: random graphs of one size for train, valid and test, and of others for testing."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from expgen.engine.build import Plan
+from expgen.graphs.graph import degrees
+from expgen.graphs.graphset import GraphSet
 from expgen.graphs.regular import known_count, require_feasible
 from expgen.graphs.splits import STANDARD
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError
 from expgen.support.options import command_line
 from expgen.tasks.sizes import size_and_count
+from expgen.tasks.verifier import Faults
 
 _DEFAULT_EXTRAPOLATION = 100
 
@@ -30,24 +31,22 @@ class SizeClass(NamedTuple):
         return "--nodes" if self.splits == STANDARD else "--extrapolate"
 
 
-@dataclass(frozen=True)
-class SizedPlan(Plan):
-    sizes: list[SizeClass]
+def sized_request(sizes: list[SizeClass], command: str, own: Json, unprinted: Json) -> Json:
+    """Return a manifest's options and command, given the options that are the kind's own."""
+    others = [f"{part.nodes}x{part.graphs}" for part in sizes[1:]]
+    options = {"graphs": sizes[0].graphs, "nodes": sizes[0].nodes, **own, "extrapolate": others}
+    return {
+        "options": options,
+        "command": command_line(command, options | {"extrapolate": others or "none"}, unprinted),
+    }
 
-    def split_table(self) -> list[tuple[str, int, str]]:
-        return [(split, part.graphs, part.stream) for part in self.sizes for split in part.splits]
 
-    def nodes_in(self, split: str) -> int:
-        return next(part.nodes for part in self.sizes if split in part.splits)
-
-    def request(self, command: str, own: Json, unprinted: Json) -> Json:
-        """A manifest's options and command, given the options that are the kind's own."""
-        main, others = self.sizes[0], [f"{part.nodes}x{part.graphs}" for part in self.sizes[1:]]
-        options = {"graphs": main.graphs, "nodes": main.nodes, **own, "extrapolate": others}
-        return {
-            "options": options,
-            "command": command_line(command, options | {"extrapolate": others or "none"}, unprinted),
-        }
+def shape_faults(nodes: int, degree: int, regular: bool, graphs: GraphSet) -> Faults:
+    """Check one graph's size, and its degrees or their mean."""
+    (graph,) = graphs
+    sized = (graph.num_nodes, graph.num_edges) == (nodes, nodes * degree // 2)
+    if not sized or graph.colours.any() or (regular and (degrees(graph) != degree).any()):
+        yield "shape", "its size, degrees or colours are not what the options call for"
 
 
 def size_classes(options: Json) -> list[SizeClass]:

@@ -1,17 +1,15 @@
 """What the verifiers of all kinds share."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from expgen.engine.build import Plan
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_key
 from expgen.store.manifest import Json, public_name
+from expgen.store.reader import Store
 from expgen.support.errors import ExpgenError
-from expgen.tasks.versions import of_version
-
-P = TypeVar("P", bound=Plan)
+from expgen.tasks.profiles import has_high_rounds
 
 Faults = Iterator[tuple[str, str]]
 """Each fault is a claim that does not hold, and what was found instead."""
@@ -27,35 +25,35 @@ class Item(NamedTuple):
     graphs: list[Graph]  # the same, having passed the constructor's checks
 
 
-class Verifier(Generic[P]):
+class Verifier:
     """Recomputes one stored dataset's claims. It is given the items in order."""
 
-    def __init__(self, manifest: Json) -> None:
-        self.manifest, self.plan = manifest, self.planned(manifest["options"])
+    def __init__(self, manifest: Json, plan: Plan) -> None:
+        """`plan` is what the manifest's options call for."""
+        self.manifest = manifest
+        self._plan = plan
         self._owners: dict[Hashable, str] = {}
-
-    @staticmethod
-    def planned(options: Json) -> P:
-        raise NotImplementedError
 
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
         """Prepare for a shard's items. `first` is the position of the shard's first item within its split."""
-        if split not in (name for name, _, _ in self.plan.split_table()):
+        if split not in (name for name, _, _ in self._plan.split_table()):
             raise ExpgenError(f"the options call for no split {split}")
 
     def item_faults(self, item: Item) -> Faults:
         raise NotImplementedError
 
-    def repeats(self, item: Item, keys: Iterable[Hashable] | None = None, relation: str = "isomorphic") -> Faults:
-        """Yield a fault for each graph whose key an earlier item has. The keys are canonical forms by default."""
-        for key in dict.fromkeys(map(canonical_key, item.graphs) if keys is None else keys):
+    def repeats(self, item: Item, keys: Iterable[Hashable], relation: str) -> Faults:
+        """Yield a fault for each of the item's keys that an earlier item has."""
+        for key in dict.fromkeys(keys):
             if (owner := self._owners.setdefault(key, item.name)) != item.name:
                 yield "no repeats", f"a graph is {relation} to one of {owner}"
 
-    def manifest_faults(self) -> Faults:
+    def dataset_faults(self, store: Store) -> Faults:
         """Compare the manifest with what its own options call for. This method is called after the last item."""
         manifest = self.manifest
-        header = of_version(self.plan, manifest["recipe"]["version"]).header()
+        header = {key: value for key, value in self._plan.header().items() if key not in ("target", "about")}
+        if has_high_rounds(manifest):
+            header["recipe"] = header["recipe"] | {"version": 1}
         # Only the excluded datasets, and the user's function, could confirm these two.
         header["options"] |= {
             key: manifest["options"][key] for key in ("exclude", "sample_digest") if key in header["options"]
@@ -67,7 +65,7 @@ class Verifier(Generic[P]):
             if stored.get(key) != value:
                 yield key, "it is not what the options call for"
         splits = [(part["name"], part["graphs"], part["summary"]["search"]["stream"]) for part in manifest["splits"]]
-        if splits != self.plan.split_table():
+        if splits != self._plan.split_table():
             yield "splits", "their names or sizes are not what the options call for"
 
 

@@ -3,25 +3,18 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from expgen.support.errors import OptionError
 from expgen.support.files import PathLike, save
 from expgen.text import latex, markdown
+from expgen.text.grid import Grid
 
-
-class Grid(NamedTuple):
-    caption: str
-    header: list[str]
-    groups: list[list[list[str]]]  # of rows
-    notes: Sequence[str] = ()
-    names: int = 1  # the first so many columns hold names, and the rest numbers
-
-    @property
-    def rows(self) -> list[list[str]]:
-        return [row for group in self.groups for row in group]
+log = logging.getLogger("expgen")
 
 
 class Tabular:
@@ -42,24 +35,39 @@ class Tabular:
         caption, *notes = map(markdown.escaped, (grid.caption, *grid.notes))
         return "\n\n".join([caption, markdown.table(grid.header, grid.rows), *notes]) + "\n"
 
-    def to_latex(self) -> str:
-        """A table that needs the booktabs package."""
-        return latex.table(*self.grid())
+    def to_latex(self, name: str = "expressiveness") -> str:
+        """Return a table with the label tab:NAME, which needs the packages booktabs and graphicx."""
+        return latex.table(self.grid(), name)
 
     def to_csv(self) -> str:
         def as_text(cell: Any) -> Any:  # or a spreadsheet runs it
             return "'" + cell if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
-        csv.writer(file := io.StringIO(), lineterminator="\n").writerows(map(as_text, row) for row in self.csv_rows())
+        file = io.StringIO()
+        csv.writer(file, lineterminator="\n").writerows(map(as_text, row) for row in self.csv_rows())
         return file.getvalue()
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2)
 
-    def save(self, path: PathLike) -> None:
-        """Write a .md, .tex, .csv or .json file."""
-        writers = {".md": self.to_markdown, ".tex": self.to_latex, ".csv": self.to_csv, ".json": self.to_json}
-        save(Path(path), writers[table_format(Path(path))]().encode())
+    def save(self, path: PathLike) -> list[Path]:
+        """Write a .md, .tex, .csv or .json file, and return the files that were written.
+
+        A LaTeX table that cites papers gets the file expgen.bib beside it.
+        """
+        path = Path(path)
+        as_latex = partial(self.to_latex, path.stem)
+        writers: dict[str, Callable[[], str]] = {
+            ".md": self.to_markdown,
+            ".tex": as_latex,
+            ".csv": self.to_csv,
+            ".json": self.to_json,
+        }
+        text = writers[table_format(path)]()
+        save(path, text.encode())
+        if table_format(path) == ".tex" and r"\cite{" in text:
+            return [path, *_bibliography_beside(path)]
+        return [path]
 
     def __str__(self) -> str:
         return self.to_markdown()
@@ -69,3 +77,12 @@ def table_format(path: Path) -> str:
     if path.suffix.lower() not in (".md", ".tex", ".csv", ".json"):
         raise OptionError(f"cannot write a table to {path}: the name must end in .md, .tex, .csv or .json")
     return path.suffix.lower()
+
+
+def _bibliography_beside(table: Path) -> list[Path]:
+    path, entries = table.with_name("expgen.bib"), latex.BIBLIOGRAPHY.read_bytes()
+    if path.exists() and not path.read_bytes().startswith(entries.splitlines()[0]):
+        log.warning("%s is not expgen's own, so it stays. The table cites the papers in %s", path, latex.BIBLIOGRAPHY)
+        return []
+    save(path, entries)
+    return [path]

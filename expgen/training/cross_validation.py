@@ -1,6 +1,5 @@
 """Training and scoring a model over folds and seeds."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from functools import partial
@@ -8,14 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from expgen.data import open as open_data
+from expgen.data.view import View
 from expgen.dataset import Dataset
 from expgen.graphs.splits import STANDARD
+from expgen.models.experiment import Experiment, Worker
 from expgen.models.facts import data_facts
-from expgen.models.jobs import Experiment, JobRunner
-from expgen.models.request import ALL_OPTIONS, Request
+from expgen.models.jobs import JobRunner
+from expgen.models.request import Request
 from expgen.store.manifest import Json
-from expgen.support.arrays import Array
+from expgen.support.arrays import Array, owners
 from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
 from expgen.text.terminal import Progress
@@ -37,19 +37,42 @@ def cross_validate(
     jobs: int = 1,
     resume: PathLike | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    pre_transform: Any = None,
+    transform: Any = None,
+    collate: Any = None,
+    call: Any = None,
+    follow_batch: str | Sequence[str] = (),
+    max_nodes: int | None = None,
+    device: Any = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    optimiser: str | None = None,
+    ranking_loss: bool | None = None,
+    node_labels: bool | None = None,
+    stop_early: bool | None = None,
+    time_budget: float | None = None,
+    width: int | None = None,
+    layers: int | None = None,
+    rni: float | None = None,
+    ids: bool | None = None,
+    distribution: str | None = None,
 ) -> Scores:
     """Train a fresh model on each fold with each seed, and score the epoch that was best on validation.
 
-    `dataset` is a path, or one of our PyG datasets with its transforms. `folds=None` uses the dataset's own split. The
-    default is ten folds, unless the training and test graphs may differ by design: such a dataset keeps its split.
+    `dataset` is a path, a list or dataset of PyG or networkx graphs, or a dict of such splits. `folds=None` uses the
+    dataset's own split. The default is ten folds, unless the training and test graphs may differ by design: such a
+    dataset keeps its split.
+
     `seeds` is a number of seeds, counted from 0, or a list of seeds. Every run is also tested on the extrapolation
     splits, and on all of `test_on`. Whatever puts the scores in doubt is issued as a Python warning.
 
-    docs/calling.md describes `make_model`, its `options`, `jobs` and `resume`. docs/training.md gives the method.
+    docs/calling.md describes `make_model`, `jobs`, `resume` and the keywords from `pre_transform` to `device`.
+    docs/training.md gives the method, and the defaults of the further keywords.
     """
-    request = Request.of(make_model, options, ALL_OPTIONS, name or "")
-    result: Scores = JobRunner(jobs, None, resume, progress).one(training(request, dataset, test_on, folds, seeds))
+    request = Request.of(make_model, locals(), name or "")
+    experiment = training(request, View.of(dataset), None if test_on is None else View.of(test_on), folds, seeds)
+    result: Scores = JobRunner(jobs, None, resume, progress).one(experiment)
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
     return result
@@ -57,57 +80,59 @@ def cross_validate(
 
 def training(
     request: Request,
-    source: Any,
-    test_on: Any,
+    view: View,
+    test_on: View | None,
     folds: int | Literal["auto"] | None,
     seeds: int | Sequence[int],
     protocol: Json | None = None,
-    among: Array | None = None,
     name: str = "",
 ) -> Experiment:
     """Return the experiment that trains one model on one dataset.
 
-    All seeds have the same folds, so that their scores differ by training alone. `among` limits the graphs that are
-    used.
+    All seeds have the same folds, so that their scores differ by training alone.
     """
-    (source, data), others = _opened(source), [] if test_on is None else [_opened(test_on)]
-    datasets, division = [data, *(other for _, other in others)], data.target.division
-    largest = max(int(one.graphs.num_nodes.max()) for one in datasets)
+    data, division = view.dataset, view.dataset.target.division
+    views = [view] if test_on is None else [view, test_on]
+    for one in views:
+        if not one.dataset.target.arrays:
+            raise ExpgenError(f"{one.dataset.name} has no labels to train on")
+    largest = max(int(one.dataset.graphs.num_nodes.max()) for one in views)
     request.require_fit(data.target, largest)
+
     folds = division.usual_folds if folds == "auto" else folds
-    folds = None if folds is None or whole_number("folds", folds, 1) == 1 else folds
-    if source is data:  # a subset or a transform could change the folds
+    if folds is not None and whole_number("folds", folds, 1) == 1:
+        folds = None
+    if view.is_plain:  # a subset or a transform could change the folds
         division.runs(data.splits, data.target.graph_classes(data.graphs), folds)
-    pooled = folds and division.pooled != "by default" and len(data.splits.keys() & set(STANDARD)) > 1
-    seeds, name = seed_list(seeds), name or request.name
-    jobs = {
-        f", seed {seed}" * (len(seeds) > 1) + f", fold {fold + 1}" * bool(folds): (seed, fold)
-        for seed in seeds
-        for fold in range(folds or 1)
-    }
-    arguments = {"data": source, "test_on": others[0][0] if others else None, "folds": folds, "among": among}
-    facts = {"the folds": folds, "the protocol": protocol, "the option quick": among is not None}
+    doubts = [f"expgen left out the {', '.join(one.left_out)} of {one.dataset.name}" for one in views if one.left_out]
+    if folds and division.pooled != "by default" and len(data.splits.keys() & set(STANDARD)) > 1:
+        doubts.append(_POOLED)
+
+    seeds = seed_list(seeds)
+    jobs = {}
+    for seed in seeds:
+        for fold in range(folds or 1):
+            end = (f", seed {seed}" if len(seeds) > 1 else "") + (f", fold {fold + 1}" if folds else "")
+            jobs[end] = seed, fold
+    facts = {"the folds": folds, "the protocol": protocol} | data_facts(view, "the data")
+    if test_on:
+        facts |= data_facts(test_on, "the second dataset")
+    start = partial(_job, request, test_on=test_on, folds=folds, protocol=protocol or {}, largest=largest)
     return Experiment(
-        name,
-        request,
-        "expgen.training.job:TrainingJob",
-        arguments | {"protocol": protocol or {}, "largest": largest},
-        jobs,
-        partial(Scores.of, name, data, folds, seeds, [_POOLED] if pooled else []),
-        facts | data_facts(source, "the data") | (data_facts(others[0][0], "the second dataset") if others else {}),
-        quick={"among": few_graphs(data)},
+        name=name or request.name,
+        request=request,
+        start=partial(start, view),
+        jobs=jobs,
+        result=partial(Scores.of, name or request.name, data, folds, seeds, doubts),
+        facts=facts,
+        start_on_few=partial(start, view.among(few_graphs(data))) if view.is_plain else None,
     )
 
 
-def _opened(source: Any) -> tuple[Any, Dataset]:
-    """Return what a job is given as its data, and the `Dataset` behind it."""
-    data = open_data(source) if isinstance(source, str | os.PathLike) else getattr(source, "_data", source)
-    if not isinstance(data, Dataset):
-        raise ExpgenError(f"expected a path or one of expgen's datasets, not {type(source).__name__}")
-    if not data.target.arrays:
-        raise ExpgenError(f"{data.name} has no labels to train on")
-    data = data.with_graphs(data.graphs)
-    return source if hasattr(source, "_data") else data, data
+def _job(request: Request, view: View, test_on: View | None, folds: int | None, protocol: Json, largest: int) -> Worker:
+    from expgen.training.job import TrainingJob
+
+    return TrainingJob(request, view, test_on, folds, protocol, largest)
 
 
 def seed_list(seeds: int | Sequence[int]) -> list[int]:
@@ -122,8 +147,10 @@ def few_graphs(data: Dataset) -> Array:
     graphs, target = data.graphs, data.target
     if len(data) <= _SMALL:
         return np.arange(len(data))
-    firsts = np.zeros(0, int) if target.values else np.unique(target.labels(graphs), return_index=True)[1]
-    firsts = np.searchsorted(graphs.node_bounds, firsts, side="right") - 1 if target.per_node else firsts
+    firsts = np.zeros(0, int)
+    if not target.values:
+        first_labels = np.unique(target.labels(graphs), return_index=True)[1]
+        firsts = owners(graphs.counts_per(target.per))[first_labels]
     few = max(_FEW, target.division.together * sum(target.division.shares))  # enough to be divided in three
     extremes = [graphs.num_nodes.argmin(), graphs.num_nodes.argmax()]
     rows = np.concatenate([extremes, firsts, *(part[:few] for part in data.splits.values())])

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from expgen.models.training_settings import LEARNED
 from expgen.store.manifest import Json
+from expgen.text.words import counted
+from expgen.training.results import Run
 
 MEANINGS = {
     "learned": f"the test accuracy is {LEARNED:.0%} or more",
@@ -14,34 +16,35 @@ MEANINGS = {
 """The three verdicts, and what is said where none of them can be given."""
 
 
-def verdict_of(accuracy: float, runs: Sequence[Json]) -> str:
+def verdict_of(accuracy: float, runs: Sequence[Run]) -> str:
     """Return the verdict on a motif task.
 
     Every run that did not learn the task holds a probe of the untrained model.
     """
-    found = [run["probe"]["told_apart"] for run in runs if "probe" in run]
+    found = [run.probe.told_apart for run in runs if run.probe]
     if accuracy >= LEARNED:
         return "learned"
     return "separates" if any(found) else "not probed" if None in found else "not separated"
 
 
 def protocol_text(settings: Json) -> str:
-    losses = [
-        "cross-entropy",
-        *["a node loss"] * settings["node_loss"],
-        *["the ranking loss"] * settings["ranking_loss"],
-    ]
+    losses = ["cross-entropy"]
+    if settings["node_loss"]:
+        losses.append("a node loss")
+    if settings["ranking_loss"]:
+        losses.append("the ranking loss")
     attempts = [(settings["learning_rate"], settings["epochs"]), *settings["later_attempts"]]
-    budget = " and then ".join(f"{epochs} epoch{'s' * (epochs > 1)} at the rate {rate:g}" for rate, epochs in attempts)
-    early_stops = (
-        f", with {settings['finishing_passes']} passes over the certified pairs alone if learning had begun but was "
-        "slow, until validation was solved, or for one epoch if no validation pair was ever separated"
+    budget = " and then ".join(f"{counted(epochs, 'epoch')} at the rate {rate:g}" for rate, epochs in attempts)
+    heads = "under heads that expgen adds to its node rows, " if settings["heads"] else ""
+    text = (
+        f"trained {heads}with {' and '.join(losses)}, by {settings['optimiser'].upper()} in batches of "
+        f"{settings['batch_size']}, for at most {budget}"
     )
+    if not settings["stop_early"]:
+        return text
     return (
-        f"trained {'under heads that expgen adds to its node rows, ' * settings['heads']}with {' and '.join(losses)}, "
-        f"by {settings['optimiser'].upper()} in batches of {settings['batch_size']}, for at most {budget}"
-        + early_stops
-        * bool(settings["stop_early"])
+        f"{text}, with {settings['finishing_passes']} passes over the certified pairs alone if learning had begun but "
+        "was slow, until validation was solved, or for one epoch if no validation pair was ever separated"
     )
 
 

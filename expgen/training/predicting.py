@@ -18,6 +18,7 @@ from expgen.training.examples import Examples
 
 _EVALUATION_NODES = 1200  # in one batch. A model on pairs of nodes slows down on more
 _REFRESH_BATCHES = 4
+_SINGLE_ROUNDING = 1e-4  # the relative error that a deep model may have in float32
 
 
 def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
@@ -41,30 +42,36 @@ class Predictor:
     """
 
     def __init__(self, examples: Examples, instance: Instance, train: Array) -> None:
-        self._examples, self._instance = examples, instance
+        self.examples = examples
+        self.instance = instance
         self.trained_on = train  # the rows that give batch norm its statistics
-        self._target, self.metric = examples.target, examples.target.metric
+        self._target = examples.target
+        self.metric = examples.target.metric
         if self._target.values:
-            known = examples.labels(train)
-            # A model whose outputs cannot be negative gives its deviations from 0 instead.
-            self._centre = 0 if instance.is_never_negative else known.mean(axis=0)
-            self._deviations = known.std(axis=0)
+            self._set_scale(examples.labels(train))
+        # In float64, the changing order of a GPU's sums cannot pass for randomness.
+        with private_randomness(0), instance.evaluating(instance.precise):
+            first, second = (self.logits(train[:4]) for _ in range(2))
+        self.is_random = bool((first - second).abs().max() > _SINGLE_ROUNDING * first.abs().max().clamp(min=0.1))
+
+    def _set_scale(self, known: Array) -> None:
+        # A model whose outputs cannot be negative gives its deviations from 0 instead.
+        self._centre = 0 if self.instance.is_never_negative else known.mean(axis=0)
+        self._deviations = known.std(axis=0)
+        if not self._target.has_fixed_scale:
             statistics = {name: {"std": std} for name, std in zip(self._target.values, self._deviations, strict=True)}
-            self._target = (
-                self._target if self._target.has_fixed_scale else replace(self._target, statistics=statistics)
-            )
-            self.metric = self.metric if self._deviations.any() else "mae"
-        with private_randomness(0), instance.evaluating():
-            self.is_random = not torch.allclose(self.logits(train[:4]), self.logits(train[:4]), rtol=1e-4, atol=1e-5)
+            self._target = replace(self._target, statistics=statistics)
+        if not self._deviations.any():
+            self.metric = "mae"
 
     def logits(self, rows: Array) -> Tensor:
         """Return the model's class scores for one batch, in the mode that the model is in."""
-        examples = self._examples
-        return as_class_scores(self._instance(examples.items(rows), examples.sizes(rows)), examples)
+        examples = self.examples
+        return as_class_scores(self.instance(examples.items(rows), examples.sizes(rows)), examples)
 
     def wanted(self, rows: Array) -> Tensor:
         """The labels, in the form of the model's outputs."""
-        labels = self._examples.labels(rows)
+        labels = self.examples.labels(rows)
         if self._target.values:
             labels = (labels - self._centre) / np.where(self._deviations > 0, self._deviations, 1)
         return torch.from_numpy(labels)
@@ -74,24 +81,30 @@ class Predictor:
 
         A deterministic model runs in float64 and is rounded, so that rounding cannot separate a pair.
         """
-        examples, dtype = self._examples, None if self.is_random else self._instance.precise
+        examples = self.examples
+        mode = self.instance.mode if self.is_random else self.instance.precise
         steps = shuffled_batches(rows, self._target.graphs_per_item, self._graphs_at_once(rows))
-        with self._instance.evaluating(dtype):
+        with self.instance.evaluating(mode):
             self._refresh_batch_norm()
             logits = torch.cat([self.logits(batch) for batches in steps for batch in batches]).cpu()
         order = examples.label_rows(np.concatenate([batches.ravel() for batches in steps]))
         logits = logits[np.argsort(order)[np.argsort(np.argsort(examples.label_rows(rows)))]]
-        return logits.round(decimals=6) if dtype == torch.float64 else logits
+        if mode.dtype == torch.float64:
+            return logits.round(decimals=6)
+        if self._target.paired and self._target.per == "graph" and not self.is_random:
+            return _without_rounding_gaps(logits)
+        return logits
 
     def _graphs_at_once(self, rows: Array) -> int:
-        return max(1, _EVALUATION_NODES // int(self._examples.num_nodes[rows].max()))
+        return max(1, _EVALUATION_NODES // int(self.examples.num_nodes[rows].max()))
 
     def _refresh_batch_norm(self) -> None:
         """Compute batch norm's statistics afresh.
 
         Running averages lag behind the weights, most where features hardly vary.
         """
-        module, train = self._instance.module, self.trained_on
+        module = self.instance.module
+        train = self.trained_on
         set_mode(module, True)
         norms = [norm for norm in module.modules() if isinstance(norm, nn.modules.batchnorm._BatchNorm)]
         norms = [norm for norm in norms if norm.training and norm.track_running_stats]
@@ -112,15 +125,28 @@ class Predictor:
         set_mode(module, False)
 
     def shares(self, logits: Tensor, rows: Array) -> Shares:
-        examples, guess = self._examples, logits.double().numpy()
-        guess = guess * self._deviations + self._centre if self._target.values else guess
-        return metrics.shares_of(
-            self._target, examples.labels(rows), guess, examples.units(rows), examples.corrupted[rows]
-        )
+        examples = self.examples
+        guess = logits.double().numpy()
+        if self._target.values:
+            guess = guess * self._deviations + self._centre
+        arrays = examples.labels(rows), guess, examples.units(rows), examples.subsets(rows)
+        scored = examples.scored(rows)
+        return metrics.shares_of(self._target, *(array[scored] for array in arrays))
 
     def constant_score(self, rows: Array) -> float:
         """The score of the best prediction that ignores the graph."""
-        labels = self._examples.labels(rows)
+        labels = self.examples.labels(rows)
         if self._target.values:
             return metrics.means(self.shares(torch.zeros(labels.shape), rows))[f"constant_{self.metric}"]
-        return 0.5 if self._target.per_node else float(np.bincount(labels).max() / len(labels))
+        if self.metric == "rocauc":
+            return 0.5
+        labels = labels[self.examples.scored(rows)]
+        return float(np.bincount(labels).max() / len(labels))
+
+
+def _without_rounding_gaps(logits: Tensor) -> Tensor:
+    """Give both graphs of a pair one output, where their outputs differ by no more than rounding in float32."""
+    pairs = logits.view(-1, 2, logits.size(1))
+    gaps = (pairs[:, 0] - pairs[:, 1]).abs().amax(1)
+    is_close = gaps <= _SINGLE_ROUNDING * pairs.abs().amax((1, 2)).clamp(min=0.1)
+    return torch.where(is_close[:, None, None], pairs[:, :1], pairs).view_as(logits)

@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from expgen.data.metrics import NAMES as METRIC_NAMES
 from expgen.data.metrics import interval, score_text
 from expgen.dataset import Dataset
+from expgen.models.facts import versions
 from expgen.store.manifest import Json
 from expgen.text import markdown
-from expgen.text.table import Grid, Tabular
+from expgen.text.grid import Grid
+from expgen.text.table import Tabular
 from expgen.training.motif_verdict import MEANINGS, protocol_text, run_text, verdict_of
+from expgen.training.results import JobResult, Run
 
 CONSTANT = "constant_normalised_mae"
+_SAME_START = "several runs start from the same weights: let the function build a new model, and set no seed"
 
 
 @dataclass(frozen=True)
@@ -37,54 +42,36 @@ class Scores(Tabular):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]  # how the model's output was read
     verdict: str | None  # on a motif task: "learned", "separates" or "not separated"
+    versions: dict[str, str]  # of expgen and of the libraries that train
 
     @classmethod
     def of(
         cls, model: str, data: Dataset, folds: int | None, seeds: list[int], doubts: list[str], jobs: list[Json]
     ) -> "Scores":
-        runs, test, main = [job["record"] for job in jobs], dict[str, Json](), jobs[0]["metric"]
-        for split, metric in dict.fromkeys((s, m) for run in runs for s, found in run["test"].items() for m in found):
-            values = [run["test"][split][metric] for run in runs if metric in run["test"].get(split, {})]
-            by_seed = [
-                [
-                    draw.get(metric, {})
-                    for job in jobs
-                    if job["record"]["seed"] == seed
-                    for draw in job["shares"].get(split, ())
-                ]
-                for seed in seeds
-            ]
-            mean, deviation = float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
-            test.setdefault(split, {})[metric] = {
-                "mean": mean,
-                "std": deviation,
-                "interval": interval(metric, mean, by_seed),
-            }
-        constant = {
-            name: float(np.mean([run["constant"][name] for run in runs if name in run["test"]])) for name in test
-        }
-        doubts = [*doubts, *(warning for job in jobs for warning in job["warnings"]), *_far_worse(runs, main)]
-        if len({job["start"] for job in jobs}) < len(jobs):
-            doubts.append(
-                "several runs start from the same weights: let the function build a new model, and set no seed"
-            )
-        warnings, notes = (
-            tuple(f"{model}: {text}" for text in dict.fromkeys(texts)) for texts in (doubts, jobs[0]["notes"])
-        )
+        results = msgspec.convert(jobs, list[JobResult], str_keys=True)
+        first = results[0]
+        runs = [result.run for result in results]
+        splits = list(dict.fromkeys(split for run in runs for split in run.test))
+        test = {split: _split_scores(split, results, seeds) for split in splits}
+
+        doubts = [*doubts, *(text for result in results for text in result.warnings), *_far_worse(runs, first.metric)]
+        if len({result.start for result in results}) < len(results):
+            doubts.append(_SAME_START)
         return cls(
-            model,
-            data.name,
-            data.digest,
-            main,
-            folds,
-            seeds,
-            jobs[0]["settings"],
-            test,
-            runs,
-            constant,
-            warnings,
-            notes,
-            verdict_of(next(iter(test.values()))[main]["mean"], runs) if data.target.motif else None,
+            model=model,
+            dataset=data.name,
+            digest=data.digest,
+            metric=first.metric,
+            folds=folds,
+            seeds=seeds,
+            settings=first.settings,
+            test=test,
+            runs=msgspec.to_builtins(runs),
+            constant={name: float(np.mean([run.constant[name] for run in runs if name in run.test])) for name in test},
+            warnings=tuple(f"{model}: {text}" for text in dict.fromkeys(doubts)),
+            notes=tuple(f"{model}: {text}" for text in first.notes),
+            verdict=verdict_of(test[splits[0]][first.metric]["mean"], runs) if data.target.motif else None,
+            versions=versions(),
         )
 
     @property
@@ -120,32 +107,26 @@ class Comparison(Tabular):
 
     def grid(self) -> Grid:
         """Return the table, with the interval of the first metric."""
-        one, rows = self.results[0], []
         present = {name for result in self.results for found in result.test.values() for name in found}
-        first, *others = [name for name in METRIC_NAMES if name in present and name != CONSTANT] or [one.metric]
-        for result in self.results:
-            for split, found in result.test.items():
-                ends = " to ".join(score_text(first, end) for end in found[first]["interval"])
-                cells = [score_cell(name, found.get(name)) for name in (first, *others)]
-                if result.verdict and split == next(iter(result.test)):
-                    cells[0] += f" {result.verdict}" + "†" * bool(result.settings["changed"])
-                rows.append(
-                    [result.model, split, cells[0], ends, *cells[1:], score_text(first, result.constant[split])]
-                )
+        shown = [name for name in METRIC_NAMES if name in present and name != CONSTANT] or [self.results[0].metric]
+        first, *others = [METRIC_NAMES[name] for name in shown]
+        header = ["model", "tested on", first, "95% interval", *others, METRIC_NAMES[CONSTANT], "parameters"]
+        rows = [_row(result, split, shown) for result in self.results for split in result.test]
+        is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
+        notes = ["† The user changed the protocol of the motif task."] if is_marked else []
+        grid = Grid(self._caption(), header, [rows], notes, names=2)
+
+        is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown}
+        for split in {row[1] for row in rows}:
+            grid = grid.with_best([number for number, row in enumerate(rows) if row[1] == split], is_error)
+        return grid
+
+    def _caption(self) -> str:
+        one = self.results[0]
         seeds = f"{len(one.seeds)} seeds" if len(one.seeds) > 1 else f"seed {one.seeds[0]}"
         folds = f"{one.folds} folds" if one.folds else "one split"
-        caption = f"{one.dataset} (digest {str(one.digest)[:12]}), {seeds}, {folds}" + " (mean ± sd)" * (
-            len(one.runs) > 1
-        )
-        header = [
-            "model",
-            "tested on",
-            METRIC_NAMES[first],
-            "95% interval",
-            *map(METRIC_NAMES.__getitem__, [*others, CONSTANT]),
-        ]
-        marked = any(result.verdict and result.settings["changed"] for result in self.results)
-        return Grid(caption, header, [rows], ["† The user changed the protocol of the motif task."] * marked, names=2)
+        caption = f"{one.dataset} (digest {str(one.digest)[:12]}), {seeds}, {folds}"
+        return f"{caption} (mean ± sd)" if len(one.runs) > 1 else caption
 
     def csv_rows(self) -> list[list[Any]]:
         rows: list[list[Any]] = [
@@ -166,19 +147,51 @@ class Comparison(Tabular):
         return {"dataset": self.results[0].dataset, "digest": self.results[0].digest, "results": entries}
 
 
+def _row(result: Scores, split: str, metrics: list[str]) -> list[str]:
+    found = result.test[split]
+    first, *others = [score_cell(name, found.get(name)) for name in metrics]
+    if result.verdict and split == next(iter(result.test)):
+        first += f" {result.verdict}†" if result.settings["changed"] else f" {result.verdict}"
+    ends = " to ".join(score_text(metrics[0], end) for end in found[metrics[0]]["interval"])
+    constant = score_text(metrics[0], result.constant[split])
+    return [result.model, split, first, ends, *others, constant, f"{result.settings['parameters']:,}"]
+
+
 def score_cell(metric: str, score: Json | None) -> str:
     if score is None:
         return "-"
     return " ± ".join(score_text(metric, score[key]) for key in ("mean", "std") if score[key] is not None)
 
 
-def _far_worse(runs: list[Json], metric: str) -> list[str]:
+def _split_scores(split: str, results: list[JobResult], seeds: list[int]) -> Json:
+    """Return the mean, the deviation and the interval of each metric on one split."""
+    tested = [result for result in results if split in result.run.test]
+    scores = {}
+    for metric in dict.fromkeys(metric for result in tested for metric in result.run.test[split]):
+        values = [result.run.test[split][metric] for result in tested if metric in result.run.test[split]]
+        by_seed = [
+            [draw.get(metric, {}) for result in tested if result.run.seed == seed for draw in result.shares[split]]
+            for seed in seeds
+        ]
+        mean = float(np.mean(values))
+        deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
+        scores[metric] = {"mean": mean, "std": deviation, "interval": interval(metric, mean, by_seed)}
+    return scores
+
+
+def _far_worse(runs: list[Run], metric: str) -> list[str]:
     """Warn of each test set on which a run has twice a constant's error, or scores 25 points less than a constant."""
+    is_error = "mae" in metric
+    found = [
+        (name, scores[metric], run.constant[name])
+        for run in runs
+        for name, scores in run.test.items()
+        if metric in scores
+    ]
     notes = {}
-    found = [(name, run["test"][name], best) for run in runs for name, best in run["constant"].items()]
-    found = [(name, scores[metric], best) for name, scores, best in found if metric in scores]
-    for name, score, best in sorted(found, key=lambda entry: entry[1] * (1 if "mae" in metric else -1)):
-        if score > 2 * best + 0.1 if "mae" in metric else score < best - 0.25:
-            scores = f"{score_text(metric, score)}, against {score_text(metric, best)}"
+    for name, score, constant in sorted(found, key=lambda entry: entry[1], reverse=not is_error):
+        is_far_worse = score > 2 * constant + 0.1 if is_error else score < constant - 0.25
+        if is_far_worse:
+            scores = f"{score_text(metric, score)}, against {score_text(metric, constant)}"
             notes[name] = f"on {name}, a run is far worse than the best constant ({scores})"
     return list(notes.values())

@@ -1,7 +1,7 @@
 """Dividing many graphs into the classes that a test cannot tell apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
@@ -12,18 +12,13 @@ from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round, level_above_one
 
 
-def refined(
-    graphs: GraphSet, classes: Array, test: WLTest, node_hashes: Callable[[Graph], Array] | None = None
-) -> Array:
+def refined(graphs: GraphSet, classes: Array, test: WLTest) -> Array:
     """Split classes of 1-WL-equivalent graphs further. A class is numbered by the position of its first graph.
 
     Hashes sort a large class cheaply. Whatever they leave together is then compared properly.
-    `node_hashes` stands in for the test's own, for a caller that keeps the results.
     """
 
     def hashed(graph: Graph) -> Hashable:
-        if node_hashes:
-            return int(node_hashes(graph).sum())
         return tuple(sorted(map(test.class_hash, components(graph)))) if test.by_components else test.class_hash(graph)
 
     def equivalent(one: Graph, other: Graph) -> bool:

@@ -1,21 +1,18 @@
 """An author's own function of a networkx graph, wrapped as a test with no known relation to the built-in ones."""
 
-import hashlib
-import inspect
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from expgen.graphs.graph import Graph, component_roots, relabelled
+from expgen.graphs.graph import Graph, component_roots
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.witnesses import described, renumbered_copies
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, OptionError, called
-from expgen.support.randomness import Stream
 from expgen.support.user_files import Reference
+from expgen.support.user_functions import UserFunction
 from expgen.wl.base import WLTest
 from expgen.wl.registry import named_test
 from expgen.wl.value_types import UndefinedError
@@ -25,7 +22,6 @@ _COPIES = 3  # renumbered copies of each graph that is checked
 _COPIES_WHEN_CLOSE = 12
 _ALWAYS_CHECKED = 200  # the first graphs of a search through many
 _SPOT_CHECKS = 100  # after those, one graph in so many is checked
-_SHOWN_EDGES = 200
 
 
 class DisconnectedError(UndefinedError):
@@ -40,19 +36,10 @@ class Invariant(WLTest):
     @classmethod
     def of(cls, source: Any) -> "Invariant":
         """Wrap a function, or FILE.py:FUNCTION."""
-        if isinstance(source, str):
-            source = Reference.to(source)
-            source.load()
-            name, code = f"{source.path.name}:{source.name}", source.source
-        elif callable(source):
-            function = getattr(source, "func", source)
-            file = Path(getattr(inspect.getmodule(function), "__file__", None) or "")
-            code = file.read_bytes() if file.is_file() else b""
-            name = getattr(function, "__name__", type(function).__name__)
-            name = f"{file.name}:{name}" if code else name
-        else:
+        if not isinstance(source, str) and not callable(source):
             raise OptionError(f"a test is a name, FILE.py:FUNCTION or a function, and not a {type(source).__name__}")
-        return cls(name, name, "", (), source, hashlib.sha256(code).hexdigest())
+        function = UserFunction.of(source)
+        return cls(function.name, function.name, "", (), function.source, function.sha256)
 
     @classmethod
     def recorded(cls, options: dict[str, Any]) -> "Invariant | None":
@@ -78,14 +65,12 @@ class Invariant(WLTest):
         return value
 
     def _said_of(self, graph: Graph, fault: str) -> str:
-        edges = " ".join(f"{u}-{v}" for u, v in graph.edges[:_SHOWN_EDGES].tolist())
-        more = " ..." if graph.num_edges > _SHOWN_EDGES else ""
-        return f"on the graph with {graph.num_nodes} nodes and the edges [{edges}{more}], {self.name} {fault}"
+        return f"on {described(graph)}, {self.name} {fault}"
 
     def _noise(self, graph: Graph, value: Value, copies: int = _COPIES) -> Noise:
         """Measure the function's rounding error on renumbered copies. A function that changes by more is refused."""
         measured = []
-        for copy in _renumbered_copies(graph, copies):
+        for copy in renumbered_copies(graph, copies):
             noise = noise_between(value, self.value(copy))
             if noise is None:
                 raise ExpgenError(self._said_of(graph, self._why_no_invariant(graph, value)))
@@ -123,6 +108,15 @@ class Invariant(WLTest):
         # The classes only propose pairs, which `equivalent` then checks, so they may ignore the order of sorted lists.
         return classes_of(values, Noise.worst(measured)._replace(reorders=True))
 
+    def confirmed_classes(self, graphs: GraphSet) -> Array:
+        """Return a number for each graph's value. Two graphs share a number only if `equivalent` confirms it."""
+        classes, undecided = self.classes(graphs)
+        for row, first in enumerate(classes.tolist()):
+            undecided += row != first and not self.equivalent(graphs[first], graphs[row])
+        if undecided:
+            raise ExpgenError(f"{undecided:,} comparisons under {self.name} are too close to call")
+        return classes
+
     def fault(self, one: Graph, other: Graph) -> str | None:
         """Why the pair does not count as equivalent under the function, or None if it does."""
         try:
@@ -130,18 +124,6 @@ class Invariant(WLTest):
         except DisconnectedError:
             return f"disconnected, where {self.name} has no value"
         return {True: None, False: f"separated by {self.name}", None: f"too close to call for {self.name}"}[verdict]
-
-
-def _renumbered_copies(graph: Graph, count: int) -> list[Graph]:
-    """Return up to `count` copies whose edges differ as written, or the graph itself if it has no such copy."""
-    copies: list[Graph] = []
-    for seed in range(4 * count):
-        copy = relabelled(graph, np.array(Stream.at("renumbered", seed).shuffled(range(graph.num_nodes)), np.int64))
-        if copy != graph and copy not in copies:
-            copies.append(copy)
-        if len(copies) == count:
-            break
-    return copies or [graph]
 
 
 def is_function(test: Any) -> bool:

@@ -1,7 +1,7 @@
-"""The pair tests with the hash of version 1 of the recipes, on which released digests depend.
+"""The pair tests with the hash that guides the search for base graphs. Released digests depend on this hash.
 
-That hash mixes the colours almost linearly, so sums of colours often collide. Confirmed verdicts are right, but a
-separation can show too late.
+It mixes the colours almost linearly, so sums of colours often collide and a separation can show too late. So no verdict
+or round that is stored comes from it.
 """
 
 from collections.abc import Sequence

@@ -1,12 +1,13 @@
 """The claim made of a pair: equivalent under some tests, and separated by another."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import Array
 from expgen.support.errors import OptionError
 from expgen.wl.base import WLTest
 from expgen.wl.checker import equivalent, first_round, level_above_one
@@ -96,10 +97,7 @@ class Separation:
         return f"not separated at level {test.level}" if test.level else f"not separated by {test.name}"
 
     def seems_to_hold(self, one: Graph, other: Graph) -> bool:
-        """Check the claim quickly, to guide a search. The verdict "equivalent" is not confirmed.
-
-        The hash is that of the first recipes, so that every version of a recipe finds the same graphs.
-        """
+        """Check the claim quickly, to guide a search. The verdict "equivalent" is not confirmed."""
 
         def separates(test: WLTest) -> bool:
             return with_search_hash(test).separating_round(one, other, confirm=False) is not None
@@ -135,5 +133,22 @@ def lost_without_colours(one: Graph, other: Graph, stored: Mapping[str, int], se
     return next((test.name for test in weakest(claimed) if equivalent(one, other, test=test.name)), None)
 
 
+def stored_level(graphs: GraphSet, row: int) -> int:
+    """Return the first level that is stored to separate a graph's pair, or 0 if none is stored."""
+    return max(0, int(graphs.graph_data["level"][row])) if "level" in graphs.graph_data else 0
+
+
 def is_certified(graphs: GraphSet, row: int) -> bool:
     return "level" not in graphs.graph_data or bool(graphs.graph_data["level"][row] != NOT_COMPUTED)
+
+
+def stored_profile(columns: Mapping[str, Array], row: int) -> dict[str, int]:
+    """Return the tests that separate a pair, with their rounds. Above level 2, only the first such level is listed."""
+    rounds = {name: int(columns[array][row]) for name, array in PROFILE_ARRAYS.items() if columns[array][row] != NEVER}
+    level = columns["level"][row]
+    return rounds or ({f"{level}-fwl": int(columns["rounds"][row])} if level else {})
+
+
+def profile_name(separating: Iterable[str]) -> str:
+    """Name a profile by its weakest tests, since every test that refines one of them separates the pair too."""
+    return " + ".join(test.name for test in weakest(list(map(named_test, separating)))) or "none"

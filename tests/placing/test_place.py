@@ -15,7 +15,7 @@ from expgen.placing import trial
 from expgen.placing.verdict import Placement
 from expgen.pyg import UniqueIds, place
 from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
-from expgen.tasks.graph_pairs.plan import STEPS as LADDER_STEPS
+from expgen.tasks.graph_pairs.request import STEPS as LADDER_STEPS
 from expgen.wl.registry import LADDER, named_test, refines, weakest
 
 

@@ -10,8 +10,9 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GIN
 
 from expgen import ExpgenError
-from expgen.models.leaks import ANNOTATIONS, LABELS, require_no_leak
+from expgen.models.leaks import LABELS, require_no_leak
 from expgen.pyg import RandomNodeInit, cross_validate, evaluate, load, probe
+from expgen.target import ANNOTATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -18,9 +18,9 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.strongly_regular import latin_square_graph, steiner_graph
 from expgen.pyg import Evaluator, load
 from expgen.support.randomness import Stream
-from expgen.tasks import KINDS
 from expgen.tasks.counts.counting import counts, second_counts
 from expgen.tasks.counts.patterns import PATTERNS, pattern_name
+from expgen.tasks.kinds import KINDS
 
 RECIPES = {
     "cfi": ({"kind": "pairs", "pairs": 20, "max_nodes": 24}, "12c740daaaeef197"),

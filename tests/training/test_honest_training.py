@@ -16,9 +16,9 @@ from torch_geometric.utils import to_dense_batch
 
 import expgen
 from expgen import ExpgenError
-from expgen.models.leaks import ANNOTATIONS
 from expgen.models.networks.settings import NETWORKS
 from expgen.pyg import cross_validate, load, place, probe
+from expgen.target import ANNOTATIONS
 
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
 COUNTS = {"kind": "count", "graphs": 12, "extrapolate": ("30x4",)}

@@ -45,7 +45,7 @@ def settings_of(name: str, target: Target) -> Settings:
 
 
 def require_fit(name: str, target: Target, largest: int) -> None:
-    if target.per_node and name in GRAPHS_ONLY:
-        raise UnfitNetworkError(f"the network {name} classifies graphs, and this is a node task")
+    if target.per != "graph" and name in GRAPHS_ONLY:
+        raise UnfitNetworkError(f"the network {name} classifies graphs, and this is a {target.per} task")
     if largest > (limit := NETWORKS[name].max_nodes or largest):
         raise UnfitNetworkError(f"the network {name} takes graphs of up to {limit} nodes, not {largest}")

@@ -8,14 +8,16 @@ import numpy as np
 
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import Division
-from expgen.store.manifest import Json
+from expgen.store.manifest import About, Json
 from expgen.store.reader import Store
 from expgen.support.arrays import class_count
-from expgen.target import Target
-from expgen.tasks.base import Kind
-from expgen.tasks.formula_pairs.plan import GRAPH_ARRAYS, plan_pairs
+from expgen.support.options import listed
+from expgen.target import Claims, Subsets, Target
+from expgen.tasks import profiles
+from expgen.tasks.formula_pairs.plan import PairPlan, plan_pairs
 from expgen.tasks.formula_pairs.verifier import PairVerifier
-from expgen.tasks.formulas.kind import SATISFIABILITY
+from expgen.tasks.formulas.kind import NODE_TYPE_COLUMN, SATISFIABILITY
+from expgen.tasks.kind import Kind
 from expgen.tasks.profiles import LADDER_CREDIT, profile_counts, profile_text, rounds_range
 from expgen.tasks.summary import pair_summary
 from expgen.wl.separation import Separation
@@ -24,8 +26,23 @@ PAIR_TARGET = replace(
     SATISFIABILITY,
     paired=True,
     division=Division(2),
-    annotations={"core_id": int, "level": int, "rounds": int, "corrupted": bool, "core_mask": bool},
+    groups="core_id",
+    subsets=Subsets("corrupted", ("exp", "corrupted")),
+    annotations=("core_id", "level", "rounds", "corrupted", "core_mask"),
 )
+_COLUMNS = {
+    "core_mask": "1 for the nodes of the components in which the pair differs.",
+    "core_id": "Pairs with isomorphic cores share it.",
+    "corrupted": "1 if the satisfiable graph is a corrupted copy of the other, which 1-WL separates.",
+    "planar": "1 if the pair is certified planar.",
+    "connected": "1 if the pair is certified connected.",
+}
+
+
+def _target(manifest: Json) -> Target:
+    options = manifest["options"]
+    claims = Claims(tuple(listed(options.get("equivalent_under"))), options.get("separated_by"))
+    return replace(PAIR_TARGET, claims=claims)
 
 
 def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
@@ -78,24 +95,35 @@ def _describe(manifest: Json) -> Iterator[str]:
         yield "This is a fresh draw from the EXP construction, not the published dataset."
 
 
-def _credit(manifest: Json) -> list[str]:
+def _about(manifest: Json) -> About:
     works = ["Abboud, Ceylan, Grohe and Lukasiewicz (2021), for EXP and its encoding of formulas"]
     if manifest["options"]["family"] == "tseitin":
         works.append("Tseitin's parity formulas, and the graphs of Cai, Fürer and Immerman")
-    return [*works, LADDER_CREDIT] if "rounds" in manifest["arrays"]["graph"] else works
+    if "rounds" in manifest["arrays"]["graph"]:
+        works.append(LADDER_CREDIT)
+    task = (
+        "Decide whether the graph of a propositional formula is satisfiable (y = 1). The graphs come in pairs of "
+        "opposite labels that a weak test cannot tell apart. The metric is accuracy."
+    )
+    return About(task, works, NODE_TYPE_COLUMN | _COLUMNS | profiles.COLUMNS)
 
 
-FORMULA_PAIRS = Kind(
+class _FormulaPairs(Kind):
+    """Formula pairs have cores and padding, and so a plan and a verifier of their own."""
+
+    def plan(self, options: Json) -> PairPlan:
+        return plan_pairs(options)
+
+    def verifier(self, manifest: Json) -> PairVerifier:
+        return PairVerifier(manifest)
+
+
+FORMULA_PAIRS = _FormulaPairs(
     name="pairs",
-    arrays=frozenset({"core_mask", *GRAPH_ARRAYS}),
-    plan=plan_pairs,
-    target=lambda manifest: PAIR_TARGET,
-    verifier=PairVerifier,
+    target=_target,
+    about=_about,
     claims=("labels (second solver)", "WL levels", "planarity and connectedness where claimed", "cores", "no repeats"),
     describe=_describe,
-    task="Decide whether the graph of a propositional formula is satisfiable (y = 1). The graphs come in pairs of "
-    "opposite labels that a weak test cannot tell apart. The metric is accuracy.",
-    credit=_credit,
     loader="ExpDataset({path})",
     column=("distinct cores", lambda summary: f"{summary['distinct_cores']:,}"),
     counts=_counts,

@@ -1,7 +1,7 @@
 """Turning the options of `make_exp` into a manifest header, and into the searches that fill the dataset."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ from expgen.dataset import Dataset
 from expgen.engine.build import Plan
 from expgen.engine.run import SearchRunner
 from expgen.engine.search import Candidates, Search
+from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import MAIN
 from expgen.sat.encoding import decode_all
 from expgen.store.manifest import Json
@@ -27,7 +28,7 @@ from expgen.tasks.formula_pairs.families.base import Cores, Family
 from expgen.tasks.formula_pairs.families.custom import Custom
 from expgen.tasks.formula_pairs.select import PairSelector, Seen
 from expgen.tasks.formula_pairs.shortlist import best_certified, uncertified_pairs
-from expgen.tasks.invariants import lowest_step, name_and_function
+from expgen.tasks.invariants import invariant_staleness, lowest_step, name_and_function
 from expgen.tasks.sizes import Sizes, chosen_sizes
 from expgen.wl.invariant import Invariant
 from expgen.wl.registry import LADDER
@@ -99,6 +100,9 @@ class PairPlan(Plan):
                 "graph": [*GRAPH_ARRAYS, *(profiles.ARRAYS if family.traits.stores_profile else ())],
             },
         }
+
+    def staleness(self, shards: Iterable[GraphSet], manifest: Json | None) -> str | None:
+        return invariant_staleness(self.invariant, shards)
 
     def split_table(self) -> list[tuple[str, int, str]]:
         return [(family.split, 2 * pairs, family.split) for family, pairs in self.splits]

@@ -21,19 +21,19 @@ from expgen.sat.encoding import decode_all
 from expgen.sat.formula import Formula
 from expgen.sat.solver import second_opinion
 from expgen.store.manifest import Json
+from expgen.store.reader import Store
 from expgen.tasks.claims import opposite_labels_fault
 from expgen.tasks.formula_pairs.core_claims import have_same_padding, is_corrupted_copy, share_no_component
-from expgen.tasks.formula_pairs.plan import PairPlan, stored_plan
+from expgen.tasks.formula_pairs.plan import stored_plan
 from expgen.tasks.verifier import Faults, Item, Verifier, stored_value_faults
 from expgen.wl.refinement import class_keys
 
 
-class PairVerifier(Verifier[PairPlan]):
-    planned = staticmethod(stored_plan)
-
+class PairVerifier(Verifier):
     def __init__(self, manifest: Json) -> None:
-        super().__init__(manifest)
-        self._families = {family.split: family for family, _ in self.plan.splits}
+        plan = stored_plan(manifest["options"])
+        super().__init__(manifest, plan)
+        self._families = {family.split: family for family, _ in plan.splits}
         self._core_ids: dict[tuple[bytes, ...], int] = {}
         self._known: dict[tuple[Any, ...], Any] = {}
         self._sign_sums: dict[str, Any] = defaultdict(float)
@@ -110,8 +110,8 @@ class PairVerifier(Verifier[PairPlan]):
         if stored["connected"][0] and any(component_roots(graph).any() for graph in graphs):
             yield "connected", "a graph is not connected"
 
-    def manifest_faults(self) -> Faults:
-        yield from super().manifest_faults()
+    def dataset_faults(self, store: Store) -> Faults:
+        yield from super().dataset_faults(store)
         for split in self.manifest["splits"]:
             name, summary = split["name"], split["summary"]
             bias = bias_report(self._sign_sums[name], split["graphs"] // 2) if name in self._sign_sums else None

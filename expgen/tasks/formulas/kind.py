@@ -4,10 +4,11 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import Division
 from expgen.sat.encoding import CLAUSE, LITERAL, decode
 from expgen.sat.solver import solve_within
-from expgen.store.manifest import Json
+from expgen.store.manifest import About, Json
+from expgen.store.reader import Store
 from expgen.target import Target
-from expgen.tasks.base import Kind
 from expgen.tasks.formulas.plan import EncodingPlan, plan_encoding
+from expgen.tasks.kind import Kind
 from expgen.tasks.verifier import Faults, Item, Verifier
 
 SATISFIABILITY = Target(
@@ -15,25 +16,25 @@ SATISFIABILITY = Target(
 )
 
 
-class FormulaVerifier(Verifier[EncodingPlan]):
+class FormulaVerifier(Verifier):
     """The verifier of encoded formulas. The DIMACS files are not at hand, so it has no whole plan to compare with."""
 
-    @staticmethod
-    def planned(options: Json) -> EncodingPlan:
-        return EncodingPlan([], max(60, 10 * options["time_limit"]))
+    def __init__(self, manifest: Json) -> None:
+        self._time_limit = max(60, 10 * manifest["options"]["time_limit"])
+        super().__init__(manifest, EncodingPlan([], self._time_limit))
 
     def begin_shard(self, split: str, shard: GraphSet, first: int) -> None:
         pass
 
     def item_faults(self, item: Item) -> Faults:
         (label,) = SATISFIABILITY.labels(item.stored).tolist()
-        answer = solve_within(decode(item.graphs[0]).clauses, self.plan.time_limit, second=True)
+        answer = solve_within(decode(item.graphs[0]).clauses, self._time_limit, second=True)
         if answer is None:
             yield "label", "it was not solved in time, so its label is unconfirmed"
         elif answer != label:
             yield "label", f"it is labelled {label}, but is {'satisfiable' if answer else 'unsatisfiable'}"
 
-    def manifest_faults(self) -> Faults:
+    def dataset_faults(self, store: Store) -> Faults:
         (split,) = self.manifest["splits"]
         solved, given = split["summary"]["files"], [name for name, _ in self.manifest["options"]["files"]]
         if len(solved) != split["graphs"] or sorted(solved + split["summary"]["unsolved"]) != sorted(given):
@@ -42,16 +43,28 @@ class FormulaVerifier(Verifier[EncodingPlan]):
             yield "name", "it is not what the options call for"
 
 
-FORMULAS = Kind(
+class _Formulas(Kind):
+    def plan(self, options: Json) -> EncodingPlan:
+        return plan_encoding(options)
+
+    def verifier(self, manifest: Json) -> Verifier:
+        return FormulaVerifier(manifest)
+
+
+NODE_TYPE_COLUMN = {"node_type": "Each node's input: 0 for a clause and 1 for a literal."}
+_ABOUT = About(
+    "Decide whether the graph of a propositional formula is satisfiable (y = 1). The metric is accuracy.",
+    ["the authors of the formulas"],
+    NODE_TYPE_COLUMN,
+)
+
+FORMULAS = _Formulas(
     name="graphs",
-    plan=plan_encoding,
     target=lambda manifest: SATISFIABILITY,
-    verifier=FormulaVerifier,
+    about=lambda manifest: _ABOUT,
     claims=("labels (second solver)",),
     describe=lambda manifest: [
         "Labels: 1 is satisfiable, by a checked assignment; 0 is unsatisfiable, by the solver's refutation."
     ],
-    task="Decide whether the graph of a propositional formula is satisfiable (y = 1). The metric is accuracy.",
-    credit=lambda manifest: ["the authors of the formulas"],
     loader="ExpDataset({path})",
 )

@@ -1,27 +1,39 @@
 """Keys that are equal for isomorphic regular graphs, on which plain colour refinement sees nothing."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from expgen.graphs.graph import Graph, adjacency_lists, component_roots, unchecked_graph
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_number
 from expgen.support.arrays import Array, hashed, segment_sums
+from expgen.tasks.repeats import ISOMORPHIC, Repeats, canonical_numbers
 from expgen.wl.refinement import hashed_rounds
 
 # Up to this size a key is the canonical form. Above it BLISS grows quadratic and an invariant takes over;
 # two different graphs then rarely share a key, and that only costs a candidate.
 EXACT_NODES = 40
 
+_BLISS_NODES = 2000  # the largest graphs whose canonical forms `verify` computes
 _BLOCK_NODES = 8192
+
+
+def regular_repeats(degree: int) -> Repeats:
+    keys = partial(identity_keys, degree=degree)
+    return replace(ISOMORPHIC, keys=keys, second_keys=partial(_second_keys, degree))
+
+
+def _second_keys(degree: int, graphs: GraphSet) -> Array:
+    return canonical_numbers(graphs) if graphs.num_nodes[0] <= _BLISS_NODES else identity_keys(graphs, degree)
 
 
 def identity_keys(graphs: GraphSet, degree: int) -> Array:
     """Return a key for each of some regular graphs of one size. Graphs with different keys are never isomorphic."""
     nodes = int(graphs.num_nodes[0])
     if nodes <= EXACT_NODES:
-        return np.array([canonical_number(graph) for graph in graphs], np.uint64)
+        return canonical_numbers(graphs)
     if 2 * degree > nodes - 1:
         return np.array([_dense_key(graph, degree) for graph in graphs], np.uint64)
     union = graphs.union()

@@ -16,7 +16,7 @@ _DENSE_DEGREE = 8
 
 
 @dataclass(frozen=True)
-class Task:
+class NodeLabel:
     labels: Callable[[GraphSet, int], Array]  # for regular graphs, given their degree
     second_labels: Callable[[GraphSet], Array]  # for `verify`, by another method
     classes: Callable[[int], int] = lambda degree: 2
@@ -84,12 +84,12 @@ def _dominating_sets_by_sweeps(graphs: GraphSet) -> Array:
 
 
 TASKS = {
-    "triangle": Task(
+    "triangle": NodeLabel(
         lambda graphs, degree: np.minimum(triangle_counts(graphs, degree), 1),
         lambda graphs: np.minimum(_networkx_triangles(graphs), 1),
     ),
-    "lcc": Task(
+    "lcc": NodeLabel(
         triangle_counts, _networkx_triangles, lambda degree: math.comb(degree, 2) + 1, "macro one-vs-rest ROC-AUC"
     ),
-    "mds": Task(lambda graphs, degree: _dominating_sets(graphs), _dominating_sets_by_sweeps, ranked=True),
+    "mds": NodeLabel(lambda graphs, degree: _dominating_sets(graphs), _dominating_sets_by_sweeps, ranked=True),
 }

@@ -1,11 +1,19 @@
 """Steering the number of nodes in triangles, by edge switches that keep every degree."""
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
+
+from expgen.engine.search import Notes, Selector
 from expgen.graphs.graph import Graph, neighbour_lists
+from expgen.graphs.graphset import GraphSet
+from expgen.store.reader import Store
 from expgen.support.randomness import Stream
+from expgen.tasks.verifier import Faults
 
 _SWITCHES_PER_NODE = 10
+_RATE_TOLERANCE = 0.01
 
 
 def positive_target(rng: Stream, nodes: int, rate: float) -> int:
@@ -58,3 +66,39 @@ def steered(rng: Stream, graph: Graph, target: int) -> Graph:
         else:
             switch(a, c, b, d)
     return Graph(graph.num_nodes, [(v, w) for v, around in enumerate(neighbours) for w in around if v < w])
+
+
+class RateSelector(Selector):
+    """Holds the share of positive nodes at a rate, in each of the splits that take the kept graphs in turn."""
+
+    def __init__(self, rate: float, nodes: int, splits: int) -> None:
+        self._rate = rate
+        self._nodes = nodes
+        self._kept = 0
+        self._positives = [0] * splits
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        earlier, turn = divmod(self._kept, len(self._positives))
+        total = (earlier + 1) * self._nodes
+        # Every prefix stays within the tolerance, or as near as whole triangles allow, and the cap makes the share
+        # converge while the count still varies from graph to graph.
+        allowed = max(1.5, min(0.9 * _RATE_TOLERANCE * total, 6 + 4 * math.sqrt(self._rate * self._nodes)))
+        if abs(self._positives[turn] + int(notes["positives"][rows[0]]) - self._rate * total) > allowed:
+            return "off the positive rate"
+        return rows[0]
+
+    def keep(self, notes: Notes, row: int) -> None:
+        self._positives[self._kept % len(self._positives)] += int(notes["positives"][row])
+        self._kept += 1
+
+
+def positives(graphs: GraphSet) -> Notes:
+    return {"positives": np.count_nonzero(graphs.node_data["label"].reshape(len(graphs), -1), axis=1)}
+
+
+def rate_faults(rate: float, store: Store) -> Faults:
+    for split in store.manifest["splits"]:
+        labels = split["summary"]["labels"]
+        nodes = sum(labels.values())
+        if abs(labels.get("1", 0) - rate * nodes) > max(1.5, _RATE_TOLERANCE * nodes):
+            yield "positive rate", f"{split['name']} is more than a point from {rate}"

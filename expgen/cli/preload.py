@@ -1,0 +1,10 @@
+"""The server that starts each job's process imports this module, so that no job has to import torch itself."""
+
+import gc
+
+from expgen.placing import steps
+from expgen.training import job
+
+__all__ = ["job", "steps"]
+
+gc.freeze()  # these imports made many objects that are never freed, and collecting among them would slow each job

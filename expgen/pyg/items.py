@@ -1,0 +1,71 @@
+"""A dataset's graph as a PyG item. The dataset's `Target` decides what the item holds."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+from expgen.dataset import Dataset
+from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.pyg.added_nodes import appended_nodes
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
+from expgen.target import ANNOTATIONS, Target
+
+
+def edge_index(graph: Graph) -> Tensor:
+    return torch.from_numpy(sorted_arcs(graph.edges))
+
+
+def label_name(target: Target) -> str:
+    return "edge_label" if target.per == "link" else "y"
+
+
+def item_of(data: Dataset, position: int, first: int = 0) -> Data:
+    """Return the graph at this position. Its `pair_id` counts from the position `first`."""
+    graphs, place = data.locate(position)
+    graph, target = graphs.single(place), data.target
+    stored = graph.node_data | graph.graph_data | graph.data_per("link")
+    arrays: dict[str, Array] = {
+        name: stored[name].astype(ANNOTATIONS[name].dtype) for name in target.annotations if name in stored
+    }
+    if target.node_labels in stored:
+        arrays[target.node_labels] = stored[target.node_labels].astype(np.int64)
+    if graph.links:
+        arrays["edge_label_index"] = np.ascontiguousarray(graph.links.ends.T, np.int64)
+    if target.arrays:
+        arrays[label_name(target)] = target.labels(graph).astype(np.float32 if target.values else np.int64)
+    if target.paired:
+        arrays["pair_id"] = np.array([(position - first) // 2])
+    values: dict[str, Any] = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    if data.ids:
+        values["id"] = data.ids[position]
+    return Data(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
+
+
+def with_padded_masks(item: Any) -> Any:
+    """Pad the masks of nodes after `ToDense`, which pads only what it knows. `DenseDataLoader` stacks them."""
+    if isinstance(item, Data) and "adj" in item and "mask" in item and "edge_label_index" not in item:
+        for name, annotation in ANNOTATIONS.items():
+            if annotation.is_mask and name in item:
+                item[name] = torch.nn.functional.pad(item[name], (0, len(item.mask) - len(item[name])))
+    return item
+
+
+def labels_of(item: Any, graph: Graph, target: Target) -> Array:
+    """Return the labels that the transforms have left on a graph, without those of any nodes that they added."""
+    name = label_name(target)
+    if getattr(item, name, None) is None:
+        raise ExpgenError(
+            f"the dataset's transform removes {name}: use Evaluator with the dataset's folder, and pass y_true"
+        )
+    labels = torch.as_tensor(getattr(item, name)).detach().cpu().double()
+    if target.per_node and "adj" in item and "mask" in item:  # ToDense pads
+        labels = labels[item.mask]
+    elif target.per_node and appended_nodes(item, graph) and len(labels) == item.num_nodes:
+        labels = labels[: graph.num_nodes]
+    elif target.per == "link" and len(labels) > item.edge_label_index.size(1):  # VirtualNode pads what fits the edges
+        labels = labels[: item.edge_label_index.size(1)]
+    return labels.numpy().ravel()

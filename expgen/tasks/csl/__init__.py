@@ -1,1 +1,0 @@
-"""The circular skip links (CSL) of Murphy et al. (2019)."""

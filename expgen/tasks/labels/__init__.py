@@ -1,0 +1,1 @@
+"""Labels: computing them, computing them again for `verify`, and certifying those of nodes and links."""

@@ -1,0 +1,198 @@
+"""A label that is a function of a graph."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from expgen.graphs.graph import Graph, relabelled
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.links import Links
+from expgen.graphs.witnesses import described, renumbering
+from expgen.store.manifest import Json
+from expgen.store.reader import Store
+from expgen.store.writer import Writer
+from expgen.support.errors import ExpgenError, OptionError, called, one_of
+from expgen.support.user_functions import UserFunction
+from expgen.target import Per, Target
+from expgen.tasks.labels.base import Labeller
+from expgen.tasks.labels.certificate import MASK, certified_mask
+from expgen.tasks.labels.values import Labels, Owner, code_of, in_order, labels_of
+from expgen.tasks.verifier import Faults
+
+Edges = Sequence[tuple[int, int]]
+
+_COPIES = 3
+
+
+class Label(Labeller):
+    """A function from a networkx graph to its label, which is a Boolean, a whole number or a string.
+
+    With `per="node"` the function returns a dict over the nodes, and with `per="link"` a dict over any pairs of nodes.
+    It may also be given as FILE.py:FUNCTION. `second` computes the same label in another way, and checks the first.
+    """
+
+    def __init__(self, function: str | Callable[[Any], Any], per: Per = "graph", second: Any = None) -> None:
+        if not isinstance(function, str) and not callable(function):
+            raise OptionError(f"a label is a name, FILE.py:FUNCTION or a function, not {type(function).__name__}")
+        self.per: Per = one_of("--per", per, get_args(Per))
+        self._function = UserFunction.of(function)
+        self._second = second and Label(second, per)
+
+    @property
+    def is_users(self) -> bool:
+        return True
+
+    @property
+    def name(self) -> str:
+        return self._function.name
+
+    @property
+    def sha256(self) -> str:
+        return self._function.sha256
+
+    @property
+    def record(self) -> Json | str:
+        """What a manifest's options say of the label."""
+        return self._function.record
+
+    @property
+    def array(self) -> str:
+        return "edge_label" if self.per == "link" else "y"
+
+    def of_edges(self, nodes: int, edges: Edges) -> Labels | None:
+        """Return the labels of an uncoloured graph, or None if the label's budget did not suffice."""
+        import networkx
+
+        graph = networkx.Graph()
+        graph.add_nodes_from(range(nodes), colour=0)
+        graph.add_edges_from(edges)
+        return self._of_networkx(graph, lambda: Graph(nodes, edges))
+
+    def of(self, graph: Graph) -> Labels | None:
+        return self._of_networkx(graph.to_networkx(), lambda: graph)
+
+    def _of_networkx(self, graph: Any, witness: Callable[[], Graph]) -> Labels:
+        nodes = len(graph)  # the function may change its graph
+        try:
+            with redirect_stdout(sys.stderr):
+                return labels_of(called("", self._function.loaded(), graph), self.per, nodes)
+        except ExpgenError as error:
+            raise ExpgenError(f"on {described(witness())}, {self.name} {str(error).strip()}") from error.__cause__
+
+    def second_of(self, graph: Graph) -> Labels | None:
+        return (self._second or self).of(graph)
+
+    def require_invariance(self, graph: Graph, copies: int = _COPIES) -> None:
+        """Refuse a function that is random, or that depends on the order of this graph's nodes."""
+        labels = self.of(graph) or {}
+        for seed in range(copies):
+            new_names = renumbering(graph.num_nodes, seed)
+            renamed = {tuple(sorted(new_names[list(owner)].tolist())): label for owner, label in labels.items()}
+            if self.of(relabelled(graph, new_names)) != renamed:
+                raise self._no_label(graph)
+
+    def _no_label(self, graph: Graph) -> ExpgenError:
+        first = self.of(graph)
+        is_random = any(self.of(graph) != first for _ in range(8 * _COPIES))
+        fault = "gives another label at each call" if is_random else "depends on the order of the nodes"
+        return ExpgenError(f"on {described(graph)}, {self.name} {fault}, so it is no label of the graph")
+
+    def described(self, target: Target) -> Target:
+        """Return the target with the arrays that this label stores."""
+        target = replace(target, arrays=(self.array,), per=self.per, meaning=f"the label {self.name}")
+        if target.paired and self.per != "graph":
+            return replace(target, certified=MASK, annotations=(*target.annotations, MASK))
+        return target
+
+    def schema(self, target: Target) -> dict[str, list[str]]:
+        return {"node": [], "graph": [], self.per: [self.array, MASK] if target.certified else [self.array]}
+
+    def attached(self, graphs: GraphSet, labels: Sequence[Labels]) -> GraphSet:
+        """Return the graphs with these labels, as codes."""
+        owners = [sorted(own) for own in labels]
+        codes = [code_of(own[owner]) for own, listed in zip(labels, owners, strict=True) for owner in listed]
+        if self.per == "link":
+            ends = np.array([owner for listed in owners for owner in listed], np.int64).reshape(-1, 2)
+            graphs = replace(graphs, links=Links(np.array(list(map(len, owners))), ends))
+        return graphs.with_data_per(self.per, {self.array: np.array(codes, np.int64)})
+
+    def labelled(self, graphs: GraphSet, target: Target) -> GraphSet:
+        if self.array not in graphs.data_per(self.per):  # a search for pairs has computed the labels already
+            graphs = self.attached(graphs, [self.of(graph) or {} for graph in graphs])
+        if target.certified:
+            return graphs.with_data_per(self.per, {MASK: certified_mask(graphs, target)})
+        if target.paired:  # the graph with the higher label comes first
+            order = np.argsort(-target.labels(graphs).reshape(-1, 2), axis=1, kind="stable")
+            return graphs.take((order + np.arange(0, len(graphs), 2)[:, None]).ravel())
+        return graphs
+
+    def _stored(self, graphs: GraphSet, row: int) -> dict[Owner, int]:
+        single = graphs.single(row)
+        if self.per == "link":
+            owners = list(map(tuple, single.labelled_links.ends.tolist()))
+        else:
+            owners = [(node,) for node in range(graphs.num_nodes[row])] if self.per == "node" else [()]
+        return dict(zip(owners, single.data_per(self.per)[self.array].tolist(), strict=True))
+
+    def faults(self, item: GraphSet, target: Target) -> Faults:
+        names = dict(enumerate(target.names_of_classes))
+        for row, graph in enumerate(item):
+            stored = {owner: names.get(number) for owner, number in self._stored(item, row).items()}
+            expected = self.second_of(graph) or {}
+            wrong = sorted(owner for owner in stored | expected if stored.get(owner) != expected.get(owner))
+            for owner in wrong[:1]:
+                where = f"graph {row}" + (f", {self.per} {'-'.join(map(str, owner))}," if owner else "")
+                yield "label", f"{where} has the label {stored.get(owner)!r}, and should have {expected.get(owner)!r}"
+
+    def staleness(self, shard: GraphSet, manifest: Json | None) -> str | None:
+        names = manifest["target"]["class_names"] if manifest else []
+        for row, graph in enumerate(shard):
+            codes = {owner: code_of(names[code]) if names else code for owner, code in self._stored(shard, row).items()}
+            if codes != _codes(self.of(graph) or {}):
+                return f"{self.name} now gives one of its graphs another label"
+        return None
+
+    def finished(self, store: Store, writer: Writer) -> Json:
+        """Label every graph again, now that it is shuffled, and number the classes in the order of their labels."""
+        found: set[int | str] = set()
+        node_types: set[int] = set()
+        for split in store.splits.values():
+            for shard in split.shards():
+                found.update(self._checked_labels(shard))
+                node_types.update(np.unique(shard.colours).tolist())
+        names = [] if found <= {0, 1} else in_order(found)
+        if len({code_of(name) for name in names}) < len(names):
+            raise ExpgenError(f"two strings that {self.name} returns have the same hash: spell one of them otherwise")
+
+        splits = store.manifest["splits"]
+        if names:
+            splits = [
+                split.entry | {"shards": [writer.add_shard(self._numbered(shard, names)) for shard in split.shards()]}
+                for split in store.splits.values()
+            ]
+        known = {"classes": len(names) or 2, "class_names": names, "node_types": sorted(node_types)}
+        return store.manifest | {"splits": splits, "target": store.manifest["target"] | known}
+
+    def _checked_labels(self, shard: GraphSet) -> Iterable[int | str]:
+        for row, graph in enumerate(shard):
+            labels = self.of(graph)
+            if labels is None:  # a budget can run out on one order of the nodes, and not on another
+                labels = self.second_of(graph) or {}
+            if _codes(labels) != self._stored(shard, row):
+                raise self._no_label(graph)
+            if self._second and self._second.of(graph) != labels:
+                raise ExpgenError(f"on {described(graph)}, {self.name} and {self._second.name} give different labels")
+            yield from labels.values()
+
+    def _numbered(self, shard: GraphSet, names: list[int | str]) -> GraphSet:
+        numbers = {code_of(name): number for number, name in enumerate(names)}
+        codes = shard.data_per(self.per)[self.array].tolist()
+        return shard.with_data_per(self.per, {self.array: np.array([numbers[code] for code in codes])})
+
+
+def _codes(labels: Labels) -> dict[Owner, int]:
+    return {owner: code_of(label) for owner, label in labels.items()}

@@ -1,0 +1,126 @@
+"""The loop that workers run for every task: propose, label, shuffle and certify."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from expgen.engine.search import Candidates
+from expgen.graphs.graph import Graph
+from expgen.graphs.graphset import GraphSet
+from expgen.support.arrays import owners
+from expgen.support.errors import ExpgenError, called
+from expgen.support.randomness import Stream
+from expgen.tasks.pair_claims import label_faults, profile_of, separation_faults
+from expgen.tasks.repeats import KEYS_NOTE
+from expgen.tasks.task import Proposer, Task
+from expgen.wl.refinement import class_keys
+
+
+def candidates(task: Task, proposer: Proposer, start: int, stop: int) -> Candidates:
+    """Return the certified items of the candidates from `start` up to `stop`."""
+    per_item = task.target.graphs_per_item
+    proposals, words = _proposed(task, proposer, start, stop)
+    drawn = [proposal for proposal in proposals if isinstance(proposal, GraphSet)]
+    reasons = [proposal if isinstance(proposal, str) else "" for proposal in proposals]
+    if not drawn:
+        return Candidates(GraphSet.of([]), {}, list(reasons))
+
+    graphs = GraphSet.joined(drawn)
+    if task.label:
+        graphs = task.label.labelled(graphs, task.target)
+    if task.shuffles:
+        graphs = graphs.shuffled(np.array(words, np.uint64))
+    faults, profiles = _certified(task, proposer, graphs)
+
+    # A candidate's outcome is the rows of its alternatives that passed, or else the reason why its last one did not.
+    alternatives = np.array([0 if isinstance(one, str) else len(one) // per_item for one in proposals])
+    passed: list[list[int]] = [[] for _ in proposals]
+    kept: list[int] = []
+    for item, candidate in enumerate(owners(alternatives).tolist()):
+        if faults[item]:
+            reasons[candidate] = faults[item]
+        else:
+            passed[candidate].append(len(kept) // per_item)
+            kept += range(item * per_item, (item + 1) * per_item)
+    outcomes = [rows or reason for rows, reason in zip(passed, reasons, strict=True)]
+    if not kept:
+        return Candidates(GraphSet.of([]), {}, outcomes)
+
+    graphs = graphs.take(kept)
+    if profiles:
+        graphs = graphs.with_data(graphs={name: np.repeat([one[name] for one in profiles], 2) for name in profiles[0]})
+    notes = task.notes(graphs) if task.notes else {}
+    if task.repeats:
+        notes[KEYS_NOTE] = task.repeats.keys(graphs).reshape(len(graphs) // per_item, -1)
+    return Candidates(graphs, notes, outcomes)
+
+
+def _proposed(task: Task, proposer: Proposer, start: int, stop: int) -> tuple[list[GraphSet | str], list[int]]:
+    """Return each candidate's graphs or the reason why it has none, and a word to shuffle each of the graphs."""
+    proposals: list[GraphSet | str] = []
+    words = []
+    for index in range(start, stop):
+        rng = Stream.at(task.seed, proposer.random_key or proposer.stream, index)
+        if task.has_user_proposer:
+            proposal = called("the proposer", proposer.propose, rng, index)
+        else:
+            proposal = proposer.propose(rng, index)
+        proposals.append(_as_graph_set(proposal, task.target.graphs_per_item))
+        if task.shuffles and isinstance(graphs := proposals[-1], GraphSet):
+            words += [rng.word() for _ in range(len(graphs))]
+    return proposals, words
+
+
+def _as_graph_set(proposal: Any, per_item: int) -> GraphSet | str:
+    if proposal is None:
+        return "nothing proposed"
+    if isinstance(proposal, GraphSet | str):
+        return proposal
+    graphs = graphs_of(proposal)
+    if len(graphs) != per_item:
+        raise ExpgenError(f"the proposer must return {'two graphs' if per_item == 2 else 'one graph'}, or None")
+    return GraphSet.of(graphs)
+
+
+def graphs_of(proposal: Any) -> list[Graph]:
+    """Convert the graph, or the list of graphs, that a user's function returned."""
+    graphs = []
+    for graph in proposal if isinstance(proposal, tuple | list) else [proposal]:
+        if not isinstance(graph, Graph) and not hasattr(graph, "is_multigraph"):
+            raise ExpgenError(
+                f"the function that proposes graphs returned {type(graph).__name__}, not a networkx graph"
+            )
+        graphs.append(graph if isinstance(graph, Graph) else Graph.from_networkx(graph))
+    return graphs
+
+
+def _certified(task: Task, proposer: Proposer, graphs: GraphSet) -> tuple[list[str], list[dict[str, int]]]:
+    """Return each item's first fault or "", and the profile of each pair without a fault if profiles are stored."""
+    target = task.target
+    if not target.paired:
+        singles = map(graphs.single, range(len(graphs)))
+        return [_first(chain(*(check(one) for check in proposer.checks))) for one in singles], []
+
+    classes = class_keys(graphs).reshape(-1, 2)
+    faults, profiles = [], []
+    for number, (one, other) in enumerate(classes.tolist()):
+        pair = graphs.take([2 * number, 2 * number + 1])
+        claims = [
+            *(check(pair) for check in proposer.checks),
+            label_faults(pair, target),
+            separation_faults(pair, target, proposer.separation, one == other),
+        ]
+        fault = _first(chain(*claims))
+        if not fault and target.certified and not target.scored(pair).any():
+            fault = f"without a certified {target.per}"
+        if not fault and task.invariant and not target.is_easier(pair)[0]:
+            fault = task.invariant.fault(pair[0], pair[1]) or ""
+        if not fault and proposer.separation:
+            profiles.append(profile_of(pair, target, proposer.separation))
+        faults.append(fault)
+    return faults, profiles
+
+
+def _first(faults: "chain[tuple[str, str]]") -> str:
+    return next((detail for _, detail in faults), "")

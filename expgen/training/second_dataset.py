@@ -1,0 +1,42 @@
+"""Testing a model on a second dataset, whose node types and classes may differ from those it was trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from expgen.data.view import View
+from expgen.dataset import Dataset
+from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
+
+
+def made_alike(view: View, test_on: View, warnings: list[str]) -> list[View]:
+    """Check that a model of the first dataset can be tested on the second, and give both the same node types."""
+    first, second = view.dataset, test_on.dataset
+    ours, theirs = first.target, second.target
+    is_same_task = (ours.per, ours.values, ours.metric) == (theirs.per, theirs.values, theirs.metric)
+    if not is_same_task or (ours.paired and not theirs.paired):
+        raise ExpgenError(f"{second.name}, which is to be tested on, has {theirs}, but {first.name} has {ours}")
+    if bool(ours.ranks) != bool(theirs.ranks):
+        raise ExpgenError(f"only one of {first.name} and {second.name} has node ranks for its input")
+    if ours.meaning and theirs.meaning and ours.meaning != theirs.meaning:
+        warnings.append(f"the labels of {second.name} are for {theirs.meaning}, and not for {ours.meaning}")
+
+    types = tuple(sorted({*ours.node_types, *theirs.node_types}))
+    if any(one.pre_transform and one.dataset.target.node_types != types for one in (view, test_on)):
+        raise ExpgenError(f"{first.name} and {second.name} have different node types: use transform, not pre_transform")
+    return [
+        replace(one, dataset=replace(one.dataset, target=replace(one.dataset.target, node_types=types)))
+        for one in (view, test_on)
+    ]
+
+
+def labels_as_in(first: Dataset, data: Dataset) -> Array:
+    """Return a dataset's labels, with each class under the number that its name has in the first dataset."""
+    labels = data.target.labels(data.graphs)
+    if not first.target.class_names and not data.target.class_names:
+        return labels
+    known, names = first.target.names_of_classes, data.target.names_of_classes
+    if unknown := [names[number] for number in np.unique(labels) if names[number] not in known]:
+        raise ExpgenError(f"{data.name} has the label {unknown[0]}, but the labels of {first.name} are {known}")
+    return np.array([known.index(name) if name in known else -1 for name in names])[labels]
