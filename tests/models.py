@@ -1,6 +1,5 @@
 """Models as people write them, for the tests and the benchmark of `place`."""
 
-import os
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,7 @@ from torch_geometric.nn import GAT, GCN, GIN, PNA, ChebConv, global_add_pool, gl
 from torch_geometric.utils import k_hop_subgraph, scatter, to_dense_adj
 
 from expgen import Graph
-from expgen.data import open as open_data
+from expgen.data.view import View
 from expgen.graphs.graphset import GraphSet
 from expgen.models.record import Model
 from expgen.pyg import RandomNodeInit, UniqueIds
@@ -150,5 +149,4 @@ LOCAL_MODELS = {
 
 def examples_of(source, test_on=None):
     """A dataset as training sees it, for a model with no transforms."""
-    sources = (open_data(one) if isinstance(one, str | os.PathLike) else one for one in (source, test_on))
-    return Examples(Model(Stock), *sources)
+    return Examples(Model(Stock), View.of(source), None if test_on is None else View.of(test_on))

@@ -1,33 +1,21 @@
-"""A new test, or a new kind of dataset, is one definition and one registry entry."""
+"""A new test is one definition and one registry entry, and a new kind of dataset is one short file."""
 
-import json
-from dataclasses import dataclass
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
 import pytest
 from conftest import ROOT
-from expgen.tasks.base import Kind
 from helpers import assign, copy_of, forge, pairs_of, stored
 from models import Stock
 
-from expgen import Graph, wl
-from expgen.engine.build import Plan
-from expgen.engine.run import SearchRunner
-from expgen.engine.schedule import Schedule
-from expgen.engine.search import Candidates, Search
-from expgen.engine.workers import Workers
-from expgen.graphs.graph import degrees
-from expgen.graphs.graphset import GraphSet
-from expgen.graphs.isomorphism import canonical_number
+from expgen import ExpgenError, Graph, wl
 from expgen.placing.verdict import Placement
-from expgen.pyg import Evaluator, load, place
-from expgen.support.randomness import Stream
+from expgen.pyg import load, place
 from expgen.target import Target
-from expgen.tasks.claims import DistinctForms
+from expgen.tasks import Claims, Label, Proposer, Task, make
 from expgen.tasks.graph_pairs.built_in import built_in_pair
-from expgen.tasks.kinds import KINDS
-from expgen.tasks.verifier import Verifier
 from expgen.wl.base import WLTest
 from expgen.wl.registry import REGISTRY
 from expgen.wl.separation import Separation
@@ -96,78 +84,46 @@ def test_pairs_are_made_with_a_new_test(toy_test, cli, arguments, below, above):
     assert load("out").profile(0)[f"{level}-fwl"] == wl.compare(one, other, level).round
 
 
-@dataclass(frozen=True)
-class TreePlan(Plan):
-    """Random trees. The label of a node is its degree, and that of a graph its number of leaves."""
-
-    options: dict
-
-    def header(self):
-        arrays = {"node": [], "graph": []} | {self.options["per"]: ["answer"]}
-        recipe = {"name": "trees", "version": 1}
-        return {"format_version": 2, "kind": "trees", "name": "trees", "recipe": recipe} | {
-            "options": self.options,
-            "arrays": arrays,
-        }
-
-    def split_table(self):
-        return [(split, 20, "trees") for split in ("train", "valid", "test")]
-
-    def searches(self, runner):
-        return [Search("trees", ("train", "valid", "test"), 20, 1, self.draw, DistinctForms(), Schedule(), "")]
-
-    def labels(self, degree):
-        labels = np.array(degree if self.options["per"] == "node" else [degree.count(1)])
-        return labels if self.options["values"] else labels % 2
-
-    def draw(self, start, stop):
-        trees = [Graph(12, [(v, Stream.at(index, v).below(v)) for v in range(1, 12)]) for index in range(start, stop)]
-        labels = np.concatenate([self.labels(degrees(tree).tolist()) for tree in trees])
-        graphs = GraphSet.of(trees).with_data(**{self.options["per"] + "s": {"answer": labels}})
-        forms = np.array([[canonical_number(tree)] for tree in trees], np.uint64)
-        return Candidates(graphs, {"forms": forms}, [[row] for row in range(len(trees))])
+def run(folder, *arguments):
+    return subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, text=True)
 
 
-def tree_target(manifest):
-    options = manifest["options"]
-    return Target(("answer",), options["per"] == "node", values=("answer",) * options["values"])
+def test_a_kind_that_another_process_declared_gets_every_command(cli, tmp_path):
+    example = ROOT / "examples" / "own_task.py"
+    assert example.read_text() in (ROOT / "docs" / "architecture.md").read_text()
+    digest = run(tmp_path, example).stdout.strip()
+    made = tmp_path / "data" / "tree-centres"
+    assert cli("info --json", made).json["digest"] == digest
+    for command in ("verify", "audit --max-level 1", "export --format tu --out tu", "draw --graph 0 --out a.svg"):
+        assert cli(command, made).status == 0, command
+    assert "rocauc" in cli("baseline --layers 1 --epochs 1 --json", made).json["results"][0]["test"]["test"]
 
-
-class TreeVerifier(Verifier):
-    planned = TreePlan
-
-    def item_faults(self, item):
-        expected = self.plan.labels([degree for _, degree in item.graphs[0].to_networkx().degree])
-        if not np.array_equal(tree_target(self.manifest).labels(item.stored).ravel(), expected):
-            yield "label", "it is wrong"
-        yield from self.repeats(item)
-
-
-TREES = Kind("trees", TreePlan, tree_target, TreeVerifier, lambda _: [], lambda _: [], ("labels",), "Count in trees.")
-
-
-@pytest.mark.parametrize("values", [False, True])
-@pytest.mark.parametrize("per", ["graph", "node"])
-def test_a_new_kind_gets_every_command(cli, tmp_path, monkeypatch, per, values):
-    monkeypatch.setitem(KINDS, "trees", TREES)
-    made = TREES.make({"per": per, "values": values}, "trees", SearchRunner(Workers()), False)
-    metric, perfect = ("normalised_mae", 0) if values else ("rocauc" if per == "node" else "accuracy", 1)
-    for command in ("info", "verify", "export --format tu --out tu"):
-        assert cli(command, made).status == 0
-    forge(root := copy_of(made, tmp_path), assign("answer", 0, lambda label: label + 1))
-    assert "train graph 0: label" in cli("verify", root).out
-
-    test = load(made, "test")
-    assert len(test.y) == (240 if per == "node" else 20) and Evaluator(test).eval({"y_pred": test.y})[metric] == perfect
-    assert metric in cli("baseline --layers 1 --epochs 1 --json", made).json["results"][0]["test"]["test"]
-    assert (
-        cli("audit --json --max-level 1", made).json["tests"][0]["lowest_mae" if values else "best_accuracy"] == perfect
-    )
+    forge(root := copy_of(made, tmp_path), assign("label", 0, lambda label: 1 - label))
+    assert cli("verify --label", f"{example}:is_centre", made).status == 0
+    assert "train graph 0: label" in cli("verify --label", f"{example}:is_centre", root).out
 
     assert cli("publish --out out --blind test --key key", made).status == cli("verify out").status == 0
-    lines = [line for line in (tmp_path / "out" / "README.md").read_text().splitlines() if line.startswith("    id,")]
+    lines = ["id,node,prediction"]
     for item in load("out", "test"):
-        labels = TreePlan({"per": per, "values": values}).labels(item.edge_index[0].bincount().tolist())
-        lines += [",".join(map(str, [item.id, *[node] * (per == "node"), label])) for node, label in enumerate(labels)]
+        centres = nx.center(nx.Graph(item.edge_index.T.tolist()))
+        lines += [f"{item.id},{node},{int(node in centres)}" for node in range(item.num_nodes)]
     (tmp_path / "entry.csv").write_text("\n".join(lines))
-    assert json.loads(cli("score key entry.csv --json").out)["splits"]["test"][metric]["mean"] == perfect
+    assert cli("score key entry.csv --json").json["splits"]["test"]["rocauc"]["mean"] == 1
+    assert "Find the centres of a tree." in (tmp_path / "out" / "README.md").read_text()
+
+
+def cycle_and_two_cycles(rng, index):
+    size = 3 + index
+    return nx.cycle_graph(2 * size), nx.disjoint_union(nx.cycle_graph(size), nx.cycle_graph(size))
+
+
+def test_a_declared_claim_is_certified_and_never_assumed(cli):
+    def declared(test):
+        target = Target(paired=True, claims=Claims(equivalent_under=(test,)))
+        return Task("cycles", "", [Proposer(proposal, ("test",), 3)], Label(nx.is_connected), target)
+
+    proposal = cycle_and_two_cycles
+    assert len(stored(make(declared("1-wl"), "out"), "test")) == 6 and cli("verify out").status == 0
+    proposal = lambda rng, index: cycle_and_two_cycles(rng, 0)  # noqa: E731
+    with pytest.raises(ExpgenError, match="separated by rwse"):
+        make(declared("rwse"), "wrong")

@@ -53,7 +53,7 @@ def _draw(axes: Any, boxes: Mapping[str, _Box], below: Mapping[str, Sequence[str
         for start_x, start_y in map(positions.__getitem__, below.get(name, ())):
             # An arrow that skips a column runs level first, so that it passes clear of the boxes there.
             bend = (x - 1 + _WIDTH / 2, start_y)
-            axes.plot([start_x + _WIDTH / 2, bend[0]], [start_y] * 2, color=GREY, lw=1)
+            axes.plot([start_x + _WIDTH / 2, bend[0]], [start_y] * 2, color=GREY, lw=1, zorder=0)
             arrow = {"arrowstyle": "-|>", "color": GREY, "lw": 1, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
             tip = x - _WIDTH / 2, y + 0.45 * _HEIGHT * math.tanh((start_y - y) / 1.5)
             axes.annotate("", tip, bend, arrowprops=arrow, zorder=1)
@@ -83,8 +83,8 @@ def draw_order(panels: Mapping[str, tuple[Mapping[str, tuple[int, int]], str | N
     ladder = up_to_level(3)
     positions = _positions(_next_below(ladder))
     # The local tests get rows of their own, along which their arrows reach 2-FWL and 3-FWL without crossing a box.
-    positions |= {f"cycles-{longest}": (longest - 2, -1.55) for longest in range(3, 8)}
-    positions |= {"cycles-8": (6, -2.2), "graphlets-4": (3, -2.75), "i2": (positions["swl"][0] + 1, 1.5)}
+    positions |= {f"cycles-{longest}": (longest - 2, -2.3) for longest in range(3, 8)}
+    positions |= {"cycles-8": (6, -2.9), "graphlets-4": (3, -3.4), "i2": (positions["swl"][0] + 1, -1.5)}
     below = _next_below([*ladder, *LOCAL])
 
     figure = new_figure(7.6, 3.7 * len(panels) + (0.7 if title else 0.4))

@@ -77,7 +77,7 @@ def test_an_unwritable_place_gets_one_line(cli, tmp_path):
     (tmp_path / "file").write_text("kept")
     assert cli("make-exp --out file/data").refused("cannot write", "file/data", status=1)
     assert cli("make-exp --out file --force").refused("cannot write")
-    assert cli("info absent").refused("does not exist")
+    assert cli("info absent").refused("absent", "No such file")
 
 
 def test_generating_imports_nothing_heavy_and_ignores_the_hash_seed(made, tmp_path):

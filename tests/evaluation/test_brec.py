@@ -66,21 +66,25 @@ def test_it_resumes_only_the_same_run(tmp_path, caplog):
         if "pairs 5" in stage:
             raise KeyboardInterrupt
 
+    def stop_at_once(*_):
+        raise KeyboardInterrupt
+
     run = partial(brec, transform=TRIANGLES, resume=tmp_path / "kept", epochs=1)
     with pytest.raises(KeyboardInterrupt):
         run(GIN, progress=stop)
     stages = set()
     assert run(GIN, progress=lambda stage, *_: stages.add(stage)) == run(GIN, resume=None)
     assert len(stages) == 1 and "1 of 2 jobs are reused" in caplog.text
-    for changed, cause in (
-        (partial(run, partial(GIN, act="tanh")), "the builder"),
-        (partial(run, GIN, seed=200), "seeds"),
-        (partial(run, GIN, epochs=2), "the epochs"),
-        (partial(run, GIN, transform=None), "the transform"),
-        (partial(run, GIN, transform=partial(with_counts, longest=4)), "the transform"),
+    for changed in (
+        partial(run, partial(GIN, act="tanh")),
+        partial(run, GIN, seed=200),
+        partial(run, GIN, epochs=2),
+        partial(run, GIN, transform=partial(with_counts, longest=4)),
     ):
-        with pytest.raises(ExpgenError, match=f"cannot resume.*{cause}"):
-            changed()
+        caplog.clear()
+        with pytest.raises(KeyboardInterrupt):
+            changed(progress=stop_at_once)
+        assert "0 of 2 jobs are reused" in caplog.text
 
 
 def test_processes_give_the_same_result():

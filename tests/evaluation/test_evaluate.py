@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import pytest
 from published import SMALL
 
-from expgen.evaluation import protocols
+from expgen.evaluation import benchmarks
 
 pytestmark = pytest.mark.usefixtures("published")
 
@@ -45,7 +46,7 @@ def rows(found):
 
 
 def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
-    monkeypatch.setattr(protocols, "WEIGHT_SETS", 3)
+    monkeypatch.setitem(benchmarks._NAMED, "graph8c", replace(benchmarks._NAMED["graph8c"], weight_sets=3))
     counts = made("count", graphs=4, pattern="cycle-4", extrapolate=[])
     monkeypatch.setattr("expgen.api.make_count", lambda **_: counts)
     found = cli("evaluate --model m.py:build --epochs 1 --on exp,cexp,csl,sr25,graph8c,brec,triangle,count --json").json
@@ -63,8 +64,8 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
         "Triangle, 100 nodes, other training graphs",
     )
     assert [weak[name] for name in shown] == ["50.0%", "75.0%", "10.0%", "93.3%", unseparated, "0", "0.500", "0.500"]
-    assert [strong[name] for name in shown] == ["100.0%"] * 4 + ["0", "7", "1.000", "1.000"]
-    assert strong["Count"] == "0.000" and float(own["Count"][:-1]) >= float(weak["Count"]) > 0
+    assert [strong[name] for name in shown] == ["100.0%"] * 4 + ["0", "7", "-", "-"]
+    assert float(own["Count"][:-1]) >= float(weak["Count"]) > 0
     assert [own[name] for name in ("EXP", "CSL", "graph8c", "BREC")] == [
         "50.0% ± 0.0%†",
         "10.0% ± 0.0%†",

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 import torch
 from published import SMALL
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 from torch_geometric.nn import GIN
 
 from expgen import ExpgenError
 from expgen.evaluation import benchmarks
 from expgen.pyg import RandomNodeInit, evaluate, load_published
+from expgen.training.losses import Loss
 from expgen.training.trainer import Trainer
 
 
@@ -18,7 +20,7 @@ def gin(in_channels, out_channels):
 
 
 def cells(table):
-    return {row[0]: row[1:] for row in table.grid().rows}
+    return {row[0]: row[1:-1] for row in table.grid().rows}
 
 
 def details(table, number=0):
@@ -43,14 +45,11 @@ def test_counting_errors_are_over_the_deviation_of_all_graphs(published):
     assert found["mae"]["mean"] / found["normalised_mae"]["mean"] == pytest.approx(np.std(stars, ddof=1))
 
 
-def test_exp_has_a_constant_rate_and_its_last_epoch_is_scored(published, monkeypatch):
-    rates, step = set(), Trainer._step
-    monkeypatch.setattr(
-        Trainer,
-        "_step",
-        lambda self, optimiser, rows: rates.add(optimiser.param_groups[0]["lr"]) or step(self, optimiser, rows),
-    )
+def test_exp_has_a_constant_rate_and_its_last_epoch_is_scored(published):
+    rates = set()
+    hook = register_optimizer_step_pre_hook(lambda optimiser, *_: rates.add(optimiser.param_groups[0]["lr"]))
     table = evaluate(gin, "exp", epochs=3, transform=RandomNodeInit(2))
+    hook.remove()
     assert rates == {1e-3} and [run["best_epoch"] for run in details(table)["runs"]] == [3] * 10
     assert benchmarks._NAMED["exp"].protocol["epochs"] == 500 and not details(table)["settings"]["ranking_loss"]
     assert list(cells(table)) == ["gin", "1-WL ceiling", "2-FWL ceiling"] and cells(table)["gin"][0].endswith("†")
@@ -63,8 +62,11 @@ def test_published_rows_stand_under_a_column_that_follows_its_protocol(published
         "0",
         "0",
     ]
-    assert cells(table)["PPGN (Zhao et al. 2022)"] == ["100%", "", "", ""] and len(table.grid().groups) == 3
+    assert cells(table)["PPGN (Zhao et al. 2022)"] == ["100%‡", "", "", ""] and len(table.grid().groups) == 3
     assert "stopped after one epoch on EXP" in str(table) and "Zhao et al. 2022, Table 1" in str(table)
+    assert "tested on the same graphs of EXP" in str(table) and "GIN-AK+ (Zhao et al. 2022)" in cells(table)
+    assert [one.data.target.with_degrees for one in table.benchmarks] == [False, True, True, True]
+    assert "that 10 sets of untrained weights" in table.benchmarks[3].footnote
     splits = table.benchmarks[1].data.splits
     assert [splits[name].tolist() for name in ("valid", "test", "train")] == [
         [*range(6)],
@@ -74,13 +76,13 @@ def test_published_rows_stand_under_a_column_that_follows_its_protocol(published
 
 
 def test_the_fixed_split_is_scored_at_the_lowest_validation_loss(published, monkeypatch):
-    losses, loss = [], Trainer._loss
+    losses, of_validation = [], Loss.of_validation
 
-    def noted(self, outputs, rows, *weights):
-        losses.extend([] if weights else [float(loss(self, outputs, rows))])
-        return loss(self, outputs, rows, *weights)
+    def noted(*arguments):
+        losses.append(of_validation(*arguments))
+        return losses[-1]
 
-    monkeypatch.setattr(Trainer, "_loss", noted)
+    monkeypatch.setattr(Loss, "of_validation", noted)
     (run,) = details(evaluate(gin, "exp-split", epochs=8, learning_rate=0.05, transform=RandomNodeInit(2)))["runs"]
     assert len(losses) == 8 and run["best_epoch"] == np.argmin(losses) + 1
 
@@ -91,15 +93,16 @@ def test_graph8c_has_degrees_and_csl_one_constant_feature(published):
 
 
 def test_brec_takes_the_users_settings_and_an_unreliable_result_is_not_valid(published, monkeypatch):
-    table = evaluate(gin, "brec", epochs=1, batch_size=32)
-    assert cells(table)["gin"] == ["0†"] and cells(table)["I2-GNN (Wang and Zhang 2024)"] == ["281"]
+    table = evaluate(gin, "brec", epochs=1, batch_size=32, stopping_loss=0.1, weight_decay=0)
+    assert "with the stopping loss 0.1 and the weight decay 0." in str(table) and "losses from 0 to 0.3" in str(table)
+    assert cells(table)["gin"] == ["0†"] and cells(table)["I2-GNN (Wang and Zhang 2024)"] == ["281‡"]
     assert {pair["epochs"] for pair in details(table)[0]["pairs"]} == {1}
     monkeypatch.setattr("expgen.placing.brec_result.PairResult.unreliable", property(lambda pair: pair.number == 3))
     assert cells(evaluate(gin, "brec", seeds=2, epochs=1, batch_size=64))["gin"] == ["not valid†"]
 
 
 def test_bad_input_is_refused_before_any_training(published, monkeypatch):
-    monkeypatch.setattr(Trainer, "run", lambda *_: pytest.fail("a model was trained"))
+    monkeypatch.setattr(Trainer, "train", lambda *_: pytest.fail("a model was trained"))
     with pytest.raises(ExpgenError, match="nothing at motif-xyz"):
         evaluate(gin, ["csl", "motif-xyz"])
     monkeypatch.delenv("EXPGEN_DATA")

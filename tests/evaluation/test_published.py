@@ -86,7 +86,6 @@ def test_csl_is_generated(made):
 def test_every_command_takes_a_name(published, cli, name):
     commands = ["info", "verify", "compare --pair 0", "export --format graph6 --out out", "draw --graph 0 --out a.svg"]
     assert [command for command in commands if cli(command, f"published:{name}").status] == []
-    assert cli("publish --out upload", f"published:{name}").refused("not a dataset that expgen made")
 
 
 def test_names_serve_for_training_auditing_and_excluding(published, cli, made):

@@ -7,7 +7,7 @@ import pytest
 from torch_geometric.datasets import TUDataset
 
 from expgen import ExpgenError
-from expgen.data import open as open_data
+from expgen.data.view import View
 from expgen.models.record import Model
 from expgen.pyg import load
 from expgen.training.examples import Examples
@@ -39,7 +39,7 @@ def test_every_format_keeps_the_names_through_an_export(cli, tmp_path):
 
 def test_a_second_dataset_gets_the_class_numbers_of_the_first(tmp_path):
     first, second, third = (
-        open_data(graph6_file(tmp_path / str(number), labels))
+        View.of(graph6_file(tmp_path / str(number), labels))
         for number, labels in enumerate([[1, 2, 3], [3, 2], [2, 4]])
     )
     examples = Examples(Model(dict), first, second)

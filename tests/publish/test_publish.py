@@ -41,8 +41,8 @@ def quick(monkeypatch):
 @pytest.fixture(scope="module")
 def upload(made, tmp_path_factory):
     root = tmp_path_factory.mktemp("upload")
-    attribution = Attribution("CC-BY-4.0", url="https://example.org/data", creators=["The expgen authors"])
-    folder.publish(made(**PAIRS), root / "out", attribution, blind=["test"], key=root / "key.json")
+    attribution = {"license": "CC-BY-4.0", "url": "https://example.org/data", "creator": "The expgen authors"}
+    expgen.publish(made(**PAIRS), root / "out", **attribution, blind="test", key=root / "key.json")
     return root
 
 
@@ -139,15 +139,13 @@ def test_every_kind_scores_its_own_labels_as_perfect(made, cli, tmp_path, name, 
     header = next(
         line for line in (tmp_path / "out" / "README.md").read_text().splitlines() if line.startswith("    id,")
     )
-    lines = [header.strip()]
+    lines, per_node = [header.strip()], key["target"]["per"] == "node"
     for item in blind:
         labels = key["splits"][split][item.id][0]
         if "counts" in name:  # counted afresh, which shows that the labels followed the shuffled nodes
             graphs = GraphSet.of(as_graphs([item]))
-            labels = np.array([counts(graphs, PATTERNS[p], False, key["per_node"]) for p in key["deviations"]]).T
-        lines += [
-            ",".join(map(str, [item.id, *([node] if key["per_node"] else []), *row])) for node, row in enumerate(labels)
-        ]
+            labels = np.array([counts(graphs, PATTERNS[p], False, per_node) for p in key["target"]["values"]]).T
+        lines += [",".join(map(str, [item.id, *([node] if per_node else []), *row])) for node, row in enumerate(labels)]
     (tmp_path / "entry.csv").write_text("\n".join(lines))
     scores = cli("score key entry.csv --json").json["splits"][split]
     assert next(iter(scores.values()))["mean"] == (0 if "counts" in name else 1)
@@ -269,9 +267,11 @@ def test_the_other_cells_say_what_a_comma_means(upload, cli, tmp_path, high, oth
         ({}, ["no licence", "url (--url), creator (--creator), license (--license)"]),
         (
             {"licence": "cc-by", "url": "https://example.org"},
-            ["SPDX does not list", ": creator (--creator), license (--li"],
+            ["on neither the Hub's list nor SPDX's", ": creator (--creator), license (--li"],
         ),
-        ({"licence": "ODbL-1.0", "url": "https://example.org", "creators": ["A"]}, []),
+        ({"licence": "gpl-3.0-only", "url": "https://example.org", "creators": ["A"]}, ["but not on the Hub's"]),
+        ({"licence": "0bsd", "url": "https://example.org", "creators": ["A"]}, ["but not on the Hub's"]),
+        ({"licence": "openrail", "url": "https://example.org", "creators": ["A"], "licence_url": "https://a.org"}, []),
         ({"licence": "odbl", "url": "https://example.org", "creators": ["A"]}, []),
     ],
 )

@@ -5,18 +5,16 @@ import itertools
 import json
 import os
 import shutil
-import sys
 from functools import partial
 
 import pytest
 from helpers import SECRET, snapshot
 
 from expgen.data.verify import verify
-from expgen.publishing import destination, folder
-from expgen.publishing.attribution import Attribution
+from expgen.publishing import folder
 from expgen.pyg import load
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux exchanges two folders in one step")
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the failures are planted in forked processes")
 
 SMALL = {"kind": "csl", "copies": 5, "skip": (2, 3), "nodes": 11, "seed": SECRET}
 
@@ -39,7 +37,6 @@ def fails_at(step, failure, monkeypatch):
 
     for name in ("fsync", "replace", "rename", "link", "rmdir"):
         monkeypatch.setattr(os, name, partial(failing, getattr(os, name)))
-    monkeypatch.setattr(destination, "_exchanged", partial(failing, destination._exchanged))
     return calls
 
 
@@ -50,7 +47,7 @@ def full_disk():
 def is_new_and_whole(root):
     ids = set(json.loads((root / "key").read_text())["splits"]["test"])
     described = all(entry["sha256"] in (root / "out" / "croissant.json").read_text() for entry in tables(root))
-    return described and verify(root / "out")["ok"] and ids == {item.id for item in load(root / "out", "test")}
+    return described and verify(root / "out").ok and ids == {item.id for item in load(root / "out", "test")}
 
 
 def tables(root):
@@ -78,7 +75,8 @@ def test_a_failure_at_every_step(made, cli, tmp_path, monkeypatch, failure, firs
             os._exit(cli(command, dataset).status)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         is_old = snapshot(root / "out") == snapshot(start / "out")
-        assert status in (0, 1, 9) and (is_old or is_new_and_whole(root)), step
+        is_aside = snapshot(root / ".out.publishing" / "old") == snapshot(start / "out") and not (root / "out").exists()
+        assert status in (0, 1, 9) and (is_old or is_aside or is_new_and_whole(root)), step
         assert cli(command, dataset).status == 0 and is_new_and_whole(root)
         assert all(snapshot(root)[name] == before[name] for name in before if name.endswith(("key", "attributes")))
         assert not list(root.glob(".out*"))
@@ -99,8 +97,7 @@ def test_a_rerun_keeps_the_key_and_the_ids(made, cli, tmp_path):
     assert not any(secret in content for content in snapshot(tmp_path / "out").values())
 
 
-def test_without_an_exchange_a_stop_between_the_renames_is_undone(made, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(destination, "_exchanged", lambda *_: False)
+def test_a_stop_between_the_two_renames_is_undone(made, cli, tmp_path):
     cli("publish --out out", made(**SMALL))
     (tmp_path / "out" / ".gitattributes").write_text("mine")
     (tmp_path / ".out.publishing").mkdir()
@@ -124,7 +121,7 @@ def test_force_loses_none_of_the_users_work(made, cli, tmp_path):
 def test_of_two_runs_with_one_key_the_second_writes_nothing(made, cli, tmp_path, monkeypatch):
     def another_run_finishes(*_):
         monkeypatch.setattr(folder, "_picture", lambda *_: None)
-        folder.publish(made(**SMALL), tmp_path / "out", Attribution(), blind=["test"], key=tmp_path / "key")
+        folder.publish(made(**SMALL), tmp_path / "out", blind=["test"], key=tmp_path / "key")
 
     monkeypatch.setattr(folder, "_picture", another_run_finishes)
     outcome = cli("publish --out second --blind test --key key", made(**SMALL))

@@ -109,7 +109,7 @@ def test_options_generate_and_insist(made, tmp_path):
             ExpDataset(tmp_path / root, **options)
     with pytest.raises(TypeError, match="pears"):
         ExpDataset(tmp_path / "mine", pears=10)
-    with pytest.raises(ExpgenError, match="ExpDataset"):
+    with pytest.raises(ExpgenError, match="another kind of dataset"):
         TriangleDataset(tmp_path / "mine")
 
 

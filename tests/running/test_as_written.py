@@ -13,8 +13,7 @@ from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import to_dense_batch
 
 from expgen import ExpgenError
-from expgen.data import open as open_data
-from expgen.models.calling import Instance
+from expgen.data.view import View
 from expgen.models.request import Request
 from expgen.pyg import RandomNodeInit, brec, cross_validate, evaluate, load, place, probe
 from expgen.training.job import TrainingJob
@@ -91,9 +90,10 @@ def test_other_rows_reach_the_loss_or_the_heads_as_the_model_gave_them(made, end
             return given[-1]
 
     dataset = made("motif", step="rwse", pairs=48) if task == "motif" else made("triangle", graphs=20)
-    request = Request.of(lambda in_channels, out_channels: Rows(in_channels, 8, 1, out_channels), {}, ())
-    job = TrainingJob(request, open_data(dataset), None, None, {}, 0, None)
-    rows = Instance.__call__(job._instance, job._items, job._examples.sample.sizes)
+    request = Request.of(lambda in_channels, out_channels: Rows(in_channels, 8, 1, out_channels), {})
+    job = TrainingJob(request, View.of(dataset), None, None, {}, 0)
+    job._instance.head = None
+    rows = job._instance(job._items, job._examples.sample.sizes)
     assert torch.equal(rows, given[-1])
 
 

@@ -25,7 +25,7 @@ rng = np.random.default_rng(0)  # a job must not find this as another job left i
 
 def build(in_channels, out_channels):
     import torch
-    if torch.initial_seed() == 1 and Path("trouble").exists():
+    if torch.initial_seed() == 11 and Path("trouble").exists():
         exec(Path("trouble").read_text())
     return GIN(in_channels, int(Path("width").read_text()), 2, out_channels)
 
@@ -35,7 +35,7 @@ def noisy(graph):
 
 build.transform = noisy
 """
-COMMAND = "baseline --model model.py:build --epochs 2 --seeds 3 --json"
+COMMAND = "baseline --model model.py:build --epochs 2 --seed 10 --seeds 3 --json"
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_a_job_that_fails_costs_the_others_nothing(cli, made, folder, trouble, c
     (folder / "trouble").write_text(trouble)
     command = f"{COMMAND} --model gin --layers 1 --jobs 2"
     failed = cli(command, made(pairs=20))
-    assert failed.status == 1 and "model.py:build, seed 1: " in failed.err and cause in failed.err
+    assert failed.status == 1 and "model.py:build, seed 11: " in failed.err and cause in failed.err
     assert [result["model"] for result in failed.json["results"]] == ["GIN"]
     (folder / "trouble").unlink()
     assert cli(command, made(pairs=20)).refused("5 finished jobs", "--resume", "--force")
@@ -159,7 +159,7 @@ def test_nothing_is_reused_unasked_and_resuming_reuses_nothing_that_has_changed(
 
 
 def test_repeating_a_finished_run_keeps_its_jobs_until_the_new_run_has_finished(cli, made, folder):
-    command = COMMAND.replace("--seeds 3", "--seed 1")
+    command = COMMAND.replace("--seed 10 --seeds 3", "--seed 11")
     first = cli(command, made(pairs=20))
     (folder / "trouble").write_text("1 / 0")
     assert cli(command, made(pairs=20)).status == 1
@@ -169,7 +169,7 @@ def test_repeating_a_finished_run_keeps_its_jobs_until_the_new_run_has_finished(
 def test_an_edit_during_a_run_cannot_mix_two_models(cli, made, folder):
     write(folder, {"helper.py": "", "model.py": "import helper\n" + MODEL})
     (folder / "trouble").write_text("Path('helper.py').write_text('A = 1'); Path('model.py').write_text('1 / 0')")
-    assert cli(COMMAND, made(pairs=20)).refused("seed 2", "helper.py has changed since the run began")
+    assert cli(COMMAND, made(pairs=20)).refused("seed 12", "helper.py has changed since the run began")
 
 
 def test_advice_names_only_what_the_command_has(cli, made, tmp_path, published):

@@ -16,9 +16,9 @@ def first_shard(root):
 
 def test_a_newer_format_is_refused_even_with_force(cli, made, tmp_path):
     root = copy_of(made(pairs=10), tmp_path)
-    reseal(root, lambda manifest: manifest.update(format_version=3))
+    reseal(root, lambda manifest: manifest.update(format_version=4))
     for command in ("info", "verify", "audit", "make-exp --force --out"):
-        assert cli(command, root).refused("format version 3", "upgrade")
+        assert cli(command, root).refused("format version 4", "upgrade")
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ recipes = pytest.mark.parametrize("name", RECIPES)
 
 def test_every_kind_has_a_recipe_here_or_beside_its_own_tests(made):
     kinds = {made(**options).manifest["kind"] for options, _ in RECIPES.values()}
-    assert set(KINDS) == kinds | {"pairs", "node-task", "graphs", "motif", "counterexamples"}
+    assert set(KINDS) == kinds | {"pairs", "node-task", "graphs", "motif", "counterexamples", "declared", "imported"}
 
 
 @recipes
@@ -182,8 +182,8 @@ def test_message_passing_cannot_count_on_regular_graphs_and_walks_can(made, cli)
 @pytest.mark.parametrize(
     ("name", "change", "expected"),
     [
-        ("count", assign("count_cycle-5", 3, lambda count: count + 1), "train graph 0: count: node 3"),
-        ("count-random", assign("count_star-3", 1, lambda count: count * 2), "train graph 1: count"),
+        ("count", assign("count_cycle-5", 3, lambda count: count + 1), "train graph 0: label: node 3"),
+        ("count-random", assign("count_star-3", 1, lambda count: count * 2), "train graph 1: label"),
         ("count", lambda arrays: repeat_first_item(arrays, 1), "graph 1: no repeats"),
         ("csl", assign("y", 11, lambda y: 2), "graph 11: label"),
         ("csl", assign("edges", (0, 1), lambda node: 40), "graph 0: "),

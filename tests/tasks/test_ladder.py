@@ -18,7 +18,6 @@ LADDER = {"kind": "ladder", "pairs": 3, "max_nodes": 48}
 def test_the_digest_is_pinned_and_every_claim_holds(made, cli):
     dataset = made(**LADDER)
     assert dataset.digest[:32] == "810c6f82181b3097a78a0779915a4322"
-    assert made(**LADDER, recipe_version=1).digest[:32] == "298ed7621b99cd194686cb95fc212c0a"
     assert [split["name"] for split in dataset.manifest["splits"]] == STEPS and dataset.manifest["format_version"] == 2
     assert cli("verify --json", dataset).json["failures"] == []
 

@@ -21,8 +21,7 @@ from expgen.graphs.cfi import cfi_pair
 from expgen.graphs.cores import ComponentClasses
 from expgen.pyg import load
 from expgen.store.reader import Store
-from expgen.tasks.motifs import certify, pairs
-from expgen.tasks.motifs.kind import MotifVerifier
+from expgen.tasks.motifs import pairs, task
 from expgen.tasks.motifs.patterns import PATTERNS, motif_of
 from expgen.tasks.verifier import Item
 
@@ -147,9 +146,7 @@ def test_verify_catches_a_planted_fault(made, cli, tmp_path, change, expected):
 
 
 def test_verify_catches_a_fault_in_the_code_that_made_the_labels(cli, monkeypatch):
-    monkeypatch.setattr(
-        certify, "in_copies", lambda *given: colourful.in_copies(*given) * (given[0].colours > 0)[:, None]
-    )
+    monkeypatch.setattr(task, "in_copies", lambda *given: colourful.in_copies(*given) * (given[0].colours > 0)[:, None])
     assert "node_y" in cli("verify", expgen.make_motif(6, step="rwse", out="wrong")).out
 
 
@@ -201,7 +198,7 @@ def test_unique_cores_removes_an_overlap_that_the_audit_sees_and_verify_catches(
     options = {"kind": "motif", "step": "rwse", "pairs": 240, "extrapolate": "none"}
     assert shared_cores(made(**options)) > 0 == shared_cores(made(**options, unique_cores=True))
     manifest, graphs = made(**options, unique_cores=True).manifest, stored(made(**options), "train")
-    verifier = MotifVerifier(manifest)
+    verifier = task.MOTIFS.verifier(manifest)
     verifier.begin_shard("train", graphs, 0)
     items = (
         Item("train", n, str(n), graphs.take([2 * n, 2 * n + 1]), list(pair)) for n, pair in enumerate(pairs_of(graphs))

@@ -8,10 +8,9 @@ from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 
 import expgen
 from expgen.graphs.graph import subgraph
-from expgen.tasks.csl import plan as csl
+from expgen.tasks import csl
 from expgen.tasks.formula_pairs.families import FAMILIES
 from expgen.tasks.node_tasks import labels
-from expgen.tasks.node_tasks.certify import RegularSource
 from expgen.tasks.node_tasks.labels import TASKS
 
 
@@ -145,8 +144,6 @@ def test_an_unknown_task_is_not_taken_for_another(cli, made, tmp_path):
     root = copy_of(made("triangle", graphs=10), tmp_path)
     reseal(root, lambda manifest: manifest["options"].update(task="squares"))
     assert cli("verify", root).refused("squares")
-    with pytest.raises(KeyError):
-        RegularSource(0, 20, 3, "squares", None)(0, 1)
 
 
 @pytest.mark.parametrize("options", [{"pairs": 76, "corrupt": 0.33}, {"corrupt": 0.5, "seed": 1}])

@@ -3,29 +3,27 @@
 import runpy
 from functools import partial
 from itertools import groupby
-from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 from conftest import ROOT
-from helpers import stored
+from helpers import as_graphs, stored
 from torch import nn
 from torch_geometric.nn import GIN, MLP, global_max_pool
 from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.data import open as open_data
-from expgen.data.metrics import score_text
+from expgen.data.view import View
 from expgen.evaluation import motif_suite
-from expgen.graphs.colourful import in_copies
+from expgen.graphs.colourful import in_copies, one_copy
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.tasks.motifs.patterns import PATTERNS, motif_of
-from expgen.training.heads import parts_of
 from expgen.training.job import TrainingJob
-from expgen.training.trainer import Trainer
+from expgen.training.pattern_parts import parts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -82,29 +80,42 @@ def test_a_model_that_separates_gets_its_whole_budget(made):
     assert run["epochs"] == 12 and run["probe"]["told_apart"] == 4
 
 
-@pytest.mark.parametrize(("finishes_at", "finishes"), [(0.98, 1), (0.9, 5)])
-def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(
-    made, monkeypatch, finishes_at, finishes
-):
-    dataset, trained = made(**SMALL), []
-    is_certified, step = stored(dataset, "train").graph_data["construction"] == 0, Trainer._step
+@pytest.mark.parametrize(("finish_works", "finishes"), [(True, 1), (False, 5)])
+def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(made, finish_works, finishes):
+    dataset = made(**SMALL)
+    train = stored(dataset, "train")
+    certified = {
+        fingerprint(graph) for graph, way in zip(train, train.graph_data["construction"], strict=True) if not way
+    }
+    steps = []  # for each training step, whether it had certified graphs alone
 
-    def recorded(trainer, optimiser, batches):
-        trained.append(batches.ravel())
-        return step(trainer, optimiser, batches)
+    class Slow(nn.Module):
+        """Knows every answer, but gives a quarter of them only after steps on certified graphs alone."""
 
-    def accuracy(shares):
-        return {"accuracy": finishes_at if is_certified[trained[-1]].all() else 0.7}
+        def __init__(self):
+            super().__init__()
+            self.weight = nn.Parameter(torch.ones(1))
 
-    monkeypatch.setattr(Trainer, "_step", recorded)
-    monkeypatch.setattr("expgen.training.trainer.metrics", SimpleNamespace(means=accuracy, score_text=score_text))
-    (run,) = cross_validate(Counter, dataset).runs
-    stages = [(only, np.concatenate(list(rows))) for only, rows in groupby(trained, lambda r: is_certified[r].all())]
-    assert len(stages[0][1]) == 3 * len(is_certified) and sum(only for only, _ in stages) == finishes
-    assert sorted(stages[1][1]) == sorted([*np.flatnonzero(is_certified)] * 4)
-    full_epochs = 3 if finishes == 1 else 12
-    assert run["valid"] == finishes_at
-    assert run["epochs"] == pytest.approx(full_epochs + finishes * 4 * is_certified.mean(), abs=0.1)
+        def forward(self, batch):
+            graphs = as_graphs(batch.to_data_list())
+            if self.training and torch.is_grad_enabled() and len(graphs) > 2:
+                steps.append(all(fingerprint(graph) in certified for graph in graphs))
+            has_finished = finish_works and steps[-3:] == [True] * 3
+            answers = [bool(one_copy(graph, motif_of(PATTERNS["rwse"]).edges)) for graph in graphs]
+            wrong = [not has_finished and graph.num_nodes == confusing for graph in graphs]
+            signs = torch.tensor(
+                [-1.0 if is_wrong or not answer else 1.0 for answer, is_wrong in zip(answers, wrong, strict=True)]
+            )
+            return (signs.to(batch.x) * self.weight)[:, None]
+
+    confusing = stored(dataset, "valid")[0].num_nodes
+    (run,) = cross_validate(Slow, dataset, batch_size=96).runs
+    assert sum(only for only, _ in groupby(steps)) == finishes and steps[:3] == [False] * 3
+    assert (run["valid"] == 1) == finish_works and (run["epochs"] < 5 if finish_works else run["epochs"] > 12)
+
+
+def fingerprint(graph):
+    return tuple(graph.colours.tolist()), graph.num_edges
 
 
 def test_built_in_and_own_models_get_one_protocol(made):
@@ -178,8 +189,8 @@ def test_the_node_labels_of_each_part_agree_with_networkx(made):
 def test_each_plain_network_stands_on_its_step(made, name, seen, unseen):
     for step, expected in ((seen, 1), (unseen, 0)):
         dataset = made("motif", step=step, pairs=6, extrapolate="none")
-        job = TrainingJob(Request.of(PLAIN[name], {}, ()), open_data(dataset), None, None, {}, 100, None)
-        assert job._probe(0, open_data(dataset).splits["test"], 1) == {"told_apart": expected, "pairs": 1}
+        job = TrainingJob(Request.of(PLAIN[name], {}), View.of(dataset), None, None, {}, 100)
+        assert job._probe(0, open_data(dataset).splits["test"], 1).told_apart == expected
 
 
 def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monkeypatch):
@@ -187,7 +198,7 @@ def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monk
     with pytest.raises(ExpgenError, match="not the suite's"):
         evaluate(gin, "motif-rwse")
     monkeypatch.setitem(motif_suite.DIGESTS, "rwse", made("motif", step="rwse", pairs=24, unique_cores=True).digest)
-    monkeypatch.setattr("expgen.tasks.motifs.certify.MotifSource.__call__", lambda *_: pytest.fail("made again"))
+    monkeypatch.setattr("expgen.tasks.plan.candidates", lambda *_: pytest.fail("made again"))
     table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
     assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]
     assert "mine was trained under heads" in str(table) and "50.0%" in (tmp_path / "steps.svg").read_text()
