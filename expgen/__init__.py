@@ -11,7 +11,7 @@ from expgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from expgen import wl
-    from expgen.api import make_count, make_csl, make_exp, make_ladder, make_motif, make_pairs, make_triangle
+    from expgen.api import make_count, make_csl, make_exp, make_ladder, make_motif, make_pairs, make_task, make_triangle
     from expgen.audit.findings import audit_dataset
     from expgen.counterexamples.result import counterexample
     from expgen.data.exporting import export
@@ -39,6 +39,7 @@ __all__ = [
     "make_ladder",
     "make_motif",
     "make_pairs",
+    "make_task",
     "make_triangle",
     "publish",
     "verify",

@@ -3,8 +3,10 @@
 Their signatures declare the options of the command line too, so this module imports nothing that is slow to load.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from expgen.support.errors import ExpgenError, share
@@ -106,6 +108,69 @@ def _excluded(path: PathLike) -> "Dataset":
     if (dataset.target.meaning, dataset.target.groups) != (PAIR_TARGET.meaning, PAIR_TARGET.groups):
         raise ExpgenError(f"--exclude takes a pair dataset, and {path} is not one")
     return dataset
+
+
+def make_task(
+    label: Annotated[
+        Any,
+        Option(
+            "A function of a networkx graph, or a built-in label such as biconnected, planar, cut-vertex or bridge.",
+            metavar="NAME|FILE.py:FUNCTION",
+        ),
+    ],
+    pairs: Annotated[
+        int | None,
+        whole("The number of pairs in train, valid and test.  [default: 2400, or all of --among]", 1, MAX_ITEMS),
+    ] = None,
+    seed: Seed = 0,
+    out: Annotated[PathLike | None, Option("The dataset's folder.  [default: data/TASK-LABEL]", metavar="DIR")] = None,
+    *,
+    per: Annotated[
+        str | None, Option("What your function labels.  [default: graph]", metavar="graph|node|link")
+    ] = None,
+    equivalent_under: Annotated[
+        Any,
+        Option(
+            "A built-in test, or a function of your own, that must fail on every pair.  [default: 1-wl]",
+            metavar="TEST|FILE.py:FUNCTION",
+            repeatable=True,
+        ),
+    ] = None,
+    min_nodes: Annotated[int | None, whole("The fewest nodes in a graph.  [default: 16]", 1)] = None,
+    max_nodes: Annotated[int | None, whole("The most nodes in a graph.  [default: 32]", 1)] = None,
+    extrapolate: Annotated[
+        str | Sequence[str | tuple[int, ...]] | None,
+        Option(
+            "Add a test split of larger graphs, or give 'none'.  [default: 40:56]",
+            metavar="MIN:MAX[xPAIRS]",
+            repeatable=True,
+        ),
+    ] = None,
+    family: Annotated[
+        str | Callable[[Any], Any] | None,
+        Option("A function from a random.Random to a networkx graph, or to two.", metavar="FILE.py:FUNCTION"),
+    ] = None,
+    among: Annotated[Any, Option("Pair up the graphs of this file or folder.", metavar="FILE")] = None,
+    balance: Annotated[bool, switch("Do not balance the cheap statistics.", negated=True)] = True,
+    force: Force = False,
+    jobs: Jobs = 1,
+    executor: Executor | None = None,
+    progress: "Progress | None" = None,
+) -> "MadeDataset":
+    """Make certified pairs that a test cannot tell apart, for any label of graphs, nodes or links.
+
+    `label` is a built-in name, or a function from a networkx graph to a Boolean, a whole number or a string. With
+    `per="node"` the function returns a dict over the nodes, and with `per="link"` a dict over any pairs of nodes.
+    If no pair is found, the error says how far that is a proof, and nothing is stored. docs/tasks.md is the guide.
+    """
+    options = checked(make_task, locals())
+    if among is not None:
+        from expgen import data
+
+        is_file = isinstance(among, str | os.PathLike)
+        options |= {"among": data.open(among), "among_name": Path(among).name if is_file else ""}
+        options["among_progress"] = progress
+    return _make("task", options)
 
 
 def make_triangle(
@@ -290,6 +355,7 @@ def make_motif(
 
 MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
     make_exp,
+    make_task,
     make_motif,
     make_ladder,
     make_pairs,

@@ -36,7 +36,7 @@ def splits(request):
 
 def test_graphs_in_memory_are_published_blind_scored_and_exported(splits, cli, tmp_path):
     expgen.publish(splits, "out", name="mine", blind="test", key="key.json")
-    assert expgen.verify("out").ok and len(load("out", "train")) == SIZES["train"]
+    assert expgen.verify("out") and len(load("out", "train")) == SIZES["train"]
     blind = load("out", "test")
     answers = [int(item.edge_index.size(1) > 26) for item in blind]
     assert blind[0].y is None and sorted(answers) == [0] * 5 + [1] * 5
@@ -69,14 +69,14 @@ def test_what_cannot_be_kept_is_dropped_only_by_name(cli, tmp_path):
     with pytest.raises(expgen.ExpgenError, match=r"bond.*drop"):
         expgen.publish(graphs, "out")
     assert not (tmp_path / "out").exists()
-    expgen.publish(graphs, "out", drop="bond")
+    expgen.publish(graphs, "out", drop="edge attribute bond")
     assert "bond" in (tmp_path / "out" / "README.md").read_text()
     assert any("bond" in text for text in cross_validate("gin", graphs, 2, epochs=1, layers=1).warnings)
 
 
 def test_someone_elses_files_are_described_and_get_a_card_with_their_baselines(cli, made, tmp_path):
     cli("export --format tu --out tu", made(pairs=20))
-    assert cli("info --json tu").json["digest"] and "40" in cli("info tu").out
+    assert cli("info --json tu").json["digest"] and "a class for each graph" in cli("info tu").out
     (tmp_path / "scores.json").write_text(cli("baseline tu --model Ours=gin --epochs 1 --layers 1 --json").out)
     (tmp_path / "cite.bib").write_text("@misc{mine, title={My data}}")
     (tmp_path / "notes.md").write_text("## Maintenance\n\nIt is kept up by its authors.")
@@ -93,6 +93,6 @@ def test_audit_pairs_the_graphs_of_a_node_task_and_takes_a_function(cli, made, t
     (tmp_path / "own.py").write_text(
         "import networkx as nx\n\ndef triangles(g):\n    return sorted(nx.triangles(g).values())"
     )
-    dataset = made("triangle", graphs=10, extrapolate=[])
-    found = cli("audit --json --max-level 1 --test own.py:triangles", dataset).json
+    cli("export --format text --out text", made("task", label="cut-vertex", pairs=10, extrapolate="none"))
+    found = cli("audit --json --max-level 1 --tags labels --test own.py:triangles text").json
     assert found["pairing"] == "neighbours" and "triangles" in found["tests"][-1]["test"]

@@ -16,9 +16,9 @@ from oracles import naive_round, naive_satisfiable
 
 import expgen
 from expgen import ExpgenError, Graph, counterexample
-from expgen.counterexamples import pools
 from expgen.counterexamples.search import CounterexampleSearch
 from expgen.placing.place import PAIRS
+from expgen.tasks import pools
 from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import named_test, refines

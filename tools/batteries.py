@@ -10,7 +10,6 @@ from itertools import combinations, product
 import networkx as nx
 
 from expgen import Graph
-from expgen.counterexamples.pools import listed_graphs
 from expgen.formats import graph6
 from expgen.graphs.cfi import cfi_size
 from expgen.graphs.graphset import GraphSet
@@ -20,6 +19,7 @@ from expgen.support.randomness import Stream
 from expgen.tasks.base_graphs import KNOWN_BASES
 from expgen.tasks.graph_pairs import built_in
 from expgen.tasks.graph_pairs.families import CFI
+from expgen.tasks.pools import listed_graphs
 from expgen.tasks.sizes import Sizes
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import LADDER, named_test, refines

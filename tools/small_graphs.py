@@ -1,12 +1,12 @@
-"""Make expgen/counterexamples/small_graphs.npz with nauty's geng: python tools/small_graphs.py [PATH TO geng]"""
+"""Make expgen/tasks/small_graphs.npz with nauty's geng: python tools/small_graphs.py [PATH TO geng]"""
 
 import subprocess
 import sys
 
 import numpy as np
 
-from expgen.counterexamples.pools import ALL_NODES, LISTS_FILE, SHARED_NODES, list_name
 from expgen.graphs.graphset import GraphSet
+from expgen.tasks.pools import ALL_NODES, LISTS_FILE, SHARED_NODES, list_name
 from expgen.wl.refinement import class_hashes, class_keys
 
 BLOCK = 50_000

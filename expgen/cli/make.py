@@ -53,6 +53,8 @@ def _click_option(name: str, option: Option, default: Any) -> click.Option:
         return click.Option(
             names, multiple=True, type=option.type, metavar=option.metavar, help=f"Repeatable. {option.help}"
         )
+    if default is inspect.Parameter.empty:
+        return click.Option(names, required=True, type=option.type, metavar=option.metavar, help=option.help)
     return click.Option(names, default=default, type=option.type, metavar=option.metavar, help=option.help)
 
 

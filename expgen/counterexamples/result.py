@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from expgen.counterexamples import pools
 from expgen.counterexamples.search import CounterexampleSearch
 from expgen.counterexamples.verdicts import built_in_verdicts
 from expgen.data import open as open_data
@@ -25,6 +24,7 @@ from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
 from expgen.support.options import listed, spelled
 from expgen.target import Target
+from expgen.tasks import pools
 from expgen.tasks.counterexamples import COUNTEREXAMPLES
 from expgen.text.terminal import Progress, progress_bars
 from expgen.wl.invariant import DisconnectedError, chosen_test

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from expgen.counterexamples.pools import Pool
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.statistics import adjacency_stacks
 from expgen.support.arrays import Array, hashed
+from expgen.tasks.pools import Pool
 from expgen.text.terminal import Progress
 from expgen.wl import equivalent, refinement, walks
 from expgen.wl.base import WLTest

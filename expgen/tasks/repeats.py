@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_number
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
+from expgen.wl.base import WLTest
 from expgen.wl.refinement import class_keys
 
 KEYS_NOTE = "keys"
@@ -51,3 +53,14 @@ class NoRepeats(Selector):
 
     def summary(self) -> Json:
         return self._chooser.summary()
+
+
+def equivalent_under(test: WLTest) -> Repeats:
+    if test.level == 1:
+        return EQUIVALENT
+    relation = f"equivalent under {test.name}"
+    return Repeats(relation, f"{relation} to an earlier graph", partial(_class_hashes, test))
+
+
+def _class_hashes(test: WLTest, graphs: GraphSet) -> Array:
+    return np.array([test.class_hash(graph) for graph in graphs], np.uint64)

@@ -39,3 +39,16 @@ def size_and_count(entry: Any, default_count: int, size: str, count: str, exampl
     if not match:
         raise OptionError(f"--extrapolate takes {size}, {size}x{count} (such as {example}) or none, not {entry!r}")
     return int(match[1]), whole_number(f"--extrapolate's {count}", int(match[2] or default_count), 1, MAX_ITEMS)
+
+
+def sizes_and_pairs(entry: Any, default_pairs: int, limit: int) -> tuple[Sizes, int]:
+    """Read one value of --extrapolate that gives a range of sizes."""
+    if isinstance(entry, tuple | list) and len(entry) in (2, 3):
+        entry = "{}:{}".format(*entry) + "".join(f"x{pairs}" for pairs in entry[2:])
+    match = re.fullmatch(r"(\d{1,9}):(\d{1,9})(?:[xX](\d{1,9}))?", str(entry).strip())
+    if not match:
+        raise OptionError(f"--extrapolate takes MIN:MAX or MIN:MAXxPAIRS, such as 80:120x100, not {entry!r}")
+    sizes = Sizes(int(match[1]), whole_number("--extrapolate's MAX", int(match[2]), 1, limit))
+    if sizes.least > sizes.most:
+        raise OptionError(f"--extrapolate {entry}: MIN is above MAX")
+    return sizes, whole_number("--extrapolate's PAIRS", int(match[3] or default_pairs), 1, MAX_ITEMS)

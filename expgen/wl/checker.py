@@ -11,7 +11,7 @@ from expgen.graphs.foreign import varying_edge_attributes
 from expgen.graphs.graph import Graph, component_roots, degrees, unchecked_graph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
-from expgen.support.arrays import Array
+from expgen.support.arrays import Array, dense_ids
 from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
@@ -129,12 +129,19 @@ def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
     return None if one == other else test.separating_round(one, other)
 
 
-def stable_colours(g: Any, level: int = 1, *, node_attr: str | None = None, ignore_edge_attrs: bool = False) -> Array:
-    """Each node's stable colour, numbered from 0. The numbers mean nothing outside this graph."""
-    test = level_test(whole_number("level", level, 1))
+def stable_colours(
+    g: Any, level: int = 1, *, node_attr: str | None = None, ignore_edge_attrs: bool = False, test: str | None = None
+) -> Array:
+    """Return each node's stable colour under a level, or else under the test of that name.
+
+    The colours are numbered from 0, and the numbers mean nothing outside this graph.
+    """
+    chosen = _chosen(level, test)
     (graph,) = _converted([g], node_attr, ignore_edge_attrs)
-    if isinstance(test, Folklore) and graph.num_nodes > 1:
-        return test.node_colours(graph)
+    if chosen.level is None and graph.num_nodes > 1:
+        return dense_ids(chosen.node_hashes(graph))
+    if isinstance(chosen, Folklore) and graph.num_nodes > 1:
+        return chosen.node_colours(graph)
     return refinement.node_colours(graph)
 
 

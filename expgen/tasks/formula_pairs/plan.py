@@ -1,6 +1,5 @@
 """Turning the options of `make_exp` into a manifest header, and into the searches that fill the dataset."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,10 +16,10 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import MAIN
 from expgen.sat.encoding import decode_all
 from expgen.store.manifest import Json
-from expgen.support.errors import OptionError, one_of, whole_number
-from expgen.support.options import MAX_ITEMS, command_line, flag, listed
+from expgen.support.errors import OptionError, one_of
+from expgen.support.options import command_line, flag, listed
 from expgen.tasks import profiles
-from expgen.tasks.formula_pairs.balance import Balancer
+from expgen.tasks.balance import Balancer
 from expgen.tasks.formula_pairs.certify import certified_pairs
 from expgen.tasks.formula_pairs.excluded import excluded_classes
 from expgen.tasks.formula_pairs.families import BETWEEN_TESTS, FAMILIES
@@ -29,7 +28,7 @@ from expgen.tasks.formula_pairs.families.custom import Custom
 from expgen.tasks.formula_pairs.select import PairSelector, Seen
 from expgen.tasks.formula_pairs.shortlist import best_certified, uncertified_pairs
 from expgen.tasks.invariants import invariant_staleness, lowest_step, name_and_function
-from expgen.tasks.sizes import Sizes, chosen_sizes
+from expgen.tasks.sizes import Sizes, chosen_sizes, sizes_and_pairs
 from expgen.wl.invariant import Invariant
 from expgen.wl.registry import LADDER
 from expgen.wl.separation import Separation
@@ -195,21 +194,14 @@ def _sizes(family: Family, least: int | None, most: int | None) -> Sizes:
 
 
 def _extrapolation(entry: Any, main: Family, default_pairs: int) -> tuple[Sizes, int]:
-    if isinstance(entry, tuple | list) and len(entry) in (2, 3):
-        entry = "{}:{}".format(*entry) + "".join(f"x{pairs}" for pairs in entry[2:])
-    match = re.fullmatch(r"(\d{1,9}):(\d{1,9})(?:[xX](\d{1,9}))?", str(entry).strip())
-    if not match:
-        raise OptionError(f"--extrapolate takes MIN:MAX or MIN:MAXxPAIRS, such as 80:120x100, not {entry!r}")
-    sizes = Sizes(int(match[1]), whole_number("--extrapolate's MAX", int(match[2]), 1, main.size_limits.most))
-    if sizes.least > sizes.most:
-        raise OptionError(f"--extrapolate {entry}: MIN is above MAX")
+    sizes, pairs = sizes_and_pairs(entry, default_pairs, main.size_limits.most)
     bounded = main.sizes.most < main.size_limits.most
     if sizes.least <= main.sizes.least or (bounded and sizes.most <= main.sizes.most):
         raise OptionError(
-            f"--extrapolate {entry} must ask for larger graphs than the main split's "
+            f"--extrapolate {sizes.least}:{sizes.most} must ask for larger graphs than the main split's "
             f"{main.sizes.least} to {main.sizes.most} nodes"
         )
-    return sizes, whole_number("--extrapolate's PAIRS", int(match[3] or default_pairs), 1, MAX_ITEMS)
+    return sizes, pairs
 
 
 def _search(family: Family, pairs: int, seen: Seen) -> Search:

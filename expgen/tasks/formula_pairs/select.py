@@ -9,7 +9,7 @@ from expgen.engine.search import Notes, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import NAMES, bias_report
 from expgen.store.manifest import Json
-from expgen.tasks.formula_pairs.balance import Balancer
+from expgen.tasks.balance import Balancer
 from expgen.tasks.formula_pairs.families.base import Family
 
 

@@ -16,7 +16,7 @@ from expgen.graphs.statistics import NAMES, cheap_statistics
 from expgen.sat.encoding import encode_all
 from expgen.sat.formula import Formula
 from expgen.support.arrays import Array
-from expgen.tasks.formula_pairs.balance import Balancer
+from expgen.tasks.balance import Balancer
 from expgen.tasks.formula_pairs.certify import Alternative, alternatives_of, certified, whole_formulas
 from expgen.tasks.formula_pairs.families.base import Family
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from expgen.graphs.statistics import NAMES
 from expgen.support.arrays import Array
 from expgen.support.randomness import Stream
 
@@ -17,7 +16,7 @@ _SIGN_WEIGHT = 2
 class Balancer:
     """Greedy vector balancing.
 
-    A pair's features are the satisfiable graph's indicators minus the unsatisfiable one's. The indicators
+    A pair's features are the first graph's indicators minus the second graph's. The indicators
     say that a statistic exceeds a threshold, that it exceeds the partner's, or that three statistics lie in
     a random box, which is what a small decision tree would ask. The pair kept is the one that points most
     against the running sum. (Keeping the sum shortest favours bland pairs, which correct too little.)
@@ -30,7 +29,7 @@ class Balancer:
         self._thresholds = np.sort(pilot, axis=0)[ranks].T
         rng, half_lines = Stream.at("boxes"), 2 * self._thresholds.size
         self._boxes = np.array([[rng.below(half_lines) for _ in range(_BOXES)] for _ in range(_BOX_SIDES)])
-        self._total = np.zeros(len(NAMES) + self._thresholds.size + _BOXES, np.int64)
+        self._total = np.zeros(pilot.shape[1] + self._thresholds.size + _BOXES, np.int64)
 
     def best(self, statistics: Array, rows: Sequence[int]) -> int:
         return rows[_most_against(self._total, self._features(statistics[rows]))]
@@ -57,9 +56,9 @@ class Balancer:
         above = np.packbits(by_side > self._thresholds[..., None], axis=-1).reshape(2, self._thresholds.size, -1)
         inside = np.bitwise_and.reduce(np.concatenate([above, ~above], axis=1).take(self._boxes, axis=1), axis=1)
         packed = np.concatenate([above, inside], axis=1)
-        sat, unsat = np.unpackbits(packed).view(np.int8).reshape(2, packed.shape[1], -1)
+        first, second = np.unpackbits(packed).view(np.int8).reshape(2, packed.shape[1], -1)
         signs = np.sign(statistics[:, 0] - statistics[:, 1]).astype(np.int8).T
-        return np.concatenate([_SIGN_WEIGHT * signs, (sat - unsat)[:, : len(statistics)]])
+        return np.concatenate([_SIGN_WEIGHT * signs, (first - second)[:, : len(statistics)]])
 
 
 def _most_against(total: Array, features: Array) -> int:

@@ -70,11 +70,13 @@ def pools(implies_1_wl: bool, exhaustive: int, min_nodes: int) -> Iterator[Pool]
             graphs = listed_graphs(nodes, True)
             for edges in np.unique(graphs.num_edges):
                 yield Pool(graphs.take(np.flatnonzero(graphs.num_edges == edges)), implies_1_wl)
-    yield from (pool for pool in _larger() if pool.graphs.num_nodes[0] >= max(min_nodes, SHARED_NODES + implies_1_wl))
+    yield from (
+        pool for pool in larger_pools() if pool.graphs.num_nodes[0] >= max(min_nodes, SHARED_NODES + implies_1_wl)
+    )
 
 
 @cache
-def _larger() -> list[Pool]:
+def larger_pools() -> list[Pool]:
     graphs = [graph for base in KNOWN_BASES for graph in cfi_pair(parsed(base))[:2]]
     graphs += [
         graph for step in STEPS for number in range(PAIRS_A_STEP) for graph in built_in_pair(step, number).graphs

@@ -1,0 +1,131 @@
+"""Finding *starts*: the small pairs from which a task's pairs are grown."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+
+from expgen.engine.run import ExhaustedError
+from expgen.graphs.graphset import GraphSet
+from expgen.support.randomness import Stream
+from expgen.tasks.any_label import moves
+from expgen.tasks.any_label.classes import pairs_within, shared_classes
+from expgen.tasks.any_label.judge import Judge, Pair
+from expgen.tasks.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
+from expgen.text.terminal import Progress
+from expgen.wl.refinement import class_keys
+
+PATIENCE_SECONDS = 45
+"""After so long without any pair, a search gives up. The clock never decides which pairs a dataset has."""
+
+SMALLEST = 5  # no two 1-WL-equivalent graphs are smaller
+_LARGEST_DRAW = 16
+_FIRST_DRAWS = 1500
+_LATER_DRAWS = 6000
+_SWITCHES = 5
+
+Attempts = Iterator[list[Pair]]
+"""The pairs that each short piece of a search finds."""
+
+
+class StartFinder:
+    def __init__(self, judge: Judge, seed: int, max_nodes: int, wanted: int, progress: Progress | None) -> None:
+        self._judge = judge
+        self._seed = seed
+        self._max_nodes = max_nodes
+        self._wanted = wanted
+        self._progress = progress
+
+        self._starts: dict[int, Pair] = {}  # by 1-WL class
+        self._deadline = time.monotonic() + PATIENCE_SECONDS
+        self._complete_up_to = SMALLEST - 1
+        self._draws = 0
+        self._has_tried_pools = False
+
+    def starts(self) -> list[Pair]:
+        """Return the starts in a random order. The slower sources are used only for a label that has few."""
+        small = self._listed(SMALLEST, SHARED_NODES - 1)
+        draws = self._drawn()
+        few = self._wanted // 3
+        self._take(small, self._wanted // 2)
+        self._take(islice(draws, _FIRST_DRAWS), self._wanted)
+        self._take(small, self._wanted)
+        if self._judge.test.level != 1 or self._judge.invariant:
+            self._take(self._pooled(), few)
+        self._take(self._listed(SHARED_NODES, SHARED_NODES), few)
+        self._take(islice(draws, _LATER_DRAWS), few)
+        if not self._starts:
+            raise ExhaustedError(self._failure())
+        return Stream.at(self._seed, "starts").shuffled(self._starts.values())
+
+    def _take(self, attempts: Attempts, enough: int) -> None:
+        while len(self._starts) < enough and (self._starts or time.monotonic() < self._deadline):
+            found = next(attempts, None)
+            if found is None:
+                return
+            for pair in found:
+                graphs = pair.graphs()
+                for graph in graphs:
+                    self._judge.label.require_invariance(graph)
+                self._starts.setdefault(int(class_keys(GraphSet.of(graphs))[0]), pair)
+            if self._progress:
+                self._progress("starts", min(len(self._starts), self._wanted), self._wanted)
+
+    def _within(self, graphs: GraphSet) -> Attempts:
+        for rows in Stream.at(self._seed, "classes").shuffled(shared_classes(graphs, self._judge)):
+            yield list(pairs_within(graphs.take(rows), self._judge))
+
+    def _listed(self, least: int, most: int) -> Attempts:
+        for nodes in range(least, min(most, self._max_nodes) + 1):
+            yield from self._within(listed_graphs(nodes, shared=True))
+            self._complete_up_to = nodes
+
+    def _pooled(self) -> Attempts:
+        for pool in larger_pools():
+            if pool.graphs.num_nodes[0] <= self._max_nodes and not pool.graphs.colours.any():
+                yield from self._within(pool.graphs)
+        self._has_tried_pools = True
+
+    def _drawn(self) -> Attempts:
+        while True:
+            self._draws += 1
+            yield self._draw(Stream.at(self._seed, "draw", self._draws))
+
+    def _draw(self, rng: Stream) -> list[Pair]:
+        """Draw a graph with large cells, and try a few switches in it."""
+        size = min(rng.between(8, _LARGEST_DRAW), self._max_nodes)
+        twins = moves.first_cell(rng)
+        for _ in range(size):
+            grown = rng.pick((moves.add_cell, moves.add_cell, moves.add_edges))(rng, twins)
+            if grown and grown.nodes <= size and len(grown.one) <= 2 * size:
+                twins = grown
+        if twins.nodes > self._max_nodes or not self._judge.fits(twins.nodes, twins.one):
+            return []
+        labels = self._judge.labels(twins, twins.one)
+        if labels is None:
+            return []
+        unswitched = Pair(twins, (labels, labels))
+        for _ in range(_SWITCHES):
+            switched = moves.switch_in_other(rng, twins)
+            if switched is None:
+                break
+            twins = switched
+            if pair := self._judge.pair_of(twins, unswitched):
+                return [pair]
+        return []
+
+    def _failure(self) -> str:
+        judge = self._judge
+        graphs = "connected graphs" if judge.needs_connected else "graphs"
+        proof = f"{judge.tests} determines this label on all {graphs} of up to {self._complete_up_to} nodes"
+        if judge.label.per != "graph":
+            proof += f", in that no two of them have a certified {judge.label.per}"
+        tried = [f"switches in {self._draws:,} random graphs of up to {min(_LARGEST_DRAW, self._max_nodes)} nodes"]
+        if self._has_tried_pools:
+            tried.append(LARGER)
+        is_late = time.monotonic() >= self._deadline
+        ending = f" The search stopped after {PATIENCE_SECONDS} seconds." if is_late else ""
+        sample = f" Beyond that size, expgen tried only {', and '.join(tried)}, which proves nothing."
+        return (
+            f"no pair was found for {judge.label.name}, and nothing was stored. {proof}.{sample if self._draws else ''}"
+            f"{ending} If you know of graphs that could give a pair, offer them with --family or --among"
+        )
