@@ -25,11 +25,13 @@ def walks(in_channels, out_channels):
 walks.pre_transform = AddRandomWalkPE(6, None)
 """
 FAULTY = """
+import torch
 fixed = lambda: build(2, 2)
 
 def failing(in_channels, out_channels):
     model = build(in_channels, out_channels)
-    next(model.parameters()).register_hook(lambda gradient: 1 / 0)
+    if torch.initial_seed() == 7:  # which the check before the run does not use
+        next(model.parameters()).register_hook(lambda gradient: 1 / 0)
     return model
 """
 
@@ -81,7 +83,7 @@ def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tm
     model.write_text(MODEL + FAULTY)
     assert cli("evaluate --model m.py:fixed --on exp,sr25").refused("m.py:fixed on SR25", "ConstantFeatures(nodes=2)")
     assert not (tmp_path / "data").exists()
-    outcome = cli("evaluate --model m.py:failing --model gin --on sr25 --epochs 1 --json")
+    outcome = cli("evaluate --model m.py:failing --model gin --on sr25 --epochs 1 --seed 7 --json")
     assert outcome.status == 1 and "backward pass" in outcome.err
     assert rows(outcome.json)["m.py:failing"]["SR25 accuracy"] == "failed" and rows(outcome.json)["GIN"][
         "SR25 accuracy"

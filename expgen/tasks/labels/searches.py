@@ -5,7 +5,7 @@ A set of nodes is a whole number with a bit for each node. `neighbours` has such
 
 from collections.abc import Iterator
 
-STEPS = 20_000
+STEPS_FOR_EACH_NODE = 8
 
 
 class OutOfStepsError(Exception):
@@ -13,8 +13,8 @@ class OutOfStepsError(Exception):
 
 
 class Budget:
-    def __init__(self) -> None:
-        self._left = STEPS
+    def __init__(self, nodes: int) -> None:
+        self._left = STEPS_FOR_EACH_NODE * max(nodes, 16)
 
     def spend(self) -> None:
         self._left -= 1
@@ -30,39 +30,65 @@ def members(nodes: int) -> Iterator[int]:
 
 
 def is_hamiltonian(neighbours: list[int]) -> bool:
-    """Extend a path from node 0, for as long as every node that is left can still be entered and left."""
-    budget = Budget()
+    """Decide one edge after another. `allowed` has the edges that are not ruled out, and `chosen` those in the cycle."""
+    budget = Budget(len(neighbours))
 
-    def extends(end: int, left: int) -> bool:
+    def completes(allowed: list[int], chosen: list[int]) -> bool:
         budget.spend()
-        if not left:
-            return bool(neighbours[end] & 1)
-        usable = left | 1 | 1 << end
-        ways = {node: (neighbours[node] & usable).bit_count() for node in members(left)}
-        if min(ways.values()) < 2 or _reached(neighbours, end, left) != left:
+        if not _force_edges(allowed, chosen) or not _is_connected(allowed):
             return False
-        choices = sorted(members(neighbours[end] & left), key=ways.__getitem__)
-        if end and choices and ways[choices[0]] == 2:  # that node needs the edge to the path's end
-            choices = choices[:1]
-        return any(extends(node, left ^ 1 << node) for node in choices)
+        undecided = [node for node, edges in enumerate(allowed) if edges != chosen[node]]
+        if not undecided:
+            return True
+        node = min(undecided, key=lambda node: (-chosen[node].bit_count(), allowed[node].bit_count()))
+        other = min(members(allowed[node] ^ chosen[node]), key=lambda other: allowed[other].bit_count())
+        return completes(list(allowed), _toggled(chosen, node, other)) or completes(
+            _toggled(allowed, node, other), chosen
+        )
 
-    return len(neighbours) >= 3 and extends(0, (1 << len(neighbours)) - 2)
+    return len(neighbours) >= 3 and completes(list(neighbours), [0] * len(neighbours))
 
 
-def _reached(neighbours: list[int], start: int, allowed: int) -> int:
-    reached = frontier = neighbours[start] & allowed
+def _toggled(edges: list[int], one: int, other: int) -> list[int]:
+    changed = list(edges)
+    changed[one] ^= 1 << other
+    changed[other] ^= 1 << one
+    return changed
+
+
+def _force_edges(allowed: list[int], chosen: list[int]) -> bool:
+    """Draw the conclusions from every node's needing exactly two edges. Return False if some node cannot have them."""
+    pending = list(range(len(allowed)))
+    for node in pending:
+        if allowed[node].bit_count() < 2 or chosen[node].bit_count() > 2:
+            return False
+        if allowed[node].bit_count() == 2:
+            changed = chosen
+        elif chosen[node].bit_count() == 2:
+            changed = allowed
+        else:
+            continue
+        for other in members(allowed[node] ^ chosen[node]):
+            changed[node] ^= 1 << other
+            changed[other] ^= 1 << node
+            pending.append(other)
+    return True
+
+
+def _is_connected(neighbours: list[int]) -> bool:
+    reached = frontier = 1
     while frontier:
         beyond = 0
         for node in members(frontier):
             beyond |= neighbours[node]
-        frontier = beyond & allowed & ~reached
+        frontier = beyond & ~reached
         reached |= frontier
-    return reached
+    return reached.bit_count() == len(neighbours)
 
 
 def is_3_colourable(neighbours: list[int]) -> bool:
     """Colour the node with the fewest free colours first. Nodes of fewer than three neighbours can be left out."""
-    budget = Budget()
+    budget = Budget(len(neighbours))
 
     def completes(left: int, classes: tuple[int, ...]) -> bool:
         budget.spend()
@@ -88,7 +114,7 @@ def is_3_colourable(neighbours: list[int]) -> bool:
 
 def has_perfect_matching(neighbours: list[int]) -> bool:
     """Match the node with the fewest free neighbours first, and remember the sets of nodes that failed."""
-    budget = Budget()
+    budget = Budget(len(neighbours))
     failed = set()
 
     def matches(left: int) -> bool:
