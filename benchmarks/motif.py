@@ -14,9 +14,8 @@ from functools import cache
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from filelock import FileLock
 from measure import cpu_name
-from pages import ROOT, WORK, rewrite
+from pages import ROOT, WORK, keep, rewrite
 
 from expgen import Graph, wl
 from expgen.drawing.order import draw_motif_steps
@@ -61,11 +60,7 @@ def measure(network, task, seed):
     (run,) = cell.details["runs"]
     found = {"accuracy": run["test"]["test"]["accuracy"], "verdict": cell.verdict, "epochs": run["epochs"]}
     found |= {"cpu_seconds": round(time.process_time() - started), "cpu": cpu_name()}
-    with FileLock(WORK / "motif.lock"):
-        kept = json.loads(KEPT.read_text()) | {name_of(network, task, seed): found}
-        KEPT.write_text(
-            "{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(kept.items())) + "\n}\n"
-        )
+    keep(KEPT, name_of(network, task, seed), found)
     return name_of(network, task, seed), found
 
 

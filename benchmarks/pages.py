@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from filelock import FileLock
+
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "data" / "results"
 REFERENCE = Path(os.environ.get("EXPGEN_REFERENCE", ROOT.parent / "shared" / "reference")).resolve()
@@ -27,3 +29,12 @@ def rewrite(page, title, text):
     if found != 1:
         raise SystemExit(f"{path} has no table under the heading {title!r}")
     path.write_text(changed)
+
+
+def keep(path, name, found):
+    """Add a run to a JSON file that has a line for each run."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    with FileLock(WORK / "kept.lock"):
+        kept = json.loads(path.read_text()) | {name: found}
+        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in sorted(kept.items())]
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

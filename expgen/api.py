@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from expgen.support.errors import ExpgenError, share
 from expgen.support.files import PathLike
-from expgen.support.options import MAX_ITEMS, Option, checked, seed_option, switch, whole
+from expgen.support.options import MAX_ITEMS, Option, checked, naming_keywords, seed_option, switch, whole
 
 if TYPE_CHECKING:
     from expgen.dataset import Dataset
@@ -34,6 +34,7 @@ MaxNodes = Annotated[int | None, whole("The most nodes in a graph.  [default: by
 Jobs = Annotated[int, whole("The number of worker processes, which never changes the dataset.", 1)]
 
 
+@naming_keywords
 def make_exp(
     pairs: Annotated[int, whole("The number of pairs in the main split.", 1, MAX_ITEMS)] = 600,
     seed: Seed = 0,
@@ -110,6 +111,7 @@ def _excluded(path: PathLike) -> "Dataset":
     return dataset
 
 
+@naming_keywords
 def make_task(
     label: Annotated[
         Any,
@@ -173,6 +175,7 @@ def make_task(
     return _make("task", options)
 
 
+@naming_keywords
 def make_triangle(
     graphs: Graphs = 1000,
     seed: Seed = 0,
@@ -199,6 +202,7 @@ def make_triangle(
     return _make("node-task", checked(make_triangle, locals()))
 
 
+@naming_keywords
 def make_ladder(
     pairs: Annotated[int, whole("The number of pairs on each step.", 1, MAX_ITEMS)] = 20,
     seed: Seed = 0,
@@ -223,6 +227,7 @@ def make_ladder(
     return _make("graph-pairs", checked(make_ladder, locals()))
 
 
+@naming_keywords
 def make_pairs(
     pairs: Annotated[int, whole("The number of pairs.", 1, MAX_ITEMS)] = 100,
     seed: Seed = 0,
@@ -256,6 +261,7 @@ def make_pairs(
     return _make("graph-pairs", checked(make_pairs, locals()))
 
 
+@naming_keywords
 def make_csl(
     copies: Annotated[int, whole("The number of relabelled copies of each class.", 1, 1_000_000)] = 15,
     seed: Seed = 0,
@@ -277,6 +283,7 @@ def make_csl(
     return _make("csl", checked(make_csl, locals()))
 
 
+@naming_keywords
 def make_count(
     graphs: Graphs = 1000,
     seed: Seed = 0,
@@ -311,6 +318,7 @@ def make_count(
     return _make("counts", checked(make_count, locals()))
 
 
+@naming_keywords
 def make_motif(
     pairs: Annotated[
         int, whole("The number of training pairs. The other splits are in proportion.", 1, MAX_ITEMS)

@@ -29,7 +29,7 @@ ROOT = Path(__file__).parent.parent
 
 # Or what is on stderr would depend on the speed of the machine, and on what ran before.
 terminal.QUIET_SECONDS = math.inf
-logging.getLogger("expgen").addFilter(lambda record: not hasattr(record, "once"))
+logging.getLogger("expgen").addFilter(lambda record: not str(record.msg).startswith("Compiling parts"))
 
 
 def pytest_collection_finish():

@@ -23,6 +23,7 @@ from expgen.store.manifest import Json
 from expgen.store.summary import histogram, size_summary
 from expgen.support.arrays import Array, first_of_each, segment_sums
 from expgen.support.errors import ExpgenError, OptionError, one_of, whole_number
+from expgen.support.options import naming_keywords
 from expgen.target import Target
 from expgen.text.terminal import Progress
 from expgen.wl import refinement
@@ -34,6 +35,7 @@ _SOLVER_SECONDS = 10
 WORTH_A_POOL = 400  # graphs
 
 
+@naming_keywords
 def audit_dataset(
     path_or_dataset: Any,
     *,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from expgen.dataset import Dataset
 from expgen.graphs import statistics
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array, dense_ids
-from expgen.support.imports import import_classifiers
 
 _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000
@@ -34,7 +34,7 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
     if not sets:
         return dict
     if pool:
-        pool.submit(import_classifiers)  # it takes as long as the first statistics
+        pool.submit(_import_classifiers)  # which takes as long as the first statistics
     graphs, labels = data.graphs, data.target.labels(data.graphs)
     check = shortcuts.pair_shortcuts if in_pairs else shortcuts.graph_shortcuts
 
@@ -59,3 +59,7 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
 
 def _counts(labels: Array) -> Json:
     return {"graphs": len(labels), "majority": round(float(np.bincount(dense_ids(labels)).max() / len(labels)), 4)}
+
+
+def _import_classifiers() -> None:
+    import_module("sklearn.ensemble")

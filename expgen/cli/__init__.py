@@ -12,7 +12,7 @@ from expgen.api import MAKERS
 from expgen.cli import baseline, counterexample, datasets, evaluate, files, make, probing, publish
 from expgen.cli.console import LogHandler
 from expgen.cli.console import error as say_error
-from expgen.support import imports, options
+from expgen.support import options
 from expgen.support.errors import ExpgenError, OptionError
 from expgen.text.terminal import show_signs_of_work
 from expgen.version import VERSION
@@ -89,7 +89,6 @@ def main() -> None:
     # Our matrices are small, and idle BLAS threads would only compete with the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and searches make many objects and few cycles
-    imports.owns_process = True
     show_signs_of_work()
     status = run(None if sys.argv[1:] else ["--help"])
     gc.freeze()  # spares the collections at exit

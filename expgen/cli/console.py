@@ -2,7 +2,6 @@
 
 import json
 import logging
-import mmap
 import shutil
 import sys
 from collections.abc import Sequence
@@ -33,15 +32,7 @@ def say_read(*datasets: Any) -> None:
 
 
 class LogHandler(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self._has_said = mmap.mmap(-1, 1)  # shared with forked workers
-
     def emit(self, record: logging.LogRecord) -> None:
-        if getattr(record, "once", False):
-            if self._has_said[0]:
-                return
-            self._has_said[0] = 1
         if record.levelno >= logging.WARNING and not hasattr(record, "plain"):
             warn(record.getMessage())
         else:

@@ -22,7 +22,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
-from expgen.support.options import listed, spelled
+from expgen.support.options import listed, naming_keywords, spelled
 from expgen.target import Target
 from expgen.tasks import pools
 from expgen.tasks.counterexamples import COUNTEREXAMPLES
@@ -112,6 +112,7 @@ class Counterexample:
         return "\n".join(self._lines())
 
 
+@naming_keywords
 def counterexample(
     equivalent_under: Any,
     separated_by: Any = None,

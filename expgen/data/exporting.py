@@ -8,8 +8,10 @@ from typing import Any
 from expgen.data import open as open_data
 from expgen.formats import export as writers
 from expgen.support.files import PathLike
+from expgen.support.options import naming_keywords
 
 
+@naming_keywords
 def export(source: Any, out: PathLike, format: str, *, name: str | None = None, force: bool = False) -> Path:
     """Write a dataset, with its splits, in another tool's format, and return the folder.
 

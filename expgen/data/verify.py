@@ -21,7 +21,7 @@ from expgen.store.reader import UPLOAD_INDEX, Split, Store, holds_dataset
 from expgen.store.upload import Upload, origin
 from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
-from expgen.support.options import listed
+from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
 from expgen.tasks.invariants import invariant_claims, invariant_faults, matched
 from expgen.tasks.kinds import KINDS
@@ -42,6 +42,7 @@ class Verification(dict[str, Any]):
         return bool(self["ok"])
 
 
+@naming_keywords
 def verify(
     source: PathLike,
     *,

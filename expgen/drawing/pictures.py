@@ -1,6 +1,7 @@
 """Drawing a pair side by side, or one graph with its node labels."""
 
 import io
+import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -72,6 +73,8 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
     """
     if target.motif:
         return _draw_copies(graphs, target, rows, title)
+    if target.certified or target.per == "link":
+        return _draw_certified(graphs, target, rows, title)
     one, other = (_drawable(graphs[row]) for row in rows)
     cores = core_masks(one, other)
     matched = aligned(one, other, cores)
@@ -94,8 +97,10 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
         label = None if labels is None else int(labels[row])
         meaning = {0: "unsatisfiable, ", 1: "satisfiable, "}.get(label or 0, "") if formulas else ""
         heading = f"graph {row}" + ("" if label is None else f": {meaning}y = {label}")
+        if label is not None and target.class_names:
+            heading += f", for the label {printable(str(target.class_names[label]))}"
         if title:
-            axes.set_title(heading, fontsize=11)
+            axes.set_title(heading, fontsize=11, parse_math=False)
     extras = [("edge that the other graph lacks", RED)] if changed else []
     if cores[0].any() and not cores[0].all():
         extras.append(("shared components (faded)", "#d5d7db"))
@@ -105,6 +110,8 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
 def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) -> Any:
     if target.motif:
         return _draw_copies(graphs, target, [row], title)
+    if target.certified or target.per == "link":
+        return _draw_certified(graphs, target, [row], title)
     graph = _drawable(graphs[row])
     values, noun = graph.colours, "type"
     labels = target.labels(graphs.take([row])) if target.arrays else None
@@ -115,9 +122,11 @@ def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) ->
         title += f" ({named})" if named else f", y = {labels[0]}"
     styles = _styles(values, noun == "type" and _is_formula(graph), noun)
     in_triangle = np.zeros(graph.num_edges, bool)
-    if noun in ("label", "cycle-3 count") and not target.ranks:
+    if noun != "type" and not target.ranks:
         adjacency = adjacency_matrix(graph)
-        in_triangle = (adjacency @ adjacency)[tuple(graph.edges.T)] > 0
+        on_edges = (adjacency @ adjacency)[tuple(graph.edges.T)] > 0
+        if np.array_equal(np.unique(graph.edges[on_edges]), np.flatnonzero(values)):  # the label is about triangles
+            in_triangle = on_edges
     figure = new_figure(6.5, 6.5)
     _draw(figure.subplots(), graph, node_positions(graph), values, styles, in_triangle, np.zeros(graph.num_nodes, bool))
     return _finished(figure, title, styles, [("edge of a triangle", RED)] if in_triangle.any() else [])
@@ -135,6 +144,45 @@ def _draw_copies(graphs: GraphSet, target: Target, rows: Sequence[int], title: s
         if title:
             axes.set_title(f"graph {row}: {'has a copy' if copy else 'has no copy'}", fontsize=11)
     return _finished(figure, title, styles, [("edge of one colourful copy", RED)])
+
+
+def _draw_certified(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
+    """Colour the nodes, or the certified links, by their labels. A certified node has a ring."""
+    chosen = graphs.take(rows)
+    has_labels = target.arrays and target.arrays[0] in chosen.data_per(target.per)
+    shown = target.labels(chosen) if has_labels else np.zeros(0, int)
+    shown = shown[target.scored(chosen)] if has_labels and target.per == "link" else shown
+    styles = {
+        number: (f"label {printable(str(target.names_of_classes[number]))}", marker, colour)
+        for number, (_, marker, colour) in _styles(shown, False, "label").items()
+    }
+    if target.per == "link":  # a grey link would pass for a plain edge
+        styles = {
+            number: (name, marker, RED if colour == GREY else colour)
+            for number, (name, marker, colour) in styles.items()
+        }
+
+    figure = new_figure(5.5 * len(rows), 6)
+    for axes, place in zip(figure.subplots(1, len(rows), squeeze=False)[0], range(len(rows)), strict=True):
+        one, graph = chosen.take([place]), _drawable(chosen[place])
+        layout, blank = node_positions(graph), np.zeros(graph.num_nodes, bool)
+        values, own = (target.labels(one), styles) if has_labels and target.per_node else (blank, {0: _UNCOLOURED})
+        _draw(axes, graph, layout, values, own, np.zeros(graph.num_edges, bool), blank)
+        if has_labels and target.per_node:
+            axes.scatter(
+                *layout[target.scored(one)].T, s=420, facecolors="none", edgecolors=RED, linewidths=2, zorder=5
+            )
+        elif has_labels:
+            marked, edges = target.scored(one), graph.edges.tolist()
+            for ends, label in zip(one.labelled_links.ends[marked].tolist(), target.labels(one)[marked], strict=True):
+                axes.plot(*layout[ends].T, color=styles[label][2], lw=2.8, ls="-" if ends in edges else ":", zorder=2)
+        if title:
+            axes.set_title(f"graph {rows[place]}", fontsize=11)
+
+    if target.per_node:
+        return _finished(figure, title, styles, [("ring of a certified node", RED)] if has_labels else [])
+    lines = [(f"certified link, {name}", colour) for name, _, colour in styles.values()]
+    return _finished(figure, title, {0: _UNCOLOURED}, lines)
 
 
 def _drawable(graph: Graph) -> Graph:
@@ -202,9 +250,12 @@ def _finished(
     handles = [
         Line2D([], [], ls="", marker=marker, color=colour, label=name) for name, marker, colour in styles.values()
     ]
-    handles = handles[:: -(-len(handles) // len(_PALETTE))] if list(styles.values()) != [_UNCOLOURED] else []
+    stride = max(1, math.ceil(len(handles) / len(_PALETTE)))
+    handles = [] if list(styles.values()) == [_UNCOLOURED] else handles[::stride]
     handles += [Line2D([], [], lw=2.8, color=colour, label=name) for name, colour in lines]
     if handles:
-        figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
+        legend = figure.legend(handles=handles, loc="outside lower center", ncols=min(5, len(handles)), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
     set_title(figure, title)
     return figure

@@ -123,10 +123,12 @@ def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]
     """Yield a pool of processes that stops at once, since a task that is no longer needed may run for minutes.
 
     loky's pool can do that, and the standard pool cannot. `start_method` is one of multiprocessing's methods, or
-    "loky", which starts afresh and does not run the main script again.
+    "loky", which starts afresh and does not run the main script again. That is the default wherever processes are not
+    forked, since a script without a `__main__` guard would otherwise make its dataset in every worker.
     """
     import loky
 
+    start_method = start_method or ("fork" if multiprocessing.get_start_method() == "fork" else "loky")
     context = None if start_method == "loky" else multiprocessing.get_context(start_method)
     try:
         pool = loky.ProcessPoolExecutor(size, context=context, initializer=_start_worker, initargs=(os.getpid(),))
@@ -147,7 +149,8 @@ def _start_worker(parent: int) -> None:
 
 def _exit_with_parent(pid: int) -> None:
     """End this worker when its parent dies. Only some start methods give a process a handle on its parent."""
-    if (parent := multiprocessing.parent_process()) and parent.sentinel is not None:
+    parent = multiprocessing.parent_process()
+    if parent and parent.sentinel is not None:
         parent.join()
     else:
         while os.getppid() == pid:

@@ -16,7 +16,7 @@ from expgen.data.published import PREFIX
 from expgen.data.substructures import TARGETS
 from expgen.data.view import View
 from expgen.dataset import Dataset
-from expgen.evaluation.motif_suite import SUITE
+from expgen.evaluation import motif_suite, task_suite
 from expgen.evaluation.protocols.base import Benchmark
 from expgen.evaluation.protocols.brec import Brec
 from expgen.evaluation.protocols.training import Training
@@ -120,9 +120,10 @@ _NAMED: dict[str, Benchmark] = {
         extrapolation_remark=", other training graphs",
     ),
     **_COUNTING,
-    **SUITE,
+    **motif_suite.SUITE,
+    **task_suite.SUITE,
 }
-_GROUPS = {"substructures": list(_COUNTING), "motif": list(SUITE)}
+_GROUPS = {"substructures": list(_COUNTING), "motif": list(motif_suite.SUITE), "tasks": list(task_suite.SUITE)}
 
 
 def chosen_benchmarks(on: Any, quick: bool) -> list[Benchmark]:

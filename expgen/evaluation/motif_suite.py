@@ -1,20 +1,12 @@
-"""The motif suite: frozen recipes with pinned digests, which a paper can cite by name and version."""
+"""The motif suite, which has a task for each step of the ladder."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 from expgen import api
-from expgen.data import open as open_data
-from expgen.data.downloads import cache_folder
-from expgen.dataset import Dataset
-from expgen.evaluation.protocols.training import Training
-from expgen.graphs.splits import STANDARD
-from expgen.support.errors import ExpgenError
+from expgen.evaluation.suites import SuiteTask
 from expgen.tasks.motifs.patterns import PATTERNS
-from expgen.text.terminal import progress_bars
 
-VERSION, PAIRS, SEED = 1, 2400, 0
-_QUICK_PAIRS = 96
+VERSION = 1
 
 TASKS = PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
 """The pattern of each task. lfwl separates the pairs of the task sswl too, but not those of sswl-only."""
@@ -38,25 +30,15 @@ _FOOTNOTE = (
 )
 
 
-@dataclass(frozen=True)
-class MotifTask(Training):
-    """One task of the suite, whose name is `source`. The dataset is made on first use, and kept in the user's cache."""
-
-    def _opened(self) -> Dataset:
-        pairs = _QUICK_PAIRS if self.quick else PAIRS
-        folder = cache_folder() / f"motif-{'quick' if self.quick else VERSION}" / self.source
-        with progress_bars() as progress:
-            make = partial(api.make_motif, pairs, SEED, folder, pattern=TASKS[self.source], unique_cores=True)
-            try:
-                make(progress=progress)
-            except ExpgenError:  # a damaged copy in the cache is nobody's work
-                make(progress=progress, force=True)
-        data = open_data(folder)
-        digest = data.store.computed_digest() if data.store else None
-        if not self.quick and digest != DIGESTS[self.source]:
-            raise ExpgenError(f"{folder} has the digest {digest}, not the suite's {DIGESTS[self.source]}: delete it")
-        splits = {name: data.splits[name] for name in STANDARD}  # the table does not show the others, which come last
-        return replace(data.with_graphs(data.graphs.take(range(sum(map(len, splits.values()))))), splits=splits)
-
-
-SUITE = {f"motif-{name}": MotifTask(f"Motif {name}", _FOOTNOTE, name) for name in DIGESTS}
+SUITE = {
+    f"motif-{name}": SuiteTask(
+        f"Motif {name}",
+        _FOOTNOTE,
+        name,
+        suite="motif",
+        version=VERSION,
+        digest=digest,
+        make=partial(api.make_motif, pattern=TASKS[name], unique_cores=True),
+    )
+    for name, digest in DIGESTS.items()
+}

@@ -17,6 +17,7 @@ from expgen.models.request import ALL_OPTIONS, Request, requests
 from expgen.store.manifest import Json
 from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
+from expgen.support.options import naming_keywords
 from expgen.text.terminal import Progress
 from expgen.training.cross_validation import seed_list
 from expgen.wl.base import WLTest
@@ -25,6 +26,7 @@ from expgen.wl.registry import level_test
 USUAL = ("exp", "cexp", "csl", "sr25", "brec", "count", "substructures")
 
 
+@naming_keywords
 def evaluate(
     models: Any,
     on: Any = USUAL,

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import picture_format, save_figure
-from expgen.evaluation.motif_suite import MotifTask
 from expgen.evaluation.protocols.base import Benchmark, Cell
 from expgen.evaluation.protocols.training import NO_CEILING
+from expgen.evaluation.suites import SuiteTask
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError
 from expgen.support.files import PathLike
@@ -33,7 +33,7 @@ _PUBLISHED_SCORES = [
 
 def require_motif_tasks(benchmarks: Sequence[Benchmark], picture: Path) -> list[Benchmark]:
     picture_format(picture)
-    tasks: list[Benchmark] = [benchmark for benchmark in benchmarks if isinstance(benchmark, MotifTask)]
+    tasks: list[Benchmark] = [one for one in benchmarks if isinstance(one, SuiteTask) and one.suite == "motif"]
     if not tasks:
         raise OptionError(f"the plot shows the motif suite, so it needs {spelled('on', 'motif')} or one of its steps")
     return tasks

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, owners
+from expgen.support.imports import igraph
 
 WALK_LENGTHS = range(3, 11)
 NAMES = (
@@ -28,7 +30,6 @@ _STACK_CELLS = 200_000
 def cheap_statistics(graphs: GraphSet) -> Array:
     """Return a row for each graph, with a column for each of NAMES. Rounding makes machines and node orders agree."""
     # The default command does not load Numba.
-    from expgen.graphs.connectivity import connectivity_counts
     from expgen.graphs.spectrum import eigenvalues
     from expgen.graphs.walk_summaries import closed_walk_summaries, distance_summaries
 
@@ -39,12 +40,18 @@ def cheap_statistics(graphs: GraphSet) -> Array:
         columns = [
             closed_walk_summaries(part, WALK_LENGTHS).reshape(len(part), -1),
             distance_summaries(part),
-            connectivity_counts(adjacency),
+            np.array(list(map(connectivity_counts, part))),
             eigenvalues(adjacency, [0, max(0, last - 1)]).T,
             laplacian_eigenvalues.T,
         ]
         table[rows] = np.concatenate(columns, axis=1)
     return rounded(table)
+
+
+def connectivity_counts(graph: Graph) -> tuple[int, int, int]:
+    """Return the numbers of components, bridges and cut nodes."""
+    shape = igraph().GraphBase(graph.num_nodes, graph.edges.tolist())
+    return max(shape.connected_components()) + 1, len(shape.bridges()), len(shape.articulation_points())
 
 
 def separated_at_level_two(one: Array, other: Array) -> Array:

@@ -68,7 +68,7 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
         }
     if target.protocol == "task":
         return {
-            "epochs": 12,
+            "epochs": 8,
             "batch_size": 16,
             "learning_rate": 3e-3,
             "optimiser": "soap",

@@ -15,13 +15,14 @@ from expgen.placing.brec_result import PARTS, BrecResult, PairResult
 from expgen.store.manifest import Json
 from expgen.support.errors import one_of, whole_number
 from expgen.support.files import PathLike
-from expgen.support.options import listed
+from expgen.support.options import listed, naming_keywords
 from expgen.text.terminal import Progress
 
 _PART_OF = {file: part for part, files in PARTS.items() for file in files}
 _PAIRS_A_JOB = 5
 
 
+@naming_keywords
 def brec(
     make_model: Any,
     transform: Any = None,

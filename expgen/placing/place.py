@@ -8,6 +8,7 @@ from expgen.models.jobs import JobRunner
 from expgen.models.request import Request
 from expgen.placing.verdict import Placement
 from expgen.support.errors import OptionError, share, whole_number
+from expgen.support.options import naming_keywords
 from expgen.tasks.graph_pairs.built_in import chosen_steps
 from expgen.text.terminal import Progress, Report
 
@@ -15,6 +16,7 @@ ALPHA = 0.001
 PAIRS = 4  # for each step, and as many again if only some are told apart
 
 
+@naming_keywords
 def place(
     make_model: Any,
     transform: Any = None,

@@ -12,9 +12,11 @@ from expgen.models.jobs import JobRunner
 from expgen.models.request import Request
 from expgen.placing.probe_result import ProbeResult, ProbeSettings
 from expgen.support.errors import one_of, share, whole_number
+from expgen.support.options import naming_keywords
 from expgen.text.terminal import Progress, Report
 
 
+@naming_keywords
 def probe(
     model: Any,
     dataset: Any,

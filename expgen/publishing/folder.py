@@ -41,7 +41,7 @@ from expgen.store.upload import Index, SplitFile, Upload, origin
 from expgen.support.errors import ExpgenError, OptionError, one_of
 from expgen.support.files import PathLike
 from expgen.support.memory import cpus_available
-from expgen.support.options import listed
+from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
 from expgen.text.terminal import Progress
 
@@ -60,6 +60,7 @@ class Published:
         return str(self.path)
 
 
+@naming_keywords
 def publish(
     source: Any,
     out: PathLike,

@@ -6,10 +6,8 @@ file ends with the SHA-256 of its other bytes.
 
 import hashlib
 import io
-import math
 import pickle
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -19,11 +17,16 @@ import numpy as np
 import torch
 from filelock import FileLock
 from torch_geometric.data import Data
+from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
+from torch_geometric.data.storage import GlobalStorage
 
 from expgen.support.files import write_atomically
 
 Processed = tuple[list[int], list[Any]]
 """The positions of the graphs that were kept, and their transformed forms."""
+
+
+_DATA_FIELDS = frozenset(vars(Data()))
 
 
 class _UnstorableError(Exception):
@@ -61,73 +64,54 @@ def _data_classes(kind: Any = Data) -> Iterator[type]:
         yield from _data_classes(subclass)
 
 
+def _harmless_classes() -> list[Any]:
+    """What `torch.load` may rebuild beside tensors and plain containers: NumPy's numbers, and graphs within graphs."""
+    numbers = [type(np.dtype(code)) for code in "?bBhHiIlLqQefd"]
+    arrays = [np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.int64(0).__reduce__()[0]]
+    return [*numbers, *arrays, Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]
+
+
 def _to_bytes(result: Processed) -> bytes:
-    """Pack the tensors into one buffer for each type.
-
-    With plain `torch.save`, 6,000 graphs take twice as long to load.
-    """
-    buffers: dict[str, list[torch.Tensor]] = defaultdict(list)
-    filled: dict[str, int] = defaultdict(int)
-
-    def packed(value: Any) -> Any:
-        if value is None or type(value) in (bool, int, float, str):
-            return value
-        if type(value) is torch.Tensor and value.layout == torch.strided:
-            name = str(value.dtype)
-            buffers[name].append(value.detach().cpu().reshape(-1))
-            filled[name] += value.numel()
-            return "tensor", name, filled[name] - value.numel(), list(value.shape)
-        if type(value) is torch.Tensor:
-            return "sparse", value
-        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "bif":
-            return "array" if isinstance(value, np.ndarray) else "scalar", packed(torch.tensor(np.array(value)))
-        if type(value) in (list, tuple):
-            return type(value).__name__, [packed(item) for item in value]
-        if type(value) is dict:
-            return "dict", [(packed(key), packed(item)) for key, item in value.items()]
-        if isinstance(value, Data):
-            extras = {key: item for key, item in vars(value).items() if key not in vars(blank)}
-            return "data", _class_name(type(value)), packed(value.to_dict()), packed(extras)
-        raise _UnstorableError(f"a {type(value).__name__} cannot be stored safely")
-
-    blank = Data()
-    items = [packed(item) for item in result[1]]
+    kept, items = result
     file = io.BytesIO()
-    torch.save({"kept": result[0], "items": items, "buffers": {k: torch.cat(v) for k, v in buffers.items()}}, file)
+    try:
+        torch.save({"kept": kept, "entries": list(map(_entry_of, items))}, file)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise _UnstorableError(error) from None
+    with torch.serialization.safe_globals(_harmless_classes()):
+        unsafe = torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(file.getvalue()))
+    if unsafe:
+        raise _UnstorableError(f"a {unsafe[0].rpartition('.')[2]} cannot be stored safely")
     return file.getvalue() + hashlib.sha256(file.getbuffer()).digest()
+
+
+def _entry_of(item: Any) -> tuple[str | None, Any, dict[str, Any]]:
+    """Store a graph's class by name, so that loading never has to import it."""
+    if not isinstance(item, Data):
+        return None, item, {}
+    own = {key: value for key, value in vars(item).items() if key not in _DATA_FIELDS}
+    return _class_name(type(item)), item.to_dict(), own
 
 
 def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
     """Load the cached results, or return None if the file is absent or damaged."""
-    classes: dict[str, Any] = {_class_name(kind): kind for kind in _data_classes()}
-
-    def unpacked(entry: Any) -> Any:
-        if not isinstance(entry, tuple):
-            return entry
-        tag, first, *rest = entry
-        if tag == "tensor":
-            start, shape = rest
-            return stored["buffers"][first][start : start + math.prod(shape)].reshape(shape).clone()
-        if tag == "data":
-            if first not in classes:
-                sample(stored["kept"][0])
-                classes.update({_class_name(kind): kind for kind in _data_classes()})
-            data = classes[first].__new__(classes[first])
-            Data.__init__(data, **unpacked(rest[0]))
-            vars(data).update(unpacked(rest[1]))
-            return data
-        if tag in ("array", "scalar"):
-            array = unpacked(first).numpy()
-            return array if tag == "array" else array[()]
-        if tag == "dict":
-            return {unpacked(key): unpacked(item) for key, item in first}
-        return first if tag == "sparse" else {"list": list, "tuple": tuple}[tag](map(unpacked, first))
-
     try:
         content = path.read_bytes()
         if hashlib.sha256(content[:-32]).digest() != content[-32:]:
             return None
-        stored = torch.load(io.BytesIO(content[:-32]), weights_only=True)
-        return stored["kept"], [unpacked(item) for item in stored["items"]]
+        with torch.serialization.safe_globals(_harmless_classes()):
+            stored = torch.load(io.BytesIO(content[:-32]), weights_only=True)
+        kept, entries = stored["kept"], stored["entries"]
+        if not {name for name, _, _ in entries} <= {None, *map(_class_name, _data_classes())}:
+            sample(kept[0])
+        classes = {_class_name(kind): kind for kind in _data_classes()}
+        return kept, [values if name is None else _graph(classes[name], values, own) for name, values, own in entries]
     except (OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError, pickle.UnpicklingError):
         return None
+
+
+def _graph(kind: Any, values: dict[str, Any], own: dict[str, Any]) -> Data:
+    graph = kind.__new__(kind)  # a subclass's constructor may need arguments
+    Data.__init__(graph, **values)
+    vars(graph).update(own)
+    return graph

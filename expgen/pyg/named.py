@@ -13,6 +13,7 @@ from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
 from expgen.support.errors import ExpgenError, one_of
 from expgen.support.files import PathLike
+from expgen.support.options import naming_keywords
 from expgen.target import Target
 from expgen.tasks.formulas.kind import SATISFIABILITY
 
@@ -79,6 +80,7 @@ class TriangleDataset(GraphDataset):
         return cls._of(data, None, *transforms, **options)
 
 
+@naming_keywords
 def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
     """Open one of our datasets, an upload, a published benchmark, or any file or folder that `audit` reads.
 

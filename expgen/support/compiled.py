@@ -1,6 +1,7 @@
 """Numba's compiler, with a disk cache that never decides whether a run succeeds."""
 
 import logging
+import multiprocessing
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -9,18 +10,22 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from expgen.support.imports import without
+COMPILING_NOTICE = "Compiling parts of expgen for this machine. That takes a few seconds, and is kept for later runs."
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Tells the user when Numba compiles. Numba sends no event when it loads a function from its cache."""
+    """Tells the user when Numba first compiles. Numba sends no event when it loads a function from its cache."""
+
+    has_spoken = False
 
     def on_start(self, event: Any) -> None:
-        if str(event.data["dispatcher"].py_func.__module__).startswith("expgen."):  # generated code has None
-            text = "Compiling parts of expgen for this machine. That takes a few seconds, and is kept for later runs."
-            logging.getLogger("expgen").info(text, extra={"once": True})
+        is_ours = str(event.data["dispatcher"].py_func.__module__).startswith("expgen.")  # generated code has None
+        is_worker = multiprocessing.parent_process() is not None
+        if is_ours and not is_worker and not self.has_spoken:
+            self.has_spoken = True
+            logging.getLogger("expgen").info(COMPILING_NOTICE)
 
     def on_end(self, event: Any) -> None:
         pass
@@ -66,12 +71,3 @@ def _cached(function: F, **options: Any) -> F:
             return uncached(*arguments)
 
     return cast(F, call)
-
-
-@compiled
-def _start_numba() -> None:
-    pass
-
-
-with without("scipy.linalg"):  # Numba's first call would import it, which takes a fifth of a second
-    _start_numba()

@@ -9,9 +9,15 @@ import secrets
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
-from expgen.support.errors import whole_number
+from expgen.support.errors import ExpgenError, whole_number
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_FLAG = r"(?<![^\s(])--(?P<no>no-)?(?P<name>[a-z]+(-[a-z]+)*)(?![\w/])"
 
 MAX_ITEMS = 100_000_000
 
@@ -68,6 +74,30 @@ def spelled_each(name: str, values: list[str]) -> str:
     if on_command_line:
         return shlex.join(word for value in values for word in (flag(name), value))
     return spelled(name, values)
+
+
+def naming_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Let a public function's errors name its keywords. The messages are written with the command's flags."""
+    parameters = inspect.signature(function).parameters
+
+    def keyword(found: re.Match[str]) -> str:
+        name = found["name"].replace("-", "_")
+        if name not in parameters:
+            return found[0]
+        if found["no"]:
+            return f"{name}=False"
+        return f"{name}=True" if parameters[name].default is False else name
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except ExpgenError as error:
+            if not on_command_line:
+                error.args = (re.sub(_FLAG, keyword, str(error)),)
+            raise
+
+    return call
 
 
 def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:

@@ -11,6 +11,7 @@ from expgen.engine.workers import Workers
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError, whole_number
 from expgen.support.files import PathLike
+from expgen.support.options import naming_keywords
 from expgen.tasks.kind import TaskKind, stored_target
 from expgen.tasks.labels.function import Label
 from expgen.tasks.plan import TaskPlan
@@ -22,6 +23,7 @@ from expgen.wl.registry import named_test
 _HEADER_FIELDS = ("format_version", "kind", "recipe", "options", "command", "arrays")
 
 
+@naming_keywords
 def make(
     task: Task,
     out: PathLike,

@@ -18,6 +18,7 @@ from expgen.store.manifest import Json
 from expgen.support.arrays import Array, owners
 from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
+from expgen.support.options import naming_keywords
 from expgen.text.terminal import Progress
 from expgen.training.scores import Scores
 
@@ -26,6 +27,7 @@ _SMALL = 200
 _POOLED = "the folds mix the dataset's own train, valid and test splits, which is sound only if those were drawn alike"
 
 
+@naming_keywords
 def cross_validate(
     make_model: Any,
     dataset: Any,

@@ -50,7 +50,16 @@ recipes = pytest.mark.parametrize("name", RECIPES)
 
 def test_every_kind_has_a_recipe_here_or_beside_its_own_tests(made):
     kinds = {made(**options).manifest["kind"] for options, _ in RECIPES.values()}
-    assert set(KINDS) == kinds | {"pairs", "node-task", "graphs", "motif", "counterexamples", "declared", "imported"}
+    assert set(KINDS) == kinds | {
+        "pairs",
+        "node-task",
+        "graphs",
+        "motif",
+        "counterexamples",
+        "declared",
+        "imported",
+        "task",
+    }
 
 
 @recipes

@@ -1,6 +1,7 @@
 """One protocol for every model on a motif task, and a verdict beside each score."""
 
 import runpy
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
-from helpers import as_graphs, stored
+from helpers import stored
 from torch import nn
 from torch_geometric.nn import GIN, MLP, global_max_pool
 from torch_geometric.utils import to_dense_adj
@@ -17,8 +18,9 @@ from torch_geometric.utils import to_dense_adj
 from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.data.view import View
-from expgen.evaluation import motif_suite
+from expgen.evaluation import benchmarks, motif_suite, suites
 from expgen.graphs.colourful import in_copies, one_copy
+from expgen.graphs.convert import as_graphs
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.tasks.motifs.patterns import PATTERNS, motif_of
@@ -194,10 +196,11 @@ def test_each_plain_network_stands_on_its_step(made, name, seen, unseen):
 
 
 def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(motif_suite, "PAIRS", 24)
+    monkeypatch.setattr(suites, "PAIRS", 24)
     with pytest.raises(ExpgenError, match="not the suite's"):
         evaluate(gin, "motif-rwse")
-    monkeypatch.setitem(motif_suite.DIGESTS, "rwse", made("motif", step="rwse", pairs=24, unique_cores=True).digest)
+    digest = made("motif", step="rwse", pairs=24, unique_cores=True).digest
+    monkeypatch.setitem(benchmarks._NAMED, "motif-rwse", replace(motif_suite.SUITE["motif-rwse"], digest=digest))
     monkeypatch.setattr("expgen.tasks.plan.candidates", lambda *_: pytest.fail("made again"))
     table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
     assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]

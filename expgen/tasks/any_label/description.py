@@ -51,7 +51,7 @@ def _balance(manifest: Json) -> str:
     if not manifest["options"]["balance"]:
         return "The cheap statistics are not balanced: expgen audit shows what they give away."
     defining = manifest["splits"][0]["summary"].get("defining_statistics")
-    exception = f", except for those that define the label ({', '.join(defining)})" if defining else ""
+    exception = f", except for those that follow the label in every pair ({', '.join(defining)})" if defining else ""
     return f"The pairs were chosen to balance the cheap statistics{exception}: expgen audit shows what is left."
 
 

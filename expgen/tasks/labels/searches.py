@@ -30,7 +30,7 @@ def members(nodes: int) -> Iterator[int]:
 
 
 def is_hamiltonian(neighbours: list[int]) -> bool:
-    """Decide one edge after another. `allowed` has the edges that are not ruled out, and `chosen` those in the cycle."""
+    """Decide one edge after another. `allowed` has the edges that are still possible, and `chosen` the cycle's."""
     budget = Budget(len(neighbours))
 
     def completes(allowed: list[int], chosen: list[int]) -> bool:

@@ -1,0 +1,134 @@
+"""Models run on accelerators. Each test runs on a pretend device, and on a real GPU if there is one."""
+
+import subprocess
+import sys
+from contextlib import nullcontext
+
+import pytest
+import torch
+from pretend_device import pretending
+from torch_geometric.nn import GIN
+
+from expgen import ExpgenError
+from expgen.models.devices import take_turn_on_gpus
+from expgen.pyg import brec, cross_validate, evaluate, place, probe
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+REAL = pytest.param("real", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU"))
+
+
+@pytest.fixture(params=["pretend", REAL])
+def cuda(request):
+    with pretending("cuda") if request.param == "pretend" else nullcontext() as device:
+        yield device
+
+
+def gin(in_channels, out_channels):
+    return GIN(in_channels, 8, 2, out_channels)
+
+
+class MovesItsInput(GIN):
+    def __init__(self, in_channels, out_channels):
+        super().__init__(in_channels, 8, 2, out_channels)
+
+    def forward(self, x, edge_index):
+        return super().forward(x.to("cuda"), edge_index.to("cuda"))
+
+
+def test_the_pretend_device_refuses_what_a_real_one_does(cuda):
+    there = torch.ones(2, device="cuda")
+    assert there.is_cuda and (there + 1).device.type == "cuda" and there.cpu().numpy().tolist() == [1, 1]
+    with pytest.raises(RuntimeError, match="same device"):
+        there + torch.ones(2)
+    with pytest.raises(TypeError):
+        there.numpy()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pairs": 20},
+        {"kind": "motif", "step": "rwse", "pairs": 24, "extrapolate": "none"},
+        {"kind": "count", "graphs": 4, "pattern": "cycle-4", "extrapolate": []},
+        {"kind": "task", "label": "common-neighbour", "pairs": 4, "extrapolate": "none"},
+    ],
+    ids=["pairs", "motif", "counts", "links"],
+)
+def test_training_takes_the_gpu_and_a_weak_model_stays_at_half(made, cuda, options):
+    scores = cross_validate(MovesItsInput, made(**options), None, epochs=1)
+    assert scores.settings["device"] == "cuda" and not scores.warnings
+    assert scores.metric != "accuracy" or scores.test["test"]["accuracy"]["mean"] == 0.5
+
+
+def test_a_model_stays_where_its_builder_put_it_unless_a_device_is_named(made):
+    def on_mps(in_channels, out_channels):
+        return gin(in_channels, out_channels).to("mps")
+
+    with pretending("mps") as device:
+        scores = cross_validate(on_mps, made(pairs=20), None, epochs=1)
+        assert scores.settings["device"] == "mps" and scores.test["test"]["accuracy"]["mean"] == 0.5
+        assert {dtype for _, _, dtype in device.products} == {torch.float32}
+        assert cross_validate(on_mps, made(pairs=20), None, epochs=1, device="cpu").settings["device"] == "cpu"
+    with pytest.raises(ExpgenError, match="cannot be used"):
+        cross_validate(gin, made(pairs=20), device="cuda:99")
+
+
+def test_a_model_that_fails_on_the_gpu_runs_on_the_cpu(made, cuda):
+    class Constant(GIN):
+        def forward(self, x, edge_index):
+            return super().forward(x + torch.ones(2), edge_index)
+
+    scores = cross_validate(lambda: Constant(2, 8, 1, 2), made(pairs=20), None, epochs=1)
+    assert scores.settings["device"] == "cpu" and "same device" in " ".join(scores.notes)
+
+
+def test_the_order_of_sums_gives_no_false_find(made, cuda, published, one_pair_a_step, monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
+    placement = place(MovesItsInput, steps=["rwse"])
+    assert placement.device == "cuda" and placement.steps["rwse"] == (0, 1)
+    assert not any(probe(MovesItsInput, made(pairs=2), copies=8).told_apart)
+    assert cuda is None or not any(tf32 for tf32, has_gradients, _ in cuda.products if not has_gradients)
+    assert torch.backends.cuda.matmul.allow_tf32
+
+    result = brec(MovesItsInput, parts="basic", epochs=1, batch_size=64)
+    assert (result.total, result.unreliable, result.settings["device"]) == (0, 0, "cuda")
+    (cell,) = evaluate(MovesItsInput, "exp-unseparated", quick=True).cells.values()
+    assert (cell.details, cell.device) == ({"pairs": [20]}, "cuda")
+
+
+def test_a_broken_driver_leaves_the_cpu_working(made, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", lambda: pytest.fail("the driver is too old"))
+    assert cross_validate(gin, made(pairs=20), None, epochs=1).settings["device"] == "cpu"
+
+
+def test_jobs_take_turns_on_the_gpus(monkeypatch):
+    chosen = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    for slot in range(3):
+        take_turn_on_gpus(slot)
+    assert chosen == [0, 1, 0]
+
+
+UNGUARDED = """
+import multiprocessing
+multiprocessing.set_start_method("spawn", force=True)
+import expgen
+
+print("running")
+def triangles(graph):
+    return any(graph[u].keys() & graph[v] for u, v in graph.edges)
+
+print(expgen.make_exp(3000, out="exp", jobs=2).digest)
+print(expgen.make_task(triangles, 80, out="task", jobs=2, balance=False, max_nodes=16, extrapolate=[]).digest)
+"""
+
+
+def test_a_script_without_a_main_guard_works_where_workers_start_afresh(made, tmp_path):
+    (tmp_path / "script.py").write_text(UNGUARDED)
+    run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    running, exp, _ = run.stdout.split()
+    assert (running, exp, run.stderr) == ("running", made(pairs=3000).digest, "")

@@ -1,0 +1,256 @@
+"""`make-task` certifies what it claims, by networkx's account, and `verify` catches what is not so."""
+
+import itertools
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import networkx as nx
+import pytest
+from helpers import assign, copy_of, forge, pairs_of, repeat_first_item, stored
+from oracles import naive_round, wl_hash
+
+import expgen
+from expgen import ExpgenError
+from expgen.data import open as open_data
+from expgen.support.randomness import Stream
+from expgen.tasks.any_label import moves, starts
+
+SMALL = {"kind": "task", "pairs": 20, "min_nodes": 12, "max_nodes": 18, "extrapolate": "20:24x2"}
+GRAPH = SMALL | {"label": "biconnected"}
+NODE = SMALL | {"label": "in-triangle"}
+LINK = SMALL | {"label": "common-neighbour"}
+OWN = """
+import networkx as nx
+import helper
+
+def clique(graph):
+    return f"K{max(map(len, nx.find_cliques(graph))) + helper.MORE}"
+"""
+
+
+def all_pairs(dataset):
+    return [[graph.to_networkx() for graph in pair] for pair in pairs_of(open_data(dataset).graphs)]
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """The lists of up to nine nodes, and a few draws."""
+    monkeypatch.setattr(starts, "SHARED_NODES", 9)
+    monkeypatch.setattr(starts, "_FIRST_DRAWS", 50)
+    monkeypatch.setattr(starts, "_LATER_DRAWS", 50)
+    monkeypatch.setattr(starts, "larger_pools", list)
+
+
+def test_every_move_keeps_the_partition_equitable():
+    def quotient(twins, edges):
+        cell_of, graph = twins.cell_numbers(), nx.Graph(edges)
+        assert all(low < high for low, high in edges)
+        graph.add_nodes_from(range(twins.nodes))
+        rows = [{frozenset(Counter(cell_of[u] for u in graph[v]).items()) for v in cell} for cell in twins.cells]
+        assert all(len(row) == 1 for row in rows)
+        return rows
+
+    used = set()
+    for seed in range(30):
+        rng, twins = Stream.at(seed), moves.Twins.of_graph(expgen.Graph.from_networkx(nx.cycle_graph(6)))
+        while twins.nodes < 30:
+            move = rng.pick([*moves.GROWING, *moves.MIXING])
+            if moved := move(rng, twins):
+                twins = moved
+                used.add(move)
+                assert quotient(twins, twins.one) == quotient(twins, twins.other)
+    assert used == {*moves.GROWING, *moves.MIXING}
+
+
+def test_the_pairs_of_a_graph_label(made, cli):
+    dataset = made(**GRAPH)
+    pairs = all_pairs(dataset)
+    assert all(
+        nx.is_biconnected(one) and nx.is_connected(other) and not nx.is_biconnected(other) for one, other in pairs
+    )
+    assert all(wl_hash(one) == wl_hash(other) for one, other in pairs)
+    assert len({wl_hash(one) for one, _ in pairs}) == len(pairs) == 22
+    assert open_data(dataset).graphs.graph_data["y"].tolist() == [1, 0] * 22
+    trained, valid, test = (
+        set(stored(dataset, name).graph_data["start_id"].tolist()) for name in ("train", "valid", "test")
+    )
+    assert not (trained & valid or trained & test or valid & test) and dataset.manifest["summary"]["starts"] > 9
+    assert dataset.digest[:16] == "PIN1" and cli("verify", dataset).status == 0
+    assert (
+        cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
+    )
+
+
+@pytest.mark.parametrize("options", [NODE, LINK], ids=["node", "link"])
+def test_no_model_within_1_wl_gets_more_than_half_of_the_certified_items(made, cli, options):
+    data = open_data(made(**options))
+    for number, pair in enumerate(all_pairs(made(**options))):
+        votes = Counter()
+        for side, graph in enumerate(pair):
+            item = data.graphs.take([2 * number + side])
+            colours = {v: own[-1] for v, own in nx.weisfeiler_lehman_subgraph_hashes(graph, iterations=24).items()}
+            owners = [(node,) for node in graph] if options is NODE else item.links.ends.tolist()
+            for owner, label, is_certified in zip(
+                owners, data.target.labels(item), data.target.scored(item), strict=True
+            ):
+                truth = nx.triangles(graph, *owner) if options is NODE else len(set(nx.common_neighbors(graph, *owner)))
+                assert label == (truth > 0)
+                votes[frozenset(map(colours.get, owner)), graph.has_edge(owner[0], owner[-1]), label] += is_certified
+        assert votes.total() and all(count == votes[(*key, 1 - label)] for (*key, label), count in votes.items())
+    assert cli("verify", made(**options)).status == 0
+    assert cli("audit --json --max-level 1", made(**options)).json["tests"][0]["best_accuracy"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "expected"),
+    [
+        (GRAPH, assign("y", [0, 1], lambda labels: 1 - labels), "train pair 0: label"),
+        (GRAPH, repeat_first_item, "no repeats"),
+        (NODE, assign("y", 0, lambda label: 1 - label), "node 0, has the label"),
+        (NODE, assign("certified_mask", 0, lambda mark: 1 - mark), "certificate"),
+        (LINK, assign("edge_label", 0, lambda label: 1 - label), "link 0-1, has the label"),
+        (LINK, assign("certified_mask", slice(None), lambda marks: marks * 0 + 1), "certificate"),
+    ],
+)
+def test_verify_catches_a_planted_fault(made, cli, tmp_path, options, change, expected):
+    forge(root := copy_of(made(**options), tmp_path), change)
+    outcome = cli("verify", root)
+    assert outcome.status == 1 and expected in outcome.out
+
+
+def test_an_own_label_is_checked_only_on_request_and_never_goes_stale(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN)
+    (tmp_path / "helper.py").write_text("MORE = 0")
+    command = "make-task --label mine.py:clique --pairs 10 --max-nodes 18 --extrapolate none --jobs 1 --out out"
+    assert cli(command).status == 0 and "is up to date" in cli(command).out
+    data = open_data("out")
+    names = [data.target.class_names[number] for number in data.graphs.graph_data["y"]]
+    assert names == [f"K{max(map(len, nx.find_cliques(graph.to_networkx())))}" for graph in data.graphs]
+    assert "mine.py:clique" in cli("verify --json out").json["unchecked"][0]
+    assert cli("verify --json out --label mine.py:clique").json["unchecked"] == []
+
+    (tmp_path / "helper.py").write_text("MORE = 10")
+    assert cli(command).refused("out of date", "--force") and cli("verify out --label mine.py:clique").status == 1
+    (tmp_path / "mine.py").write_text("raise SystemExit")
+    assert cli("verify out").status == 0
+
+
+@pytest.mark.parametrize(
+    ("label", "per", "fault"),
+    [
+        (lambda graph, calls=itertools.count(): next(calls) % 2, "graph", "another label at each call"),
+        (lambda graph: graph.has_edge(0, 1), "graph", "depends on the order"),
+        (lambda graph: (len(graph) > 12 and graph.has_edge(0, 1)) or nx.is_biconnected(graph), "graph", "the order"),
+        (nx.density, "graph", "a Boolean, a whole number or a string"),
+        (nx.triangles, "graph", "needs per node"),
+        (lambda graph: {0: True}, "node", "every node"),
+        (lambda graph: {(0, 0): True}, "link", "not a pair"),
+        (lambda graph: 1 / 0, "graph", "ZeroDivisionError"),
+    ],
+)
+def test_a_function_that_is_no_label_is_refused_with_a_graph(tmp_path, short_search, label, per, fault):
+    with pytest.raises(ExpgenError, match=f"on the graph with .*{fault}"):
+        expgen.make_task(label, 10, per=per, out=tmp_path / "out", extrapolate="none")
+    assert not (tmp_path / "out" / "manifest.json").exists()
+
+
+def test_graphs_are_disconnected_only_for_a_label_about_that(made, tmp_path, short_search):
+    dataset = expgen.make_task(nx.is_connected, 4, out=tmp_path / "a", max_nodes=14, extrapolate="none")
+    assert all(nx.is_connected(one) and not nx.is_connected(other) for one, other in all_pairs(dataset))
+    with pytest.raises(ExpgenError, match="1-WL determines this label on all connected graphs of up to 9 nodes"):
+        expgen.make_task(nx.is_eulerian, out=tmp_path / "b")
+    assert not (tmp_path / "b").exists()
+
+
+def test_distances_decide_bridges_but_not_cut_vertices(tmp_path, short_search):
+    """The theorems of Zhang et al. (2023)."""
+    dataset = expgen.make_task(
+        "biconnected", 3, out=tmp_path / "a", equivalent_under="spd-wl", max_nodes=16, extrapolate=[]
+    )
+    assert [naive_round(pair, "spd-wl") for pair in all_pairs(dataset)] == [None] * 3 and expgen.verify(dataset)
+    with pytest.raises(ExpgenError, match="spd-wl determines this label"):
+        expgen.make_task("has-bridge", out=tmp_path / "b", equivalent_under="spd-wl")
+
+
+def test_an_own_invariant_holds_of_every_pair(tmp_path, short_search):
+    def triangles(graph):
+        return sum(nx.triangles(graph).values())
+
+    dataset = expgen.make_task("biconnected", 3, out=tmp_path, equivalent_under=triangles, max_nodes=16, extrapolate=[])
+    assert all(triangles(one) == triangles(other) for one, other in all_pairs(dataset))
+
+
+def ring_of_any_size(rng):
+    return nx.circular_ladder_graph(rng.randrange(3, 20))
+
+
+def prism_and_moebius_ladder(rng):
+    rungs = rng.randrange(3, 20)
+    return nx.circular_ladder_graph(rungs), nx.circulant_graph(2 * rungs, [1, rungs])
+
+
+@pytest.mark.parametrize("family", [ring_of_any_size, prism_and_moebius_ladder])
+def test_an_own_family(tmp_path, family):
+    dataset = expgen.make_task("planar", 6, out=tmp_path, family=family, balance=False)
+    for one, other in all_pairs(dataset):
+        assert nx.is_isomorphic(one, nx.circular_ladder_graph(len(one) // 2))
+        assert not nx.is_planar(other) and nx.is_regular(other) and len(other.edges) == len(one.edges)
+    assert expgen.verify(dataset)
+
+
+def test_a_family_without_pairs_is_refused_with_the_reasons(tmp_path):
+    with pytest.raises(ExpgenError, match=r"300 draws.*separated by 1-WL \(300\)"):
+        expgen.make_task("planar", out=tmp_path / "out", family=lambda rng: (nx.cycle_graph(5), nx.complete_graph(5)))
+
+
+def test_given_graphs_are_paired_up(cli, tmp_path):
+    graphs = [graph for graph in nx.graph_atlas_g()[1:] if nx.is_connected(graph)]
+    (tmp_path / "atlas.g6").write_bytes(b"".join(nx.to_graph6_bytes(graph, header=False) for graph in graphs))
+    labels = {}
+    for graph in graphs:
+        labels.setdefault(wl_hash(graph), set()).add(nx.is_planar(graph))
+    found = cli("make-task --label planar --among atlas.g6 --out out --json").json
+    assert found["summary"]["pairs"] == sum(len(values) == 2 for values in labels.values()) > 2
+    assert cli("verify out").status == 0
+    assert cli("make-task --label planar --among atlas.g6 --pairs 99").refused("lower --pairs")
+
+
+def test_a_run_resumes_and_any_executor_gives_the_same_digest(made, tmp_path):
+    def stop(stage, done, total):
+        if stage == "test":
+            raise KeyboardInterrupt
+
+    options = {name: value for name, value in GRAPH.items() if name != "kind"}
+    with pytest.raises(KeyboardInterrupt):
+        expgen.make_task(**options, out=tmp_path, progress=stop)
+    stages = set()
+    with ThreadPoolExecutor(1) as executor:
+        resumed = expgen.make_task(
+            **options, out=tmp_path, executor=executor, progress=lambda stage, *_: stages.add(stage)
+        )
+    assert "train" not in stages and resumed.digest == made(**GRAPH).digest
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("", "--label"),
+        ("--label round", "biconnected, has-bridge"),
+        ("--label bridge --per node", "each link"),
+        ("--label planar --extrapolate 20:40", "more than 32 nodes"),
+        ("--label planar --max-nodes 1000", "at most 200"),
+        ("--label planar --equivalent-under best", "spd-wl"),
+    ],
+)
+def test_bad_options_are_refused(cli, arguments, words):
+    assert cli(f"make-task {arguments}").refused(words)
+
+
+def test_an_error_in_python_names_the_keyword():
+    with pytest.raises(ExpgenError, match=r"^pairs must be at least 1"):
+        expgen.make_task("planar", 0)
+
+
+def test_stable_colours_of_a_named_test():
+    graph = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(4))
+    assert [len(set(expgen.wl.stable_colours(graph, test=test))) for test in ("1-wl", "spd-wl", "2-fwl")] == [1, 2, 2]
