@@ -66,7 +66,8 @@ class Dataset:
             renamed = tuple(names.tolist()) if (names != np.arange(len(names))).any() else ()
             target = replace(target, classes=len(names), class_names=renamed)
             graphs = target.with_labels(graphs, numbers)
-        dataset, standard = cls(name, format, target, [graphs], splits), splits.keys() & set(STANDARD)
+        dataset = cls(name, format, target, [graphs], splits)
+        standard = splits.keys() & set(STANDARD)
         # Nothing tells whether someone else's training and test graphs were drawn alike.
         division = Division(pooled="on request" if len(standard) > 1 else "by default")
         if not dataset.has_opposite_pairs:

@@ -16,7 +16,6 @@ SIZES = {"train": 24, "valid": 6, "test": 10}
 
 
 def labelled(number):
-    """The labels come in a regular order, so the order of a blind split would give them away."""
     graph = nx.gnm_random_graph(9, 10 + 6 * (number % 2), seed=number)
     graph.graph["y"] = number % 2
     return graph
@@ -40,7 +39,8 @@ def test_graphs_in_memory_are_published_blind_scored_and_exported(splits, cli, t
     blind = load("out", "test")
     answers = [int(item.edge_index.size(1) > 26) for item in blind]
     assert blind[0].y is None and sorted(answers) == [0] * 5 + [1] * 5
-    assert [item.id for item in blind] == sorted(item.id for item in blind)
+    expgen.publish(splits, "again", blind="test", key="other.json")
+    assert {item.id for item in blind}.isdisjoint(item.id for item in load("again", "test"))
     lines = [f"{item.id},{answer}" for item, answer in zip(blind, answers, strict=True)]
     random.Random(0).shuffle(lines)
     (tmp_path / "entry.csv").write_text("\n".join(["id,prediction", *lines]))
@@ -63,7 +63,7 @@ def test_graphs_in_memory_are_trained_on_with_their_own_splits(splits):
 
 
 def test_what_cannot_be_kept_is_dropped_only_by_name(cli, tmp_path):
-    graphs = list(map(labelled, range(12)))
+    graphs = list(map(labelled, range(40)))
     for graph in graphs:
         nx.set_edge_attributes(graph, {edge: sum(edge) % 3 for edge in graph.edges}, "bond")
     with pytest.raises(expgen.ExpgenError, match=r"bond.*drop"):

@@ -120,7 +120,8 @@ def chosen_pairing(data: Dataset, requested: str) -> str:
 
 def _cores(graphs: GraphSet, parts: ComponentClasses) -> tuple[Array, dict[str, int]]:
     """Return the number of each graph's core, and how many pairs have a core of each size."""
-    ids, sizes = parts.core_ids(), segment_sums(parts.core_mask().astype(np.int64), graphs.node_bounds)[::2]
+    ids = parts.core_ids()
+    sizes = segment_sums(parts.core_mask().astype(np.int64), graphs.node_bounds)[::2]
     return np.repeat(ids, 2), histogram(sizes[first_of_each(ids)][ids])
 
 

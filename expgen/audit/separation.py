@@ -68,7 +68,8 @@ def separation_findings(
             profile_name(test.name for test, flag in zip(separated, flags, strict=True) if flag): count
             for flags, count in profiles.most_common()
         }
-        if (second := level_test(2)) in separated:
+        second = level_test(2)
+        if second in separated:
             entries[second] |= _rounds(graphs, 2 * np.flatnonzero(separated[second] & ~separated[level_test(1)]))
     return result
 
@@ -108,7 +109,8 @@ def _require_small(test: WLTest, sizes: Array) -> None:
 def _counts(classes: Array, pairing: str) -> Json:
     sizes = np.unique(classes, return_counts=True)[1].tolist()
     if pairing == "neighbours":
-        total, separated = len(classes) // 2, int(np.count_nonzero(classes[::2] != classes[1::2]))
+        total = len(classes) // 2
+        separated = int(np.count_nonzero(classes[::2] != classes[1::2]))
     else:
         total = math.comb(len(classes), 2)
         separated = total - sum(math.comb(size, 2) for size in sizes)

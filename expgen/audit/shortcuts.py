@@ -74,7 +74,8 @@ def held_out_statistics(graphs: GraphSet) -> Array:
         betweenness = np.array([shape.betweenness() for shape in shapes])
         hops = statistics.distances(adjacency).astype(np.float64)
         closeness = np.count_nonzero(hops, axis=2) / np.maximum(hops.sum(2), 1)
-        spectrum, laplacian = np.linalg.eigvalsh(adjacency), np.linalg.eigvalsh(statistics.laplacian(adjacency))
+        spectrum = np.linalg.eigvalsh(adjacency)
+        laplacian = np.linalg.eigvalsh(statistics.laplacian(adjacency))
         non_zero = np.where(laplacian > 1e-9, laplacian, np.nan)
         columns = [
             *(counts.mean(1) for counts in statistics.closed_walks(adjacency, range(11, 13))),

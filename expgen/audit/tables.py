@@ -84,7 +84,8 @@ def tests_table(found: Json) -> Section:
             rows.append([entry["test"], "not computed", "-", "-", entry["bounds"]])
             notes.append(f"{entry['test']} was not computed: {entry['skipped']}.")
             continue
-        separated, ceiling = f"{entry['separated']:,}/{entry['pairs']:,}", percent(entry.get("best_accuracy"))
+        separated = f"{entry['separated']:,}/{entry['pairs']:,}"
+        ceiling = percent(entry.get("best_accuracy"))
         if "lowest_mae" in entry:
             ceiling = f"{entry['lowest_mae']:.3f}"
         rows.append([entry["test"], separated, f"{entry['classes']:,}", ceiling, entry["bounds"]])

@@ -63,9 +63,11 @@ def run(arguments: Sequence[str] | None) -> int:
     try:
         return int(expgen.main(arguments, "expgen", standalone_mode=False) or 0)
     except click.ClickException as error:
-        message, status = " ".join(error.format_message().split()), error.exit_code
+        message = " ".join(error.format_message().split())
+        status = error.exit_code
     except ExpgenError as error:
-        message, status = str(error), 2 if isinstance(error, OptionError) else 1
+        message = str(error)
+        status = 2 if isinstance(error, OptionError) else 1
     except (click.Abort, KeyboardInterrupt) as error:
         message, status = "interrupted; a make- command resumes when it is run again, and training with --resume", 130
         if isinstance(error.__cause__, EOFError):  # click takes this for Ctrl-D

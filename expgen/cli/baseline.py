@@ -72,8 +72,10 @@ def baseline(
     if plot:
         pictures.picture_format(plot)
     entrants = _entrants(models, rni, ids, options)
-    datasets, seeds = opened(options, dataset, test_on), seeds_of(options)
-    view, second = View.of(datasets[0]), View.of(datasets[1]) if test_on else None
+    datasets = opened(options, dataset, test_on)
+    seeds = seeds_of(options)
+    view = View.of(datasets[0])
+    second = View.of(datasets[1]) if test_on else None
     interruption = None
     try:
         with running(options) as runner:
@@ -83,7 +85,9 @@ def baseline(
 
     failures = [str(result) for result in results if isinstance(result, ExpgenError)]
     comparison = Comparison([result for result in results if not isinstance(result, ExpgenError)])
-    for failure in () if interruption and not comparison.results else failures:
+    if interruption and not comparison.results:
+        raise interruption
+    for failure in failures:
         error(failure)
     if comparison.results:
         say_read(*datasets)

@@ -27,8 +27,9 @@ def error(message: str) -> None:
 
 def say_read(*datasets: Any) -> None:
     """Say what was read from someone else's files, and what was left out."""
-    for dataset in (dataset for dataset in datasets if dataset.reading):
-        click.echo(plain(dataset.reading), err=True)
+    for dataset in datasets:
+        if dataset.reading:
+            click.echo(plain(dataset.reading), err=True)
 
 
 class LogHandler(logging.Handler):

@@ -141,7 +141,8 @@ def counterexample(
     wanted = whole_number("--pairs", 1 if pairs is None else pairs, 1)
     min_nodes = whole_number("--min-nodes", min_nodes, _FEWEST_NODES)
     exhaustive = whole_number("--exhaustive", exhaustive, 2, pools.ALL_NODES)
-    if not (tests := [chosen_test(test, "--equivalent-under") for test in listed(equivalent_under)]):
+    tests = [chosen_test(test, "--equivalent-under") for test in listed(equivalent_under)]
+    if not tests:
         raise OptionError(f"give at least one test as {spelled('equivalent_under')}")
     above = None if separated_by is None else chosen_test(separated_by, "--separated-by")
     for test in (test for test in tests if above and refines(test, above)):
@@ -172,7 +173,7 @@ def counterexample(
     )
     if data is None and not found and max(complete, default=0) >= min_nodes:
         searched += f". That covers every pair of {min_nodes} to {max(complete)} nodes"
-    claim = "connected, " * connected + f"equivalent under {' and '.join(test.name for test in tests)}"
+    claim = ("connected, " if connected else "") + f"equivalent under {' and '.join(test.name for test in tests)}"
     claim += f", and separated by {above.name}" if above else ""
     undecided = sum(search.undecided.values())
     return Counterexample(found[0] if found else None, smallest, searched, undecided, claim, dataset, min_nodes)
@@ -187,9 +188,9 @@ def _with_advice(error: UndefinedError, nodes: int) -> ExpgenError:
 
 
 def _searched(search: CounterexampleSearch, implies_1_wl: bool, data: Dataset | None) -> str:
-    kind = "connected " * search.connected
+    kind = "connected " if search.connected else ""
     if data is not None:
-        without = f", without their edge labels ({', '.join(data.edge_labels)})" * bool(data.edge_labels)
+        without = f", without their edge labels ({', '.join(data.edge_labels)})" if data.edge_labels else ""
         return f"the {sum(search.searched.values()):,} different {kind}graphs of {data.name}{without}"
     parts: dict[str, dict[int, int]] = defaultdict(dict)
     for (nodes, is_complete), count in search.searched.items():

@@ -60,7 +60,8 @@ class CounterexampleSearch:
 
         Each test runs only on graphs that earlier tests left together.
         """
-        rows, keys = np.arange(len(graphs)), np.zeros(len(graphs), np.int64)
+        rows = np.arange(len(graphs))
+        keys = np.zeros(len(graphs), np.int64)
         for test in sorted(self.equivalent_under, key=lambda test: isinstance(test, Invariant)):
             if len(rows):
                 keys = np.unique([keys, self._keys(test, graphs.take(rows))], axis=1, return_inverse=True)[1].ravel()
@@ -98,5 +99,6 @@ class CounterexampleSearch:
 
 def _walk_hashes(graphs: GraphSet) -> Array:
     """Hash the return probabilities of graphs of one size. Unequal hashes prove that the probabilities differ."""
-    point, stacks = walks.fixed_point(int(graphs.num_nodes[0]), 0), adjacency_stacks(graphs)
+    point = walks.fixed_point(int(graphs.num_nodes[0]), 0)
+    stacks = adjacency_stacks(graphs)
     return np.concatenate([hashed(walks.fingerprints(stack, point, diagonal=True)).sum(1) for *_, stack in stacks])

@@ -49,7 +49,8 @@ def fetched(file: File) -> Path:
     """
     import pooch
 
-    if (folder := os.environ.get("EXPGEN_DATA")) and (own := Path(folder, file.name).expanduser()).is_file():
+    folder = os.environ.get("EXPGEN_DATA")
+    if folder and (own := Path(folder, file.name).expanduser()).is_file():
         if pooch.file_hash(own) != file.sha256:
             raise ExpgenError(f"{own} is not the published file: it should be {_identity(file)}, from {file.address}")
         return own

@@ -20,6 +20,7 @@ from expgen.store.shard import content_digest
 from expgen.store.summary import shortened
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, one_of
+from expgen.text.words import counted
 
 TAGS = ("auto", "types", "labels")
 
@@ -54,7 +55,7 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
     graphs = _with_tags_as(found.graphs, tags) if found.format.has_tags else found.graphs
     dataset = Dataset.foreign(found.name, found.format.label, graphs, found.splits)
     sizes = {"graph": len(graphs), "node": graphs.num_nodes.sum(), "edge": graphs.num_edges.sum()}
-    counts = ", ".join(f"{count:,} {noun}{'s' * bool(count != 1)}" for noun, count in sizes.items())
+    counts = ", ".join(counted(count, noun) for noun, count in sizes.items())
     reading = (
         f"Read {found.name} as {found.format.label}: {counts}. Left out: {', '.join(found.left_out) or 'nothing'}."
     )
@@ -127,7 +128,8 @@ def _read_folder(folder: Path, named: Format | None, member: Path | None = None)
     places = [folder, folder / "raw", *(nested if len(nested) == 1 else [])]
     for place in filter(Path.is_dir, places):
         for entry in [named] if named else FORMATS.values():
-            if (found := entry.read_folder(files_in(place))) and member in (None, *found[1]):
+            found = entry.read_folder(files_in(place))
+            if found and member in (None, *found[1]):
                 (graphs, unused), used = found
                 source.warn_of_skipped(place, [*used, place / SPLITS_FILE])
                 unread = (
@@ -144,6 +146,7 @@ def _read_split_files(folder: Path, named: Format | None) -> _Found:
     known = {ending for entry in (*FORMATS.values(), edge_list.UNNAMED) for ending in entry.suffixes}
     paths = [path for path in files_in(folder) if suffix(path) in known or (named and suffix(path) != ".labels")]
     paths = [path for path in paths if not path.name.lower().startswith(("readme", "licen", "labels."))]
+    paths = [path for path in paths if not path.name.endswith((".nodes.csv", ".links.csv"))]  # as `export` writes them
     if not paths:
         raise ExpgenError(f"{folder} is not an expgen dataset, and holds no graph files")
     parts = [_read_file(path, named) for path in paths]

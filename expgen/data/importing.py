@@ -18,7 +18,9 @@ _REAL_VALUES = "real-valued targets"
 
 def stored_copy(data: Dataset, folder: Path, drop: Sequence[str]) -> Dataset:
     """Store the graphs in a folder. Whatever a dataset cannot hold must be named in `drop`."""
-    target, graphs, lost = data.target, data.graphs, list(data.left_out)
+    target = data.target
+    graphs = data.graphs
+    lost = list(data.left_out)
     labels = target.labels(graphs) if target.values else np.zeros(0)
     if (labels % 1).any() or (np.abs(labels) >= 2**31).any():
         lost.append(_REAL_VALUES)

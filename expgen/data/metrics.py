@@ -59,7 +59,8 @@ def _accuracy_shares(target: Target, right: Array, units: Array, subsets: Array 
         shares["pair_accuracy"] = {unit: float(share > 0.75) for unit, share in shares["accuracy"].items()}
     if target.subsets and subsets is not None and subsets.any():
         for number, name in enumerate(target.subsets.names):
-            if (members := subsets == number).any():
+            members = subsets == number
+            if members.any():
                 shares[f"accuracy_{name}"] = _by_unit(right[members], units[members])
     return shares
 

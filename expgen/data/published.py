@@ -73,5 +73,6 @@ def read_published(name: str) -> Dataset:
     dataset = Dataset.foreign(PREFIX + name, format, graphs, consecutive_rows(parts))
     if len(parts) == 1 and len((only := parts[ALL]).splits) > 1:  # the file has splits of its own
         dataset = replace(only, name=dataset.name)
-    digest, default = content_digest("graphs", [(ALL, [graphs])]), "train" if "train" in parts else ALL
+    digest = content_digest("graphs", [(ALL, [graphs])])
+    default = "train" if "train" in parts else ALL
     return row.annotated(replace(dataset, target=row.target or dataset.target, digest=digest, default=default))

@@ -55,7 +55,8 @@ class SecondCheck:
         work = 0 if key in self._by_cores else sum(second_wl.work(test, graphs[0]) for test in claims)
         is_drawn = Stream.at(self._manifest["digest"], item.name).random() * work <= _FOR_EACH_PAIR[has_profile]
         if work <= self._spare or (work <= _FOR_A_FIRST_PAIR and (is_drawn or not item.position)):
-            self._spare, self.checked = max(0, self._spare - work), self.checked + 1
+            self._spare = max(0, self._spare - work)
+            self.checked = self.checked + 1
             rounds = self._stored_rounds(item) if has_profile else {}
             faults = self._by_cores[key] if key in self._by_cores else list(_faults(claims, graphs, rounds))
             self._by_cores |= {key: faults} if key else {}
@@ -72,7 +73,8 @@ class SecondCheck:
     def _round_faults(self, rounds: dict[WLTest, int], graphs: list[Graph]) -> Faults:
         """Check the rounds of the tests whose verdicts follow from others, as far as a budget of their own allows."""
         for test in rounds:
-            if (work := second_wl.work(test, graphs[0])) <= self._spare_for_rounds:
+            work = second_wl.work(test, graphs[0])
+            if work <= self._spare_for_rounds:
                 self._spare_for_rounds -= work
                 yield from _faults({test: True}, graphs, rounds)
             else:
@@ -81,7 +83,8 @@ class SecondCheck:
     def _claims(self, pair: GraphSet) -> dict[WLTest, bool]:
         """Return whether each test is said to separate the pair, without the claims that follow from others."""
         stored = {name: int(values[0]) for name, values in pair.graph_data.items()}
-        if (level := stored.get("level")) == NOT_COMPUTED:
+        level = stored.get("level")
+        if level == NOT_COMPUTED:
             return {}
         claims = {named_test(name): stored[array] != NEVER for name, array in PROFILE_ARRAYS.items() if array in stored}
         claims |= {named_test(name): False for name in self._named.equivalent_under}
@@ -100,9 +103,11 @@ class SecondCheck:
         `graphs` has a graph of each class.
         """
         for name, stored in self._manifest["summary"]["classes_by_test"].items():
-            test, pairs = named_test(name), list(combinations(range(len(graphs)), 2))
+            test = named_test(name)
+            pairs = list(combinations(range(len(graphs)), 2))
             self.pairs += len(pairs)
-            if (work := len(pairs) * second_wl.work(test, graphs[0])) <= self._spare:
+            work = len(pairs) * second_wl.work(test, graphs[0])
+            if work <= self._spare:
                 repeats = {other for one, other in pairs if not second_wl.separates(test, graphs[one], graphs[other])}
                 self._spare, self.checked = self._spare - work, self.checked + len(pairs)
                 if len(graphs) - len(repeats) != stored:
@@ -124,7 +129,8 @@ class SecondCheck:
 
 def _faults(claims: dict[WLTest, bool], graphs: list[Graph], rounds: dict[WLTest, int]) -> Faults:
     for test, claim in claims.items():
-        if ((found := second_wl.first_round(test, graphs[0], graphs[1])) is not None) != claim:
+        found = second_wl.first_round(test, graphs[0], graphs[1])
+        if (found is not None) != claim:
             yield "second implementation", f"{test.name} {'does not separate' if claim else 'separates'} the pair"
         elif rounds.get(test, found) != found:
             yield "second implementation", f"{test.name} separates the pair in round {found}, not {rounds[test]}"

@@ -85,7 +85,8 @@ def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[...,
     colours, classes = _numbered(start), 0
     while (current := len({colour for side in colours for colour in side})) > classes:
         yield colours
-        colours, classes = _numbered(signatures(number, side) for number, side in enumerate(colours)), current
+        colours = _numbered(signatures(number, side) for number, side in enumerate(colours))
+        classes = current
 
 
 def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> Iterator[list[list[int]]]:
@@ -126,7 +127,8 @@ def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
 
     The chances are multiplied by `common` for each step, which makes them whole numbers.
     """
-    lists, powers = neighbour_lists(graph), [np.eye(graph.num_nodes, dtype=np.int64).astype(object)]
+    lists = neighbour_lists(graph)
+    powers = [np.eye(graph.num_nodes, dtype=np.int64).astype(object)]
     for _ in lists:
         powers.append(np.array([powers[-1][around].sum(axis=0) * (common // (len(around) or 1)) for around in lists]))
     return [list(map(tuple, row)) for row in np.stack(powers, axis=2).tolist()]
@@ -162,7 +164,8 @@ def _keys(*columns: Array) -> list[bytes]:
 
 def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> Iterator[bool]:
     """Run one of the tests of Zhang et al., in which (u, v) is node v in the copy of the graph that marks u."""
-    size, adjacency = graphs[0].num_nodes, [adjacency_matrix(graph, bool) for graph in graphs]
+    size = graphs[0].num_nodes
+    adjacency = [adjacency_matrix(graph, bool) for graph in graphs]
     itself = np.eye(size, dtype=bool)
 
     def start(graph: Graph, edges: Array) -> list[bytes]:
@@ -201,7 +204,8 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> Iterator[bool]:
         return map(bytes, np.column_stack(columns))
 
     def signatures(side: int, own: list[int]) -> Iterator[Hashable]:
-        cells, bits = np.reshape(own, shape), (2 * len(own)).bit_length()
+        cells = np.reshape(own, shape)
+        bits = (2 * len(own)).bit_length()
         # [position][tuple..., w], as views. Two colours fill a real number and two an imaginary one, exactly.
         replaced = [
             np.broadcast_to(np.expand_dims(np.moveaxis(cells, at, -1), at), (*shape, shape[0])) for at in range(level)

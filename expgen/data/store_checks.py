@@ -34,12 +34,15 @@ def manifest_faults(store: Store, kind: Kind, target: Target) -> Faults:
         yield "target", "it is not what the options call for"
     if manifest["checksum"] != checksum(manifest):
         yield "checksum", "the manifest was changed after it was written"
-    if (digest := store.computed_digest()) != manifest["digest"]:
+    digest = store.computed_digest()
+    if digest != manifest["digest"]:
         yield "digest", f"the graphs have the digest {digest}"
     if store.blind:
-        whole, by_split = {}, {name: split_summary(split.shards(), target) for name, split in store.splits.items()}
+        whole = {}
+        by_split = {name: split_summary(split.shards(), target) for name, split in store.splits.items()}
     else:
-        whole, by_split = kind.summary(store), kind.split_summaries(store)
+        whole = kind.summary(store)
+        by_split = kind.split_summaries(store)
     reports = [("the dataset", whole, manifest["summary"])]
     reports += [(name, counts, store.splits[name].entry["summary"]) for name, counts in by_split.items()]
     for owner, counts, reported in reports:

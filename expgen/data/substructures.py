@@ -29,7 +29,8 @@ TARGETS = {
 def read_substructures(path: Path) -> Dataset:
     """Read the pickle of adjacency matrices and splits, and count the six patterns in each graph."""
     with naming(path):
-        np.lib.format.read_magic(file := io.BytesIO(read_bytes(path)))
+        file = io.BytesIO(read_bytes(path))
+        np.lib.format.read_magic(file)
         np.lib.format.read_array_header_1_0(file)
         matrices, indices = safe_pickle.with_arrays(safe_pickle.load(file.read()))
     graphs = GraphSet.of([graph_of_arcs(len(matrix), np.argwhere(matrix)) for matrix in matrices])

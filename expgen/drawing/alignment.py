@@ -39,7 +39,9 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
 
     Matchings grow greedily from random starts, and the best is kept.
     """
-    size, ours, theirs = one.num_nodes, adjacency_matrix(one), adjacency_matrix(other)
+    size = one.num_nodes
+    ours = adjacency_matrix(one)
+    theirs = adjacency_matrix(other)
     rounds = islice(zip(hashed_rounds(other), hashed_rounds(one), strict=True), _ROUNDS)
     likeness = np.mean([a[:, None] == b for a, b in rounds], axis=0)
     likeness[other.colours[:, None] != one.colours] = -np.inf
@@ -47,7 +49,8 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
     best, fewest = None, max(one.num_edges, 6) * 0.7
     for _ in range(max(3, min(_ATTEMPTS, _CELL_BUDGET // size**3))):
         # A pair of nodes scores for how long refinement keeps them alike, and for each pair of matched neighbours.
-        scores, match = 1.5 * likeness + rng.uniform(0, 0.2, likeness.shape), np.empty(size, np.int64)
+        scores = 1.5 * likeness + rng.uniform(0, 0.2, likeness.shape)
+        match = np.empty(size, np.int64)
         for _ in range(size):
             node, partner = divmod(int(scores.argmax()), size)
             match[node] = partner

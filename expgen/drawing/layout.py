@@ -17,7 +17,8 @@ _PADDING_HEIGHT = 0.45  # of the core's
 
 def node_positions(graph: Graph) -> Array:
     """Lay out each component by itself, and pack the components in rows."""
-    parts, positions = components(graph), np.zeros((graph.num_nodes, 2))
+    parts = components(graph)
+    positions = np.zeros((graph.num_nodes, 2))
     row_width = 1.3 * graph.num_nodes**0.5
     left = top = row_height = 0.0
     for index in np.argsort(-parts.num_nodes, kind="stable").tolist():
@@ -48,7 +49,8 @@ def pair_positions(sides: Sequence[Graph], core: Array) -> list[Array]:
     for positions, layout in zip(result, layouts, strict=True):
         positions[core] = layout
     if not core.all():
-        low, high = np.min(layouts, axis=(0, 1)), np.max(layouts, axis=(0, 1))
+        low = np.min(layouts, axis=(0, 1))
+        high = np.max(layouts, axis=(0, 1))
         padding = node_positions(subgraph(sides[0], ~core))
         padding -= (padding.min(axis=0) + padding.max(axis=0)) / 2
         padding *= min(0.7, _PADDING_HEIGHT * (high - low).max() / max(np.ptp(padding[:, 1]), 1), 1)

@@ -116,7 +116,8 @@ def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]
 
     A task's result is its accuracy, its verdict and whether the protocol was changed.
     """
-    figure, below = new_figure(7.2, 0.4 + 1.85 * len(results)), _next_below(list(map(named_test, PATTERNS)))
+    figure = new_figure(7.2, 0.4 + 1.85 * len(results))
+    below = _next_below(list(map(named_test, PATTERNS)))
     positions = _positions(below)
     # The second task of the step sswl stands above the first.
     positions["sswl-only"], below["sswl-only"] = (positions["sswl"][0], positions["sswl"][1] + 0.75), below["sswl"]

@@ -46,7 +46,8 @@ def set_title(figure: Any, title: str | None) -> None:
 
 
 def picture_format(path: Path) -> str:
-    if (kind := path.suffix.lower()[1:]) not in FORMATS:
+    kind = path.suffix.lower()[1:]
+    if kind not in FORMATS:
         raise OptionError(f"cannot draw {path}: the name must end in .png, .svg or .pdf")
     return kind
 
@@ -81,7 +82,8 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
     sides = [one, other if matched is None else matched]
     edge_sets = [set(map(tuple, side.edges.tolist())) for side in sides]
     if matched is None:
-        layouts, changed = [node_positions(side) for side in sides], set()
+        layouts = [node_positions(side) for side in sides]
+        changed = set()
     else:
         changed, cores = edge_sets[0] ^ edge_sets[1], (cores[0], cores[0])
         layouts = pair_positions(sides, cores[0])
@@ -134,7 +136,8 @@ def draw_graph(graphs: GraphSet, target: Target, row: int, title: str | None) ->
 
 def _draw_copies(graphs: GraphSet, target: Target, rows: Sequence[int], title: str | None) -> Any:
     """Draw each graph in the shape of the pattern, and mark one colourful copy if the graph has any."""
-    figure, styles = new_figure(5.5 * len(rows), 6.2), _styles(np.array(target.node_types), False, "colour")
+    figure = new_figure(5.5 * len(rows), 6.2)
+    styles = _styles(np.array(target.node_types), False, "colour")
     for axes, row in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
         graph = _drawable(graphs[row])
         copy = one_copy(graph, target.motif)
@@ -165,7 +168,8 @@ def _draw_certified(graphs: GraphSet, target: Target, rows: Sequence[int], title
     figure = new_figure(5.5 * len(rows), 6)
     for axes, place in zip(figure.subplots(1, len(rows), squeeze=False)[0], range(len(rows)), strict=True):
         one, graph = chosen.take([place]), _drawable(chosen[place])
-        layout, blank = node_positions(graph), np.zeros(graph.num_nodes, bool)
+        layout = node_positions(graph)
+        blank = np.zeros(graph.num_nodes, bool)
         values, own = (target.labels(one), styles) if has_labels and target.per_node else (blank, {0: _UNCOLOURED})
         _draw(axes, graph, layout, values, own, np.zeros(graph.num_edges, bool), blank)
         if has_labels and target.per_node:

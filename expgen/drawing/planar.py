@@ -101,7 +101,9 @@ def _tutte(graph: Graph, embedding: Any) -> Array:
     """
     seen: set[tuple[int, int]] = set()
     faces = [embedding.traverse_face(*arc, seen) for arc in embedding.edges if arc not in seen]
-    edges, size, outer = graph.edges.tolist(), graph.num_nodes, range(0)
+    edges = graph.edges.tolist()
+    size = graph.num_nodes
+    outer = range(0)
     for face in sorted(faces, key=len, reverse=True):
         ring = range(size, size + len(face))
         for place, node in enumerate(ring):
@@ -110,7 +112,8 @@ def _tutte(graph: Graph, embedding: Any) -> Array:
     weights = np.zeros((size, size))
     weights[tuple(np.array(edges).T)] = 1
     weights += weights.T
-    system, fixed = np.diag(weights.sum(axis=1)) - weights, np.zeros((size, 2))
+    system = np.diag(weights.sum(axis=1)) - weights
+    fixed = np.zeros((size, 2))
     system[outer] = np.eye(size)[outer]
     angles = np.linspace(0, 2 * np.pi, len(outer), endpoint=False)
     fixed[outer] = np.stack([np.cos(angles), np.sin(angles)], axis=1)
@@ -138,7 +141,8 @@ def _relaxed(graph: Graph, hops: Array, points: Array, partners: Array | None = 
     No node passes through an edge, by Bertault's rule.
     """
     offsets = points[:, None] - points
-    lengths, weights = np.linalg.norm(offsets, axis=2) + 1e-12, np.where(hops > 0, np.maximum(hops, 1) ** -2.5, 0)
+    lengths = np.linalg.norm(offsets, axis=2) + 1e-12
+    weights = np.where(hops > 0, np.maximum(hops, 1) ** -2.5, 0)
     moves = (offsets * (weights * (hops / lengths - 1))[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
     if partners is not None:  # the pull fades with distance, or a node that cannot get there would distort the rest
         moves += _PULL * (partners - points) / (0.2 + ((partners - points) ** 2).sum(axis=1, keepdims=True))

@@ -103,7 +103,8 @@ def build(out: PathLike, plan: Plan, runner: SearchRunner, completed: Completion
     header["name"] = public_name(header)
     # Looking before locking lets a finished dataset be opened in a read-only folder.
     leftovers = (root / ".partial").exists() and os.access(root, os.W_OK)
-    if (existing := _existing(root, header, force)) and not leftovers:
+    existing = _existing(root, header, force)
+    if existing and not leftovers:
         return _confirmed(existing, plan, runner, completed)
     with locked(root) as writer:
         if existing := _existing(root, header, force):

@@ -124,7 +124,9 @@ class _SlowSearchNotice:
         self._since, self._kept = time.monotonic(), tally.kept
 
     def update(self) -> None:
-        search, tally, seconds = self._search, self._tally, time.monotonic() - self._since
+        search = self._search
+        tally = self._tally
+        seconds = time.monotonic() - self._since
         if seconds < _NOTICE_SECONDS or tally.kept == search.wanted:
             return
         if tally.kept - self._kept < seconds:

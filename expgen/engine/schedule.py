@@ -45,7 +45,9 @@ class Exhaustion:
         if middle - oldest < 50:
             return False
         growth = (total - middle) / (middle - oldest)  # 2 while the supply is ample
-        gain, projected, tried = float(total - middle), float(total), self._tried
+        gain = float(total - middle)
+        projected = float(total)
+        tried = self._tried
         while tried < _CANDIDATES_PER_ITEM * self._wanted + self._patience:
             gain *= growth
             projected += gain

@@ -167,7 +167,8 @@ def _require_known(name: str) -> None:
 
 
 def _benchmark(name: str) -> Benchmark:
-    if (short := name.lower().removeprefix(PREFIX)) in _NAMED:
+    short = name.lower().removeprefix(PREFIX)
+    if short in _NAMED:
         return _NAMED[short]
     if short == "count":
         made = api.make_count(out=cache_folder() / "count", extrapolate=[])

@@ -83,7 +83,8 @@ def evaluated(
     plot: PathLike | None,
     runner: JobRunner,
 ) -> ResultsTable:
-    entrants, benchmarks = requests(models, options), chosen_benchmarks(on, quick)
+    entrants = requests(models, options)
+    benchmarks = chosen_benchmarks(on, quick)
     if not entrants or not benchmarks:
         raise OptionError("a table needs at least one model and one benchmark")
     if plot:

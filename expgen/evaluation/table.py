@@ -116,7 +116,9 @@ class ResultsTable(Tabular):
         return found
 
     def _quoted(self) -> Iterator[Benchmark]:
-        for one in () if self.quick else self.benchmarks:
+        if self.quick:
+            return
+        for one in self.benchmarks:
             cells = [cell for (_, heading), cell in self.cells.items() if heading == one.heading]
             if one.reported_as and all(name in one.open_settings for cell in cells for name in cell.changed):
                 yield one

@@ -61,7 +61,9 @@ def parse(data: bytes) -> Parsed:
             raise at_line(first, "expected a graph's 'nodes label'")
         size, label = integers(words, first)
         require_node_count(size, first)
-        tags, counts, neighbours = [], [], []
+        tags = []
+        counts = []
+        neighbours = []
         for _ in range(size):
             line, words = next_row(f"a node of graph {index + 1}")
             values, surplus = _node_row(words, line)
@@ -113,7 +115,8 @@ def meeting_labels_in_order(graphs: GraphSet, target: Target) -> GraphSet:
 
     No order achieves that if a value is absent, or if it only ever occurs beside a higher value.
     """
-    (tags, labels), order = tags_and_classes(graphs, target), np.arange(len(graphs))
+    (tags, labels) = tags_and_classes(graphs, target)
+    order = np.arange(len(graphs))
     if are_opposite(labels):
         order = np.argsort(order // 2 * 2 + labels)  # pairs stay together, all the same way round
     else:

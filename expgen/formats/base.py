@@ -115,10 +115,12 @@ def value_lines(graphs: GraphSet, target: Target) -> bytes:
 def count_file(graphs: GraphSet, target: Target, stem: str, is_first: bool) -> Pieces:
     """Yield a separate file of counts, for a format that can hold only classes."""
     if target.values:
-        yield f"{stem}.counts", (", ".join(target.values).encode() + b"\n") * is_first + value_lines(graphs, target)
+        header = ", ".join(target.values).encode() + b"\n" if is_first else b""
+        yield f"{stem}.counts", header + value_lines(graphs, target)
 
 
 def tags_and_classes(graphs: GraphSet, target: Target) -> tuple[Array, Array]:
     """Return a number for each node and a number for each graph. Node labels take the place of node types."""
-    tags, classes = target.node_classes(graphs), target.graph_classes(graphs)
+    tags = target.node_classes(graphs)
+    classes = target.graph_classes(graphs)
     return graphs.colours if tags is None else tags, np.zeros(len(graphs), int) if classes is None else classes

@@ -93,7 +93,8 @@ def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
     paths = formula_files(files)
     if not paths:
         return None
-    graphs, table = encode_all(list(map(read_formula, paths))), paths[0].with_name(LABELS_FILE)
+    graphs = encode_all(list(map(read_formula, paths)))
+    table = paths[0].with_name(LABELS_FILE)
     if table in files:
         text = clean_text(read_bytes(table)).decode()
         labels = dict(re.findall(r'^"?(.+?)"?[,;\t] *"?([01])(?:\.0*)?(?![\d.])', text, re.MULTILINE))
@@ -120,7 +121,8 @@ def write(data: Dataset, export: Export) -> Pieces:
             raise ExpgenError(f"--format dimacs cannot hold {data.name}: {error}") from None
         for number, formula in enumerate(formulas, start):
             yield f"{number:0{digits}}.cnf", to_bytes(formula, f"graph {number} of {export.name}")
-        if (labels := data.target.graph_classes(graphs)) is not None:
+        labels = data.target.graph_classes(graphs)
+        if labels is not None:
             rows = (f"{number:0{digits}}.cnf,{y}\n" for number, y in enumerate(labels.tolist(), start))
             yield LABELS_FILE, (("" if start else "file,label\n") + "".join(rows)).encode()
     yield from splits_file(data, "", data.splits)

@@ -22,11 +22,15 @@ def parse(data: bytes) -> Parsed:
     if len(header) != 4 + (b"ocr" in header) or header[0] != b"p" or header[1] not in _UNDIRECTED:
         raise at_line(line, "the header must be that of an undirected graph, such as 'p edge NODES EDGES'")
     *sides, promised = integers(header[2:], line)  # ocr gives the nodes of each side
-    require_node_count(size := sum(sides), line)
-    arcs, colours, weighted = [], np.zeros(size, np.int64), False
+    size = sum(sides)
+    require_node_count(size, line)
+    arcs = []
+    colours = np.zeros(size, np.int64)
+    weighted = False
     for number, words in rows[1:]:
         mark, values = (words[0], words[1:]) if words[0] in (b"e", b"n") else (b"", words)
-        ends, weighted = integers(values[:2], number), weighted or len(values) == 3
+        ends = integers(values[:2], number)
+        weighted = weighted or len(values) == 3
         if len(values) not in (2, 2 + (mark == b"e")) or not all(0 < end <= size for end in ends[: 2 - (mark == b"n")]):
             raise at_line(number, f"expected an edge between two nodes from 1 to {size}, or 'n NODE COLOUR'")
         if mark == b"n":
@@ -39,7 +43,7 @@ def parse(data: bytes) -> Parsed:
         raise FormatError(f"with nodes counted from 0, {error}") from None
     if promised not in (len(arcs), graph.num_edges):
         raise at_line(line, f"the header promises {promised:,} edges and {len(arcs):,} follow")
-    return Parsed(GraphSet.of([graph]), ["edge weights"] * weighted)
+    return Parsed(GraphSet.of([graph]), ["edge weights"] if weighted else [])
 
 
 _BANNER = rb"^[ \t]*p[ \t]+(?!cnf)[a-z]+([ \t]+\d+){2,3}[ \t]*$"

@@ -43,7 +43,8 @@ def _require_names(line: int, ends: list[str]) -> None:
 def _other_meaning(table: EdgeTable) -> str | None:
     """Return what else the rows could mean, if anything, for a file that nothing declares to be an edge list."""
     (first, *rest), firsts = table.rows, [row[0] for row in table.rows]
-    names, further = [name for row in rest for name in row[:2]], {cell for row in table.rows for cell in row[2:]}
+    names = [name for row in rest for name in row[:2]]
+    further = {cell for row in table.rows for cell in row[2:]}
     if rest and first[0].isdecimal() and first[1].isdecimal():
         sizes = int(first[0]), int(first[1])
         if any(nodes >= len(set(names)) and len(rest) in (edges, 2 * edges) for nodes, edges in (sizes, sizes[::-1])):

@@ -101,14 +101,16 @@ def _require_no_edge_among(comments: list[Row], rows: list[Row]) -> None:
 def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> None:
     if titles := _titles(rows):
         table.left_out.append(f"{titles} title line{'s' * (titles > 1)}")
-    first = (rows := rows[titles:])[0]
+    rows = rows[titles:]
+    first = rows[0]
     below = [cells for _, cells in rows[1:] if not _COMMENT.match(cells[0]) and cells != first.cells]
     is_numbered = bool(below) and all(NUMBER.fullmatch(cell) for cells in below for cell in cells[:2])
     if header := _header(first, below, is_numbered):
         rows = [row for row in rows if row.cells != first.cells]  # joined files repeat their header
     elif _end_columns(named := [name for cell in last_comment if (name := cell.lstrip("#%/ "))]):
         header = named if len(named) == len(first.cells) else []
-    columns, width = _end_columns(header) or (0, 1), max(2, len(header or first.cells))
+    columns = _end_columns(header) or (0, 1)
+    width = max(2, len(header or first.cells))
     for line, cells in rows:
         ends = ["".join(cells[column : column + 1]) for column in columns]
         if _COMMENT.match(cells[0]):
@@ -147,7 +149,7 @@ def _header(first: Row, below: list[list[str]], is_numbered: bool) -> list[str]:
     """Return the first row if it is a header, which means that it has known column names or is text over numbers."""
     if _end_columns(first.cells):
         has_row_names = bool(below) and len(below[0]) == len(first.cells) + 1  # R gives those no heading
-        return [""] * has_row_names + first.cells
+        return ["", *first.cells] if has_row_names else first.cells
     is_known = not first.cells[0] or _OTHER_COLUMNS.issuperset(cell.lower() for cell in first.cells[:2])
     if is_known or (is_numbered and not any(map(NUMBER.fullmatch, first.cells[:2]))):
         shown = ", ".join(first.cells)[:60]

@@ -145,7 +145,8 @@ def write(data: Dataset, export: Export) -> Pieces:
             export.warn("the node types are left out, and the labels may depend on them")
         yield f"{stem}.g6", to_bytes(graphs)
         yield from count_file(graphs, data.target, stem, size > 0)
-        if (labels := data.target.node_classes(graphs)) is not None:
+        labels = data.target.node_classes(graphs)
+        if labels is not None:
             rows = (labels[graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
             yield f"{stem}.labels", "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
         elif (labels := data.target.graph_classes(graphs)) is not None:

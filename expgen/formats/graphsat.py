@@ -27,7 +27,9 @@ def parse(data: bytes) -> GraphSet:
     items = safe_pickle.load(data)
     if not isinstance(items, list):
         raise FormatError("the pickle does not hold a list of graphs")
-    graphs, labels, size = [], [], 0
+    graphs = []
+    labels = []
+    size = 0
     for index, item in enumerate(items):
         try:
             graph, label = _graph(item)

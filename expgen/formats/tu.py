@@ -102,7 +102,10 @@ def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
 
 
 def write(data: Dataset, export: Export) -> Pieces:
-    folder, arguments, nodes, classes = f"{export.name}/raw/", "", 0, set()
+    folder = f"{export.name}/raw/"
+    arguments = ""
+    nodes = 0
+    classes = set()
     target = data.target
     if target.per_node and target.values:
         export.warn("TUDataset puts the counts in the first columns of x: move them to y before training")

@@ -20,7 +20,8 @@ class CopyFinder:
 
     def __init__(self, pattern: Edges, colours: Sequence[int], edges: Sequence[Sequence[int]] = ()) -> None:
         self._pattern, self._colours = pattern, colours
-        self._members, self._neighbours = [0] * (max(map(max, pattern)) + 1), [0] * len(colours)
+        self._members = [0] * (max(map(max, pattern)) + 1)
+        self._neighbours = [0] * len(colours)
         for node, colour in enumerate(colours):
             self._members[colour] |= 1 << node
         self.toggle(edges)
@@ -34,11 +35,15 @@ class CopyFinder:
 
     def find(self, through: Sequence[int] = ()) -> list[int] | None:
         """Return one node of each colour that together form a copy, or None. The copy must use the nodes `through`."""
-        members, neighbours, chosen = self._members[:], self._neighbours, [0] * len(self._members)
+        members = self._members[:]
+        neighbours = self._neighbours
+        chosen = [0] * len(self._members)
         for node in through:
             members[self._colours[node]] = 1 << node
         order = _search_order(self._pattern, tuple([self._colours[node] for node in through]))
-        options, tried, depth = [members[order[0][0]]] * len(order), set(), 0
+        options = [members[order[0][0]]] * len(order)
+        tried = set()
+        depth = 0
         while depth >= 0:
             if not options[depth]:
                 depth -= 1
@@ -93,9 +98,12 @@ def in_copies(graphs: GraphSet, patterns: Sequence[Edges]) -> Array:
     marks = np.full((len(graphs.colours), len(patterns)), -1, np.int8)
     by_size = np.argsort(graphs.num_nodes, kind="stable")
     for rows in (by_size[start : start + _GRAPHS_AT_ONCE] for start in range(0, len(graphs), _GRAPHS_AT_ONCE)):
-        some, nodes = graphs.take(rows), ranges(graphs.node_bounds[rows], graphs.num_nodes[rows])
-        colours, owner = some.colours.astype(np.int64), owners(some.num_nodes)
-        order = np.argsort(groups := owner << 32 | colours, kind="stable")
+        some = graphs.take(rows)
+        nodes = ranges(graphs.node_bounds[rows], graphs.num_nodes[rows])
+        colours = some.colours.astype(np.int64)
+        owner = owners(some.num_nodes)
+        groups = owner << 32 | colours
+        order = np.argsort(groups, kind="stable")
         places = (np.arange(len(order)) - np.searchsorted(groups[order], groups[order]))[np.argsort(order)]
         # For each two colours: [node of the first, node of the second, graph]. Padding nodes have no edges.
         (u, v), blocks = sorted_arcs(some.union().edges), {}
@@ -105,7 +113,8 @@ def in_copies(graphs: GraphSet, patterns: Sequence[Edges]) -> Array:
             blocks[a, b][places[u[between]], places[v[between]], owner[u[between]]] = 1
         for column, pattern in enumerate(patterns):
             for colour in {colour for edge in pattern for colour in edge}:
-                factors, own = [blocks[edge] for edge in pattern], colours == colour
+                factors = [blocks[edge] for edge in pattern]
+                own = colours == colour
                 for numbers, subscripts in _contractions(pattern, colour):
                     factors.append(np.einsum(subscripts, *(factors[number] for number in numbers)))
                 marks[nodes[own], column] = factors[-1][places[own], owner[own]] > 0  # rounding never gives 0
@@ -119,7 +128,8 @@ def _contractions(pattern: Edges, kept: int) -> list[tuple[list[int], str]]:
     The colour with the fewest neighbours goes first. The result of each step joins the list of factors.
     """
     factors = {number: "".join(chr(97 + colour) for colour in edge) for number, edge in enumerate(pattern)}
-    remaining, steps = sorted(set("".join(factors.values())) - {chr(97 + kept)}), list[tuple[list[int], str]]()
+    remaining = sorted(set("".join(factors.values())) - {chr(97 + kept)})
+    steps = list[tuple[list[int], str]]()
 
     def contract(numbers: list[int], dropped: str) -> None:
         terms = [factors.pop(number) for number in numbers]

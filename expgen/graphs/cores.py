@@ -37,7 +37,8 @@ class ComponentClasses:
     @cached_property
     def in_core(self) -> Array:
         """Whether each component lies in its pair's core, where graphs 2i and 2i + 1 are a pair."""
-        sides, flags = [own.tolist() for own in self.by_graph(self.classes)], []
+        sides = [own.tolist() for own in self.by_graph(self.classes)]
+        flags = []
         for index, side in enumerate(sides):
             partners = Counter(sides[index ^ 1])
             for number in side:

@@ -107,7 +107,8 @@ def unchecked_graph(edges: Array, colours: Array) -> Graph:
 
 def edge_codes(edges: Array) -> Array:
     """Return one integer for each edge, which ignores the edge's direction. The integers are sorted."""
-    one, other = edges[:, 0].astype(np.int64), edges[:, 1].astype(np.int64)
+    one = edges[:, 0].astype(np.int64)
+    other = edges[:, 1].astype(np.int64)
     return np.sort(np.minimum(one, other) << 32 | np.maximum(one, other))
 
 
@@ -170,7 +171,8 @@ def component_roots(graph: Graph) -> Array:
             roots = jumped
         one, other = roots[low], roots[high]
         apart = one != other
-        low, high = np.minimum(one, other)[apart], np.maximum(one, other)[apart]
+        low = np.minimum(one, other)[apart]
+        high = np.maximum(one, other)[apart]
         # Hooking each root to its lowest neighbour, written last, keeps the number of passes logarithmic.
         order = np.argsort(-low)
         low, high = low[order], high[order]

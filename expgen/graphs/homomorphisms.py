@@ -21,7 +21,8 @@ Edges = tuple[tuple[int, int], ...]
 
 def embeddings(graph: Graph, patterns: Sequence[Edges]) -> Array:
     """Count, at [node, pattern], the one-to-one maps that keep the pattern's edges and take its root to the node."""
-    adjacency, quotients = adjacency_matrix(graph), list(map(_quotients, patterns))
+    adjacency = adjacency_matrix(graph)
+    quotients = list(map(_quotients, patterns))
     needed = {quotient for terms in quotients for quotient in terms}
     counts = {quotient: _homomorphisms(quotient, adjacency) for quotient in needed}
     # No term is negative, so a result that float64 holds exactly was computed exactly.

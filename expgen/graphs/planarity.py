@@ -66,7 +66,8 @@ def is_planar(edges: Iterable[Sequence[int]]) -> bool:
     number = {node: place for place, node in enumerate(neighbours)}
     reduced = sorted((number[u], number[v]) for u in neighbours for v in neighbours[u] if number[u] < number[v])
     key = canonical_key(unchecked_graph(np.array(reduced), np.zeros(len(number))))
-    if (planar := _known.get(key)) is None:
+    planar = _known.get(key)
+    if planar is None:
         if len(_known) >= _MOST_KNOWN:
             _known.clear()
         planar = _known[key] = _searched_for_embedding(neighbours)

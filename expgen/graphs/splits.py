@@ -99,7 +99,8 @@ class Division:
         return list(self._parts(dense_ids(self.groups(positions))).values())
 
     def folds(self, positions: Array, labels: Array | None, k: int) -> list[list[Array]]:
-        groups, k = self.groups(positions), whole_number("the number of folds", k, 2)
+        groups = self.groups(positions)
+        k = whole_number("the number of folds", k, 2)
         if self.tests_on_training:
             raise ExpgenError("this dataset has one graph of each class and tests on them all, so it has no folds")
         if self.block_validates and 3 <= k <= (total := len(np.unique(groups))):
@@ -133,7 +134,8 @@ def contiguous_folds(groups: Array, k: int, noun: str) -> list[list[Array]]:
     def fold(start: int, stop: int) -> list[Array]:
         rest = total - (stop - start)
         after_test = (ranks - stop) % total
-        valid, test = after_test < max(1, rest // 9), after_test >= rest
+        valid = after_test < max(1, rest // 9)
+        test = after_test >= rest
         return [np.flatnonzero(mask) for mask in (~valid & ~test, valid, test)]
 
     return [fold(number * total // k, (number + 1) * total // k) for number in range(k)]

@@ -16,7 +16,8 @@ def closed_walk_summaries(graphs: GraphSet, lengths: range) -> Array:
     The graphs must be of one size.
     """
     size = int(graphs.num_nodes[0])
-    powers, counts = np.zeros((lengths.stop // 2 + 1, size, size)), np.zeros((len(graphs), lengths.stop, size))
+    powers = np.zeros((lengths.stop // 2 + 1, size, size))
+    counts = np.zeros((len(graphs), lengths.stop, size))
     _closed_walks(graphs.edges.astype(np.int64), graphs.edge_bounds, powers, counts)
     counts = counts[:, lengths.start :]
     return np.stack([counts.sum(2) / size, counts.max(2), counts.min(2)], axis=2)

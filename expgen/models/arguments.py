@@ -67,7 +67,8 @@ def separate_parameters(model: Any) -> dict[str, bool]:
             for name, parameter in inspect.signature(forward).parameters.items()
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         }
-    if not named and isinstance(model, nn.Module) and (inner := next(model.children(), None)) is not None:
+    inner = next(model.children(), None) if isinstance(model, nn.Module) else None
+    if not named and inner is not None:
         return separate_parameters(inner)  # a wrapper, such as torch.compile's, passes its arguments on
     return named if sum(named.values()) > 1 or list(named)[:2] == ["x", "edge_index"] else {}
 

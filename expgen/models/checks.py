@@ -75,7 +75,8 @@ def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int], per
     """
 
     def outputs(order: list[int]) -> Tensor:
-        batch, nodes = [items[place] for place in order], [sizes[place] for place in order]
+        batch = [items[place] for place in order]
+        nodes = [sizes[place] for place in order]
         output = instance(batch, nodes).cpu()
         counts = {"graph": [1] * len(order), "node": nodes, "link": link_counts(batch)}[per]
         return torch.split(output, counts)[order.index(0)]

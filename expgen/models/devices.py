@@ -48,8 +48,8 @@ def has_foreach(device: torch.device) -> bool:
 
 def take_turn_on_gpus(slot: int) -> None:
     """Let "cuda" in this process mean one of the visible GPUs, so that jobs which run at once get different ones."""
-    if torch.cuda.is_available() and (count := torch.cuda.device_count()) > 1:
-        torch.cuda.set_device(slot % count)
+    if torch.cuda.is_available() and torch.cuda.device_count() > 1:
+        torch.cuda.set_device(slot % torch.cuda.device_count())
 
 
 @contextmanager

@@ -51,6 +51,7 @@ def file_digests(request: Request) -> dict[str, str]:
     """The SHA-256 of each file that the request names, and of the file that defines a Python builder."""
     sources = {reference.path: reference.source for reference in request.files}
     module = inspect.getmodule(getattr(request.source, "func", request.source)) if callable(request.source) else None
-    if (path := Path(getattr(module, "__file__", None) or "")).is_file():
+    path = Path(getattr(module, "__file__", None) or "")
+    if path.is_file():
         sources[path] = path.read_bytes()
     return {str(path): hashlib.sha256(source).hexdigest() for path, source in sources.items()}

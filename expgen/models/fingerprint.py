@@ -15,7 +15,8 @@ class Fingerprint(msgspec.Struct):
 
     def differences(self, other: "Fingerprint") -> list[str]:
         found = differing(self.facts, other.facts)
-        ours, theirs = np.array(self.first_step), np.array(other.first_step)
+        ours = np.array(self.first_step)
+        theirs = np.array(other.first_step)
         allowance = _ROUNDING * np.abs(ours).max(0) + _NOISE_MARGIN * np.minimum(np.ptp(ours, 0), np.ptp(theirs, 0))
         if (np.abs(ours.mean(0) - theirs.mean(0)) > allowance).any():
             found.append("the model's outputs or gradient in its first step")

@@ -122,7 +122,7 @@ class Keep:
 
     def open(self, wanted: list[tuple[Record, Collection[str]]]) -> list[KeptJobs]:
         """Return a subfolder for each model's record and job keys. When resuming, it holds the jobs to reuse."""
-        runs = [kept for folder in self.folder.glob(_SUBFOLDERS) if (kept := KeptJobs.read(folder))]
+        runs = [kept for kept in map(KeptJobs.read, self.folder.glob(_SUBFOLDERS)) if kept]
         runs.sort(key=lambda kept: kept.record.started, reverse=True)
 
         opened = []

@@ -59,7 +59,8 @@ class UnseparatedJob:
                 copies = [origin.relabelled_copy() for origin in controls for _ in range(2)]
             outputs = self._outputs(copies, np.repeat([origin.graph.num_nodes for origin in controls], 2))
         varies = bool((np.abs(outputs[::2] - outputs[1::2]).sum(1) > _CLOSE).any())
-        rows, sizes = np.arange(len(items)), np.array([origin.graph.num_nodes for origin in self._origins])
+        rows = np.arange(len(items))
+        sizes = np.array([origin.graph.num_nodes for origin in self._origins])
         close = rows[:, None] == rows ^ 1 if self._paired else rows[:, None] != rows
         for run in range(self._runs):
             with private_randomness(Stream.at(seed, "graph8c", run).word()):
@@ -67,7 +68,9 @@ class UnseparatedJob:
             for start in range(0, len(items), _BLOCK):
                 close[start : start + _BLOCK] &= cdist(outputs[start : start + _BLOCK], outputs, "cityblock") <= _CLOSE
             left = np.flatnonzero(close.any(axis=1))  # the others need not run again
-            items, sizes, close = [items[row] for row in left], sizes[left], close[np.ix_(left, left)]
+            items = [items[row] for row in left]
+            sizes = sizes[left]
+            close = close[np.ix_(left, left)]
             report("set of weights", run + 1, self._runs)
             if not items:
                 break

@@ -77,7 +77,8 @@ def _baselines(path: PathLike, digest: str) -> list[Baseline]:
         raise ExpgenError(f"{path} does not hold trained scores, as the JSON of baseline or evaluate does")
     if found.get("comparable") is False:
         raise ExpgenError(f"{path} is from a quick run, whose scores are not those of the dataset")
-    if not (own := [baseline for baseline in baselines if baseline.digest == digest]):
+    own = [baseline for baseline in baselines if baseline.digest == digest]
+    if not own:
         others = ", ".join(dict.fromkeys(str(baseline.digest)[:12] for baseline in baselines))
         raise ExpgenError(f"{path} has scores for the digest {others}, and this dataset has {digest[:12]}")
     return own

@@ -43,7 +43,7 @@ class Attribution:
     def _spdx_name(self) -> str | None:
         licence = self.licence or ""
         with suppress(InvalidLicenseExpression):
-            name = canonicalize_license_expression(licence + "-1.0" * (licence.lower() in _UNVERSIONED))
+            name = canonicalize_license_expression(f"{licence}-1.0" if licence.lower() in _UNVERSIONED else licence)
             return None if name.startswith("LicenseRef") else str(name)
         return None
 

@@ -145,7 +145,8 @@ def _limits(publication: Publication) -> Iterator[str]:
 def _reproduction(publication: Publication) -> Iterator[str]:
     yield "## Making it again"
     yield _paragraph(datasheet.reproduction(publication))
-    if (command := publication.manifest.get("command")) and not publication.blind:
+    command = publication.manifest.get("command")
+    if command and not publication.blind:
         yield from ("This command makes it again:", _code(printable(command)))
     if notes := publication.additions.notes:
         yield from ("## From the author", notes)

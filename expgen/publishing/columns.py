@@ -36,7 +36,8 @@ def chosen_columns(
     )
     if header is None:
         first_value = id_column + 1 + len(_OWNER_COLUMNS[target.per])
-        owners, rest = list(range(id_column + 1, first_value)), list(range(first_value, width))
+        owners = list(range(id_column + 1, first_value))
+        rest = list(range(first_value, width))
         if named:
             return owners, _named_columns({place: str(place + 1) for place in rest}, target, named)
         # Two unnamed columns might as well be a class and a confidence, or a true and a predicted class.

@@ -50,7 +50,8 @@ def limits(publication: Publication) -> list[str]:
         sentences.append("A score shows how a model does on graphs of this construction, and not in any application.")
     if publication.target.paired and publication.target.arrays:
         sentences.append("A model that compares the two graphs of a pair has an easier task than one that sees one.")
-    if not (audit := publication.audit):
+    audit = publication.audit
+    if not audit:
         return [*sentences, "The graphs are too large for the audit, so nothing is known of repeats or shortcuts."]
     for entry in audit["repeats_across_splits"]:
         shared = [f"{entry[noun]:,} {noun}" for noun in ("graphs", "cores") if entry[noun]]

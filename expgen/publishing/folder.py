@@ -87,7 +87,8 @@ def publish(
     `verify` and every file is ready.
     """
     attribution = Attribution(license, license_url, url, listed(creator), license_name)
-    folder, key_path = Path(out).expanduser(), None if key is None else Path(key).expanduser()
+    folder = Path(out).expanduser()
+    key_path = None if key is None else Path(key).expanduser()
     if bool(blind) != (key is not None):
         raise OptionError("--blind and --key go together: the key holds the labels that are left out")
     if name is not None and not name.strip():
@@ -204,7 +205,8 @@ def _verified_audit(data: Dataset, store: Store, progress: Progress | None) -> J
             small = data.graphs.num_nodes.max() <= MAX_NODES
             return findings(data, 2, "auto", progress, parallel) if small else None
         finally:  # a false claim also explains an error in the audit
-            if not (result := verified()):
+            result = verified()
+            if not result:
                 first = "{where}: {claim}: {detail}".format(**result["failures"][0])
                 raise ExpgenError(". ".join([f"{store.path} is not fit to publish: {first}", *result["advice"]]))
 

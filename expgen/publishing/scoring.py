@@ -58,7 +58,11 @@ def _require_complete(entry: Entry, key: Key, path: Path) -> None:
 
 
 def _shares(target: Target, answers: dict[str, Answer], entry: Entry, path: Path) -> metrics.Shares:
-    truth, lines, guess, units, subsets = [], [], [], [], []
+    truth = []
+    lines = []
+    guess = []
+    units = []
+    subsets = []
     for name, answer in answers.items():
         owners = answer.owners(target.per)
         for row in range(len(owners)) if answer.certified is None else answer.certified:

@@ -15,8 +15,9 @@ def appended_nodes(item: Any, graph: Graph) -> int:
     graph, such as a subgraph network's, do not pass.
     """
     own = graph.num_nodes
-    if not isinstance(getattr(item, "edge_index", None), Tensor) or (total := item.num_nodes) <= own:
+    if not isinstance(getattr(item, "edge_index", None), Tensor) or item.num_nodes <= own:
         return 0
+    total = item.num_nodes
     low, high = np.sort(item.edge_index.cpu().numpy(), axis=0)
     keeps_edges = np.isin(graph.edges.astype(np.int64) @ [total, 1], low * total + high).all()
     are_joined = np.isin(np.arange(own, total), high[low < own]).all()

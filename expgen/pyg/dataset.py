@@ -116,7 +116,8 @@ class GraphDataset(torch_geometric.data.Dataset):
             raise ExpgenError(f"{data.name} has the digest {actual}, not the required {digest}")
         super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
         self.name, self.digest, self.split = data.name, data.digest, split or data.default
-        self.root, self.graphs_per_item = data.store and str(data.store.path), data.target.graphs_per_item
+        self.root = data.store and str(data.store.path)
+        self.graphs_per_item = data.target.graphs_per_item
         self._data, self.target, self._cache_key = data, data.target, cache_key
         self._positions = data.positions(self.split)
         # Each stored split numbers its pairs from 0.
@@ -133,7 +134,8 @@ class GraphDataset(torch_geometric.data.Dataset):
             kept, items = cached(path, self._preprocess, self._pre_transformed, force_reload)
         else:
             kept, items = self._preprocess()
-        self._positions, self._items = np.array(kept, np.int64), None if pre_transform is None else items
+        self._positions = np.array(kept, np.int64)
+        self._items = None if pre_transform is None else items
 
     def _other_split(self: D, split: str) -> D:
         """Open another split of the dataset, with the same transforms."""
@@ -240,7 +242,8 @@ class GraphDataset(torch_geometric.data.Dataset):
             return declared
         whole = copy.copy(self)
         whole._indices = None
-        labels, stored = whole._final_labels(), whole._stored_labels().ravel()
+        labels = whole._final_labels()
+        stored = whole._stored_labels().ravel()
         if np.array_equal(labels, stored):
             return declared
         if len(labels) > len(stored) and not self.target.values:  # one-hot

@@ -207,7 +207,8 @@ def _has_id_column(scores: Array) -> bool:
     for number in (
         np.flatnonzero(whole) if np.isfinite(scores).all() and np.ptp(scores.sum(axis=1)) else ()
     ):  # not votes
-        column, rest = scores[:, number], np.delete(scores, number, axis=1)
+        column = scores[:, number]
+        rest = np.delete(scores, number, axis=1)
         distinct, steps = len(np.unique(column)), np.diff(column)
         counts_up = (steps >= 0).all() and 2 * distinct >= len(column)
         # A few rows can be all different by chance.

@@ -51,7 +51,8 @@ class ConstantFeatures(BaseTransform):
         flat: bool = False,
         keep_types: bool = False,
     ) -> None:
-        self.nodes, self.edges = whole_number("nodes", nodes, 0), whole_number("edges", edges, 0)
+        self.nodes = whole_number("nodes", nodes, 0)
+        self.edges = whole_number("edges", edges, 0)
         self.dtype, self.edge_dtype, self.flat, self.keep_types = dtype, edge_dtype or dtype, flat, keep_types
         if not isinstance(self.dtype, torch.dtype) or not isinstance(self.edge_dtype, torch.dtype):
             raise OptionError("dtype and edge_dtype must be types of torch, such as torch.long")
@@ -111,7 +112,9 @@ class RandomNodeInit(BaseTransform):
         else:
             raise OptionError("RandomNodeInit takes a number of columns, or else both share= and width=")
         self.distribution = one_of("distribution", distribution, DISTRIBUTIONS)
-        self.values, self.fixed, self.seed = whole_number("values", values, 2), fixed, seed
+        self.values = whole_number("values", values, 2)
+        self.fixed = fixed
+        self.seed = seed
 
     def forward(self, data: Any) -> Any:
         generator = None

@@ -44,7 +44,8 @@ def possibly_true(clauses: Clauses, variables: int) -> list[bool]:
 
 
 def _checked_model(solver: Any, clauses: Clauses) -> set[int]:
-    if any(map((model := set(solver.get_model() or ())).isdisjoint, clauses)):
+    model = set(solver.get_model() or ())
+    if any(map(model.isdisjoint, clauses)):
         raise ExpgenError(f"the solver {type(solver).__name__} gave no answer that can be checked")
     return model
 
@@ -82,7 +83,8 @@ def _interruptible(solver: Any, seconds: float) -> Any:
     """Solve in a thread, since Python handles Ctrl-C only between its own steps."""
     deadline = time.monotonic() + seconds
     solver.prop_budget(_QUICK_PROPAGATIONS)
-    if (answer := solver.solve_limited()) is not None:
+    answer = solver.solve_limited()
+    if answer is not None:
         return answer
     solver.prop_budget(-1)
     with ThreadPoolExecutor(1) as thread:

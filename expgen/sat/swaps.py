@@ -25,7 +25,8 @@ def swap_until_flip(clauses: Array, variables: int, swaps: Array) -> tuple[int, 
     number of swaps made, and whether the formula is satisfiable. That answer is unchecked, and only guides a search.
     """
     if variables <= _MOST_VARIABLES:
-        sets, untried = np.empty(len(clauses), np.int64), np.empty(_MOST_VARIABLES + 1, np.int64)
+        sets = np.empty(len(clauses), np.int64)
+        untried = np.empty(_MOST_VARIABLES + 1, np.int64)
         return _with_dpll(clauses, swaps, sets, untried)
     return _with_minisat(clauses, variables, swaps)
 
@@ -36,7 +37,8 @@ def _with_minisat(clauses: Array, variables: int, swaps: Array) -> tuple[int, bo
 
         def switch(row: int) -> int:
             """MiniSat cannot take a clause back, so a clause counts only while its switch is on."""
-            if (clause := tuple(filter(None, clauses[row].tolist()))) not in switches:
+            clause = tuple(filter(None, clauses[row].tolist()))
+            if clause not in switches:
                 switches[clause] = variables + len(switches) + 1
                 solver.add_clause((*clause, -switches[clause]))
             return switches[clause]
@@ -60,7 +62,8 @@ def _with_dpll(clauses: Array, swaps: Array, sets: Array, untried: Array) -> tup
     for made in range(len(swaps)):
         one, other, place = swaps[made, 0], swaps[made, 1], swaps[made, 2]
         clauses[one, place], clauses[other, place] = clauses[other, place], clauses[one, place]
-        sets[one], sets[other] = _literal_set(clauses, one), _literal_set(clauses, other)
+        sets[one] = _literal_set(clauses, one)
+        sets[other] = _literal_set(clauses, other)
         if _satisfiable(sets, untried) != answer:
             clauses[one, place], clauses[other, place] = clauses[other, place], clauses[one, place]
             return made, answer

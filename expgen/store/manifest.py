@@ -77,7 +77,8 @@ class NewerFormatError(ExpgenError):
 
 def public_name(manifest: Json) -> str:
     """Return the dataset's name without a seed that may be secret, as a long seed is, or any seed with --exclude."""
-    seed, name = str(manifest["options"].get("seed")), str(manifest["name"])
+    seed = str(manifest["options"].get("seed"))
+    name = str(manifest["name"])
     secret = len(seed) > _LONGEST_SHOWN_SEED or manifest["options"].get("exclude")
     return name.removesuffix(f"-s{seed}") if secret else name
 

@@ -36,7 +36,8 @@ def to_bytes(graphs: GraphSet) -> bytes:
 
 
 def _narrowed(name: str, values: Array) -> Array:
-    low, high = values.min(initial=0).item(), values.max(initial=0).item()
+    low = values.min(initial=0).item()
+    high = values.max(initial=0).item()
     if (values.dtype.kind not in "iub" and (values != values.round()).any()) or low < -(2**31) or high >= 2**31:
         raise ExpgenError(f"a dataset stores whole numbers of up to 32 bits, and {name} holds other values")
     if low < 0 or high >= 2**16:
@@ -57,7 +58,8 @@ def from_bytes(data: bytes | mmap.mmap, schema: Json) -> GraphSet:
         raise ValueError(f"it has no array {min(missing)}")
     if unlisted := arrays.keys() - listed:  # which the digest would not cover
         raise ValueError(f"it has the array {min(unlisted)}, which the manifest does not list")
-    num_nodes, num_edges = arrays["num_nodes"].astype(np.int64), arrays["num_edges"].astype(np.int64)
+    num_nodes = arrays["num_nodes"].astype(np.int64)
+    num_edges = arrays["num_edges"].astype(np.int64)
     shapes: dict[str, tuple[int, ...]] = {"edges": (int(num_edges.sum()), 2)}
     shapes |= dict.fromkeys(["node_type", *schema["node"]], (int(num_nodes.sum()),))
     shapes |= dict.fromkeys(["num_nodes", "num_edges", *schema["graph"]], (num_nodes.size,))

@@ -51,7 +51,8 @@ def called(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
     except (ExpgenError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        package, frames = os.path.dirname(os.path.dirname(__file__)) + os.sep, traceback.extract_tb(error.__traceback__)
+        package = os.path.dirname(os.path.dirname(__file__)) + os.sep
+        frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if "site-packages" not in frame.filename and package not in frame.filename]
         where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
         first_line = str(error).strip().partition("\n")[0]

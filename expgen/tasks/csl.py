@@ -80,7 +80,8 @@ def _checked_skips(nodes: int, given: Sequence[int]) -> list[int]:
     for skip in skips:
         if 2 * skip == nodes:
             raise OptionError(f"--skip {skip} is half of --nodes, which gives a graph of degree 3, not 4")
-        if (form := canonical_key(csl_graph(nodes, skip))) in skip_of_form:
+        form = canonical_key(csl_graph(nodes, skip))
+        if form in skip_of_form:
             raise OptionError(f"--skip {skip_of_form[form]} and --skip {skip} give isomorphic graphs on {nodes} nodes")
         skip_of_form[form] = skip
     return skips

@@ -66,8 +66,9 @@ def _proposed(task: Task, proposer: Proposer, start: int, stop: int) -> tuple[li
             proposal = called("the proposer", proposer.propose, rng, index)
         else:
             proposal = proposer.propose(rng, index)
-        proposals.append(_as_graph_set(proposal, task.target.graphs_per_item))
-        if task.shuffles and isinstance(graphs := proposals[-1], GraphSet):
+        graphs = _as_graph_set(proposal, task.target.graphs_per_item)
+        proposals.append(graphs)
+        if task.shuffles and isinstance(graphs, GraphSet):
             words += [rng.word() for _ in range(len(graphs))]
     return proposals, words
 

@@ -31,7 +31,8 @@ def separation_faults(pair: GraphSet, target: Target, separation: Separation | N
         for name in target.claims.equivalent_under:
             if not alike or (name != "1-wl" and not equivalent(one, other, test=name)):
                 yield "step", f"separated by {name}"
-        if (name := target.claims.separated_by or "") and equivalent(one, other, test=name):
+        name = target.claims.separated_by or ""
+        if name and equivalent(one, other, test=name):
             yield "step", f"not separated by {name}"
 
 

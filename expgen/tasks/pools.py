@@ -53,7 +53,8 @@ def listed_graphs(nodes: int, shared: bool) -> GraphSet:
     slots = np.column_stack(np.triu_indices(nodes, 1))
     present: Array = np.unpackbits(codes.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little")
     present = present[np.argsort(present.sum(1), kind="stable")]
-    edges, sizes = slots[present.nonzero()[1]], np.full(len(codes), nodes)
+    edges = slots[present.nonzero()[1]]
+    sizes = np.full(len(codes), nodes)
     return GraphSet(sizes, present.sum(1, dtype=np.int64), edges, np.zeros(nodes * len(codes), np.int64))
 
 

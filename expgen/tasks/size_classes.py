@@ -66,7 +66,8 @@ def size_classes(options: Json) -> list[SizeClass]:
 
 def require_enough_regular(part: SizeClass, degree: int) -> None:
     require_feasible(part.nodes, degree, part.option)
-    existing, wanted = known_count(part.nodes, degree), part.graphs * len(part.splits)
+    existing = known_count(part.nodes, degree)
+    wanted = part.graphs * len(part.splits)
     if existing is not None and wanted > existing:
         raise OptionError(
             f"only {existing:,} different {degree}-regular graphs on {part.nodes} nodes exist, and "

@@ -69,7 +69,8 @@ def _add_edge(rng: Stream, neighbours: Neighbours) -> None:
 
 
 def _add_ear(rng: Stream, neighbours: Neighbours) -> None:
-    if len(ends := _with_room(rng, neighbours)) == 2:
+    ends = _with_room(rng, neighbours)
+    if len(ends) == 2:
         _attach(neighbours, ends)
 
 

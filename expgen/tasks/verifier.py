@@ -45,7 +45,8 @@ class Verifier:
     def repeats(self, item: Item, keys: Iterable[Hashable], relation: str) -> Faults:
         """Yield a fault for each of the item's keys that an earlier item has."""
         for key in dict.fromkeys(keys):
-            if (owner := self._owners.setdefault(key, item.name)) != item.name:
+            owner = self._owners.setdefault(key, item.name)
+            if owner != item.name:
                 yield "no repeats", f"a graph is {relation} to one of {owner}"
 
     def dataset_faults(self, store: Store) -> Faults:
@@ -71,5 +72,6 @@ class Verifier:
 
 def stored_value_faults(pair: GraphSet, expected: Mapping[str, int]) -> Faults:
     for name, value in expected.items():
-        if (stored := pair.graph_data[name].tolist()) != [value] * 2:
+        stored = pair.graph_data[name].tolist()
+        if stored != [value] * 2:
             yield name, f"it is stored as {stored}, and should be {int(value)}"

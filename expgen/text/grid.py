@@ -19,7 +19,9 @@ class Grid(NamedTuple):
 
     def with_best(self, rivals: Iterable[int], is_error: Mapping[int, bool]) -> "Grid":
         """Mark the best of these rows in each column of `is_error`. Scores that are printed alike are equally good."""
-        rows, rivals, best = self.rows, list(rivals), set(self.best)
+        rows = self.rows
+        rivals = list(rivals)
+        best = set(self.best)
         for column, lower_is_better in is_error.items():
             scores = {row: _leading_number(rows[row][column]) for row in rivals}
             numbers = [score for score in scores.values() if score is not None]

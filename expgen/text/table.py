@@ -80,7 +80,8 @@ def table_format(path: Path) -> str:
 
 
 def _bibliography_beside(table: Path) -> list[Path]:
-    path, entries = table.with_name("expgen.bib"), latex.BIBLIOGRAPHY.read_bytes()
+    path = table.with_name("expgen.bib")
+    entries = latex.BIBLIOGRAPHY.read_bytes()
     if path.exists() and not path.read_bytes().startswith(entries.splitlines()[0]):
         log.warning("%s is not expgen's own, so it stays. The table cites the papers in %s", path, latex.BIBLIOGRAPHY)
         return []

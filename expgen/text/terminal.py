@@ -57,7 +57,8 @@ def duration(seconds: float) -> str:
 
 
 def _progress_lines() -> Report:
-    quiet_until, due = time.monotonic() + QUIET_SECONDS, dict[str, float]()
+    quiet_until = time.monotonic() + QUIET_SECONDS
+    due = dict[str, float]()
 
     def update(stage: str, done: float, total: int, detail: str = "") -> None:
         if time.monotonic() >= due.get(stage, quiet_until):

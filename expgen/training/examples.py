@@ -65,7 +65,8 @@ class Examples:
         self._number_classes()
 
     def _read_arrays(self) -> None:
-        target, datasets = self.target, [view.dataset for view in self._views]
+        target = self.target
+        datasets = [view.dataset for view in self._views]
         bare = [replace(data.graphs, node_data={}, graph_data={}, links=None) for data in datasets]
         self.graphs = GraphSet.joined(bare)
         self.num_nodes = self.graphs.num_nodes
@@ -107,7 +108,8 @@ class Examples:
                 appends_nodes = appended_nodes(item, graph) > 0
         self.sample = self.sample._replace(appends_nodes=appends_nodes)
 
-        labels, places = np.concatenate(found), self.label_rows(self.rows)
+        labels = np.concatenate(found)
+        places = self.label_rows(self.rows)
         before = np.concatenate(list(map(_labels_in_items, self._views)))[places].ravel()
         if np.array_equal(labels.astype(np.float32), before.astype(np.float32)):
             return

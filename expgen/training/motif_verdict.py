@@ -50,7 +50,8 @@ def protocol_text(settings: Json) -> str:
 
 def run_text(run: Json) -> str:
     text = f"seed {run['seed']} ended at epoch {run['epochs']:g}, and was scored at the rate {run['learning_rate']:g}"
-    if (probe := run.get("probe")) is None:
+    probe = run.get("probe")
+    if probe is None:
         return text
     if probe["told_apart"] is None:
         return f"{text}; the probe failed, because {probe['error']}"

@@ -120,7 +120,8 @@ class Predictor:
                     self.logits(rows)
         for norm in norms:
             # On regular graphs a channel can be constant, and then each layer would magnify rounding 300 times.
-            mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
+            mean = norm.get_buffer("running_mean")
+            variance = norm.get_buffer("running_var")
             variance[variance <= 1e-12 * (1 + mean.square())] = 1
         set_mode(module, False)
 

@@ -67,7 +67,8 @@ def _for_motif(model: Model, examples: Examples) -> Reading:
 
 def _as_scores(instance: Instance, examples: Examples) -> Instance:
     """Check that the outputs can be read as the task's predictions, and undo any last sigmoid or softmax."""
-    outputs, items = _outputs(instance, examples), examples.sample.graphs()
+    outputs = _outputs(instance, examples)
+    items = examples.sample.graphs()
     as_class_scores(outputs, examples)
     instance.undoes_ending = ends_in_probability(instance, items)
     is_one_logit = outputs.size(1) == 1 and examples.target.metric == "accuracy"

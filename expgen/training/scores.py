@@ -133,7 +133,8 @@ class Comparison(Tabular):
             ["model", "dataset", "digest", "split", "metric", "mean", "std", "low", "high", "folds", "seeds"]
         ]
         for result in self.results:
-            names, counts = [result.model, result.dataset, result.digest], [result.folds or 1, len(result.seeds)]
+            names = [result.model, result.dataset, result.digest]
+            counts = [result.folds or 1, len(result.seeds)]
             for split, found in result.test.items():
                 constant = {
                     f"constant_{result.metric}": {"mean": result.constant[split], "std": "", "interval": ["", ""]}

@@ -97,7 +97,8 @@ def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Arr
         yield colours
         # With few tuples, counting costs half a round: so it starts late, and takes half of each hash.
         if number >= 2 or not few:
-            previous, classes = classes, class_count(colours[0].astype(np.uint32) if few else colours[0])
+            previous = classes
+            classes = class_count(colours[0].astype(np.uint32) if few else colours[0])
             if classes <= previous:
                 return
 
@@ -129,7 +130,8 @@ def _hashed_signatures(colours: Array) -> Array:
     level = colours.ndim
     if level == 2:
         bits = exact_bits(len(colours))
-        first, second = colours.view(np.int64) & 2**bits - 1, (colours >> np.uint64(64 - bits)).view(np.int64)
+        first = colours.view(np.int64) & 2**bits - 1
+        second = (colours >> np.uint64(64 - bits)).view(np.int64)
         return np.asarray(first.astype(np.float64) @ second.astype(np.float64)).view(np.uint64)
     # One array serves every position; a mask for each tells the positions apart.
     return _signatures([colours.astype(np.uint32)] * level, hashed(np.arange(level)).astype(np.uint32))
@@ -185,14 +187,16 @@ def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
         return not any(np.count_nonzero(table.take(own, axis=-1) != row) for own, row in zip(ids, values, strict=True))
 
     # Once it is stable, a tuple's colour decides that of (v, ..., v) for each of its nodes v.
-    node_colours, diagonal = np.empty(len(models), np.int64), _diagonal(size, level)
+    node_colours = np.empty(len(models), np.int64)
+    diagonal = _diagonal(size, level)
     node_colours[ids[0][diagonal]] = graphs[0].colours
     if any(np.count_nonzero(node_colours[own[diagonal]] != g.colours) for own, g in zip(ids, graphs, strict=True)):
         return False
     for axes in combinations(range(level), 2):
         if not follows_colour([_at_every_tuple(_relations(graph), axes, level) for graph in graphs]):
             return False
-    bits, trials = exact_bits(size) if level == 2 else 32, _trials(size, level)
+    bits = exact_bits(size) if level == 2 else 32
+    trials = _trials(size, level)
     for batch in [trials] if level == 2 and size**2 <= _FEW_TUPLES else [1] * trials:
         tables = random_values(level * batch * len(models), bits).reshape(level, batch, -1)
         if not follows_colour([_trial_signatures(tables, own, size) for own in ids]):

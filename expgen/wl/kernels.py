@@ -17,7 +17,9 @@ def level_3(first: Array, second: Array, third: Array, masks: Array, out: Array)
         for b in range(size):
             sums = out[a, b]
             for w in range(size):
-                row_0, row_1, factor = first[w, b], second[a, w], np.uint32(third[a, b, w] ^ mask_2)
+                row_0 = first[w, b]
+                row_1 = second[a, w]
+                factor = np.uint32(third[a, b, w] ^ mask_2)
                 for c in range(size):
                     sums[c] += np.uint32((row_0[c] ^ mask_0) * (row_1[c] ^ mask_1) * factor)
 

@@ -105,7 +105,8 @@ class PairTest(WLTest):
         for number in count():
             yield colours
             if number and number % 2 == 0:  # counting costs as much as a round
-                previous, classes = classes, class_count(colours[0].astype(np.uint32))
+                previous = classes
+                classes = class_count(colours[0].astype(np.uint32))
                 if classes <= previous:
                     return
             signed = colours.view(np.int64)

@@ -174,7 +174,8 @@ def _stable_block(graphs: GraphSet, salt: int) -> Array:
 
 def is_stable(graphs: GraphSet, keys: Array, colours: Array) -> bool:
     """Check, with no hashing, that the colouring is stable and that equal keys mean equal histograms."""
-    model_nodes, model_graphs = representatives(colours), representatives(keys)
+    model_nodes = representatives(colours)
+    model_graphs = representatives(keys)
     if not np.array_equal(graphs.colours.take(model_nodes), graphs.colours):
         return False
     # Each node must have the neighbours' colours of its model, and each graph the node colours of its model.

@@ -92,7 +92,8 @@ class Separation:
 
         for test in filter(separates, self.equivalent_under):
             return f"separated at level {level()}" if test.level else f"separated by {test.name}"
-        if separates(test := self.separated_by):
+        test = self.separated_by
+        if separates(test):
             return None
         return f"not separated at level {test.level}" if test.level else f"not separated by {test.name}"
 

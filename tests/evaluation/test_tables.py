@@ -39,7 +39,13 @@ def test_the_latex_has_what_a_paper_needs_and_compiles(published, tmp_path):
     assert table.save(tmp_path / "scores.tex") == [tmp_path / "scores.tex", tmp_path / "expgen.bib"]
     latex = (tmp_path / "scores.tex").read_text()
     parameters = sum(weight.numel() for weight in gin(1, 16).parameters())
-    expected = (r"\label{tab:scores}", "``Ours''", r"\textbf{281", r"Wang and Zhang~\cite{wang2024}", f"& {parameters}")
+    expected = (
+        r"\label{tab:scores}",
+        "``Ours''",
+        r"\textbf{281",
+        r"Wang and Zhang~\cite{wang2024}",
+        f" to {parameters}",
+    )
     assert [text for text in expected if text not in latex] == []
     assert "mean" not in table.caption
 
@@ -76,7 +82,7 @@ def test_ctrl_c_leaves_the_finished_cells_and_a_resumed_table_can_grow(made, tmp
     assert len(evaluate(["rwse", "Ours=gin"], **options).cells) == 2 and "1 of 2 jobs are reused" in caplog.text
 
 
-def test_place_draws_several_named_models_in_one_picture(cli, tmp_path):
+def test_place_draws_several_named_models_in_one_picture(cli, tmp_path, one_pair_a_step):
     found = cli("place First=gin --model Second=rwse --step rwse --plot order.svg --json").json
-    assert [(entry["model"], entry["steps"]["rwse"]["told_apart"]) for entry in found] == [("First", 0), ("Second", 4)]
+    assert [(entry["model"], entry["not_bounded_by"][:1]) for entry in found] == [("First", []), ("Second", ["1-wl"])]
     assert all(name in (tmp_path / "order.svg").read_text() for name in ("First", "Second"))

@@ -23,6 +23,13 @@ def cuda(request):
         yield device
 
 
+@pytest.fixture
+def tf32():
+    torch.backends.cuda.matmul.allow_tf32 = True
+    yield
+    torch.backends.cuda.matmul.allow_tf32 = False
+
+
 def gin(in_channels, out_channels):
     return GIN(in_channels, 8, 2, out_channels)
 
@@ -82,8 +89,7 @@ def test_a_model_that_fails_on_the_gpu_runs_on_the_cpu(made, cuda):
     assert scores.settings["device"] == "cpu" and "same device" in " ".join(scores.notes)
 
 
-def test_the_order_of_sums_gives_no_false_find(made, cuda, published, one_pair_a_step, monkeypatch):
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
+def test_the_order_of_sums_gives_no_false_find(made, cuda, published, one_pair_a_step, tf32):
     placement = place(MovesItsInput, steps=["rwse"])
     assert placement.device == "cuda" and placement.steps["rwse"] == (0, 1)
     assert not any(probe(MovesItsInput, made(pairs=2), copies=8).told_apart)

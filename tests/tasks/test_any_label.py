@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import networkx as nx
 import pytest
 from helpers import assign, copy_of, forge, pairs_of, repeat_first_item, stored
-from oracles import naive_round, wl_hash
+from oracles import naive_round
 
 import expgen
 from expgen import ExpgenError
@@ -15,10 +15,13 @@ from expgen.data import open as open_data
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label import moves, starts
 
+pytestmark = pytest.mark.filterwarnings("ignore:The hashes produced")
+
 SMALL = {"kind": "task", "pairs": 20, "min_nodes": 12, "max_nodes": 18, "extrapolate": "20:24x2"}
 GRAPH = SMALL | {"label": "biconnected"}
 NODE = SMALL | {"label": "in-triangle"}
 LINK = SMALL | {"label": "common-neighbour"}
+CALLS = itertools.count()
 OWN = """
 import networkx as nx
 import helper
@@ -26,6 +29,10 @@ import helper
 def clique(graph):
     return f"K{max(map(len, nx.find_cliques(graph))) + helper.MORE}"
 """
+
+
+def wl_hash(graph):
+    return nx.weisfeiler_lehman_graph_hash(graph, iterations=12)
 
 
 def all_pairs(dataset):
@@ -138,7 +145,7 @@ def test_an_own_label_is_checked_only_on_request_and_never_goes_stale(cli, tmp_p
 @pytest.mark.parametrize(
     ("label", "per", "fault"),
     [
-        (lambda graph, calls=itertools.count(): next(calls) % 2, "graph", "another label at each call"),
+        (lambda graph: next(CALLS) % 2, "graph", "another label at each call"),
         (lambda graph: graph.has_edge(0, 1), "graph", "depends on the order"),
         (lambda graph: (len(graph) > 12 and graph.has_edge(0, 1)) or nx.is_biconnected(graph), "graph", "the order"),
         (nx.density, "graph", "a Boolean, a whole number or a string"),

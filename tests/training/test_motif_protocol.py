@@ -58,7 +58,7 @@ def protocol(scores):
     return {
         name: value
         for name, value in scores.settings.items()
-        if name not in ("width", "layers", "rni", "ids", "distribution")
+        if name not in ("width", "layers", "rni", "ids", "distribution", "parameters")
     }
 
 

@@ -44,7 +44,8 @@ class _SumOverNodes(nn.Module):
 
     def __init__(self, model: nn.Module, outputs: int) -> None:
         super().__init__()
-        self.model, self.linear = model, nn.Linear(_SUMMED_WIDTH, outputs)
+        self.model = model
+        self.linear = nn.Linear(_SUMMED_WIDTH, outputs)
         self.mlp = nn.Sequential(nn.Linear(_SUMMED_WIDTH, 64), nn.ReLU(), nn.Linear(64, outputs))
 
     def forward(self, batch: Any) -> Any:

@@ -99,7 +99,8 @@ class ThreeGNN(_DenseModel):
 
     def embed_dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
         if x.size(1) < 4:  # isolated, featureless nodes give a tiny graph enough sets
-            x, adjacency = functional.pad(x, (0, 0, 0, 3)), functional.pad(adjacency, (0, 3, 0, 3))
+            x = functional.pad(x, (0, 0, 0, 3))
+            adjacency = functional.pad(adjacency, (0, 3, 0, 3))
         count, size, _ = x.shape
         nodes, pairs = _three_sets(size, x.device)
         # A set's isomorphism type is the multiset of its nodes' features and their degrees inside it.

@@ -43,7 +43,8 @@ class _DenseNetwork(nn.Module):
 
     def __init__(self, width: int, classes: int, node_level: bool) -> None:
         super().__init__()
-        self.node_level, self.head = node_level, _mlp(width if node_level else 2 * width, width, classes)
+        self.node_level = node_level
+        self.head = _mlp(width if node_level else 2 * width, width, classes)
 
     def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
         """Return features [graph, v, channel] for each node.
@@ -169,10 +170,12 @@ class _Round(nn.Module):
         self.messages = nn.Linear(width, 2 * width)
         # A bias for each two node types lets a round pick which cells speak, without spending channels on that.
         self.by_types = nn.Parameter(torch.randn(features, features, 2 * width) / 10 - 0.05)
-        self.mix, self.update = nn.Linear(3 * width, 2 * width), nn.Linear(width, width)
+        self.mix = nn.Linear(3 * width, 2 * width)
+        self.update = nn.Linear(width, width)
 
     def forward(self, cells: Tensor, x: Tensor, adjacency: Tensor, real: Tensor) -> Any:
-        own, bias = self.norm(cells), x[:, None] @ torch.einsum("gua,abc->gubc", x, 3 * self.by_types)
+        own = self.norm(cells)
+        bias = x[:, None] @ torch.einsum("gua,abc->gubc", x, 3 * self.by_types)
         first, second = ((self.messages(own) + bias).relu() * real).permute(0, 3, 1, 2).contiguous().chunk(2, dim=1)
         heard = [sums.log1p().permute(0, 2, 3, 1).expand_as(own) for sums in self.rule(first, second, adjacency)]
         value, gate = self.mix(torch.cat([own, *heard], dim=-1)).chunk(2, dim=-1)

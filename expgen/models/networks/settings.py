@@ -47,5 +47,6 @@ def settings_of(name: str, target: Target) -> Settings:
 def require_fit(name: str, target: Target, largest: int) -> None:
     if target.per != "graph" and name in GRAPHS_ONLY:
         raise UnfitNetworkError(f"the network {name} classifies graphs, and this is a {target.per} task")
-    if largest > (limit := NETWORKS[name].max_nodes or largest):
+    limit = NETWORKS[name].max_nodes or largest
+    if largest > limit:
         raise UnfitNetworkError(f"the network {name} takes graphs of up to {limit} nodes, not {largest}")

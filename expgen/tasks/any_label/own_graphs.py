@@ -59,7 +59,8 @@ class FamilyProposer:
         return f"alike in their labels, or separated by {self.judge.tests}"
 
     def _with_partners(self, rng: Stream, graph: Graph) -> GraphSet | str:
-        twins, colours = Twins.of_graph(graph), tuple(graph.colours.tolist())
+        twins = Twins.of_graph(graph)
+        colours = tuple(graph.colours.tolist())
         labels = self.judge.labels(twins, twins.one, colours)
         if labels is None:
             return "beyond the label's budget"

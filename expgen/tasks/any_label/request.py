@@ -71,7 +71,8 @@ def size_options(options: Json, pairs: int) -> Json:
 
 
 def parts_of(options: Json) -> list[Part]:
-    pairs, sizes = options["pairs"], Sizes(options["min_nodes"], options["max_nodes"])
+    pairs = options["pairs"]
+    sizes = Sizes(options["min_nodes"], options["max_nodes"])
     held_out = max(1, pairs // _HELD_OUT)
     counts = {"train": pairs - 2 * held_out, "valid": held_out, "test": held_out} if pairs > 2 else {"test": pairs}
     parts = [Part(name, count, sizes) for name, count in counts.items()]

@@ -27,7 +27,8 @@ def _matches_from_each_node(graph: Graph, pattern: Pattern, induced: bool) -> Ar
 
     Partial matches are kept in an array, and grow by a vertex at a time.
     """
-    (bounds, neighbours), degree = adjacency_lists(graph), degrees(graph)
+    (bounds, neighbours) = adjacency_lists(graph)
+    degree = degrees(graph)
     codes = np.append(owners(degree) << 32 | neighbours, np.iinfo(np.int64).max)  # ascending
     joined = {(min(edge), max(edge)) for edge in pattern.edges}
     totals = np.zeros(graph.num_nodes, np.int64)
@@ -71,7 +72,8 @@ def second_counts(graph: Graph, pattern: Pattern, induced: bool, per_node: bool)
 
 def _vf2_matches(graph: Graph, pattern: Pattern) -> list[list[int]]:
     """Find all matches. VF2 slows with the square of a graph's size, so a large graph is searched around each node."""
-    host, shape = igraph().Graph(graph.num_nodes, graph.edges.tolist()), igraph().Graph(pattern.edges)
+    host = igraph().Graph(graph.num_nodes, graph.edges.tolist())
+    shape = igraph().Graph(pattern.edges)
     if graph.num_nodes <= _WHOLE_GRAPH_NODES:
         return list(host.get_subisomorphisms_vf2(shape))
     matches, roots = [], [1] + [0] * (pattern.size - 1)

@@ -62,7 +62,8 @@ def pattern_name(given: Any) -> str:
     if re.fullmatch(r"edges(-\d\d)+", text):
         text = " ".join(map("-".join, text.split("-")[1:]))
     if re.match(r"\s*\d+\s*-\s*\d", text):
-        graph = Graph(max(map(max, edges := parsed_edges(text))) + 1, edges)
+        edges = parsed_edges(text)
+        graph = Graph(max(map(max, edges)) + 1, edges)
         if graph.num_nodes > MAX_VERTICES or component_roots(graph).any():
             raise OptionError(
                 f"--pattern takes a connected pattern of up to {MAX_VERTICES} vertices, not {text[:60]!r}"
@@ -78,7 +79,8 @@ def pattern_of(name: str) -> Pattern:
     """Return the pattern of this name. In a user's own pattern, the counted node has the place of the lowest vertex."""
     if name in PATTERNS:
         return PATTERNS[name]
-    edges, order = [(int(u), int(v)) for u, v in map(tuple, name.split("-")[1:])], [0]
+    edges = [(int(u), int(v)) for u, v in map(tuple, name.split("-")[1:])]
+    order = [0]
     for vertex in order:
         order += [u + v - vertex for u, v in edges if vertex in (u, v) and u + v - vertex not in order]
     return Pattern([(order.index(u), order.index(v)) for u, v in edges], "vertex 0")

@@ -51,7 +51,8 @@ def count_request(options: Json) -> CountRequest:
             raise OptionError(f"{part.option} must be above --degree and at most {MAX_NODES:,}, not {part.nodes:,}")
         if regular:
             require_enough_regular(part, request.degree)
-        if (matches := request.partial_matches(part.nodes)) > _MAX_MATCHES:
+        matches = request.partial_matches(part.nodes)
+        if matches > _MAX_MATCHES:
             raise OptionError(
                 f"counting in one graph of {part.nodes:,} nodes would take about 1e{round(math.log10(matches))} steps: "
                 f"lower --degree or {part.option}, or count smaller patterns"

@@ -85,7 +85,8 @@ def certified(family: Family, drawn: Sequence[Sequence[Alternative]], statistics
         fault = _pair_fault(family, proposal, decoded[2 * row : 2 * row + 2], equivalent) or core.fault
         if family.traits.stores_profile and not fault:
             pair = graphs[2 * row], graphs[2 * row + 1]
-            if not (fault := family.separation.fault(*pair, equivalent)):
+            fault = family.separation.fault(*pair, equivalent)
+            if not fault:
                 claims[row] |= family.separation.profile(*pair)
         elif core.graphs and not fault and not by_statistics[row]:
             if id(core) not in faults:
@@ -116,7 +117,8 @@ def certified(family: Family, drawn: Sequence[Sequence[Alternative]], statistics
 def whole_formulas(proposal: Proposal) -> tuple[Formula, Formula]:
     sat, unsat, padding, corrupted = proposal
     if padding:
-        sat, unsat = beside(sat, padding.formula), beside(unsat, padding.formula)
+        sat = beside(sat, padding.formula)
+        unsat = beside(unsat, padding.formula)
     return corrupted or sat, unsat
 
 

@@ -51,7 +51,9 @@ def _possibly_added(sat: Graph, unsat: Graph) -> Iterator[int]:
     that colour in `unsat`.
     """
     kinds = [[tuple(ends) for ends in np.sort(graph.colours[graph.edges]).tolist()] for graph in (sat, unsat)]
-    surplus, widths, source_widths = Counter(kinds[0]) - Counter(kinds[1]), degrees(sat), degrees(unsat)
+    surplus = Counter(kinds[0]) - Counter(kinds[1])
+    widths = degrees(sat)
+    source_widths = degrees(unsat)
     for edge, kind in enumerate(kinds[0]):
         for node in sat.edges[edge] if surplus[kind] else ():
             narrowest = source_widths[unsat.colours == sat.colours[node]].min(initial=sat.num_nodes)

@@ -213,7 +213,8 @@ def _search(family: Family, pairs: int, seen: Seen) -> Search:
         advice = "widen that --extrapolate range, or ask it for fewer pairs"
     advice += f", or choose pairs that {family.invariant.name} does not separate" if family.invariant else ""
     balancer = _balancer(family) if family.traits.balanced else None
-    selector, source = PairSelector(family, seen, balancer), partial(certified_pairs, family)
+    selector = PairSelector(family, seen, balancer)
+    source = partial(certified_pairs, family)
     search = Search(family.split, (family.split,), pairs, 2, source, selector, family.schedule, advice)
     search = replace(search, has_user_code=isinstance(family, Custom) or family.invariant is not None)
     if balancer is None or family.invariant:  # a user's function may refuse most alternatives, so the workers run it

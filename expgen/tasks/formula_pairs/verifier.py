@@ -88,10 +88,12 @@ class PairVerifier(Verifier):
             yield "core", "core_mask does not mark just the components in which the graphs differ"
         # A corrupted pair shows only its source's unsatisfiable core, so in CEXP that names the core.
         name_of_core = tuple(keys[1:] if family.is_corrupted(0) else keys)
-        if stored["core_id"] != [number := self._core_ids.setdefault(name_of_core, len(self._core_ids))] * 2:
+        number = self._core_ids.setdefault(name_of_core, len(self._core_ids))
+        if stored["core_id"] != [number] * 2:
             yield "core_id", f"its core is number {number} in order of first appearance, not {stored['core_id']}"
 
-        separation, alike = family.separation_of(corrupted), classes[0] == classes[1]
+        separation = family.separation_of(corrupted)
+        alike = classes[0] == classes[1]
         by_cores = true_cores and not corrupted
         if by_cores and separation.by_components and not family.traits.stores_profile:
             fault = self._once((separation, alike, *keys), lambda: separation.fault(cores[0], cores[1], alike))

@@ -36,7 +36,8 @@ class FormulaVerifier(Verifier):
 
     def dataset_faults(self, store: Store) -> Faults:
         (split,) = self.manifest["splits"]
-        solved, given = split["summary"]["files"], [name for name, _ in self.manifest["options"]["files"]]
+        solved = split["summary"]["files"]
+        given = [name for name, _ in self.manifest["options"]["files"]]
         if len(solved) != split["graphs"] or sorted(solved + split["summary"]["unsolved"]) != sorted(given):
             yield "files", "the lists of solved and unsolved files do not fit the graphs and the options"
         if self.manifest["name"] != f"expgen-encoded-{len(given)}":

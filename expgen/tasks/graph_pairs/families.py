@@ -101,7 +101,8 @@ class Regular(PairFamily):
 
     def propose(self, rng: Stream, sizes: Sizes) -> GraphSet | None:
         """Draw graphs until two different ones fall into one class of the weaker test."""
-        size, (test,) = rng.pick(self._orders(sizes)), self.separation.equivalent_under
+        size = rng.pick(self._orders(sizes))
+        (test,) = self.separation.equivalent_under
         seen: dict[int, Graph] = {}
         for _ in range(_DRAWS):
             graph = random_regular(rng, size, self.degree)
@@ -146,7 +147,8 @@ class StronglyRegular(PairFamily):
         neither.
         """
         adjacency = adjacency_matrix(graph)
-        relations, common = adjacency + 2 * np.eye(graph.num_nodes), adjacency @ adjacency
+        relations = adjacency + 2 * np.eye(graph.num_nodes)
+        common = adjacency @ adjacency
         return all(len(np.unique(common[relations == relation])) == 1 for relation in range(3))
 
 

@@ -59,12 +59,14 @@ class MotifSplit:
                 pair = pairs.CONSTRUCTIONS[construction](rng, self.motif, small)
             else:
                 pair = pairs.larger(self.factor, rng, self.motif)
-            if len(graphs := list(takewhile(partial(self._may_hold, construction), pair or ()))) == 2:
+            graphs = list(takewhile(partial(self._may_hold, construction), pair or ()))
+            if len(graphs) == 2:
                 return GraphSet.of(graphs).with_data(graphs={"construction": np.full(2, NAMES.index(construction))})
         return None
 
     def faults(self, pair: GraphSet) -> Faults:
-        colours, edges = set(range(self.motif.colours)), set(self.motif.edges)
+        colours = set(range(self.motif.colours))
+        edges = set(self.motif.edges)
         for graph in pair:
             has_colours = set(graph.colours.tolist()) == colours and colour_edges(graph, graph.colours) <= edges
             if not has_colours or not self.has_size(graph):

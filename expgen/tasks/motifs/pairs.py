@@ -120,7 +120,9 @@ def threshold(rng: Stream, motif: Motif, small: bool) -> Pair:
 def saturated(rng: Stream, motif: Motif, small: bool) -> Pair:
     """Draw a graph in which any further edge completes a copy. Its partner has one or two of those edges."""
     colours, slots = _empty(rng, motif, _random_sizes(small))
-    finder, kept, refused = CopyFinder(motif.edges, colours), [], []
+    finder = CopyFinder(motif.edges, colours)
+    kept = []
+    refused = []
     for slot in slots:
         finder.toggle([slot])
         if finder.find(through=slot):

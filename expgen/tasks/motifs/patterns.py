@@ -91,6 +91,7 @@ def motif_of(text: str) -> Motif:
         )
     *pair, colours = cfi_pair(pattern)
     one, other = (Graph(graph.num_nodes, graph.edges, colours) for graph in pair)
-    if not (profile := separating_tests(one, other) or separating_tests(one, other, 3)):
+    profile = separating_tests(one, other) or separating_tests(one, other, 3)
+    if not profile:
         raise OptionError("--pattern has a treewidth above 3, and certifying pairs beyond 3-fwl would take hours")
     return Motif(edges, named_test(profile[0]))

@@ -57,7 +57,9 @@ def _test_proposer(task: Task) -> Proposer:
 
 
 def _task(options: Json, invariant: Invariant | None) -> Task:
-    motif, pairs, seed = chosen_motif(options["step"], options["pattern"]), options["pairs"], options["seed"]
+    motif = chosen_motif(options["step"], options["pattern"])
+    pairs = options["pairs"]
+    seed = options["seed"]
     splits = chosen_splits(motif, pairs, options["extrapolate"])
     largest = motif.cfi_nodes * max(split.factor or motif.factor for split in splits)
     advice = f"choose a step that {invariant.name} does not separate" if invariant else "lower --pairs"
@@ -162,7 +164,8 @@ def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
 
 
 def _describe(manifest: Json) -> Iterator[str]:
-    motif, pairs = motif_of(manifest["options"]["pattern"]), manifest["summary"]["pairs"]
+    motif = motif_of(manifest["options"]["pattern"])
+    pairs = manifest["summary"]["pairs"]
     splits = {split["name"]: split["summary"] for split in manifest["splits"]}
     certified = sum(summary["pairs_by_construction"].get("certified", 0) for summary in splits.values())
     yield f"Pattern: {motif}, which is on the step {motif.step.name}."

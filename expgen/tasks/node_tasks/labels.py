@@ -42,7 +42,8 @@ def greedy_dominating_set(graph: Graph, ranks: Array) -> Array:
     gains = [len(around) for around in closed]
     heap = [(-gains[node], rank, node) for node, rank in enumerate(ranks.tolist())]
     heapq.heapify(heap)
-    covered, chosen = [False] * graph.num_nodes, np.zeros(graph.num_nodes, np.int64)
+    covered = [False] * graph.num_nodes
+    chosen = np.zeros(graph.num_nodes, np.int64)
     while heap:
         stale_gain, rank, node = heapq.heappop(heap)
         if gains[node] == -stale_gain:
@@ -73,11 +74,13 @@ def _dominating_sets_by_sweeps(graphs: GraphSet) -> Array:
 
     Gains only fall, so one sweep through the ranks takes each gain's nodes.
     """
-    graph, order = graphs.union().to_networkx(), np.argsort(graphs.node_data["rank"]).tolist()
+    graph = graphs.union().to_networkx()
+    order = np.argsort(graphs.node_data["rank"]).tolist()
     uncovered, chosen = set(graph), np.zeros(len(graph), np.int64)
     for gain in range(max(degree for _, degree in graph.degree) + 1, 0, -1):
         for node in order:
-            if len(gained := uncovered & {node, *graph[node]}) == gain:
+            gained = uncovered & {node, *graph[node]}
+            if len(gained) == gain:
                 chosen[node] = 1
                 uncovered -= gained
     return chosen

@@ -48,7 +48,8 @@ def steered(rng: Stream, graph: Graph, target: int) -> Graph:
             break
         node = rng.below(graph.num_nodes)
         if count < target:  # join two neighbours of the node
-            a, c = rng.pick(neighbours[node]), rng.pick(neighbours[node])
+            a = rng.pick(neighbours[node])
+            c = rng.pick(neighbours[node])
         elif positive[node]:  # cut one of its edges
             a, c = node, rng.below(graph.num_nodes)
         else:

@@ -31,7 +31,9 @@ from expgen.tasks.verifier import Faults
 
 
 def node_task(options: Json) -> Task:
-    name, rate, degree = one_of("--task", options["task"], TASKS), options["positive_rate"], options["degree"]
+    name = one_of("--task", options["task"], TASKS)
+    rate = options["positive_rate"]
+    degree = options["degree"]
     if rate is not None and name != "triangle":
         raise OptionError(f"--positive-rate applies to the triangle task, not to {name}")
     if rate in (0, 1):

@@ -28,7 +28,8 @@ def made_satisfiable(rng: Stream, formula: Formula) -> Formula | None:
     clauses = [list(clause) for clause in formula.clauses]
     added: list[tuple[list[int], int]] = []
     for _ in range(_DRAWS_PER_CLAUSE * len(clauses)):
-        clause, variable = rng.pick(clauses), rng.between(1, formula.num_variables)
+        clause = rng.pick(clauses)
+        variable = rng.between(1, formula.num_variables)
         if len(clause) >= MAX_WIDTH or variable in clause or -variable in clause:
             continue
         clause.append(rng.pick((variable, -variable)))

@@ -38,7 +38,8 @@ def _random_clause(rng: Stream, width: int, variables: int) -> list[int]:
     chosen: list[int] = []
     size = 2 + int(random() * (width - 1))
     while len(chosen) < size:
-        if (variable := 1 + int(random() * variables)) not in chosen:
+        variable = 1 + int(random() * variables)
+        if variable not in chosen:
             chosen.append(variable)
     return [variable if random() < 0.5 else -variable for variable in chosen]
 
@@ -52,7 +53,8 @@ def _minimal_seed(width: int, number: int) -> Formula:
         while is_satisfiable(clauses):
             clauses += [_random_clause(rng, width, variables) for _ in range(variables)]
         for index in reversed(range(len(clauses))):
-            if not is_satisfiable(rest := clauses[:index] + clauses[index + 1 :]):
+            rest = clauses[:index] + clauses[index + 1 :]
+            if not is_satisfiable(rest):
                 clauses = rest
         used = sorted({abs(literal) for clause in clauses for literal in clause})
         names = {sign * old: sign * new for new, old in enumerate(used, 1) for sign in (1, -1)}

@@ -55,7 +55,8 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
             return
         following = lift.copy()
         make_swap(following, *swaps[made].tolist())
-        if (before := usable(lift)) and (after := usable(following)):
+        before = usable(lift)
+        if before and (after := usable(following)):
             yield (before, after) if satisfiable else (after, before)
         # Usually step back from a satisfiable lift, to stay among the rarer unsatisfiable ones.
         if satisfiable or not rng.below(8):
@@ -77,7 +78,8 @@ def _choose_swaps(draws: Array, lift: Array, fold: int, swaps: Array) -> None:
     """Turn uniform draws into swaps. A swap is two copies of one clause, and a place in that clause."""
     for step in range(len(swaps)):
         at = _DRAWS_PER_SWAP * step
-        first, copy = fold * int(draws[at] * (len(lift) // fold)), int(draws[at + 1] * fold)
+        first = fold * int(draws[at] * (len(lift) // fold))
+        copy = int(draws[at + 1] * fold)
         width = lift.shape[1]
         while not lift[first, width - 1]:
             width -= 1
@@ -92,7 +94,8 @@ def _is_connected(lift: Array, groups: Array) -> bool:
     remaining = len(groups) - 1
     for row in range(len(lift)):
         for place in range(1, lift.shape[1]):
-            one, other = abs(lift[row, 0]), abs(lift[row, place] or lift[row, 0])
+            one = abs(lift[row, 0])
+            other = abs(lift[row, place] or lift[row, 0])
             while groups[one] != one:
                 one = groups[one]
             while groups[other] != other:

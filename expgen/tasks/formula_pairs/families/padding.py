@@ -56,10 +56,12 @@ def _attempt(rng: Stream, base_nodes: int) -> Padding | None:
 
 def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool]]:
     """Grow a quadrangulation by splitting faces, then flip and delete random edges, down to degree 2."""
-    rotation, sides = [[1, 3], [2, 0], [3, 1], [0, 2]], [False, True, False, True]
+    rotation = [[1, 3], [2, 0], [3, 1], [0, 2]]
+    sides = [False, True, False, True]
     random = rng.random  # int(random() * n) is rng.below(n). The calls would cost more than the work
     for new in range(4, size):
-        around = rotation[corner := int(random() * new)]
+        corner = int(random() * new)
+        around = rotation[corner]
         place = int(random() * len(around))
         middle = around[place]
         opposite = rotation[middle][rotation[middle].index(corner) - 1]
@@ -68,12 +70,14 @@ def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool
         rotation.append([corner, opposite])
         sides.append(sides[middle])
     for _ in range(3 * size):
-        around = rotation[node := int(random() * size)]
+        node = int(random() * size)
+        around = rotation[node]
         other = around[int(random() * len(around))]
         if len(around) > 2 and len(rotation[other]) > 2:
             _flip(rotation, node, other)
     for _ in range(rng.between(size // 2, 3 * size // 2)):
-        around = rotation[node := int(random() * size)]
+        node = int(random() * size)
+        around = rotation[node]
         other = around[int(random() * len(around))]
         if len(around) > 2 and len(rotation[other]) > 2:
             around.remove(other)
@@ -84,7 +88,8 @@ def _plane_bipartite(rng: Stream, size: int) -> tuple[list[list[int]], list[bool
 def _flip(rotation: list[list[int]], one: int, other: int) -> None:
     """Turn an edge one step within the hexagon that its two faces form, unless that would break the graph."""
     around_one, around_other = rotation[one], rotation[other]
-    start, end = around_one[around_one.index(other) - 1], around_other[around_other.index(one) - 1]
+    start = around_one[around_one.index(other) - 1]
+    end = around_other[around_other.index(one) - 1]
     if end not in rotation[start]:
         around_one.remove(other)
         around_other.remove(one)

@@ -82,7 +82,8 @@ class Searched(Family):
 
     def _shape(self, rng: Stream) -> tuple[int, int]:
         """Draw the number of copies in the lift, and the number of nodes in its base."""
-        least, most = max(self.sizes.least, _SMALLEST_CORE), self.sizes.most
+        least = max(self.sizes.least, _SMALLEST_CORE)
+        most = self.sizes.most
         # A 3-fold lift needs a base of 16 nodes or more, below which there are few.
         options = [(2, -(-least // 2), most // 2), (3, max(16, -(-least // 3)), most // 3)][: self.width - 1]
         options = [(fold, low, high) for fold, low, high in options if low <= high]
