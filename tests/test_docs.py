@@ -9,6 +9,7 @@ import networkx as nx
 import pytest
 from conftest import ROOT
 
+import expgen
 from expgen.cli import expgen as command_line
 from expgen.evaluation import benchmarks
 
@@ -38,12 +39,14 @@ SHELL_LINES = {line for page in PAGES for _, code in blocks(page, "sh") for line
 QUICK_FORMS = {
     "expgen evaluate": "expgen evaluate --quick",
     "expgen baseline": "expgen baseline --epochs 1",
+    "expgen make-task": "expgen make-task --pairs 4 --extrapolate none",
     "--level 4 --pairs 10": "--level 2 --pairs 2",
 }
 FILES = {
     "model.py": "from torch_geometric.nn import GIN\nbuild = lambda in_channels, out_channels: "
     "GIN(in_channels, 8, 1, out_channels)",
-    "mine.py": "import networkx as nx\nspectrum = lambda graph: sorted(nx.adjacency_spectrum(graph).real)",
+    "mine.py": "import networkx as nx\nspectrum = lambda graph: sorted(nx.adjacency_spectrum(graph).real)\n"
+    "is_outerplanar = lambda graph: nx.is_planar(nx.Graph([*graph.edges, *((-1, node) for node in graph)]))",
     "one.g6": "EhEG\n",
     "formulas/a.cnf": "p cnf 1 1\n1 0\n",
 }
@@ -71,6 +74,8 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one
         words[words.index("--dask") + 1] = request.getfixturevalue("dask_cluster").scheduler.address
     if "motif" in words:  # the ends of the suite stand for its ten tasks
         monkeypatch.setitem(benchmarks._GROUPS, "motif", ["motif-rwse", "motif-3-fwl"])
+    elif "tasks" in words:
+        monkeypatch.setitem(benchmarks._GROUPS, "tasks", ["task-in-triangle"])
     elif words[0] == "evaluate":
         request.getfixturevalue("published_in_full")
     outcome = cli("", *words)
@@ -106,3 +111,8 @@ def test_the_option_reference_is_the_commands_own_help():
     assert written == (ROOT / "docs" / "cli.md").read_text(encoding="utf-8"), "run python docs/options.py"
     options = [option for command in command_line.commands.values() for option in command.params]
     assert [option.opts for option in options if option.param_type_name == "option" and not option.help] == []
+
+
+def test_the_release_has_one_number():
+    assert f"\nversion: {expgen.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == expgen.__version__

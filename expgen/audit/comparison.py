@@ -23,7 +23,8 @@ def two_graphs(datasets: Sequence[Dataset], pair: int | None) -> tuple[Graph, Gr
     """Return the two graphs to compare: the only graph of each of two datasets, or a pair of one dataset."""
     graphs, first = datasets[0].graphs, datasets[0].name
     if len(datasets) == 2:
-        for data in (data for data in datasets if len(data) != 1):
+        data = max(datasets, key=len)
+        if len(data) != 1:
             raise ExpgenError(
                 f"{data.name} holds {len(data):,} graphs: give two files of one graph each, or one file and --pair"
             )

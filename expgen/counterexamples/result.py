@@ -145,8 +145,9 @@ def counterexample(
     if not tests:
         raise OptionError(f"give at least one test as {spelled('equivalent_under')}")
     above = None if separated_by is None else chosen_test(separated_by, "--separated-by")
-    for test in (test for test in tests if above and refines(test, above)):
-        raise OptionError(f"{test.name} separates all that {above and above.name} does, so there is no such pair")
+    for test in tests:
+        if above and refines(test, above):
+            raise OptionError(f"{test.name} separates all that {above.name} does, so there is no such pair")
     implies_1_wl = any(refines(test, COLOUR_REFINEMENT) for test in tests)
     data = None if among is None else open_data(among)
     if data is None:

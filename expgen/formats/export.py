@@ -81,7 +81,8 @@ def _files(folder: Path, within: str = "") -> Iterator[str]:
 
 
 def _move(scratch: Path, out: Path, force: bool) -> None:
-    for relative in () if force else _files(scratch):
+    protected = [] if force else _files(scratch)
+    for relative in protected:
         # A pickle of tensors has memory addresses in it, so the text file of the same graphs speaks for it.
         compared = relative.replace("GRAPHSAT.pkl", "GRAPHSAT.txt")
         same = (out / compared).is_file() and filecmp.cmp(scratch / compared, out / compared, shallow=False)

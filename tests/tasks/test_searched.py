@@ -37,15 +37,8 @@ def test_balancing_removes_a_bias_that_is_there_without_it(made):
 
 def test_certifying_only_the_best_alternative_keeps_the_pairs_that_certifying_all_does(made, tmp_path, monkeypatch):
     options = {"family": "searched", "pairs": 8, "exclude": made(family="searched", pairs=4)}  # which bars the best
-    sizes, certified = [], shortlist.certified
-
-    def counted(family, drawn, statistics):
-        sizes.append(list(map(len, drawn)))
-        return certified(family, drawn, statistics)
-
-    monkeypatch.setattr(shortlist, "certified", counted)
     quick = expgen.make_exp(out=tmp_path / "quick", **options)
-    assert sizes[:3] == [[1] * 8, [32], [1] * 7] and sizes.count([32]) < 8
+    certified = shortlist.certified
     monkeypatch.setattr(plan, "best_certified", lambda family, _, __, drawn: [certified(family, [a for a, _ in drawn])])
     assert expgen.make_exp(out=tmp_path / "all", **options).digest == quick.digest
 

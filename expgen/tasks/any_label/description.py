@@ -29,8 +29,11 @@ def describe(manifest: Json) -> Iterator[str]:
     else:
         certified = sum(split["summary"].get("certified", 0) for split in manifest["splits"])
         model = "model" if per == "node" else "model that reads only the rows of a link's two ends, and"
-        yield f"    certified_mask marks {certified:,} {per}s, which each have a like {per} of another label"
-        yield f"    only those are scored, so a deterministic {model} that {test} bounds scores at most 50%"
+        yield (
+            f"    each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph that has "
+            "the same colour and another label"
+        )
+        yield f"    only those {per}s are scored, so a deterministic {model} that {test} bounds scores at most 50%"
     yield _origin(options, summary)
     if per == "graph":
         yield _balance(manifest)
@@ -41,9 +44,11 @@ def _origin(options: Json, summary: Json) -> str:
         return f"The graphs come from {name_of(options['family'])}."
     if options["among"]:
         return f"The graphs come from {name_of(options['among']) or 'a given list'}."
-    grown = f"The pairs grew from {counted(summary['starts'], 'small pair')}, which are called starts"
+    grown = f"Random moves that keep a pair equivalent grew the pairs from {counted(summary['starts'], 'small start')}"
     if summary["starts_also_in_train"]:
-        return f"{grown}. They are too few to keep apart, so the test pairs share their starts with training pairs."
+        return (
+            f"{grown}. The starts are too few to keep apart, so the test pairs share their starts with training pairs."
+        )
     return f"{grown}. No start of a training pair is used in another split."
 
 
