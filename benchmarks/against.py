@@ -12,7 +12,7 @@ import sys
 import tempfile
 
 from measure import cpu_name, measured, two_digits
-from pages import ROOT, WORK, rewrite
+from pages import ROOT, WORK
 
 from expgen.text import markdown
 
@@ -21,7 +21,7 @@ COMMANDS = {
     "make-exp": ["make-exp", "--out", "made"],
     "make-exp --family searched": ["make-exp", "--family", "searched", "--out", "made"],
     "make-motif --step swl": ["make-motif", "--step", "swl", "--out", "made"],
-    "make-motif --step 2-fwl": ["make-motif", "--step", "2-fwl", "--out", "made"],
+    "make-triangle": ["make-triangle", "--out", "made"],
     "audit of 600 classic pairs": ["audit", "EXP"],
     "place, for the example GIN": ["place", f"{EXAMPLE}:build", "--transform", f"{EXAMPLE}:transform"],
 }
@@ -58,7 +58,7 @@ def row_of(name, sources, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="ebcc5a8")
+    parser.add_argument("commit", nargs="?", default="94fb36a")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
@@ -72,7 +72,7 @@ def main():
         rows = [row_of(name, sources, options.runs) for name in COMMANDS]
         os.chdir(ROOT)
     header = ["command", f"seconds at {options.commit}", "seconds now", "ratio", f"MB at {options.commit}", "MB now"]
-    rewrite("performance.md", "Against the last release", markdown.table(header, rows))
+    print(markdown.table(header, rows))
 
 
 if __name__ == "__main__":

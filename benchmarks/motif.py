@@ -79,17 +79,10 @@ def write_pages(kept):
     rows = [[task, *(cell(network, task) for network in STEPS)] for task in DIGESTS]
     rewrite("results.md", "The motif suite", markdown.table(["task", *STEPS], rows))
     rows = [
-        [
-            network,
-            step,
-            *(", ".join(f"{run[key]:g}" for run in runs_of(kept, network, step)) for key in ("epochs", "cpu_seconds")),
-            ", ".join(sorted({run["cpu"] for run in runs_of(kept, network, step)})),
-        ]
+        [network, step, ", ".join(f"{run['epochs']:g}" for run in runs_of(kept, network, step))]
         for network, step in STEPS.items()
-        if runs_of(kept, network, step)
     ]
-    header = ["network", "step", "epochs", "CPU seconds", "processor"]
-    rewrite("results.md", "What learning a step costs", markdown.table(header, rows))
+    rewrite("results.md", "What learning a step costs", markdown.table(["network", "step", "epochs"], rows))
     results = {
         network: {
             task: (run["accuracy"], run["verdict"], False)

@@ -1,6 +1,6 @@
 """Time and peak memory, beside the peers: python benchmarks/run.py [SECTION ...]
 
-`balance` and `scale` are slow, and run only when named.
+`calls`, `balance` and `scale` are slow, and run only when named.
 """
 
 import argparse
@@ -9,13 +9,18 @@ import os
 import shutil
 import sys
 import tempfile
+import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 from measure import cpu_name, measured, two_digits
 from pages import REFERENCE, rewrite
 
+from expgen import Graph, make_task
+from expgen.tasks.labels.built_in import DEFINITIONS, BuiltInLabel
 from expgen.text import markdown
 
 HERE = Path(__file__).parent.resolve()
@@ -24,6 +29,7 @@ MADE = (
     "make-exp --corrupt 0.5",
     "make-exp --family searched",
     "make-exp --family tseitin",
+    "make-task --label biconnected --pairs 600",
     "make-motif --step swl",
     "make-ladder",
     "make-pairs",
@@ -136,6 +142,50 @@ def counterexample():
         row(f"`{command}`", expgen(command, status=1))
 
 
+def _calls_and_share(function, per):
+    """Return the calls of a user's label for each of 600 pairs, and the share of the time that they take."""
+    spent = []
+
+    def label(graph):
+        started = time.perf_counter()
+        value = function(graph)
+        spent.append(time.perf_counter() - started)
+        return value
+
+    started = time.perf_counter()
+    made = make_task(label, 600, per=per, out="own", force=True)
+    return len(spent) / made.manifest["summary"]["pairs"], sum(spent) / (time.perf_counter() - started)
+
+
+def tasks():
+    calls, share = _calls_and_share(nx.is_planar, "graph")
+    print(f"| nx.is_planar | | | {calls:.0f} calls for each pair, and {share:.0%} of the time inside it |", flush=True)
+    for pairs in (600, 6000):
+        timed(f"make-task --label biconnected --pairs {pairs} --out task-{pairs}")
+
+
+def _first_computation(name, graph):
+    label = BuiltInLabel(name)
+    found = label.of_edges(len(graph), sorted(graph.edges)) or label.second_of(Graph.from_networkx(graph))
+    return found[()] if label.per == "graph" else {key[0] if label.per == "node" else key: found[key] for key in found}
+
+
+def calls():
+    """The calls that each built-in label needs when it is given as a function of the user's."""
+    counts = {
+        name: _calls_and_share(partial(_first_computation, name), one.per)[0] for name, one in DEFINITIONS.items()
+    }
+    note = ", ".join(f"{name} {count:.0f}" for name, count in counts.items())
+    print(f"| calls for each pair | | | the median is {np.median(list(counts.values())):.0f}: {note} |", flush=True)
+
+
+def publishing():
+    expgen("make-exp --pairs 6000 --out six-thousand")
+    before = sum(os.times()[2:4])
+    cost = expgen("publish six-thousand --out upload")
+    row("`publish`, 6,000 pairs", cost, f"{two_digits(sum(os.times()[2:4]) - before)} CPU seconds")
+
+
 def scale():
     tenth, whole = generation(), expgen("make-exp --pairs 1000000 --out huge")
     row("`make-exp --pairs 1000000`", whole, f"{whole.seconds / tenth.seconds:.1f} times the 100,000")
@@ -179,11 +229,23 @@ def balance():
 def main():
     sections = {
         section.__name__: section
-        for section in (commands, ladder, generation, checker, files, counterexample, balance, scale)
+        for section in (
+            commands,
+            ladder,
+            generation,
+            checker,
+            files,
+            counterexample,
+            tasks,
+            publishing,
+            calls,
+            balance,
+            scale,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections))
-    chosen = parser.parse_args().sections or list(sections)[:6]
+    chosen = parser.parse_args().sections or list(sections)[:8]
     if unknown := set(chosen) - set(sections):
         parser.error(f"there is no section {min(unknown)}")
     print(f"{os.cpu_count()} CPUs, {cpu_name()}\n\n| what | seconds | peak MB | note |\n| --- | --- | --- | --- |")

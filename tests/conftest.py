@@ -10,6 +10,8 @@ import pickle
 from pathlib import Path
 from typing import NamedTuple
 
+from expgen.models.jobs import JobRunner
+
 # The suite runs in parallel already, and its matrices are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -133,3 +135,15 @@ def shared_results():
             patch.setattr(module, name, remembering(getattr(module, name), {}))
         patch.setattr(second_wl, "first_round", functools.cache(second_wl.first_round))
         yield
+
+
+@pytest.fixture(autouse=True)
+def built_in_networks_without_a_process(request, monkeypatch):
+    """A process for each job doubles the time of a small training. test_jobs.py tests those processes."""
+    needs_a_process = JobRunner._needs_a_process
+
+    def only_where_asked(runner, model):
+        return needs_a_process(runner, model) and (not model.is_built_in or runner._jobs > 1 or runner._executor)
+
+    if request.path.name != "test_jobs.py":
+        monkeypatch.setattr(JobRunner, "_needs_a_process", only_where_asked)

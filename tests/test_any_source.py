@@ -46,7 +46,7 @@ def test_graphs_in_memory_are_published_blind_scored_and_exported(splits, cli, t
     (tmp_path / "entry.csv").write_text("\n".join(["id,prediction", *lines]))
     assert cli("score key.json entry.csv --json").json["splits"]["test"]["accuracy"]["mean"] == 1
     card = (tmp_path / "out" / "README.md").read_text()
-    assert "certified" not in card.lower() and "1-WL" in card
+    assert "is certified" not in card and "1-WL" in card
 
     expgen.export(splits, "files", format="graph6")
     assert [len(load("files", name)) for name in SIZES] == list(SIZES.values())

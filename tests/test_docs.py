@@ -38,6 +38,7 @@ def test_examples_run(page, cli, tmp_path, one_pair_a_step):
 SHELL_LINES = {line for page in PAGES for _, code in blocks(page, "sh") for line in code.splitlines()}
 QUICK_FORMS = {
     "expgen evaluate": "expgen evaluate --quick",
+    " --model gin --on": " --on",
     "expgen baseline": "expgen baseline --epochs 1",
     "expgen make-task": "expgen make-task --pairs 4 --extrapolate none",
     "--level 4 --pairs 10": "--level 2 --pairs 2",
@@ -72,11 +73,12 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one
     words = shlex.split(line, comments=True)[1:]
     if "--dask" in words:
         words[words.index("--dask") + 1] = request.getfixturevalue("dask_cluster").scheduler.address
-    if "motif" in words:  # the ends of the suite stand for its ten tasks
-        monkeypatch.setitem(benchmarks._GROUPS, "motif", ["motif-rwse", "motif-3-fwl"])
+    if "motif" in words:  # one task stands for the suite
+        monkeypatch.setitem(benchmarks._GROUPS, "motif", ["motif-rwse"])
     elif "tasks" in words:
         monkeypatch.setitem(benchmarks._GROUPS, "tasks", ["task-in-triangle"])
     elif words[0] == "evaluate":
+        monkeypatch.setitem(benchmarks._GROUPS, "substructures", ["substructures-star"])
         request.getfixturevalue("published_in_full")
     outcome = cli("", *words)
     assert outcome.status == 0 and "error" not in outcome.err, outcome

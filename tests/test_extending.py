@@ -1,13 +1,15 @@
 """A new test is one definition and one registry entry, and a new kind of dataset is one short file."""
 
+import runpy
 import subprocess
 import sys
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
 from conftest import ROOT
-from helpers import assign, copy_of, forge, pairs_of, stored
+from helpers import SECRET, assign, copy_of, forge, pairs_of, stored
 from models import Stock
 
 from expgen import ExpgenError, Graph, wl
@@ -98,11 +100,12 @@ def test_a_kind_that_another_process_declared_gets_every_command(cli, tmp_path):
         assert cli(command, made).status == 0, command
     assert "rocauc" in cli("baseline --layers 1 --epochs 1 --json", made).json["results"][0]["test"]["test"]
 
-    forge(root := copy_of(made, tmp_path), assign("label", 0, lambda label: 1 - label))
+    forge(root := copy_of(made, tmp_path), assign("y", 0, lambda label: 1 - label))
     assert cli("verify --label", f"{example}:is_centre", made).status == 0
     assert "train graph 0: label" in cli("verify --label", f"{example}:is_centre", root).out
 
-    assert cli("publish --out out --blind test --key key", made).status == cli("verify out").status == 0
+    secret = make(replace(runpy.run_path(str(example))["CENTRES"], seed=SECRET), "secret")
+    assert cli("publish --out out --blind test --key key", secret).status == cli("verify out").status == 0
     lines = ["id,node,prediction"]
     for item in load("out", "test"):
         centres = nx.center(nx.Graph(item.edge_index.T.tolist()))

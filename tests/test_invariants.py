@@ -190,7 +190,7 @@ def test_make_motif_takes_a_function_too_and_nothing_is_made_against_a_complete_
 
 def test_an_edited_function_does_not_pass_for_the_one_that_made_the_dataset(tmp_path):
     expgen.make_exp(2, equivalent_under=lambda graph: 0, family="tseitin", level=2, out=tmp_path)
-    with pytest.raises(ExpgenError, match="--force"):
+    with pytest.raises(ExpgenError, match="force=True"):
         expgen.make_exp(2, equivalent_under=lambda graph: form(graph), family="tseitin", level=2, out=tmp_path)
 
 

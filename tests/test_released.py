@@ -26,7 +26,7 @@ EXAMPLES = ROOT / "data" / "examples"
     ],
 )
 def test_format_1_opens_and_verifies(name, kind, graphs, digest):
-    assert verify(EXAMPLES / name)["failures"] == []
+    assert verify(EXAMPLES / name).failures == []
     assert len(list(kind(EXAMPLES / name, digest=digest))) == graphs
 
 
@@ -42,7 +42,7 @@ def test_format_1_opens_and_verifies(name, kind, graphs, digest):
     ],
 )
 def test_format_2_opens_verifies_and_is_made_again(cli, name, graphs, digest):
-    assert verify(EXAMPLES / name)["failures"] == []
+    assert verify(EXAMPLES / name).failures == []
     assert len(list(pyg.load(EXAMPLES / name, digest=digest))) == graphs
     old = cli("info --json", EXAMPLES / name).json
     new = cli("", *shlex.split(old["command"])[1:], "--json").json
@@ -51,7 +51,7 @@ def test_format_2_opens_verifies_and_is_made_again(cli, name, graphs, digest):
 
 
 def test_a_released_upload_opens_and_its_key_scores_it(cli, tmp_path):
-    assert verify(EXAMPLES / "published")["failures"] == [] and len(pyg.load(EXAMPLES / "published")) == 32
+    assert verify(EXAMPLES / "published").failures == [] and len(pyg.load(EXAMPLES / "published")) == 32
     blind = pyg.load(EXAMPLES / "published", "test")
     (tmp_path / "entry.csv").write_text("".join(f"{g.id},{naive_satisfiable(decode(g))}\n" for g in blind))
     found = cli("score --json", EXAMPLES / "published-key.json", "entry.csv").json

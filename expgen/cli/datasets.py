@@ -57,29 +57,24 @@ def verify(dataset: str, invariant: tuple[str, ...], label: str | None, thorough
 
     with progress_bars() as progress:
         result = verify_dataset(dataset, label=label, invariants=invariant, thorough=thorough, progress=progress)
-    failures = result["failures"]
+    failures = result.failures
     if as_json:
-        say_json(result)
+        say_json(result.to_dict())
     elif failures:
         say(*(f"{entry['where']}: {entry['claim']}: {entry['detail']}" for entry in failures[:_LISTED_FAILURES]))
         rest = "; --json lists them all" if len(failures) > _LISTED_FAILURES else ""
         say(
             f"FAILED: {len(failures):,} claim{'s do' if len(failures) > 1 else ' does'} not hold{rest}",
-            *result["advice"],
+            *result.advice,
         )
     else:
-        ((noun, count),) = result["checked"].items()
-        which = "checked claim" if result["unchecked"] else "claim"
-        say(f"OK: every {which} holds for all {count:,} {noun} of {result['name']}")
-        say(f"Checked: {'; '.join(result['claims'])}", f"Digest: {result['digest']}")
-        say(
-            *(
-                f"Unchecked, since no --label or --invariant gives the function: {claim}"
-                for claim in result["unchecked"]
-            )
-        )
-        if result["blind"]:
-            say(f"Blind, so checked only for damage: {', '.join(result['blind'])}. The digest is of the other splits.")
+        ((noun, count),) = result.checked.items()
+        which = "checked claim" if result.unchecked else "claim"
+        say(f"OK: every {which} holds for all {count:,} {noun} of {result.name}")
+        say(f"Checked: {'; '.join(result.claims)}", f"Digest: {result.digest}")
+        say(*(f"Unchecked, since no --label or --invariant gives the function: {claim}" for claim in result.unchecked))
+        if result.blind:
+            say(f"Blind, so checked only for damage: {', '.join(result.blind)}. The digest is of the other splits.")
     return 1 if failures else 0
 
 

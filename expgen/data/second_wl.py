@@ -74,7 +74,7 @@ def _numbered(sides: Iterable[Iterable[Hashable]]) -> list[list[int]]:
 
 
 def _differ(sides: Sequence[Iterable[Hashable]]) -> bool:
-    return Counter(sides[0]) != Counter(sides[1])
+    return Counter(sides[0]).items() != Counter(sides[1]).items()
 
 
 def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[..., Any]) -> Iterator[list[list[int]]]:

@@ -12,6 +12,7 @@ from expgen.store.upload import Upload, origin
 from expgen.target import Target
 from expgen.tasks.kind import Kind, stored_target
 from expgen.tasks.verifier import Faults
+from expgen.version import VERSION
 
 
 def table_faults(store: Upload, target: Target) -> Faults:
@@ -30,8 +31,13 @@ def table_faults(store: Upload, target: Target) -> Faults:
 
 def manifest_faults(store: Store, kind: Kind, target: Target) -> Faults:
     manifest, per_item = store.manifest, target.graphs_per_item
-    if "target" in manifest and stored_target(manifest) != kind.target(manifest):
-        yield "target", "it is not what the options call for"
+    if "target" in manifest:  # which the manifests of earlier releases lack
+        expected = kind.described(manifest)
+        if stored_target(manifest) != stored_target(expected):
+            yield "target", "it is not what the options call for"
+        # A later release may word its descriptions otherwise.
+        if manifest.get("written_by") == VERSION and manifest["about"] != expected["about"]:
+            yield "about", "it is not what the options call for"
     if manifest["checksum"] != checksum(manifest):
         yield "checksum", "the manifest was changed after it was written"
     digest = store.computed_digest()

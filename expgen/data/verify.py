@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,25 @@ from expgen.wl.invariant import Invariant
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
-class Verification(dict[str, Any]):
-    """The claims that were checked and the failures, as JSON data. It is true only if every checked claim holds."""
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    """What `verify` checked and found. The object is true only if every checked claim holds."""
+
+    name: str
+    digest: str | None
+    checked: dict[str, int]  # the number of graphs, or of pairs
+    claims: list[str]
+    checked_twice: int = 0  # the pairs on which the second implementation ran every test
+    unchecked: list[str] = field(default_factory=list)  # the claims about functions that were not given
+    blind: list[str] = field(default_factory=list)  # the splits that could be checked only for damage
+    failures: list[Json] = field(default_factory=list)  # each with its `where`, `claim` and `detail`
+    advice: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self["ok"])
+        return not self.failures
+
+    def to_dict(self) -> Json:
+        return {"ok": bool(self), **asdict(self)}
 
 
 @naming_keywords
@@ -54,7 +69,7 @@ def verify(
     """Compute every claim of a stored dataset or an upload again, from its graphs alone.
 
     No code that a dataset names is run. A label of the author's own is checked only if `label` gives that function,
-    and a claim about an invariant only if `invariants` does. The result lists any other such claim under "unchecked".
+    and a claim about an invariant only if `invariants` does. The result lists any other such claim in `unchecked`.
     With `thorough`, the second implementation of the tests runs on every pair.
     """
     if not isinstance(source, str | os.PathLike):
@@ -172,7 +187,6 @@ class _Checker:
             for record, name, sha256 in used
         ]
         return Verification(
-            ok=not self._failures,
             name=self._store.name,
             digest=manifest["digest"],
             checked={f"{self._target.item}s": self._items},
@@ -190,8 +204,7 @@ def _verify_published(name: str) -> Verification:
     data = read_published(name)
     claims = [f"the published SHA-256 of {file.name}" for file in files_of(name)] or ["nothing, as it is generated"]
     claims[-1] += f" (expgen audit {data.name} checks the labels and what the graphs test)"
-    identity = {"name": data.name, "digest": data.digest, "checked": {"graphs": len(data)}}
-    return Verification(ok=True, **identity, claims=claims, unchecked=[], blind=[], failures=[], advice=[])
+    return Verification(name=data.name, digest=data.digest, checked={"graphs": len(data)}, claims=claims)
 
 
 def _range_faults(item: GraphSet, target: Target) -> Faults:

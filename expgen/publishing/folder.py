@@ -207,8 +207,8 @@ def _verified_audit(data: Dataset, store: Store, progress: Progress | None) -> J
         finally:  # a false claim also explains an error in the audit
             result = verified()
             if not result:
-                first = "{where}: {claim}: {detail}".format(**result["failures"][0])
-                raise ExpgenError(". ".join([f"{store.path} is not fit to publish: {first}", *result["advice"]]))
+                first = "{where}: {claim}: {detail}".format(**result.failures[0])
+                raise ExpgenError(". ".join([f"{store.path} is not fit to publish: {first}", *result.advice]))
 
 
 def _picture(parts: dict[str, GraphSet], hidden: list[str], target: Target) -> bytes | None:

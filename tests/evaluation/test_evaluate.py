@@ -1,6 +1,7 @@
 """evaluate, on stand-ins for the published files."""
 
 import json
+import runpy
 from collections import Counter
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pytest
 from published import SMALL
 
 from expgen.evaluation import benchmarks
+from expgen.pyg import evaluate
 
 pytestmark = pytest.mark.usefixtures("published")
 
@@ -51,7 +53,8 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
     monkeypatch.setitem(benchmarks._NAMED, "graph8c", replace(benchmarks._NAMED["graph8c"], weight_sets=3))
     counts = made("count", graphs=4, pattern="cycle-4", extrapolate=[])
     monkeypatch.setattr("expgen.api.make_count", lambda **_: counts)
-    found = cli("evaluate --model m.py:build --epochs 1 --on exp,cexp,csl,sr25,graph8c,brec,triangle,count --json").json
+    build = runpy.run_path(str(model))["build"]
+    found = evaluate(build, "exp,cexp,csl,sr25,graph8c,brec,triangle,count", epochs=1).to_dict()
     own, weak, strong, *_ = rows(found).values()
     classes = Counter(nx.weisfeiler_lehman_graph_hash(graph, iterations=6) for graph in SMALL)
     unseparated = str(sum(size * (size - 1) // 2 for size in classes.values()))
@@ -75,7 +78,7 @@ def test_one_builder_serves_every_column(cli, model, made, monkeypatch):
         "0†",
     ]
     assert [cell["details"]["folds"] for cell in found["cells"][:4]] == [10, 10, 5, None]
-    assert found["comparable"] and "torch" in found["versions"] and str(model) in found["sources"]["m.py:build"]
+    assert found["comparable"] and "torch" in found["versions"]
     assert len(found["data"]["BREC"]["files"]) == 7 and "not a published set" in found["table"]["footnotes"][7]
 
 
@@ -85,6 +88,7 @@ def test_a_mistake_shows_at_once_and_a_failed_cell_loses_no_other(cli, model, tm
     assert not (tmp_path / "data").exists()
     outcome = cli("evaluate --model m.py:failing --model gin --on sr25 --epochs 1 --seed 7 --json")
     assert outcome.status == 1 and "backward pass" in outcome.err
+    assert str(model) in outcome.json["sources"]["m.py:failing"]
     assert rows(outcome.json)["m.py:failing"]["SR25 accuracy"] == "failed" and rows(outcome.json)["GIN"][
         "SR25 accuracy"
     ].endswith("%†")

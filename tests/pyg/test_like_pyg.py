@@ -1,6 +1,7 @@
 """Our datasets behave as PyG's own do, and their cache is never stale."""
 
 import random
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -56,7 +57,7 @@ def test_a_cache_key_caches_anything_and_keeps_the_data_class(root, capsys):
         assert processed == computed and dataset[0].extra["array"].tolist() == [0, 1, 2]
         assert next(iter(DataLoader(dataset, batch_size=2))).marker.tolist() == [7, 1007]
     with pytest.warns(UserWarning, match="not cached"):
-        assert ExpDataset(root, pre_transform=lambda data: data.update({"odd": {1}}), cache_key="c")[0].odd == {1}
+        assert ExpDataset(root, pre_transform=lambda data: data.update({"odd": Fraction(1)}), cache_key="c")[0].odd == 1
 
 
 def test_a_flipped_bit_in_the_cache_changes_nothing(root):

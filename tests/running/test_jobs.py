@@ -79,7 +79,7 @@ def test_a_file_runs_as_a_script_would_and_pysats_scripts_are_not_in_the_way(mad
 def test_scores_depend_neither_on_the_number_of_jobs_nor_on_the_process(cli, made, folder):
     one, two = (cli(f"{COMMAND} --model gin --layers 1 --jobs {jobs}", made(pairs=20)) for jobs in (1, 2))
     assert curves(one) == curves(two) and len({json.dumps(curve) for curve in curves(one)[0]}) == 3
-    in_this_process = cross_validate("gin", made(pairs=20), None, 3, epochs=2, layers=1)
+    in_this_process = cross_validate("gin", made(pairs=20), None, [10, 11, 12], epochs=2, layers=1)
     assert [run["curve"] for run in in_this_process.runs] == curves(one)[1]
 
 
@@ -97,12 +97,11 @@ def test_progress_is_plain_lines_in_a_file(cli, made, monkeypatch):
     assert last.startswith("GCN, fold 2 (job 2 of 2): epoch 1 of 2, loss 1.") and "validation 50.0%, about" in last
 
 
-@pytest.mark.parametrize(("trouble", "cause"), [("os._exit(9)", "process died"), ("1 / 0", "ZeroDivisionError")])
-def test_a_job_that_fails_costs_the_others_nothing(cli, made, folder, trouble, cause):
-    (folder / "trouble").write_text(trouble)
+def test_a_job_that_dies_costs_the_others_nothing(cli, made, folder):
+    (folder / "trouble").write_text("os._exit(9)")
     command = f"{COMMAND} --model gin --layers 1 --jobs 2"
     failed = cli(command, made(pairs=20))
-    assert failed.status == 1 and "model.py:build, seed 11: " in failed.err and cause in failed.err
+    assert failed.status == 1 and "model.py:build, seed 11: " in failed.err and "process died" in failed.err
     assert [result["model"] for result in failed.json["results"]] == ["GIN"]
     (folder / "trouble").unlink()
     assert cli(command, made(pairs=20)).refused("5 finished jobs", "--resume", "--force")
@@ -162,7 +161,7 @@ def test_repeating_a_finished_run_keeps_its_jobs_until_the_new_run_has_finished(
     command = COMMAND.replace("--seed 10 --seeds 3", "--seed 11")
     first = cli(command, made(pairs=20))
     (folder / "trouble").write_text("1 / 0")
-    assert cli(command, made(pairs=20)).status == 1
+    assert "ZeroDivisionError" in cli(command, made(pairs=20)).err
     assert curves(cli(f"{command} --resume", made(pairs=20))) == curves(first)
 
 

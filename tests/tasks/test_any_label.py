@@ -82,7 +82,7 @@ def test_the_pairs_of_a_graph_label(made, cli):
         set(stored(dataset, name).graph_data["start_id"].tolist()) for name in ("train", "valid", "test")
     )
     assert not (trained & valid or trained & test or valid & test) and dataset.manifest["summary"]["starts"] > 9
-    assert dataset.digest[:16] == "PIN1" and cli("verify", dataset).status == 0
+    assert dataset.digest[:16] == "1aa2f6a5fe52cff7" and cli("verify", dataset).status == 0
     assert (
         cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
     )

@@ -39,7 +39,7 @@ def test_certify_reports_each_claim():
 
 def test_a_function_gets_certification_storage_and_loading(tmp_path):
     dataset = expgen.make_exp(30, out=tmp_path, family=rings, padding=True, jobs=2)
-    assert verify(tmp_path)["ok"] and dataset.manifest["summary"]["distinct_cores"] == 8
+    assert verify(tmp_path) and dataset.manifest["summary"]["distinct_cores"] == 8
     assert [int(item.y) for item in ExpDataset(tmp_path)] == [1, 0] * 30
     assert expgen.make_exp(30, out=tmp_path, family=rings, padding=True).up_to_date
     with pytest.raises(ExpgenError, match="other options"):
@@ -66,7 +66,7 @@ def test_components_that_both_formulas_share_are_not_core(tmp_path):
 
     dataset = expgen.make_exp(5, out=tmp_path, family=with_shared)
     assert stored(dataset).node_data["core_mask"].sum() == 10 * 16
-    assert dataset.manifest["summary"]["distinct_cores"] == 1 and verify(dataset)["ok"]
+    assert dataset.manifest["summary"]["distinct_cores"] == 1 and verify(dataset)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_the_digest_is_pinned(made, name):
 @variants
 def test_claims_hold_and_the_dataset_loads(made, name):
     dataset = made(**options(name))
-    assert verify(dataset)["failures"] == []
+    assert verify(dataset).failures == []
     loaded = ExpDataset(dataset)
     assert [naive_satisfiable(loaded.formula(index)) for index in range(24)] == [True, False] * 12
     assert len({wl_hash(unsat) for _, unsat in pairs_of(stored(dataset))}) == 12
@@ -135,7 +135,7 @@ def test_extrapolation_grows_the_cores_and_changes_no_other_split(made, family):
         return np.add.reduceat(graphs.node_data["core_mask"].astype(int), graphs.node_bounds[:-1])
 
     assert core_sizes(extra).min() > core_sizes(main).max()
-    assert verify(dataset)["ok"]
+    assert verify(dataset)
     assert len(ExpDataset(dataset, split="extrapolation-80-90")) == 8
 
 

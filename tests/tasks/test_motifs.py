@@ -131,7 +131,7 @@ def test_what_cannot_serve_is_refused(cli, arguments, words):
     ("change", "expected"),
     [
         (assign("y", slice(0, 2), lambda labels: 1 - labels), "label"),
-        (assign("node_y", 0, lambda label: 1 - label), "node_y: node 0"),
+        (assign("node_y", 0, lambda label: 1 - label), "node 0 has node_y"),
         (assign("node_type", 0, lambda colour: (colour + 1) % 5), "shape"),
         (assign("construction", slice(0, 2), lambda number: 0), "step"),
         (assign("round_pswl", slice(4, 6), lambda rounds: rounds + 1), "round_pswl"),

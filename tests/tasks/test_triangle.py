@@ -48,7 +48,7 @@ def test_the_default_dataset(made, cli):
 )
 def test_digests_are_pinned_and_a_longer_run_begins_with_the_shorter(made, cli, options, digest):
     dataset = made("triangle", graphs=30, **options)
-    assert dataset.digest == digest and verify(dataset)["ok"]
+    assert dataset.digest == digest and verify(dataset)
     assert cli(dataset.manifest["command"].removeprefix("expgen"), "--json").json["digest"] == digest
     for split in SPLITS:
         assert list(stored(made("triangle", graphs=10, **options), split)) == list(stored(dataset, split))[:10]
@@ -76,7 +76,7 @@ def test_mds_is_the_greedy_dominating_set(made, split):
 @pytest.mark.parametrize("rate", [0.05, 0.2, 0.5])
 def test_the_positive_rate_holds_in_every_split(made, rate):
     dataset = made("triangle", graphs=60, positive_rate=rate)
-    assert dataset.manifest["uniform"] is False and verify(dataset)["ok"]
+    assert dataset.manifest["uniform"] is False and verify(dataset)
     for split in SPLITS:
         labels = stored(dataset, split).node_data["label"].reshape(60, -1)
         assert labels.mean() == pytest.approx(rate, abs=0.01)

@@ -89,7 +89,7 @@ def swap_marks_in_first_graph(arrays):
         ({"pairs": 8, "corrupt": 1}, assign("core_id", [14, 15], lambda core: 3), "pair 7: core_id"),
         ({"pairs": 10}, assign("core_id", slice(None), lambda core: 2 - core), "pair 0: core_id"),
         ({"pairs": 10}, assign("planar", [0, 1], lambda flag: 0), "pair 0: planar"),
-        ({"kind": "triangle", "graphs": 10}, assign("node_type", 0, lambda kind: 1), "graph 0: regular"),
+        ({"kind": "triangle", "graphs": 10}, assign("node_type", 0, lambda kind: 1), "graph 0: shape"),
     ],
 )
 def test_verify_catches_a_false_annotation(cli, made, tmp_path, options, change, expected):

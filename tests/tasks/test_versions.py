@@ -43,6 +43,6 @@ def test_the_second_implementation_catches_a_wrong_round_that_the_first_repeats(
         "_round",
         lambda test, *pair: separation.first_round(weak if test.name == weak.name else test, *pair),
     )
-    assert [(entry["claim"], entry["detail"]) for entry in expgen.verify(OLD, thorough=True)["failures"]] == [
+    assert [(entry["claim"], entry["detail"]) for entry in expgen.verify(OLD, thorough=True).failures] == [
         ("second implementation", "slfwl separates the pair in round 4, not 5")
     ]

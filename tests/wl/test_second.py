@@ -56,7 +56,7 @@ def test_a_fault_in_the_main_checker_is_caught(tmp_path, monkeypatch):
     )
     monkeypatch.setattr("expgen.tasks.base_graphs.Construction.smallest", lambda *_: 16)  # which would keep the fault
     made = expgen.make_pairs(1, equivalent_under="pswl", separated_by="2-fwl", min_nodes=4, out=tmp_path)
-    assert [(entry["claim"], entry["detail"]) for entry in verify(made)["failures"]] == [
+    assert [(entry["claim"], entry["detail"]) for entry in verify(made).failures] == [
         ("second implementation", "pswl separates the pair")
     ]
 

@@ -30,8 +30,8 @@ def describe(manifest: Json) -> Iterator[str]:
         certified = sum(split["summary"].get("certified", 0) for split in manifest["splits"])
         model = "model" if per == "node" else "model that reads only the rows of a link's two ends, and"
         yield (
-            f"    each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph that has "
-            "the same colour and another label"
+            f"    each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph "
+            "that has the same colour and another label"
         )
         yield f"    only those {per}s are scored, so a deterministic {model} that {test} bounds scores at most 50%"
     yield _origin(options, summary)

@@ -36,7 +36,7 @@ from expgen.tasks.verifier import Faults
 from expgen.wl.registry import named_test
 
 _ALTERNATIVES = 16
-_STARTS = 24, 150  # the range of the starts that are wanted, which are one for every four pairs
+_MOST_STARTS = 150
 _ENOUGH_TO_KEEP_APART = 20
 _HELD_OUT_STARTS = 7  # one start in so many goes to valid, and one to test
 
@@ -158,8 +158,8 @@ def _proposing(task: Task, functions: Iterable[Any]) -> Task:
 
 
 def _with_starts(options: Json, judge: Judge, task: Task, runner: SearchRunner) -> Task:
-    fewest, most = _STARTS
-    wanted = min(max(fewest, options["pairs"] // 4), most)
+    pairs = options["pairs"]
+    wanted = min(max(pairs // 4, _ENOUGH_TO_KEEP_APART + 4), pairs + 4, _MOST_STARTS)
     starts = list(enumerate(StartFinder(judge, task.seed, options["max_nodes"], wanted, runner.progress).starts()))
     own = dict.fromkeys(("train", "valid", "test"), starts)
     if len(starts) >= _ENOUGH_TO_KEEP_APART:
