@@ -46,7 +46,7 @@ def test_graphs_in_memory_are_published_blind_scored_and_exported(splits, cli, t
     (tmp_path / "entry.csv").write_text("\n".join(["id,prediction", *lines]))
     assert cli("score key.json entry.csv --json").json["splits"]["test"]["accuracy"]["mean"] == 1
     card = (tmp_path / "out" / "README.md").read_text()
-    assert "is certified" not in card and "1-WL" in card
+    assert "certified" not in card and "| 1-wl |" in card
 
     expgen.export(splits, "files", format="graph6")
     assert [len(load("files", name)) for name in SIZES] == list(SIZES.values())
@@ -60,6 +60,11 @@ def test_graphs_in_memory_are_trained_on_with_their_own_splits(splits):
     for on in (everything, [splits]):
         table = evaluate("gin", on, epochs=1, layers=1)
         assert len(table.cells) == 1 and not table.failures
+
+
+def test_graphs_that_are_too_few_to_divide_are_published_as_one_split(cli):
+    expgen.publish(list(map(labelled, range(6))), "out")
+    assert len(load("out")) == 6 and expgen.verify("out")
 
 
 def test_what_cannot_be_kept_is_dropped_only_by_name(cli, tmp_path):

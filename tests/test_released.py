@@ -38,12 +38,13 @@ def test_format_1_opens_and_verifies(name, kind, graphs, digest):
         ("between-tests", 4, "3778db015d4264f230a26e1aba597ce2eb3c285c47539f6ded322d2f43d57a00"),
         ("csl", 10, "a52b27e111205c39f43a43a751bd24f32795f269c271e2eb1612c13b3729e9e0"),
         ("counts", 2, "c27a8ee757ec3aea94f40cb8a2ba56f86898d4e5cf9b6d54ac57e9fa7de682ca"),
+        ("motif", 16, "b10f7b990a0cf43915ff356f2f36c1db96b4cae1e0e6e9251373a05a9bf7be15"),
         ("graph-counts", 2, "b1f7c72d2b9fdac659e57d8fc19c2d118074bbdb66d2525373bc8f97329228ba"),
     ],
 )
 def test_format_2_opens_verifies_and_is_made_again(cli, name, graphs, digest):
     assert verify(EXAMPLES / name).failures == []
-    assert len(list(pyg.load(EXAMPLES / name, digest=digest))) == graphs
+    assert len(list(pyg.load(EXAMPLES / name, "all" if name == "motif" else None, digest=digest))) == graphs
     old = cli("info --json", EXAMPLES / name).json
     new = cli("", *shlex.split(old["command"])[1:], "--json").json
     assert (new["digest"], new["summary"]) == (digest, old["summary"])
@@ -107,3 +108,8 @@ def test_a_wheel_holds_the_whole_package_and_runs_outside_the_checkout(made, tmp
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
     assert str(tmp_path / "site") in output and made(pairs=10).digest in output
+
+
+def test_released_counterexamples_open_and_verify():
+    digest = "b8a842e7b013c88fce519d18f1089bc366abad0f97fbed79abc052d23b59e1da"
+    assert verify(EXAMPLES / "counterexamples") and len(pyg.load(EXAMPLES / "counterexamples", digest=digest)) == 4

@@ -1,6 +1,7 @@
 """Someone else's graphs, stored so that they can be published. Nothing is claimed of them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,7 +86,8 @@ def imported(data: Dataset, out: PathLike) -> MadeDataset:
 
     splits = data.splits
     if len(splits) == 1 and target.arrays and not target.division.tests_on_training:
-        (splits,) = target.division.runs(splits, labels, None)
+        with suppress(ExpgenError):  # graphs that are too few to divide stay one split
+            (splits,) = target.division.runs(splits, labels, None)
     target = replace(
         target,
         node_types=tuple(np.unique(graphs.colours).tolist()),

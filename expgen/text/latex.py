@@ -60,6 +60,7 @@ def table(grid: Grid, name: str) -> str:
         r"\centering",
         rf"\caption{{{escaped(grid.caption)}}}",
         rf"\label{{tab:{re.sub(r'[^A-Za-z0-9]+', '-', name)}}}",
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
