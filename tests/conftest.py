@@ -7,10 +7,9 @@ import logging
 import math
 import os
 import pickle
+import sys
 from pathlib import Path
 from typing import NamedTuple
-
-from expgen.models.jobs import JobRunner
 
 # The suite runs in parallel already, and its matrices are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -23,6 +22,7 @@ from expgen.audit import shortcuts
 from expgen.cli import run
 from expgen.data import second_wl
 from expgen.drawing import layout
+from expgen.models.jobs import JobRunner
 from expgen.text import terminal
 
 pytest_plugins = ["published"]
@@ -147,3 +147,9 @@ def built_in_networks_without_a_process(request, monkeypatch):
 
     if request.path.name != "test_jobs.py":
         monkeypatch.setattr(JobRunner, "_needs_a_process", only_where_asked)
+
+
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """Loading a user's file puts its folder on the path, where a later test must not find that folder's modules."""
+    monkeypatch.setattr(sys, "path", list(sys.path))

@@ -12,6 +12,7 @@ from conftest import ROOT
 import expgen
 from expgen.cli import expgen as command_line
 from expgen.evaluation import benchmarks
+from expgen.models.jobs import JobRunner
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -67,6 +68,8 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one
     nx.write_graphml(nx.path_graph(6), tmp_path / "other.graphml")
     shutil.copytree(made(pairs=20), tmp_path / "data" / "EXP")
     cli("export data/EXP --format tu --name molecules --out .")
+
+    monkeypatch.setattr(JobRunner, "_needs_a_process", lambda *_: False)  # which halves the time
 
     for full, quick in QUICK_FORMS.items():
         line = line.replace(full, quick)

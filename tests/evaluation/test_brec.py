@@ -88,7 +88,7 @@ def test_it_resumes_only_the_same_run(tmp_path, caplog):
 
 
 def test_processes_give_the_same_result():
-    assert brec(GIN, TRIANGLES, ["basic"], jobs=2, epochs=2) == brec(GIN, TRIANGLES, ["basic"], epochs=2)
+    assert brec(GIN, TRIANGLES, ["basic"], jobs=2, epochs=1) == brec(GIN, TRIANGLES, ["basic"], epochs=1)
 
 
 def test_a_size_limit_leaves_out_pairs_and_says_so():

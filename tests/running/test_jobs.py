@@ -107,9 +107,7 @@ def test_a_job_that_dies_costs_the_others_nothing(cli, made, folder):
     assert cli(command, made(pairs=20)).refused("5 finished jobs", "--resume", "--force")
     resumed = cli(f"{command} --resume", made(pairs=20))
     assert "5 of 6 jobs are reused" in resumed.err
-    assert [result["test"] for result in resumed.json["results"]] == [
-        result["test"] for result in cli(command, made(pairs=20)).json["results"]
-    ]
+    assert curves(resumed)[1] == curves(failed)[0] and len(curves(resumed)[0]) == 3
 
 
 def test_a_kill_loses_only_the_job_in_flight(cli, made, folder):
