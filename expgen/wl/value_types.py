@@ -17,7 +17,6 @@ from expgen.support.errors import ExpgenError
 _EXACT = (int, bool, Fraction, str, bytes, type(None))
 _SEQUENCES = (list, tuple, range, deque, bytearray)
 _DICTS = (dict, defaultdict)
-_ARRAYS = (np.ndarray, np.matrix, np.recarray, np.ma.MaskedArray)
 _SINGLE_PRECISION = ("float16", "float32", "complex64")
 
 
@@ -55,7 +54,8 @@ class Converter:
 
     def _unwrapped(self, value: Any) -> Any:
         """Return the content of an object of NumPy, SciPy, torch, pandas or SymPy, as simpler objects."""
-        if type(value) in _ARRAYS or isinstance(value, np.generic) or _is_a(value, "torch", "Tensor"):
+        arrays = np.ndarray, np.matrix, np.recarray, np.ma.MaskedArray  # np.ma is imported on first use
+        if type(value) in arrays or isinstance(value, np.generic) or _is_a(value, "torch", "Tensor"):
             self.met_single_precision |= str(value.dtype).endswith(_SINGLE_PRECISION)
             if isinstance(value, np.longdouble | np.clongdouble):  # for which tolist gives NumPy's own type
                 return complex(value)

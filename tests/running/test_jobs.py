@@ -179,7 +179,7 @@ def test_advice_names_only_what_the_command_has(cli, made, tmp_path, published):
     assert cli("evaluate --on csl --model m.py:wide --transform m.py:dense").refused("pass --max-nodes 40")
 
 
-def test_dask_certifies_with_the_helper_as_it_is_now(cli, tmp_path, dask_cluster):
+def test_dask_runs_the_users_functions_as_they_are_now(cli, tmp_path, dask_cluster):
     (tmp_path / "f.py").write_text("import helper\nf = lambda graph: helper.value(graph)")
     command = (
         f"make-exp --pairs 2 --equivalent-under f.py:f --dask {dask_cluster.scheduler.address} --force --out data/EXP"
@@ -190,6 +190,10 @@ def test_dask_certifies_with_the_helper_as_it_is_now(cli, tmp_path, dask_cluster
         assert cli("verify data/EXP --invariant f.py:f").status == 0
         (loaded,) = dask_cluster.run(lambda: sys.modules["helper"].value.__code__.co_names).values()
         assert ("len" in loaded) == ("len" in body)
+
+    (tmp_path / "mine.py").write_text("import networkx as nx\nlabel = lambda graph: nx.is_biconnected(graph)")
+    command = "make-task --label mine.py:label --pairs 3 --max-nodes 14 --extrapolate none --force --json"
+    assert cli(f"{command} --dask {dask_cluster.scheduler.address}").json["digest"] == cli(command).json["digest"]
 
 
 def test_a_project_may_have_two_modules_named_utils_and_a_transform_in_a_second_file(cli, tmp_path):

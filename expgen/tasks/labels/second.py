@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import Any
 
-from pysat.card import CardEnc
 from pysat.solvers import Cadical195
 
 from expgen.sat.solver import running, second_opinion
@@ -46,6 +45,7 @@ def is_3_colourable(graph: Any) -> bool:
 def is_hamiltonian(graph: Any) -> bool:
     """Ask a SAT solver for two edges at each node, and forbid each set of short cycles that it offers."""
     import networkx
+    from pysat.card import CardEnc
 
     if len(graph) < 3 or not networkx.is_biconnected(graph):
         return False
