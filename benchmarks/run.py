@@ -142,8 +142,8 @@ def counterexample():
         row(f"`{command}`", expgen(command, status=1))
 
 
-def _calls_and_share(function, per):
-    """Return the calls of a user's label for each of 600 pairs, and the share of the time that they take."""
+def _calls_and_share(function, per, pairs=600):
+    """Return the calls of a user's label for each pair, and the share of the time that they take."""
     spent = []
 
     def label(graph):
@@ -153,15 +153,15 @@ def _calls_and_share(function, per):
         return value
 
     started = time.perf_counter()
-    made = make_task(label, 600, per=per, out="own", force=True)
+    made = make_task(label, pairs, per=per, out="own", force=True)
     return len(spent) / made.manifest["summary"]["pairs"], sum(spent) / (time.perf_counter() - started)
 
 
 def tasks():
-    calls, share = _calls_and_share(nx.is_planar, "graph")
+    calls, share = _calls_and_share(nx.is_planar, "graph", 200)
     print(f"| nx.is_planar | | | {calls:.0f} calls for each pair, and {share:.0%} of the time inside it |", flush=True)
-    for pairs in (600, 6000):
-        timed(f"make-task --label biconnected --pairs {pairs} --out task-{pairs}")
+    for pairs in (300, 3000):
+        timed(f"make-task --label biconnected --pairs {pairs} --jobs 1 --out task-{pairs}")
 
 
 def _first_computation(name, graph):
