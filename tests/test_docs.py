@@ -40,6 +40,7 @@ SHELL_LINES = {line for page in PAGES for _, code in blocks(page, "sh") for line
 QUICK_FORMS = {
     "expgen evaluate": "expgen evaluate --quick",
     " --model gin --on": " --on",
+    "exp,csl,brec,substructures --jobs 2": "brec --jobs 2",
     "expgen baseline": "expgen baseline --epochs 1",
     "expgen make-task": "expgen make-task --pairs 4 --extrapolate none",
     "--level 4 --pairs 10": "--level 2 --pairs 2",
@@ -69,7 +70,8 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one
     shutil.copytree(made(pairs=20), tmp_path / "data" / "EXP")
     cli("export data/EXP --format tu --name molecules --out .")
 
-    monkeypatch.setattr(JobRunner, "_needs_a_process", lambda *_: False)  # which halves the time
+    if "--jobs" not in line:  # jobs that run at once must not share torch's global state
+        monkeypatch.setattr(JobRunner, "_needs_a_process", lambda *_: False)  # which halves the time
 
     for full, quick in QUICK_FORMS.items():
         line = line.replace(full, quick)

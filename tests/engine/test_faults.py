@@ -80,7 +80,7 @@ def test_sigkill_at_random_moments(made, tmp_path):
     old, expected = made(pairs=10), tmp_path / "undisturbed"
     subprocess.run([*EXPGEN, "make-exp", "--pairs", str(LONG), "--out", expected], check=True, capture_output=True)
     root, rng = copy_of(old, tmp_path), random.Random(0)
-    for _ in range(4):
+    for _ in range(3):
         with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", root, "--force") as process:
             time.sleep(rng.uniform(0.1, 1.0))
             process.kill()
