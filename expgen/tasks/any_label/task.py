@@ -65,9 +65,10 @@ def label_task(options: Json) -> Task:
         "connected": judge.needs_connected,
     }
     task = _declared(normal, label.described(_target(normal)))
-    task = replace(
-        task, label=label, invariant=invariant, header=task.header | {"arrays": _arrays(normal, task.target)}
-    )
+    arrays = label.schema(task.target)
+    if _is_grown(normal):
+        arrays["graph"].append(START_ID)
+    task = replace(task, label=label, invariant=invariant, header=task.header | {"arrays": arrays})
     if given:
         return _proposing(task, _listed_proposers(normal, judge, given))
     if family:
@@ -121,11 +122,6 @@ def _target(options: Json) -> Target:
         annotations=(START_ID,) if _is_grown(options) else (),
         protocol="task",
     )
-
-
-def _arrays(options: Json, target: Target) -> dict[str, list[str]]:
-    arrays = {"node": [], "graph": [], target.per: [*target.arrays, *filter(None, [target.certified])]}
-    return arrays | {"graph": [*arrays["graph"], START_ID]} if _is_grown(options) else arrays
 
 
 def _proposer(options: Json, part: Part) -> Proposer:

@@ -186,5 +186,5 @@ class BuiltInLabel(Label):
 
         return labels_of(DEFINITIONS[self._name].second(networkx, graph.to_networkx()), self.per, graph.num_nodes)
 
-    def require_invariance(self, graph: Graph, copies: int = 0) -> None:
+    def require_invariance(self, graph: Graph) -> None:
         """The tests check that of the built-in labels."""

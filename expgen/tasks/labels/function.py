@@ -86,10 +86,10 @@ class Label(Labeller):
     def second_of(self, graph: Graph) -> Labels | None:
         return (self._second or self).of(graph)
 
-    def require_invariance(self, graph: Graph, copies: int = _COPIES) -> None:
+    def require_invariance(self, graph: Graph) -> None:
         """Refuse a function that is random, or that depends on the order of this graph's nodes."""
         labels = self.of(graph) or {}
-        for seed in range(copies):
+        for seed in range(_COPIES):
             new_names = renumbering(graph.num_nodes, seed)
             renamed = {tuple(sorted(new_names[list(owner)].tolist())): label for owner, label in labels.items()}
             if self.of(relabelled(graph, new_names)) != renamed:
