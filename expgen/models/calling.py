@@ -83,7 +83,7 @@ class Instance:
         self.module = self.own_module if self.head is None else nn.ModuleList([self.own_module, self.head])
 
     def with_head(self, make_head: Callable[[], nn.Module]) -> "Instance":
-        """Return this model under a head, which maps (node rows, items, sizes) to the outputs."""
+        """Return this model under a head, which maps (rows, items, sizes) to the outputs."""
         other = copy.copy(self)
         other._make_head = make_head
         other._attach_head()
@@ -168,7 +168,7 @@ class Instance:
             self.further = [_without_added_nodes(rows, items, sizes) for rows in self.further]
 
         if self.per == "graph":
-            return self._graph_rows(output, items, sizes)
+            return self._through_head(self._graph_rows(output, items, sizes), items, sizes)
         if self.per == "link" and output.shape[:1] == (sum(link_counts(items)),):
             return output.reshape(len(output), -1)
         if self.drops_added_nodes:
@@ -178,7 +178,9 @@ class Instance:
             raise ExpgenError(
                 f"the model must give one row for each of the {sum(sizes)} nodes{links} not {tuple(output.shape)}"
             )
-        rows = output.reshape(len(output), -1)
+        return self._through_head(output.reshape(len(output), -1), items, sizes)
+
+    def _through_head(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:
         if self.head is not None:
             rows, *self.further = self.head(rows.to(self._input_device, self._weight_type), items, sizes)
         return rows

@@ -12,6 +12,9 @@ OPTIMISERS = ("adam", "soap")
 LEARNED = 0.95
 """The test accuracy from which a motif task counts as learned."""
 
+MOTIF_PROTOCOL_VERSION = 2
+"""This rises with any change to the defaults, the heads or the losses of a motif task."""
+
 
 @dataclass(frozen=True)
 class TrainingSettings:
@@ -20,7 +23,7 @@ class TrainingSettings:
     learning_rate: float
     optimiser: str = "adam"
     ranking_loss: bool = False  # on pairs, also push each positive graph's score above its partner's
-    node_labels: bool = True  # learn from them, where the dataset has node labels and the model gives node rows
+    node_labels: bool = True  # learn from them, where the dataset has node labels and the model has outputs for them
     stop_early: bool = False  # once a deterministic model has solved validation
     time_budget: float | None = None  # seconds for each seed
     # The rest belongs to a task or to a published protocol, and has no option.
@@ -58,7 +61,7 @@ def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, 
             "epochs": 8,
             "batch_size": 16,
             "learning_rate": 5e-3,
-            "later_attempts": ((1e-3, 4),),
+            "later_attempts": ((1e-3, 4), (1e-2, 24)),
             "finishing_passes": 4,
             "optimiser": "soap",
             "ranking_loss": not learns_from_nodes,

@@ -1,4 +1,4 @@
-"""The heads that training adds to a model that gives a row for each node.
+"""The heads that training adds to a model that gives a row for each node or for each graph.
 
 The heads see nothing but those rows, so they cannot lift a model above its test.
 """
@@ -10,22 +10,26 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-NODE_WIDTH = 32
-"""The `out_channels` of node rows, which is also the most parts of a motif that give node labels."""
+from expgen.target import Per
+
+ROW_WIDTH = 32
+"""The `out_channels` of a model under a head, which is also the most parts of a motif that the model learns."""
 
 _HIDDEN = 64
 
 
 class MotifHeads(nn.Module):
-    """Gives two class scores for each graph, and for each node a logit for each part of the pattern."""
+    """Gives two class scores for each graph, and for each of the model's rows a score for each part of the pattern."""
 
-    def __init__(self, width: int, parts: int) -> None:
+    def __init__(self, width: int, parts: int, per: Per) -> None:
         super().__init__()
-        self.nodes = nn.Linear(width, parts)
-        self.graphs = nn.Sequential(nn.Linear(width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 2))
+        self.per = per
+        self.parts = nn.Linear(width, parts)
+        self.classes = nn.Sequential(nn.Linear(width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 2))
 
     def forward(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> list[Tensor]:
-        return [self.graphs(torch.stack([part.amax(0) for part in rows.split(list(sizes))])), self.nodes(rows)]
+        graphs = rows if self.per == "graph" else torch.stack([own.amax(0) for own in rows.split(list(sizes))])
+        return [self.classes(graphs), self.parts(rows)]
 
 
 class LinkHead(nn.Module):

@@ -18,7 +18,7 @@ from expgen.models.networks.settings import settings_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import NETWORK_OPTIONS, TRAINING_OPTIONS, Request
-from expgen.models.training_settings import LEARNED, TrainingSettings, task_defaults
+from expgen.models.training_settings import LEARNED, MOTIF_PROTOCOL_VERSION, TrainingSettings, task_defaults
 from expgen.models.weights import tensors_of
 from expgen.placing.trial import Trial
 from expgen.store.manifest import Json
@@ -28,6 +28,7 @@ from expgen.support.randomness import Stream
 from expgen.text.terminal import Report
 from expgen.training.examples import Examples
 from expgen.training.losses import Loss
+from expgen.training.part_losses import NodeLoss, PartLoss, ShareLoss
 from expgen.training.predicting import Predictor
 from expgen.training.reading import reading_of
 from expgen.training.results import JobResult, Probe, Run
@@ -59,9 +60,9 @@ class TrainingJob:
             model = model_of(request, target, largest)
             self._examples = Examples(model, view, test_on)
             self._items = self._examples.sample.graphs()
-            self._instance, self._patterns = reading_of(model, self._examples)
+            self._instance, self._patterns, self._part_loss = reading_of(model, self._examples)
         self._folds = folds
-        defaults = task_defaults(target, bool(self._patterns)) | protocol
+        defaults = task_defaults(target, self._part_loss == "node") | protocol
         self._settings = TrainingSettings.of(defaults, model.training)
         self._reported = self._reported_settings(request, TrainingSettings.of(defaults, {}))
 
@@ -75,9 +76,12 @@ class TrainingJob:
         if self._examples.is_cut:
             settings["max_nodes"] = instance.model.max_nodes
             changed.append("max_nodes")
+        if self._examples.target.motif:
+            settings["protocol_version"] = MOTIF_PROTOCOL_VERSION
         return settings | {
             "changed": changed,
-            "node_loss": bool(self._patterns),
+            "node_loss": self._part_loss == "node",
+            "share_loss": self._part_loss == "share",
             "heads": instance.head is not None,
             "device": instance.device.type,
             "parameters": instance.parameter_count,
@@ -123,7 +127,7 @@ class TrainingJob:
         examples = self._examples
         start = hash(tuple(float(tensor.detach().cpu().double().sum()) for tensor in tensors_of(instance.module)))
         predictor = Predictor(examples, instance, parts["train"])
-        loss = Loss(predictor, parts["train"], settings.ranking_loss, self._node_labels(parts["train"]))
+        loss = Loss(predictor, parts["train"], settings.ranking_loss, self._loss_of_parts(parts["train"]))
         trainer = Trainer(predictor, loss, settings, parts["train"], parts["valid"], report)
 
         # Every fold has the same model. Training can saturate the layer that mixes graphs, so it is also checked first.
@@ -151,6 +155,7 @@ class TrainingJob:
             constant={name: predictor.constant_score(rows) for name, rows in tests.items()},
         )
         warnings = [*examples.warnings, *trainer.warnings, *([_BATCH_NOTE] if mixes_graphs else [])]
+        uses_further_outputs = self._part_loss is not None and instance.head is None
         return JobResult(
             run=run,
             shares=shares,
@@ -158,13 +163,15 @@ class TrainingJob:
             start=start,
             settings=self._reported,
             warnings=warnings,
-            notes=[note for note in instance.notes if note != TUPLE_NOTE or not self._patterns],
+            notes=[note for note in instance.notes if note != TUPLE_NOTE or not uses_further_outputs],
         )
 
-    def _node_labels(self, train: Array) -> Array | None:
-        if not self._patterns:
+    def _loss_of_parts(self, train: Array) -> PartLoss | None:
+        if self._part_loss is None:
             return None
-        return in_copies(self._examples.graphs.take(np.arange(train.max() + 1)), self._patterns)
+        examples = self._examples
+        marks = in_copies(examples.graphs.take(np.arange(train.max() + 1)), self._patterns)
+        return NodeLoss(examples, marks) if self._part_loss == "node" else ShareLoss(examples.graphs, marks, train)
 
     def _can_score(self, rows: Array) -> bool:
         classes_needed = 2 if self._examples.target.metric == "rocauc" else 1

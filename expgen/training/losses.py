@@ -6,17 +6,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from expgen.support.arrays import Array
-from expgen.training.predicting import Predictor
+from expgen.training.part_losses import PartLoss
+from expgen.training.predicting import Predictor, like
 
-_NODE_WEIGHT = 5
+_PART_WEIGHT = 5
 
 
 class Loss:
-    def __init__(self, predictor: Predictor, train: Array, ranks_pairs: bool, node_labels: Array | None) -> None:
-        """`node_labels` has a row for each node of the dataset, for the auxiliary loss. A label of -1 is left out."""
+    def __init__(self, predictor: Predictor, train: Array, ranks_pairs: bool, part_loss: PartLoss | None) -> None:
         self._predictor = predictor
         self._examples = predictor.examples
-        self._node_labels = node_labels
+        self._part_loss = part_loss
         target = self._examples.target
         self._ranks_pairs = ranks_pairs and target.paired and target.per == "graph" and not target.values
         self._class_weights = None
@@ -26,12 +26,12 @@ class Loss:
 
     def of_step(self, batches: Array) -> Tensor:
         """Run the model on one batch, or on the two batches over which some pairs are spread, and return the loss."""
-        outputs, node_losses = [], []
+        outputs, part_losses = [], []
         for rows in batches:
             outputs.append(self._predictor.logits(rows))
-            node_losses.append(self._of_nodes(rows))
+            part_losses.append(self._of_parts(rows))
         logits, rows = torch.cat(outputs), batches.ravel()
-        loss = self._of_labels(logits, rows, self._class_weights) + sum(node_losses) / len(batches)
+        loss = self._of_labels(logits, rows, self._class_weights) + sum(part_losses) / len(batches)
         return loss + self._of_ranking(logits, rows) if self._ranks_pairs else loss
 
     def of_validation(self, logits: Tensor, rows: Array) -> float:
@@ -40,10 +40,10 @@ class Loss:
     def _of_labels(self, outputs: Tensor, rows: Array, class_weights: Tensor | None) -> Tensor:
         wanted = self._predictor.wanted(rows)
         if self._examples.target.values:
-            return functional.l1_loss(outputs, _like(wanted, outputs))
+            return functional.l1_loss(outputs, like(wanted, outputs))
         wanted = wanted.to(outputs.device)
         loss = functional.cross_entropy(
-            outputs, wanted, None if class_weights is None else _like(class_weights, outputs)
+            outputs, wanted, None if class_weights is None else like(class_weights, outputs)
         )
         if self._examples.target.certified:  # those nodes or links are few, and they alone are scored
             scored = torch.from_numpy(np.flatnonzero(self._examples.scored(rows))).to(outputs.device)
@@ -57,18 +57,8 @@ class Loss:
         leads = logits.gather(1, own) - logits.gather(1, partners)
         return functional.softplus(-leads.view(2, -1).sum(0)).mean()
 
-    def _of_nodes(self, rows: Array) -> Tensor | float:
-        """Return the loss of the node scores that the model's last call gave beside its graph scores."""
-        if self._node_labels is None:
+    def _of_parts(self, rows: Array) -> Tensor | float:
+        """Return the loss of the scores that the model's last call gave beside its class scores."""
+        if self._part_loss is None:
             return 0.0
-        labels = torch.from_numpy(self._node_labels[self._examples.nodes(rows)])
-        logits = self._predictor.instance.further[0].reshape(len(labels), -1)
-        if logits.size(1) > labels.size(1):  # two class scores
-            logits = logits[:, 1:] - logits[:, :1]
-        labels = _like(labels, logits)
-        return _NODE_WEIGHT * functional.binary_cross_entropy_with_logits(logits[labels >= 0], labels[labels >= 0])
-
-
-def _like(values: Tensor, other: Tensor) -> Tensor:
-    """Convert before moving, since not every device has float64."""
-    return values.to(other.dtype).to(other.device)
+        return _PART_WEIGHT * self._part_loss(self._predictor.instance.further[0], rows)

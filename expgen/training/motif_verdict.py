@@ -27,18 +27,32 @@ def verdict_of(accuracy: float, runs: Sequence[Run]) -> str:
     return "separates" if any(found) else "not probed" if None in found else "not separated"
 
 
+def advice_texts(verdict: str | None, settings: Json) -> list[str]:
+    """Say how a model that separates the pairs could get more signal from the protocol, if it could."""
+    if verdict != "separates" or settings["node_loss"] or not settings["node_labels"]:
+        return []
+    if settings["share_loss"]:
+        return [
+            "it gives a row for each graph, and may learn sooner from a row for each node: let its builder take per"
+        ]
+    return ["it gives class scores alone, which is the slowest way to learn: let its builder take per or out_channels"]
+
+
 def protocol_text(settings: Json) -> str:
     losses = ["cross-entropy"]
     if settings["node_loss"]:
-        losses.append("a node loss")
+        losses.append("the node loss")
+    if settings["share_loss"]:
+        losses.append("the share loss")
     if settings["ranking_loss"]:
         losses.append("the ranking loss")
     attempts = [(settings["learning_rate"], settings["epochs"]), *settings["later_attempts"]]
-    budget = " and then ".join(f"{counted(epochs, 'epoch')} at the rate {rate:g}" for rate, epochs in attempts)
-    heads = "under heads that expgen adds to its node rows, " if settings["heads"] else ""
+    budget = ", and then ".join(f"{counted(epochs, 'epoch')} at the rate {rate:g}" for rate, epochs in attempts)
+    rows = "graph" if settings["share_loss"] else "node"
+    heads = f"under heads that expgen adds to its {rows} rows, " if settings["heads"] else ""
     text = (
-        f"trained {heads}with {' and '.join(losses)}, by {settings['optimiser'].upper()} in batches of "
-        f"{settings['batch_size']}, for at most {budget}"
+        f"trained by version {settings['protocol_version']} of the motif protocol: {heads}with {' and '.join(losses)}, "
+        f"by {settings['optimiser'].upper()} in batches of {settings['batch_size']}, for at most {budget}"
     )
     if not settings["stop_early"]:
         return text

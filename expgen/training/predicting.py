@@ -35,6 +35,11 @@ def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
     raise ExpgenError(f"the model must give a {what.format(examples.outputs)}, not {columns}: {advice}")
 
 
+def like(values: Tensor, outputs: Tensor) -> Tensor:
+    """Give values the type and the device of a model's outputs."""
+    return values.to(outputs.dtype).to(outputs.device)  # in this order, since not every device has float64
+
+
 class Predictor:
     """Predicts with one model.
 

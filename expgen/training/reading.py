@@ -1,7 +1,8 @@
 """Building a model for a task, and finding out by experiment how its outputs are to be read."""
 
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from torch import Tensor
 
@@ -13,14 +14,15 @@ from expgen.models.record import Model
 from expgen.support.errors import ExpgenError
 from expgen.target import Per
 from expgen.training.examples import Examples
-from expgen.training.heads import NODE_WIDTH, LinkHead, MotifHeads
+from expgen.training.heads import ROW_WIDTH, LinkHead, MotifHeads
 from expgen.training.pattern_parts import parts_of
 from expgen.training.predicting import as_class_scores
 
 
 class Reading(NamedTuple):
     instance: Instance
-    patterns: tuple[Edges, ...] = ()  # the parts of a motif whose copies give the node labels
+    patterns: tuple[Edges, ...] = ()  # the parts of a motif whose copies the model learns to find
+    part_loss: Literal["node", "share"] | None = None
 
 
 def reading_of(model: Model, examples: Examples) -> Reading:
@@ -43,26 +45,38 @@ def _outputs(instance: Instance, examples: Examples) -> Tensor:
 
 def _for_links(model: Model, examples: Examples) -> Instance:
     """A model that scores the links itself is asked for class scores, and any other for node rows."""
-    if scores_links(_built(model, examples, "link", NODE_WIDTH), examples.sample.graphs()):
+    if scores_links(_built(model, examples, "link", ROW_WIDTH), examples.sample.graphs()):
         return _as_scores(_built(model, examples, "link", examples.outputs), examples)
-    instance = _built(model, examples, "node", NODE_WIDTH)
+    instance = _built(model, examples, "node", ROW_WIDTH)
     return instance.with_head(partial(LinkHead, _outputs(instance, examples).size(1), examples.outputs))
 
 
 def _for_motif(model: Model, examples: Examples) -> Reading:
-    """A model that gives node rows gets heads. One that gives node scores beside its graph scores learns from those."""
-    motif = examples.target.motif
-    if not takes(model, "per"):
-        instance = _built(model, examples, "graph", examples.outputs)
-        if SUM_NOTE not in instance.notes:
-            instance = _as_scores(instance, examples)
-            nodes = sum(examples.sample.sizes)
-            has_node_scores = instance.further and instance.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2))
-            return Reading(instance, (motif,) if has_node_scores else ())
-    instance = _built(model, examples, "node", NODE_WIDTH)
+    """Ask the model for a row for each node, or else for each graph, and put heads on those rows.
+
+    A model keeps its own class scores if it gives node scores beside them, or if it cannot give wider rows.
+    """
+    if takes(model, "per"):
+        return _under_motif_heads(_built(model, examples, "node", ROW_WIDTH), examples)
+    scoring = _built(model, examples, "graph", examples.outputs)
+    if SUM_NOTE in scoring.notes:
+        return _under_motif_heads(_built(model, examples, "node", ROW_WIDTH), examples)
+    nodes = sum(examples.sample.sizes)
+    if scoring.further and scoring.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
+        return Reading(_as_scores(scoring, examples), (examples.target.motif,), "node")
+    if takes(model, "out_channels"):
+        with suppress(ExpgenError):  # a builder may know only the task's number of classes
+            wide = _built(model, examples, "graph", ROW_WIDTH)
+            if _outputs(wide, examples).size(1) == ROW_WIDTH:
+                return _under_motif_heads(wide, examples)
+    return Reading(_as_scores(scoring, examples))
+
+
+def _under_motif_heads(instance: Instance, examples: Examples) -> Reading:
     width = _outputs(instance, examples).size(1)
-    patterns = parts_of(motif, min(NODE_WIDTH, width))
-    return Reading(instance.with_head(partial(MotifHeads, width, len(patterns))), tuple(patterns))
+    patterns = tuple(parts_of(examples.target.motif, min(ROW_WIDTH, width)))
+    headed = instance.with_head(partial(MotifHeads, width, len(patterns), instance.per))
+    return Reading(headed, patterns, "share" if instance.per == "graph" else "node")
 
 
 def _as_scores(instance: Instance, examples: Examples) -> Instance:

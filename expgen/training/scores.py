@@ -15,7 +15,7 @@ from expgen.store.manifest import Json
 from expgen.text import markdown
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
-from expgen.training.motif_verdict import MEANINGS, protocol_text, run_text, verdict_of
+from expgen.training.motif_verdict import MEANINGS, advice_texts, protocol_text, run_text, verdict_of
 from expgen.training.results import JobResult, Run
 
 CONSTANT = "constant_normalised_mae"
@@ -79,7 +79,8 @@ class Scores(Tabular):
         """The notes, and on a motif task the verdict, the protocol and what each run used of its budget."""
         if self.verdict is None:
             return list(self.notes)
-        motif = [f"{self.verdict}: {MEANINGS[self.verdict]}", protocol_text(self.settings), *map(run_text, self.runs)]
+        motif = [f"{self.verdict}: {MEANINGS[self.verdict]}", *advice_texts(self.verdict, self.settings)]
+        motif += [protocol_text(self.settings), *map(run_text, self.runs)]
         return [*self.notes, *(f"{self.model}: {text}" for text in motif)]
 
     def grid(self) -> Grid:

@@ -1,6 +1,5 @@
 """One protocol for every model on a motif task, and a verdict beside each score."""
 
-import runpy
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -25,12 +24,12 @@ from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.tasks.motifs.patterns import PATTERNS, motif_of
 from expgen.training.job import TrainingJob
+from expgen.training.part_losses import ShareLoss
 from expgen.training.pattern_parts import parts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 SMALL = {"kind": "motif", "step": "rwse", "pairs": 48}
-PLAIN = runpy.run_path(str(ROOT / "examples" / "plain_networks.py"))
 
 
 def with_triangles(graph):
@@ -70,7 +69,9 @@ def test_the_three_verdicts(made):
     assert "separates†" in str(too_slow) and too_slow.settings["changed"] == ["epochs", "learning_rate"]
     weak = cross_validate(gin, made(**SMALL))
     assert (weak.verdict, weak.test["test"]["accuracy"]["mean"], weak.runs[0]["epochs"]) == ("not separated", 0.5, 1)
-    assert "8 epochs at the rate 0.005 and then 4" in str(weak) and "†" not in str(weak)
+    assert "version 2 of the motif protocol" in str(weak) and weak.settings["protocol_version"] == 2
+    assert "8 epochs at the rate 0.005, and then 4" in str(weak) and "†" not in str(weak)
+    assert all("let its builder" not in str(scores) for scores in (learned, too_slow, weak))
 
 
 def test_a_model_that_separates_gets_its_whole_budget(made):
@@ -78,11 +79,67 @@ def test_a_model_that_separates_gets_its_whole_budget(made):
         def forward(self, batch):
             return 1e-9 * super().forward(batch).tanh()
 
-    (run,) = cross_validate(partial(Frozen, per="graph"), made(**SMALL)).runs
-    assert run["epochs"] == 12 and run["probe"]["told_apart"] == 4
+    scores = cross_validate(lambda: Frozen(4, 2, "graph"), made(**SMALL), pre_transform=with_triangles)
+    (run,) = scores.runs
+    assert run["epochs"] == 8 + 4 + 24 and run["probe"]["told_apart"] == 4
+    assert "class scores alone" in str(scores)
 
 
-@pytest.mark.parametrize(("finish_works", "finishes"), [(True, 1), (False, 5)])
+def test_a_randomised_model_that_is_solved_gets_no_further_attempt(made):
+    class Noisy(nn.Module):
+        pre_transform = with_triangles
+
+        def __init__(self):
+            super().__init__()
+            self.weight = nn.Parameter(torch.ones(1))
+
+        def forward(self, batch):
+            sign = 2 * global_max_pool(batch.x[:, -1:], batch.batch) - 1
+            return self.weight * (sign + 0.1 * torch.rand_like(sign))
+
+    (run,) = cross_validate(Noisy, made(**SMALL)).runs
+    assert (run["valid"], run["epochs"]) == (1, 8)
+
+
+def test_a_model_with_graph_rows_learns_under_heads_and_a_weak_one_scores_exactly_half(made):
+    learned = cross_validate(partial(Counter, per="graph"), made("motif", step="rwse", pairs=240))
+    assert learned.verdict == "learned" and "adds to its graph rows" in str(learned)
+    too_slow = cross_validate(partial(Counter, per="graph"), made(**SMALL), learning_rate=1e-9, epochs=1)
+    assert too_slow.verdict == "separates" and "may learn sooner from a row for each node" in str(too_slow)
+
+    class Pooled(nn.Linear):
+        def forward(self, batch):
+            return global_max_pool(super().forward(batch.x), batch.batch)
+
+    weak = cross_validate(lambda in_channels, out_channels: Pooled(in_channels, out_channels), made(**SMALL))
+    assert weak.settings["share_loss"] and weak.test["test"]["accuracy"]["mean"] == 0.5
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda in_channels: Counter(in_channels, 2, "graph"),
+        lambda in_channels, out_channels: Counter(in_channels, 1, "graph"),
+        lambda in_channels, out_channels: Counter(in_channels, {2: 1}[out_channels], "graph"),
+    ],
+)
+def test_a_model_that_cannot_give_wider_rows_keeps_its_class_scores(made, build):
+    settings = cross_validate(build, made(**SMALL), epochs=1, pre_transform=with_triangles).settings
+    assert settings["ranking_loss"] and not settings["heads"] and not settings["share_loss"]
+
+
+def test_the_share_loss_wants_the_standardised_share_of_nodes_in_triangles(made):
+    data = open_data(made(**SMALL))
+    train = np.arange(10, 50)
+    in_triangle = [list(nx.triangles(data.graphs[row].to_networkx()).values()) for row in train]
+    shares = torch.tensor([np.mean(np.array(counts) > 0) for counts in in_triangle])[:, None]
+    wanted = (shares - shares.mean()) / shares.std(correction=0)
+    loss = ShareLoss(data.graphs, in_copies(data.graphs, [data.target.motif]), train)
+    assert loss(wanted, train) == pytest.approx(0, abs=1e-12)
+    assert loss(torch.zeros_like(wanted), train) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("finish_works", "finishes"), [(True, 1), (False, 17)])
 def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(made, finish_works, finishes):
     dataset = made(**SMALL)
     train = stored(dataset, "train")
@@ -113,7 +170,7 @@ def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fail
     confusing = stored(dataset, "valid")[0].num_nodes
     (run,) = cross_validate(Slow, dataset, batch_size=96).runs
     assert sum(only for only, _ in groupby(steps)) == finishes and steps[:3] == [False] * 3
-    assert (run["valid"] == 1) == finish_works and (run["epochs"] < 5 if finish_works else run["epochs"] > 12)
+    assert (run["valid"] == 1) == finish_works and (run["epochs"] < 5 if finish_works else run["epochs"] > 36)
 
 
 def fingerprint(graph):
@@ -127,7 +184,7 @@ def test_built_in_and_own_models_get_one_protocol(made):
     assert (
         protocol(by_graph[0])
         == protocol(by_graph[1])
-        == own | {"heads": False, "node_loss": False, "ranking_loss": True}
+        == own | {"share_loss": True, "node_loss": False, "ranking_loss": True}
     )
 
 
@@ -186,12 +243,15 @@ def test_the_node_labels_of_each_part_agree_with_networkx(made):
         ("Local2GNN", "sswl", "lfwl"),
         ("Local2FGNN", "lfwl", "2-fwl"),
         ("PPGN", "swl", "3-fwl"),
+        ("DSSGNN", "swl", "sswl"),
+        ("GNNAK", "swl", "sswl"),
     ],
 )
-def test_each_plain_network_stands_on_its_step(made, name, seen, unseen):
+def test_each_example_network_stands_on_its_step(made, name, seen, unseen):
+    file = "subgraph_networks.py" if name in ("DSSGNN", "GNNAK") else "plain_networks.py"
     for step, expected in ((seen, 1), (unseen, 0)):
         dataset = made("motif", step=step, pairs=6, extrapolate="none")
-        job = TrainingJob(Request.of(PLAIN[name], {}), View.of(dataset), None, None, {}, 100)
+        job = TrainingJob(Request.of(f"{ROOT / 'examples' / file}:{name}", {}), View.of(dataset), None, None, {}, 100)
         assert job._probe(0, open_data(dataset).splits["test"], 1).told_apart == expected
 
 
@@ -204,6 +264,9 @@ def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monk
     monkeypatch.setattr("expgen.tasks.plan.candidates", lambda *_: pytest.fail("made again"))
     table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
     assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]
-    assert "mine was trained under heads" in str(table) and "50.0%" in (tmp_path / "steps.svg").read_text()
+    assert (
+        "mine was trained by version 2 of the motif protocol: under heads" in str(table)
+        and "50.0%" in (tmp_path / "steps.svg").read_text()
+    )
     assert cli("evaluate --model gin --on csl --plot a.svg").refused("--on motif")
     assert motif_suite.DIGESTS.keys() == motif_suite.TASKS.keys()

@@ -17,7 +17,7 @@ from expgen.models.request import Request
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.training.cross_validation import few_graphs, training
-from expgen.training.motif_verdict import protocol_text, run_text
+from expgen.training.motif_verdict import advice_texts, protocol_text, run_text
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test
@@ -79,6 +79,7 @@ class Training(Benchmark):
         if result.verdict:
             texts[self.heading] += f" {result.verdict}"
             notes += [f"{name}: {run_text(run)}" for run in result.runs]
+            notes += [f"{name}: {text}" for text in advice_texts(result.verdict, settings)]
             method = protocol_text(settings)
         elif not self.quick and "epochs" not in changed and settings["epochs"] < self.protocol.get("epochs", 0):
             method = f"stopped after one epoch on {self.heading}: 1-WL bounds it, so training cannot change its score"
