@@ -45,6 +45,7 @@ def counterexample(among: str | None, plot: Path | None, as_json: bool, **option
         say(*str(result).splitlines())
     if plot and result.pair:
         result.plot(plot)
-    if result.pair and not as_json and (written := list(map(str, filter(None, [plot, options["out"]])))):
+    written = [str(path) for path in (plot, options["out"]) if path]
+    if result.pair and written and not as_json:
         say("", f"Wrote {', '.join(written)}")
     return 0 if result.pair else 1

@@ -45,6 +45,7 @@ def place(
     FUNCTION builds a model. NAME is a built-in model, such as gin, ppgn or pswl. Ours=model.py:build names a model.
     """
     from expgen.drawing.pictures import picture_format
+    from expgen.models.request import named
     from expgen.placing.invariant import place_invariant
     from expgen.placing.verdict import plot_placements
 
@@ -56,7 +57,7 @@ def place(
     if invariant and given:
         raise OptionError(f"{flag(given[0])} applies to a model, and not to --invariant")
     results = {invariant: place_invariant(invariant, steps)} if invariant else _placed(models + more, steps, options)
-    has_names = len(results) > 1 or any("=" in model for model in models + more)
+    has_names = len(results) > 1 or any(named(model)[0] for model in models + more)
 
     if as_json:
         entries = [{"model": name, **result.to_dict()} for name, result in results.items()]

@@ -50,7 +50,8 @@ def fetched(file: File) -> Path:
     import pooch
 
     folder = os.environ.get("EXPGEN_DATA")
-    if folder and (own := Path(folder, file.name).expanduser()).is_file():
+    own = Path(folder, file.name).expanduser() if folder else None
+    if own and own.is_file():
         if pooch.file_hash(own) != file.sha256:
             raise ExpgenError(f"{own} is not the published file: it should be {_identity(file)}, from {file.address}")
         return own

@@ -43,11 +43,11 @@ def read_files(location: Path, tags: str = "auto", input_format: str | None = No
     """
     one_of("--tags", tags, TAGS)
     named = None if input_format is None else FORMATS[one_of("--input-format", input_format, FORMATS)]
-    part_of_folder = re.fullmatch(r".+_A\.txt", plain_name(location), re.IGNORECASE) and location.is_file()
+    is_part_of_folder = re.fullmatch(r".+_A\.txt", plain_name(location), re.IGNORECASE) and location.is_file()
     if location.is_dir():
         found = _read_folder(location, named) or _read_split_files(location, named)
-    elif part_of_folder and (whole := _read_folder(location.parent, named, location)):
-        found = whole
+    elif is_part_of_folder:
+        found = _read_folder(location.parent, named, location) or _read_file(location, named)
     else:
         found = _read_file(location, named)
     if not len(found.graphs):
@@ -74,7 +74,8 @@ def _read_file(path: Path, named: Format | None) -> _Found:
         raise ExpgenError(f"{path} is a file, and --input-format {chosen.name} reads a folder")
     with naming(path):
         graphs, left_out = chosen.parse(data)
-    if not graphs.graph_data and (table := _labels_file(path)).is_file():
+    table = _labels_file(path)
+    if not graphs.graph_data and table.is_file():
         graphs = _with_labels(graphs, table)
     return _Found(path.name, chosen, graphs, {}, left_out)
 

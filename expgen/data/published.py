@@ -71,8 +71,8 @@ def read_published(name: str) -> Dataset:
     graphs = row.graphs(GraphSet.joined([part.graphs for part in parts.values()]))
     format = next((part.format for part in parts.values()), "generated")
     dataset = Dataset.foreign(PREFIX + name, format, graphs, consecutive_rows(parts))
-    if len(parts) == 1 and len((only := parts[ALL]).splits) > 1:  # the file has splits of its own
-        dataset = replace(only, name=dataset.name)
+    if len(parts) == 1 and len(parts[ALL].splits) > 1:  # the file has splits of its own
+        dataset = replace(parts[ALL], name=dataset.name)
     digest = content_digest("graphs", [(ALL, [graphs])])
     default = "train" if "train" in parts else ALL
     return row.annotated(replace(dataset, target=row.target or dataset.target, digest=digest, default=default))

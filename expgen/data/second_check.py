@@ -37,7 +37,10 @@ class SecondCheck:
         self._lacking: set[str] = set()  # the tests that only the first implementation checked, on some pairs
 
     def item_faults(self, item: Item) -> Faults:
-        if len(item.graphs) != 2 or not (claims := self._claims(item.stored)):
+        if len(item.graphs) != 2:
+            return
+        claims = self._claims(item.stored)
+        if not claims:
             return
         self.pairs += 1
         graphs, has_profile = item.graphs, "rounds" in item.stored.graph_data
@@ -109,7 +112,8 @@ class SecondCheck:
             work = len(pairs) * second_wl.work(test, graphs[0])
             if work <= self._spare:
                 repeats = {other for one, other in pairs if not second_wl.separates(test, graphs[one], graphs[other])}
-                self._spare, self.checked = self._spare - work, self.checked + len(pairs)
+                self._spare -= work
+                self.checked += len(pairs)
                 if len(graphs) - len(repeats) != stored:
                     yield "second implementation", f"{name} finds {len(graphs) - len(repeats)} classes, not {stored}"
 

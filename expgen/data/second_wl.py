@@ -83,7 +83,10 @@ def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[...,
     `signatures` is called with a graph's number and with that graph's colours.
     """
     colours, classes = _numbered(start), 0
-    while (current := len({colour for side in colours for colour in side})) > classes:
+    while True:
+        current = len({colour for side in colours for colour in side})
+        if current <= classes:
+            return
         yield colours
         colours = _numbered(signatures(number, side) for number, side in enumerate(colours))
         classes = current

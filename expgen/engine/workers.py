@@ -52,7 +52,9 @@ class Workers:
         chunk = search.schedule.chunk
         if self.executor:
             yield from self._from_executor(self.executor, search, start, still_needed)
-        elif (size := self._pool_size(search, still_needed())) > 1:
+            return
+        size = self._pool_size(search, still_needed())
+        if size > 1:
             if size not in self._pools:
                 self.close()
                 self._pools[size] = self._stack.enter_context(local_pool(size))

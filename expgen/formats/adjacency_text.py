@@ -6,7 +6,6 @@ for each node. Every such line may end in the same number of attributes, which a
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -32,7 +31,8 @@ def looks_like(text: bytes) -> bool:
 
     An edge list under a count of nodes has no such third line.
     """
-    rows = [words for line in _COMMENT.sub(b"", text).split(b"\n", 200)[:200] if (words := line.split())]
+    lines = _COMMENT.sub(b"", text).split(b"\n", 200)[:200]
+    rows = [line.split() for line in lines if line.strip()]
     if len(rows) < 2 or len(rows[0]) != 1 or len(rows[1]) != 2 or not rows[0][0].isdigit():
         return False
     return len(rows) == 2 or any(len(row) > 2 or row[1:] == [b"0"] for row in rows[2:])
@@ -41,7 +41,7 @@ def looks_like(text: bytes) -> bool:
 def parse(data: bytes) -> Parsed:
     """Read the graphs, with the tags as node colours. The caller may take the tags for labels instead."""
     lines = _COMMENT.sub(b"", clean_text(data)).split(b"\n")
-    rows: Iterator[tuple[int, list[bytes]]] = ((n, words) for n, line in enumerate(lines, 1) if (words := line.split()))
+    rows = ((number, line.split()) for number, line in enumerate(lines, 1) if line.strip())
 
     def next_row(expected: str) -> tuple[int, list[bytes]]:
         row = next(rows, None)

@@ -50,7 +50,8 @@ def parse(data: bytes) -> Formula:
         )
 
     body = text[header.end() :]
-    if b"%" in body and (trailer := _TRAILER.search(body)):
+    trailer = _TRAILER.search(body) if b"%" in body else None
+    if trailer:
         body = body[: trailer.start()]
     try:
         literals = list(map(int, body.split())) if b"_" not in body else None

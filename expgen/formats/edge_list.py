@@ -25,7 +25,9 @@ def parse(data: bytes, named: bool) -> Parsed:
     table = read_table(data)
     for line, cells in table.edges:
         _require_names(line, cells)
-    if table.edges and not (named or table.is_declared) and (rival := _other_meaning(table)):
+    is_doubtful = table.edges and not named and not table.is_declared
+    rival = _other_meaning(table) if is_doubtful else None
+    if rival:
         raise at_line(table.edges[0].line, f"{rival}. If every row is an edge, give --input-format edge-list")
     return Parsed(GraphSet.of([_graph(table)] if table.edges or table.nodes else []), table.left_out)
 
@@ -93,7 +95,10 @@ def _places(nodes: list[Node], declared: int | None) -> dict[Node, int]:
 
 def _name(cell: str) -> int | str:
     """Return the node that a cell names. The cells 1, 1.0 and 1e+00 all name one node."""
-    return int(value) if NUMBER.fullmatch(cell) and (value := Decimal(cell)) == int(value) else cell
+    if not NUMBER.fullmatch(cell):
+        return cell
+    value = Decimal(cell)
+    return int(value) if value == int(value) else cell
 
 
 FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el"), partial(parse, named=True))

@@ -46,7 +46,8 @@ def read_table(data: bytes) -> EdgeTable:
     lines = [(number, line) for number, line in enumerate(stripped, 1) if line.strip(' \t,;"')]
     start = next((place for place, (_, line) in enumerate(lines) if not _COMMENT.match(line.lstrip())), len(lines))
     _read_declarations(table, "\n".join(line for _, line in lines[:start]))
-    if any((found := _ATTRIBUTES.search(line)) and "{}" not in found[0] for _, line in lines[start:]):
+    attributes = (_ATTRIBUTES.search(line) for _, line in lines[start:])
+    if any(found and "{}" not in found[0] for found in attributes):
         table.left_out.append("edge attributes")
     lines[start:] = [(number, _ATTRIBUTES.sub("", line)) for number, line in lines[start:]]
     separator = _separator([line for _, line in lines[start:] if not _COMMENT.match(line.lstrip())])
@@ -71,9 +72,12 @@ def _read_declarations(table: EdgeTable, comments: str) -> None:
     if konect := re.search(
         r"^%\s*(sym|asym|bip)\b.*(?:\n%\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18}))?", comments, re.MULTILINE
     ):
-        table.is_declared, table.is_directed, table.is_bipartite = True, konect[1] == "asym", konect[1] == "bip"
+        table.is_declared = True
+        table.is_directed = konect[1] == "asym"
+        table.is_bipartite = konect[1] == "bip"
         if konect[2]:
-            table.promised_edges, table.nodes = int(konect[2]), int(konect[3]) + int(konect[4]) * table.is_bipartite
+            table.promised_edges = int(konect[2])
+            table.nodes = int(konect[3]) + int(konect[4]) if table.is_bipartite else int(konect[3])
 
 
 def _separator(lines: list[str]) -> str:
@@ -105,10 +109,12 @@ def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> No
     first = rows[0]
     below = [cells for _, cells in rows[1:] if not _COMMENT.match(cells[0]) and cells != first.cells]
     is_numbered = bool(below) and all(NUMBER.fullmatch(cell) for cells in below for cell in cells[:2])
-    if header := _header(first, below, is_numbered):
+    header = _header(first, below, is_numbered)
+    commented_header = [cell.lstrip("#%/ ") for cell in last_comment if cell.lstrip("#%/ ")]
+    if header:
         rows = [row for row in rows if row.cells != first.cells]  # joined files repeat their header
-    elif _end_columns(named := [name for cell in last_comment if (name := cell.lstrip("#%/ "))]):
-        header = named if len(named) == len(first.cells) else []
+    elif _end_columns(commented_header) and len(commented_header) == len(first.cells):
+        header = commented_header
     columns = _end_columns(header) or (0, 1)
     width = max(2, len(header or first.cells))
     for line, cells in rows:

@@ -90,7 +90,8 @@ def _parse_line(code: bytes, number: int, nodes_so_far: int) -> Graph:
     size = sum(digit << 6 * place for place, digit in enumerate(reversed(digits[marks:length].tolist())))
     require_node_count(nodes_so_far + size, number)
     bits = np.unpackbits(digits[length:, None], axis=1)[:, 2:].ravel()
-    if not sparse and len(digits) - length != (needed := -(-math.comb(size, 2) // 6)):
+    needed = (math.comb(size, 2) + 5) // 6  # a character holds six pairs of nodes
+    if not sparse and len(digits) - length != needed:
         problem = "cut short" if len(digits) - length < needed else "too long"
         raise at_line(number, f"it is {problem}: {size} nodes need {length + needed} characters, not {len(digits)}")
     try:
@@ -149,8 +150,10 @@ def write(data: Dataset, export: Export) -> Pieces:
         if labels is not None:
             rows = (labels[graphs.nodes_of(index)].tolist() for index in range(len(graphs)))
             yield f"{stem}.labels", "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
-        elif (labels := data.target.graph_classes(graphs)) is not None:
-            yield f"{stem}.labels", lines_of(labels)
+        else:
+            classes = data.target.graph_classes(graphs)
+            if classes is not None:
+                yield f"{stem}.labels", lines_of(classes)
         warn_of_lost_ranks(data.target, export)
 
 
@@ -159,7 +162,8 @@ def _require_levels(data: Dataset, graphs: GraphSet, stem: str) -> None:
     named = data.target.claims.separated_by
     for row in _pairs_to_check(graphs, data.target) if "level" in graphs.graph_data and data.target.paired else ():
         stored = {name: int(values[row]) for name, values in graphs.graph_data.items()}
-        if is_certified(graphs, row) and (test := lost_without_colours(graphs[row], graphs[row + 1], stored, named)):
+        test = lost_without_colours(graphs[row], graphs[row + 1], stored, named) if is_certified(graphs, row) else None
+        if test:
             raise ExpgenError(
                 f"graph6 cannot hold node types, and without them {test} no longer separates a pair of {stem}: "
                 "use --format tu or text, which keep the types"

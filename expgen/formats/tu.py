@@ -96,7 +96,8 @@ def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
     prefixes = [name.removesuffix("a.txt") for name in names if name.endswith("_a.txt")]
     if len(prefixes) != 1 or not any(name.startswith(prefixes[0] + "graph_") for name in names):
         return None
-    parts = {part: names[name] for part in PARTS if (name := f"{prefixes[0]}{part.lower()}.txt") in names}
+    expected = {part: f"{prefixes[0]}{part.lower()}.txt" for part in PARTS}
+    parts = {part: names[name] for part, name in expected.items() if name in names}
     with naming(files[0].parent):
         return Parsed(parse({part: read_bytes(path) for part, path in parts.items()})), list(parts.values())
 

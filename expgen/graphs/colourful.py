@@ -56,7 +56,10 @@ class CopyFinder:
             further = members[colour]
             for other in earlier:
                 further &= neighbours[chosen[other]]
-            if further and (state := (depth, state_of(chosen))) not in tried:
+            if not further:
+                continue
+            state = depth, state_of(chosen)
+            if state not in tried:
                 tried.add(state)
                 depth += 1
                 options[depth] = further

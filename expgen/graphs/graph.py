@@ -167,8 +167,10 @@ def component_roots(graph: Graph) -> Array:
     low, high = graph.edges.T
     while len(low):
         roots[high] = low
-        while not np.array_equal(jumped := roots[roots], roots):
+        jumped = roots[roots]
+        while not np.array_equal(jumped, roots):
             roots = jumped
+            jumped = roots[roots]
         one, other = roots[low], roots[high]
         apart = one != other
         low = np.minimum(one, other)[apart]

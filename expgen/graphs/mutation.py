@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from expgen.graphs.graph import Graph, unchecked_graph
-from expgen.graphs.planarity import is_connected
+from expgen.graphs.planarity import is_connected, neighbour_lists
 from expgen.support.randomness import Stream
 
 Edges = list[tuple[int, int]]
@@ -76,10 +76,7 @@ def mutated(rng: Stream, graph: Graph, mutation: Mutation, max_degree: int) -> G
     distinct = sorted({(min(ends), max(ends)) for ends in edges if ends[0] != ends[1]})
     names = {node: name for name, node in enumerate(sorted({node for ends in distinct for node in ends}))}
     renamed = [(names[one], names[other]) for one, other in distinct]
-    neighbours: list[list[int]] = [[] for _ in names]
-    for one, other in renamed:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
+    neighbours = neighbour_lists(len(names), renamed)
     if not renamed or max(map(len, neighbours)) > max_degree or not is_connected(neighbours):
         return None
     return unchecked_graph(np.array(renamed), np.zeros(len(names), np.int64))

@@ -103,7 +103,8 @@ class Division:
         k = whole_number("the number of folds", k, 2)
         if self.tests_on_training:
             raise ExpgenError("this dataset has one graph of each class and tests on them all, so it has no folds")
-        if self.block_validates and 3 <= k <= (total := len(np.unique(groups))):
+        total = len(np.unique(groups))
+        if self.block_validates and 3 <= k <= total:
             return contiguous_folds(dense_ids(groups) * k // total, k, "blocks")
         if not self.stratified or labels is None:
             return contiguous_folds(groups, k, "pairs" if self.together == 2 else "graphs")

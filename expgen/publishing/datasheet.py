@@ -56,7 +56,8 @@ def limits(publication: Publication) -> list[str]:
     for entry in audit["repeats_across_splits"]:
         shared = [f"{entry[noun]:,} {noun}" for noun in ("graphs", "cores") if entry[noun]]
         sentences.append(f"The split {entry['split']} repeats {' and '.join(shared)} of {entry['also_in']}.")
-    if audit["formulas"] and (wrong := audit["formulas"]["wrong_labels"]):
+    wrong = audit["formulas"]["wrong_labels"] if audit["formulas"] else []
+    if wrong:
         sentences.append(f"Read as formulas, {len(wrong):,} graphs have a label that is not their satisfiability.")
     if audit["shortcuts"]:
         whole = next(iter(audit["shortcuts"].values()))

@@ -34,7 +34,8 @@ def require_free(out: Path, key: Path | None, force: bool) -> None:
         raise ExpgenError(f"{out} holds other files, which would be uploaded too: choose an empty --out")
     if taken and not force:
         raise ExpgenError(f"{out} holds a published dataset: use --force to replace it, or another --out")
-    if taken and (changed := _not_ours(out, _DOCUMENTS)):
+    changed = _not_ours(out, _DOCUMENTS) if taken else []
+    if changed:
         raise _would_lose(out, changed)
     if key is not None and key.resolve().is_relative_to(out.resolve()):
         raise OptionError("--key must lie outside --out, or the labels would be uploaded")

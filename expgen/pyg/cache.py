@@ -38,13 +38,15 @@ def cached(path: Path, compute: Callable[[], Processed], sample: Callable[[int],
 
     `sample` transforms one graph, in case a `Data` subclass comes to exist only when the transform runs.
     """
-    if not reload and (found := _load(path, sample)):
+    found = None if reload else _load(path, sample)
+    if found:
         return found
     with ExitStack() as stack:
         with suppress(OSError):  # a read-only folder: reported below, when saving fails
             path.parent.mkdir(exist_ok=True)
             stack.enter_context(FileLock(path.with_suffix(".lock")))
-        if not reload and (found := _load(path, sample)):  # another process computed it meanwhile
+        found = None if reload else _load(path, sample)
+        if found:  # another process computed it meanwhile
             return found
         result = compute()
         try:

@@ -112,8 +112,10 @@ class GraphDataset(torch_geometric.data.Dataset):
         cache_key: str | None = None,
         digest: str | None = None,
     ) -> None:
-        if digest is not None and (actual := data.store.computed_digest() if data.store else data.digest) != digest:
-            raise ExpgenError(f"{data.name} has the digest {actual}, not the required {digest}")
+        if digest is not None:
+            actual = data.store.computed_digest() if data.store else data.digest
+            if actual != digest:
+                raise ExpgenError(f"{data.name} has the digest {actual}, not the required {digest}")
         super().__init__(None, transform, pre_transform, pre_filter, log=log, force_reload=force_reload)
         self.name, self.digest, self.split = data.name, data.digest, split or data.default
         self.root = data.store and str(data.store.path)
@@ -129,7 +131,8 @@ class GraphDataset(torch_geometric.data.Dataset):
         settings = (
             (pre_transform, pre_filter) if cache_key is None else (str(cache_key), not pre_transform, not pre_filter)
         )
-        if self.root and (key := certain_key([self.digest, self.split, self._start, settings])):
+        key = certain_key([self.digest, self.split, self._start, settings]) if self.root else None
+        if self.root and key:
             path = Path(self.root, "cache", f"{key}.pt")
             kept, items = cached(path, self._preprocess, self._pre_transformed, force_reload)
         else:
@@ -335,10 +338,11 @@ class GraphDataset(torch_geometric.data.Dataset):
         if one_of("group", group, ("pair", "core")) == "pair":
             labels = self._stored_labels() if self.target.division.stratified else None
             folds = self.target.division.folds(self._view_positions(), labels, k)
-        elif (cores := self._column(self.target.groups or "")) is not None:
-            folds = contiguous_folds(cores, k, "cores")
         else:
-            raise ExpgenError(f"{self.name} has no cores")
+            cores = self._column(self.target.groups or "")
+            if cores is None:
+                raise ExpgenError(f"{self.name} has no cores")
+            folds = contiguous_folds(cores, k, "cores")
         return (Fold(*map(torch.from_numpy, fold)) for fold in folds)
 
     def len(self) -> int:

@@ -72,8 +72,10 @@ def _solve(kind: type, clauses: Clauses, seconds: float | None) -> bool | None:
             solver.add_clause(clause)
         if seconds is None:
             answer = solver.solve()
-        elif (answer := _interruptible(solver, seconds)) is None:
-            return None
+        else:
+            answer = _interruptible(solver, seconds)
+            if answer is None:
+                return None
         if answer is None or answer:
             _checked_model(solver, clauses)
         return bool(answer)

@@ -72,7 +72,8 @@ def _run(path: Path, source: bytes) -> ModuleType:
     tree = called(f"importing {path}", ast.parse, source, str(path))
     named = _imported_names(tree)
     before = set(sys.modules)
-    arguments, sys.argv = sys.argv, [str(path)]  # scripts often parse their arguments
+    arguments = sys.argv
+    sys.argv = [str(path)]  # scripts often parse their arguments
     try:
         with redirect_stdout(sys.stderr), _without_rivals(path.parent, named):
             called(f"importing {path}", lambda: exec(compile(tree, path, "exec", dont_inherit=True), vars(module)))

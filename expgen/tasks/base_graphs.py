@@ -106,8 +106,10 @@ def _mutated_base(rng: Stream, construction: Construction, separation: Separatio
             break
         mutation = rng.pick(GROWING if size < target - 3 and rng.below(3) else GROWING + 2 * NOT_GROWING)
         changed = mutated(rng, base, mutation, _MAX_DEGREE)
-        if changed is None or (new_size := construction.size(changed)) > max(size, min(sizes.most, target + 3)):
+        if changed is None:
             continue
-        if construction.gives(changed, separation):
-            base, size, changes = changed, new_size, changes + 1
+        new_size = construction.size(changed)
+        if new_size <= max(size, min(sizes.most, target + 3)) and construction.gives(changed, separation):
+            base, size = changed, new_size
+            changes += 1
     return base if size >= sizes.least else None

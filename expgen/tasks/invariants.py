@@ -55,7 +55,8 @@ def invariant_staleness(invariant: Invariant | None, shards: Iterable[GraphSet])
         return None
     for shard in shards:
         for row in range(0, len(shard), 2):
-            if is_certified(shard, row) and (fault := invariant.fault(shard[row], shard[row + 1])):
+            fault = invariant.fault(shard[row], shard[row + 1]) if is_certified(shard, row) else None
+            if fault:
                 return f"one of its pairs is now {fault}"
     return None
 

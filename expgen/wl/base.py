@@ -54,7 +54,10 @@ class WLTest:
         self.require_bytes(self.bytes_needed(num_nodes), f"{num_nodes:,} nodes", advice)
 
     def require_bytes(self, needed: int, size: str, advice: str = _ADVICE) -> None:
-        if needed > _ALWAYS_FITS and needed > (available := bytes_available()):
+        if needed <= _ALWAYS_FITS:
+            return
+        available = bytes_available()
+        if needed > available:
             amount = f"about {needed / 1e9:,.0f} GB" if needed < 10**15 else "over a million GB"
             raise TooLargeError(
                 f"{self.label} on {size} needs {amount} of memory, and {available / 1e9:.0f} GB is free: {advice}"

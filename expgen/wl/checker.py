@@ -65,7 +65,8 @@ def equivalent(
 
 def _converted(sources: list[Any], node_attr: str | None, ignore_edge_attrs: bool) -> list[Graph]:
     graphs = as_graphs(sources, node_attr)
-    if not ignore_edge_attrs and (names := varying_edge_attributes(sources)):
+    names = [] if ignore_edge_attrs else varying_edge_attributes(sources)
+    if names:
         raise ExpgenError(
             f"the edges differ in {', '.join(map(repr, names))}, which no test can see: "
             "pass ignore_edge_attrs=True to test the graphs without their edge attributes"
@@ -157,7 +158,8 @@ def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
         return 2
     for level in range(2, max_level + 1):
         if level == 3:  # an isomorphism test is far cheaper than any level from here on
-            groups = [rest for group in groups if (rest := _unmatched(*group, None))[0]]
+            rests = [_unmatched(*group, None) for group in groups]
+            groups = [(left, rivals) for left, rivals in rests if left]
         if not groups:
             break
         if any(_unmatched(*group, level)[0] for group in groups):

@@ -70,7 +70,10 @@ def _rounds(features: list[Array], salt: int) -> Iterator[Array]:
     yield colours
     relations = _combined(features, 3, salt)
     relations |= np.uint64(1)
-    while (current := class_count(colours[0])) > classes:
+    while True:
+        current = class_count(colours[0])
+        if current <= classes:
+            return
         classes = current
         colours = scramble(hashed(colours) + np.einsum("gvw,gw->gv", relations, colours))
         yield colours

@@ -88,7 +88,8 @@ class Separation:
         def separates(test: WLTest) -> bool:
             if test.level is None:
                 return _round(test, one, other) is not None
-            return test.level > 1 and (found := level()) is not None and found <= test.level
+            found = level() if test.level > 1 else None
+            return found is not None and found <= test.level
 
         for test in filter(separates, self.equivalent_under):
             return f"separated at level {level()}" if test.level else f"separated by {test.name}"

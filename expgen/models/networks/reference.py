@@ -205,7 +205,8 @@ class PairNetwork(_DenseNetwork):
         self.norm = nn.LayerNorm(width)
 
     def embed(self, x: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
-        x, itself = torch.cat([x, torch.ones_like(real)], dim=-1), torch.eye(x.size(1)).to(x).expand_as(adjacency)
+        x = torch.cat([x, torch.ones_like(real)], dim=-1)
+        itself = torch.eye(x.size(1)).to(x).expand_as(adjacency)
         relations = torch.stack([1 - adjacency - itself, adjacency, itself], dim=-1)
         by_relation = (x[:, None, :, :, None] * relations[..., None, :]).flatten(3)
         cells = by_relation @ torch.einsum("gua,abrc->gubrc", x, self.start).flatten(2, 3)

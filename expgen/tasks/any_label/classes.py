@@ -30,7 +30,8 @@ def pairs_within(members: GraphSet, judge: Judge) -> Iterator[Pair]:
     for graph in graphs:
         classes[0 if judge.test.level == 1 else judge.test.class_hash(graph)].append(graph)
     for alike in classes.values():
-        if len(alike) > 1 and (pair := _first_pair(alike, judge)):
+        pair = _first_pair(alike, judge) if len(alike) > 1 else None
+        if pair:
             yield pair
 
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, relabelled
+from expgen.graphs.graph import Graph, relabelled, unchecked_graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.links import Links
 from expgen.graphs.witnesses import described, renumbering
@@ -65,23 +65,14 @@ class Label(Labeller):
 
     def of_edges(self, nodes: int, edges: Edges) -> Labels | None:
         """Return the labels of an uncoloured graph, or None if the label's budget did not suffice."""
-        import networkx
-
-        graph = networkx.Graph()
-        graph.add_nodes_from(range(nodes), colour=0)
-        graph.add_edges_from(edges)
-        return self._of_networkx(graph, lambda: Graph(nodes, edges))
+        return self.of(unchecked_graph(np.array(edges, np.int64).reshape(-1, 2), np.zeros(nodes, np.int64)))
 
     def of(self, graph: Graph) -> Labels | None:
-        return self._of_networkx(graph.to_networkx(), lambda: graph)
-
-    def _of_networkx(self, graph: Any, witness: Callable[[], Graph]) -> Labels:
-        nodes = len(graph)  # the function may change its graph
         try:
             with redirect_stdout(sys.stderr):
-                return labels_of(called("", self._function.loaded(), graph), self.per, nodes)
+                return labels_of(called("", self._function.loaded(), graph.to_networkx()), self.per, graph.num_nodes)
         except ExpgenError as error:
-            raise ExpgenError(f"on {described(witness())}, {self.name} {str(error).strip()}") from error.__cause__
+            raise ExpgenError(f"on {described(graph)}, {self.name} {str(error).strip()}") from error.__cause__
 
     def second_of(self, graph: Graph) -> Labels | None:
         return (self._second or self).of(graph)

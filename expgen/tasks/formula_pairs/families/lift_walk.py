@@ -56,7 +56,8 @@ def flips(rng: Stream, base: Formula, fold: int, steps: int, planar: bool) -> It
         following = lift.copy()
         make_swap(following, *swaps[made].tolist())
         before = usable(lift)
-        if before and (after := usable(following)):
+        after = usable(following) if before else None
+        if before and after:
             yield (before, after) if satisfiable else (after, before)
         # Usually step back from a satisfiable lift, to stay among the rarer unsatisfiable ones.
         if satisfiable or not rng.below(8):
