@@ -10,7 +10,7 @@ from torch import nn
 from torch_geometric.nn import global_add_pool, global_mean_pool
 from torch_geometric.utils import scatter
 
-HOPS = 3
+HOPS, LAYERS = 3, 6
 
 
 class GINLayer(nn.Module):
@@ -41,7 +41,7 @@ class DSSGNN(nn.Module):
 
     def __init__(self, in_channels, out_channels):
         super().__init__()
-        widths = [in_channels + 2] + [WIDTH] * 5
+        widths = [in_channels + 2] + [WIDTH] * (LAYERS - 1)
         self.on_copies = nn.ModuleList(GINLayer(width) for width in widths)
         self.on_mean = nn.ModuleList(GINLayer(width) for width in widths)
         self.head = readout(out_channels)
@@ -61,10 +61,10 @@ class DSSGNN(nn.Module):
 class KernelLayer(nn.Module):
     """A GIN runs on each ego net. A node takes its own row there, that net's mean, and its mean in all the nets."""
 
-    def __init__(self):
+    def __init__(self, depth):
         super().__init__()
         self.distance = nn.Embedding(HOPS + 2, WIDTH)
-        self.kernel = nn.ModuleList([GINLayer(2 * WIDTH), GINLayer(WIDTH)])
+        self.kernel = nn.ModuleList(GINLayer(width) for width in [2 * WIDTH] + [WIDTH] * (depth - 1))
         self.subgraph_gate = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.Sigmoid())
         self.context_gate = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.Sigmoid())
         self.update = nn.Sequential(mlp(WIDTH, WIDTH), nn.BatchNorm1d(WIDTH), nn.ReLU())
@@ -86,10 +86,10 @@ class KernelLayer(nn.Module):
 class GNNAK(nn.Module):
     """GNN as Kernel, in the form GIN-AK+ that knows each node's distance to the root (Zhao et al. 2022)."""
 
-    def __init__(self, in_channels, out_channels):
+    def __init__(self, in_channels, out_channels, kernel_depth=3):
         super().__init__()
         self.start = nn.Linear(in_channels, WIDTH)
-        self.layers = nn.ModuleList(KernelLayer() for _ in range(3))
+        self.layers = nn.ModuleList(KernelLayer(kernel_depth) for _ in range(LAYERS // kernel_depth))
         self.head = readout(out_channels)
 
     def forward(self, batch):

@@ -168,10 +168,10 @@ def make_task(
     options = checked(make_task, locals())
     if among is not None:
         from expgen import data
+        from expgen.tasks.any_label.own_graphs import GivenGraphs
 
-        is_file = isinstance(among, str | os.PathLike)
-        options |= {"among": data.open(among), "among_name": Path(among).name if is_file else ""}
-        options["among_progress"] = progress
+        file_name = Path(among).name if isinstance(among, str | os.PathLike) else ""
+        options["among"] = GivenGraphs(data.open(among), file_name, progress)
     return _make("task", options)
 
 

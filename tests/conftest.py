@@ -36,6 +36,8 @@ logging.getLogger("expgen").addFilter(lambda record: not str(record.msg).startsw
 
 def pytest_collection_finish():
     gc.freeze()  # or every collection walks through all of torch's objects
+    gc.set_threshold(50_000)
+    os.fsync = lambda descriptor: None  # no test can see a power cut, and waiting for the disk is slow
 
 
 class Outcome(NamedTuple):

@@ -2,9 +2,9 @@
 
 import gc
 
-from expgen.placing import steps
-from expgen.training import job
+from expgen.placing import place
+from expgen.training import cross_validation
 
-__all__ = ["job", "steps"]
+__all__ = ["cross_validation", "place"]
 
 gc.freeze()  # these imports made many objects that are never freed, and collecting among them would slow each job

@@ -6,6 +6,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,11 +33,12 @@ def file_digest(path: str | Path) -> str | None:
 
 def _own_files() -> dict[str, str]:
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-    return {
-        name: file
-        for name, file in files.items()
-        if isinstance(file, str) and not file.startswith(_NOT_OWN) and not any(word in file for word in _INSTALLED)
-    }
+    return {name: file for name, file in files.items() if isinstance(file, str) and _is_own(file)}
+
+
+@cache  # every job asks this of each of torch's thousands of files
+def _is_own(file: str) -> bool:
+    return not file.startswith(_NOT_OWN) and not any(word in file for word in _INSTALLED)
 
 
 def user_modules() -> dict[str, SourceFile]:

@@ -28,14 +28,15 @@ def verdict_of(accuracy: float, runs: Sequence[Run]) -> str:
 
 
 def advice_texts(verdict: str | None, settings: Json) -> list[str]:
-    """Say how a model that separates the pairs could get more signal from the protocol, if it could."""
-    if verdict != "separates" or settings["node_loss"] or not settings["node_labels"]:
+    """Say what may help a model that separates the pairs to learn them. docs/results.md has the evidence."""
+    if verdict != "separates":
         return []
+    advice = ["a linear layer and a ReLU on each message, or more layers before pooling, have helped other networks"]
     if settings["share_loss"]:
-        return [
-            "it gives a row for each graph, and may learn sooner from a row for each node: let its builder take per"
-        ]
-    return ["it gives class scores alone, which is the slowest way to learn: let its builder take per or out_channels"]
+        advice.append("it may learn sooner from a row for each node than for each graph: let its builder take per")
+    elif settings["node_labels"] and not settings["node_loss"]:
+        advice.append("it gives class scores alone, which teach it the least: let its builder take per or out_channels")
+    return advice
 
 
 def protocol_text(settings: Json) -> str:

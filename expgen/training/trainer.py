@@ -96,9 +96,7 @@ class Trainer:
             except NotFiniteError:
                 is_over = False
                 has_diverged = True
-            # A randomised model goes on to the end of an attempt, but it needs no further attempt once it is solved.
-            is_solved = self._settings.stop_early and self._best is not None and self._best.score >= _SOLVED
-            if is_over or is_solved:
+            if is_over:
                 break
             if self._best and self._best.score >= _BEGUN:  # the next attempt goes on with such a model
                 self._best.restore()

@@ -71,7 +71,8 @@ def test_the_three_verdicts(made):
     assert (weak.verdict, weak.test["test"]["accuracy"]["mean"], weak.runs[0]["epochs"]) == ("not separated", 0.5, 1)
     assert "version 2 of the motif protocol" in str(weak) and weak.settings["protocol_version"] == 2
     assert "8 epochs at the rate 0.005, and then 4" in str(weak) and "†" not in str(weak)
-    assert all("let its builder" not in str(scores) for scores in (learned, too_slow, weak))
+    assert ["a ReLU on each message" in str(scores) for scores in (learned, too_slow, weak)] == [False, True, False]
+    assert "let its builder" not in str(too_slow)
 
 
 def test_a_model_that_separates_gets_its_whole_budget(made):
@@ -83,22 +84,6 @@ def test_a_model_that_separates_gets_its_whole_budget(made):
     (run,) = scores.runs
     assert run["epochs"] == 8 + 4 + 24 and run["probe"]["told_apart"] == 4
     assert "class scores alone" in str(scores)
-
-
-def test_a_randomised_model_that_is_solved_gets_no_further_attempt(made):
-    class Noisy(nn.Module):
-        pre_transform = with_triangles
-
-        def __init__(self):
-            super().__init__()
-            self.weight = nn.Parameter(torch.ones(1))
-
-        def forward(self, batch):
-            sign = 2 * global_max_pool(batch.x[:, -1:], batch.batch) - 1
-            return self.weight * (sign + 0.1 * torch.rand_like(sign))
-
-    (run,) = cross_validate(Noisy, made(**SMALL)).runs
-    assert (run["valid"], run["epochs"]) == (1, 8)
 
 
 def test_a_model_with_graph_rows_learns_under_heads_and_a_weak_one_scores_exactly_half(made):

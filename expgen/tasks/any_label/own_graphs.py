@@ -3,7 +3,9 @@
 import time
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from expgen.dataset import Dataset
 from expgen.engine.run import ExhaustedError
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
@@ -21,6 +23,14 @@ from expgen.wl.refinement import class_keys
 
 PATIENCE = 300  # the candidates in a row that may fail
 _SWITCHES = 60
+
+
+class GivenGraphs(NamedTuple):
+    """The graphs of the option `among`."""
+
+    data: Dataset
+    file_name: str  # empty if the graphs were in memory
+    progress: Progress | None  # of the search for pairs among them
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def label_task(options: Json) -> Task:
         "equivalent_under": judge.test.name,
         "invariants": [invariant.record] if invariant else [],
         "family": family and family.record,
-        "among": options["among"] and {"name": options["among_name"], "digest": options["among"].digest},
+        "among": options["among"] and {"name": options["among"].file_name, "digest": options["among"].data.digest},
         "balance": options["balance"] and label.per == "graph" and not given,
         "connected": judge.needs_connected,
     }
@@ -178,11 +178,12 @@ def _with_family(options: Json, judge: Judge, family: UserFunction, task: Task, 
 
 
 def _pairs_among(options: Json, judge: Judge) -> list[Pair]:
-    data, wanted = options["among"], options["pairs"]
+    data = options["among"].data
+    wanted = options["pairs"]
     sizes = data.graphs.num_nodes
     graphs = data.graphs.take(np.flatnonzero((options["min_nodes"] <= sizes) & (sizes <= options["max_nodes"])))
     name = f"{data.name} that have {options['min_nodes']} to {options['max_nodes']} nodes"
-    pairs = own_graphs.pairs_among(graphs, name, judge, options["seed"], options["among_progress"])
+    pairs = own_graphs.pairs_among(graphs, name, judge, options["seed"], options["among"].progress)
     if wanted and wanted > len(pairs):
         raise OptionError(f"the graphs of {data.name} give {len(pairs):,} pairs, one for each class: lower --pairs")
     return pairs[:wanted]
