@@ -2,9 +2,9 @@
 
 import gc
 
-from expgen.placing import place
-from expgen.training import cross_validation
+from expgen.placing import place, steps
+from expgen.training import cross_validation, job
 
-__all__ = ["cross_validation", "place"]
+__all__ = ["cross_validation", "job", "place", "steps"]
 
 gc.freeze()  # these imports made many objects that are never freed, and collecting among them would slow each job

@@ -66,6 +66,13 @@ def test_two_models_each_get_their_own_modules(cli, made, tmp_path):
     assert cli("place a/model.py:build --transform b/t.py:same").refused("cannot both be imported as layers")
 
 
+def test_a_job_finds_torch_imported_already(cli, made, tmp_path):
+    """The server that starts the jobs has imported it. Without that, each job would take seconds longer."""
+    check = "import sys\nassert 'torch_geometric' in sys.modules and 'expgen.placing.steps' in sys.modules\n"
+    (tmp_path / "model.py").write_text(check + "from torch_geometric.nn import GIN\nbuild = lambda: GIN(2, 8, 1, 2)")
+    assert cli("baseline --epochs 1 --model model.py:build", made(pairs=20)).status == 0
+
+
 def test_a_file_runs_as_a_script_would_and_pysats_scripts_are_not_in_the_way(made, tmp_path):
     script = "import argparse\nfrom models.net import build\nargparse.ArgumentParser().parse_args()\nprint('chatter')"
     write(tmp_path, {"my/main.py": script, "my/models/net.py": MODEL, "width": "8"})
