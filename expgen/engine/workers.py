@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import tempfile
 import threading
 import time
 from collections import deque
@@ -130,16 +131,19 @@ def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]
     """
     import loky
 
+    from expgen.engine.result_files import ResultsInFiles
+
     start_method = start_method or ("fork" if multiprocessing.get_start_method() == "fork" else "loky")
     context = None if start_method == "loky" else multiprocessing.get_context(start_method)
     try:
         pool = loky.ProcessPoolExecutor(size, context=context, initializer=_start_worker, initargs=(os.getpid(),))
     except OSError as error:
         raise ExpgenError(f"cannot start worker processes ({error.strerror}): use --jobs 1") from None
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    with tempfile.TemporaryDirectory(prefix="expgen-") as folder:
+        try:
+            yield ResultsInFiles(pool, folder)
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 def _start_worker(parent: int) -> None:

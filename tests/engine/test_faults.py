@@ -143,6 +143,32 @@ def test_a_run_resumes_where_it_stopped(made, tmp_path, kind, options, stop_at):
     assert resumed.manifest == made(kind, **options).manifest
 
 
+DYING_MID_MESSAGE = """
+import os
+from multiprocessing.connection import Connection
+from expgen.engine.workers import local_pool
+
+def large_result():
+    send = Connection._send
+    def dying(self, data):
+        if len(data) > 4096:  # only a write up to this length is all or nothing
+            send(self, data[:100])
+            os._exit(9)
+        send(self, data)
+    Connection._send = dying
+    return bytes(10**6)
+
+with local_pool(2) as pool:
+    assert pool.submit(large_result).result() == bytes(10**6)
+"""
+
+
+def test_no_worker_can_die_halfway_through_a_message_and_leave_the_pool_waiting(tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", DYING_MID_MESSAGE], env=environment, check=True, timeout=90)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("fault", ["ctrl-c", "dead worker"])
 def test_an_interrupted_run_says_so_and_leaves_no_process(made, tmp_path, fault):
     with running("make-exp", "--pairs", LONG, "--jobs", 2, "--out", tmp_path) as process:
