@@ -1,5 +1,6 @@
 """The immutable, array-backed graph."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,8 +135,16 @@ def adjacency_lists(graph: Graph) -> tuple[Array, Array]:
 
 
 def neighbour_lists(graph: Graph) -> list[list[int]]:
-    bounds, neighbours = (array.tolist() for array in adjacency_lists(graph))
-    return [neighbours[bounds[node] : bounds[node + 1]] for node in range(graph.num_nodes)]
+    """Each list is ascending, since the edges are in normal form."""
+    return neighbours_from_edges(graph.num_nodes, graph.edges.tolist())
+
+
+def neighbours_from_edges(nodes: int, edges: Iterable[Sequence[int]]) -> list[list[int]]:
+    neighbours: list[list[int]] = [[] for _ in range(nodes)]
+    for one, other in edges:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    return neighbours
 
 
 def degrees(graph: Graph) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, unchecked_graph
-from expgen.graphs.planarity import is_connected, neighbour_lists
+from expgen.graphs.graph import Graph, neighbours_from_edges, unchecked_graph
+from expgen.graphs.planarity import is_connected
 from expgen.support.randomness import Stream
 
 Edges = list[tuple[int, int]]
@@ -76,7 +76,7 @@ def mutated(rng: Stream, graph: Graph, mutation: Mutation, max_degree: int) -> G
     distinct = sorted({(min(ends), max(ends)) for ends in edges if ends[0] != ends[1]})
     names = {node: name for name, node in enumerate(sorted({node for ends in distinct for node in ends}))}
     renamed = [(names[one], names[other]) for one, other in distinct]
-    neighbours = neighbour_lists(len(names), renamed)
+    neighbours = neighbours_from_edges(len(names), renamed)
     if not renamed or max(map(len, neighbours)) > max_degree or not is_connected(neighbours):
         return None
     return unchecked_graph(np.array(renamed), np.zeros(len(names), np.int64))

@@ -16,14 +16,6 @@ _MOST_KNOWN = 10_000
 _known: dict[bytes, bool] = {}
 
 
-def neighbour_lists(nodes: int, edges: Iterable[Sequence[int]]) -> list[list[int]]:
-    neighbours: list[list[int]] = [[] for _ in range(nodes)]
-    for one, other in edges:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
-    return neighbours
-
-
 def is_connected(neighbours: Sequence[Iterable[int]]) -> bool:
     """Return whether the graph is connected. With networkx instead, the default `make-exp` takes a quarter longer."""
     reached, frontier = {0}, [0]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, unchecked_graph
+from expgen.graphs.graph import Graph, neighbours_from_edges, unchecked_graph
 from expgen.graphs.graphset import GraphSet
-from expgen.graphs.planarity import is_connected, neighbour_lists
+from expgen.graphs.planarity import is_connected
 from expgen.tasks.any_label.moves import Edge, Twins
 from expgen.tasks.labels.certificate import unmatched
 from expgen.tasks.labels.function import Label
@@ -55,7 +55,7 @@ class Judge:
         """Whether a graph may be in a pair. 1-WL identifies every tree, so the label never has to take one."""
         if not self.needs_connected:
             return True
-        return len(edges) >= nodes and is_connected(neighbour_lists(nodes, edges))
+        return len(edges) >= nodes and is_connected(neighbours_from_edges(nodes, edges))
 
     def labels(self, twins: Twins, edges: frozenset[Edge], colours: Sequence[int] = ()) -> Labels | None:
         if any(colours):
