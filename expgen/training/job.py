@@ -60,9 +60,10 @@ class TrainingJob:
             model = model_of(request, target, largest)
             self._examples = Examples(model, view, test_on)
             self._items = self._examples.sample.graphs()
-            self._instance, self._patterns, self._part_loss = reading_of(model, self._examples)
+            self._reading = reading_of(model, self._examples)
+        self._instance = self._reading.instance
         self._folds = folds
-        defaults = task_defaults(target, self._part_loss == "node") | protocol
+        defaults = task_defaults(target, self._reading.has_node_loss) | protocol
         self._settings = TrainingSettings.of(defaults, model.training)
         self._reported = self._reported_settings(request, TrainingSettings.of(defaults, {}))
 
@@ -80,8 +81,8 @@ class TrainingJob:
             settings["protocol_version"] = MOTIF_PROTOCOL_VERSION
         return settings | {
             "changed": changed,
-            "node_loss": self._part_loss == "node",
-            "share_loss": self._part_loss == "share",
+            "node_loss": self._reading.has_node_loss,
+            "share_loss": self._reading.has_share_loss,
             "heads": instance.head is not None,
             "device": instance.device.type,
             "parameters": instance.parameter_count,
@@ -155,7 +156,7 @@ class TrainingJob:
             constant={name: predictor.constant_score(rows) for name, rows in tests.items()},
         )
         warnings = [*examples.warnings, *trainer.warnings, *([_BATCH_NOTE] if mixes_graphs else [])]
-        uses_further_outputs = self._part_loss is not None and instance.head is None
+        uses_further_outputs = self._reading.has_node_loss and instance.head is None
         return JobResult(
             run=run,
             shares=shares,
@@ -167,11 +168,11 @@ class TrainingJob:
         )
 
     def _loss_of_parts(self, train: Array) -> PartLoss | None:
-        if self._part_loss is None:
+        if not self._reading.patterns:
             return None
         examples = self._examples
-        marks = in_copies(examples.graphs.take(np.arange(train.max() + 1)), self._patterns)
-        return NodeLoss(examples, marks) if self._part_loss == "node" else ShareLoss(examples.graphs, marks, train)
+        marks = in_copies(examples.graphs.take(np.arange(train.max() + 1)), self._reading.patterns)
+        return NodeLoss(examples, marks) if self._reading.has_node_loss else ShareLoss(examples.graphs, marks, train)
 
     def _can_score(self, rows: Array) -> bool:
         classes_needed = 2 if self._examples.target.metric == "rocauc" else 1

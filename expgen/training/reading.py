@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from torch import Tensor
 
@@ -22,7 +22,14 @@ from expgen.training.predicting import as_class_scores
 class Reading(NamedTuple):
     instance: Instance
     patterns: tuple[Edges, ...] = ()  # the parts of a motif whose copies the model learns to find
-    part_loss: Literal["node", "share"] | None = None
+
+    @property
+    def has_share_loss(self) -> bool:
+        return bool(self.patterns) and self.instance.head is not None and self.instance.per == "graph"
+
+    @property
+    def has_node_loss(self) -> bool:
+        return bool(self.patterns) and not self.has_share_loss
 
 
 def reading_of(model: Model, examples: Examples) -> Reading:
@@ -63,7 +70,7 @@ def _for_motif(model: Model, examples: Examples) -> Reading:
         return _under_motif_heads(_built(model, examples, "node", ROW_WIDTH), examples)
     nodes = sum(examples.sample.sizes)
     if scoring.further and scoring.further[0].shape in ((nodes,), (nodes, 1), (nodes, 2)):
-        return Reading(_as_scores(scoring, examples), (examples.target.motif,), "node")
+        return Reading(_as_scores(scoring, examples), (examples.target.motif,))
     if takes(model, "out_channels"):
         with suppress(ExpgenError):  # a builder may know only the task's number of classes
             wide = _built(model, examples, "graph", ROW_WIDTH)
@@ -75,8 +82,7 @@ def _for_motif(model: Model, examples: Examples) -> Reading:
 def _under_motif_heads(instance: Instance, examples: Examples) -> Reading:
     width = _outputs(instance, examples).size(1)
     patterns = tuple(parts_of(examples.target.motif, min(ROW_WIDTH, width)))
-    headed = instance.with_head(partial(MotifHeads, width, len(patterns), instance.per))
-    return Reading(headed, patterns, "share" if instance.per == "graph" else "node")
+    return Reading(instance.with_head(partial(MotifHeads, width, len(patterns), instance.per)), patterns)
 
 
 def _as_scores(instance: Instance, examples: Examples) -> Instance:
