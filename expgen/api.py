@@ -171,7 +171,7 @@ def make_task(
         from expgen.tasks.any_label.own_graphs import GivenGraphs
 
         file_name = Path(among).name if isinstance(among, str | os.PathLike) else ""
-        options["among"] = GivenGraphs(data.open(among), file_name, progress)
+        options["given"] = GivenGraphs(data.open(among), file_name, progress)
     return _make("task", options)
 
 
@@ -380,4 +380,4 @@ def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
 
     runner = SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
     out, force = options.pop("out"), options.pop("force")
-    return KINDS[kind].make(KINDS[kind].plan(options), out, runner, force)
+    return KINDS[kind].make(KINDS[kind].plan(options), out, runner, force, options)

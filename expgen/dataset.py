@@ -16,7 +16,10 @@ from expgen.store.manifest import About
 from expgen.store.reader import Shard, Store
 from expgen.support.arrays import Array
 from expgen.support.errors import one_of
-from expgen.target import Target
+from expgen.target import Per, Target
+
+LABEL_ARRAYS: dict[Per, str] = {"link": "edge_label", "node": "label", "graph": "y"}
+"""The arrays in which the readers of other people's graphs put the labels."""
 
 _MAPPED_SHARDS = 128  # each mapping holds a file descriptor
 
@@ -47,20 +50,20 @@ class Dataset:
     ids: Sequence[str] = ()  # the opaque ids of a blind split's graphs
     left_out: Sequence[str] = ()  # what someone else's files hold beside these graphs
     reading: str = ""  # for such files, one line that says what was read
+    untrainable: str = ""  # why no model can be trained on someone else's graphs, although they have labels
 
     @classmethod
     def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts) -> "Dataset":
         """Make a dataset of graphs that declare no target.
 
-        The readers put graph labels in `y`, and node labels in `label`. As in PyG, the classes are numbered from 0 in
+        As in PyG, the classes are numbered from 0 in
         the order of their labels. The labels 0 and 1 stay as they are, also where only one of them occurs.
         """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
         target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
-        if "label" in graphs.node_data:
-            target = replace(target, arrays=("label",), per="node")
-        elif "y" in graphs.graph_data:
-            target = replace(target, arrays=("y",))
+        labelled = [per for per, array in LABEL_ARRAYS.items() if array in graphs.data_per(per)]
+        if labelled:
+            target = replace(target, arrays=(LABEL_ARRAYS[labelled[0]],), per=labelled[0])
         if target.arrays and not np.isin(target.labels(graphs), (0, 1)).all():
             names, numbers = np.unique(target.labels(graphs), return_inverse=True)
             renamed = tuple(names.tolist()) if (names != np.arange(len(names))).any() else ()
@@ -148,8 +151,12 @@ class Dataset:
     @property
     def has_opposite_pairs(self) -> bool:
         """Whether graphs 2i and 2i + 1 always have opposite labels, and no split parts them."""
-        whole = all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
-        return whole and are_opposite(self.target.graph_classes(self.graphs))
+        return self.keeps_neighbours_together and are_opposite(self.target.graph_classes(self.graphs))
+
+    @property
+    def keeps_neighbours_together(self) -> bool:
+        """Whether graphs 2i and 2i + 1 are always in one split."""
+        return all(len(rows) % 2 == 0 and (rows[::2] ^ rows[1::2] == 1).all() for rows in self.splits.values())
 
     @property
     def edge_labels(self) -> list[str]:

@@ -110,12 +110,6 @@ def dask_cluster():
         yield client
 
 
-@pytest.fixture
-def one_pair_a_step(monkeypatch):
-    """A quarter of the work of `place`. The benchmark runs all the pairs."""
-    monkeypatch.setattr("expgen.placing.place.PAIRS", 1)
-
-
 @pytest.fixture(scope="session", autouse=True)
 def shared_results():
     """Many tests draw, audit or verify the same graphs, and these functions depend on their arguments alone."""

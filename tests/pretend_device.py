@@ -57,6 +57,8 @@ class PretendDevice(TorchFunctionMode):
         here = [tensor for tensor in tensors if self.holds(tensor)]
         if not here:
             return func(*args, **kwargs)
+        if self.device.type == "mps" and name in ("linalg_eigh", "linalg_qr"):
+            raise NotImplementedError(f"{name} is not currently implemented for the MPS device")
         if name in ("numpy", "__array__"):
             raise TypeError(f"can't convert {self.device} device type tensor to numpy")
         if name not in MAY_MIX and any(tensor.dim() and not self.holds(tensor) for tensor in tensors):

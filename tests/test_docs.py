@@ -22,7 +22,7 @@ def blocks(page, languages="python|console"):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_examples_run(page, cli, tmp_path, one_pair_a_step):
+def test_examples_run(page, cli, tmp_path):
     shutil.copytree(ROOT / "data" / "examples", tmp_path / "data" / "examples")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {}
@@ -62,7 +62,7 @@ def test_the_other_shell_lines_are_run_elsewhere():
 
 
 @pytest.mark.parametrize("line", sorted(line for line in SHELL_LINES if line.startswith("expgen ")))
-def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one_pair_a_step):
+def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch):
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
@@ -90,7 +90,7 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch, one
 
 
 @pytest.mark.parametrize(("name", "expected"), [("own_family", "'pairs': 100"), ("own_model", "Matches: rwse")])
-def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch, one_pair_a_step):
+def test_example_scripts_run(name, expected, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
     assert expected in capsys.readouterr().out

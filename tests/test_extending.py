@@ -49,7 +49,7 @@ def toy_test(monkeypatch):
     monkeypatch.setitem(REGISTRY, "k4-wl", Cliques("k4-wl", "1-WL with 4-cliques", "GSN", ("1-wl",)))
 
 
-def test_a_new_test_changes_no_stored_verdict_and_no_released_list(toy_test, cli, one_pair_a_step):
+def test_a_new_test_changes_no_stored_verdict_and_no_released_list(toy_test, cli):
     folders = [path for path in (ROOT / "data" / "examples").iterdir() if path.is_dir() and path.name != "formulas"]
     assert len(folders) >= 10 and [path.name for path in folders if cli("verify", path).status] == []
     assert "k4-wl" not in {*wl.TESTS, *wl.separating_tests(nx.path_graph(3), nx.cycle_graph(3), 3)}

@@ -7,7 +7,7 @@ import click
 
 from expgen.cli.command import Command, file_options, file_path, json_option, no_title_option, opened
 from expgen.cli.console import error, say, say_json, say_read, say_table, warn
-from expgen.cli.models import running, say_devices, seeds_of, training_options, write_tables
+from expgen.cli.models import beside_earlier, running, say_devices, seeds_of, training_options, write_tables
 from expgen.support.errors import ExpgenError, OptionError, share
 
 if TYPE_CHECKING:
@@ -84,14 +84,16 @@ def baseline(
         interruption, results = stop, stop.finished
 
     failures = [str(result) for result in results if isinstance(result, ExpgenError)]
-    comparison = Comparison([result for result in results if not isinstance(result, ExpgenError)])
+    comparison = Comparison([result for result in results if not isinstance(result, ExpgenError)], failures)
     if interruption and not comparison.results:
         raise interruption
     for failure in failures:
         error(failure)
     if comparison.results:
         say_read(*datasets)
-        _show(comparison, failures, as_json)
+        _show(comparison, as_json)
+        if interruption:
+            table, plot = list(map(beside_earlier, table)), plot and beside_earlier(plot)
         if plot:
             figure = pictures.new_figure(8, 4)
             plot_curves(figure.subplots(), comparison.to_dict()["results"], None if no_title else datasets[0].name)
@@ -125,12 +127,12 @@ def _entrants(models: tuple[str, ...], rni: tuple[float, ...], ids: bool, option
     return entrants
 
 
-def _show(comparison: "Comparison", failures: list[str], as_json: bool) -> None:
+def _show(comparison: "Comparison", as_json: bool) -> None:
     for scores in comparison.results:
         for warning in scores.warnings:
             warn(warning)
     if as_json:
-        say_json(comparison.to_dict() | {"failures": failures})
+        say_json(comparison.to_dict())
         return
     grid = comparison.grid()
     costs = [

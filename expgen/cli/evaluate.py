@@ -7,7 +7,7 @@ import click
 
 from expgen.cli.command import Command, file_path, json_option
 from expgen.cli.console import error, say, say_json, say_read, say_table
-from expgen.cli.models import running, say_devices, seeds_of, training_options, write_tables
+from expgen.cli.models import beside_earlier, running, say_devices, seeds_of, training_options, write_tables
 
 if TYPE_CHECKING:
     from expgen.evaluation.table import ResultsTable
@@ -50,7 +50,7 @@ def evaluate(
             result = run.evaluated(models, options, on or run.USUAL, seeds, quick, plot, runner)
     except Interrupted as interruption:
         if interruption.finished.cells:
-            _show(interruption.finished, table, None, as_json)
+            _show(interruption.finished, list(map(beside_earlier, table)), None, as_json)
         raise
     _show(result, table, plot, as_json)
     return 1 if result.failures else 0

@@ -122,6 +122,11 @@ def seeds_of(options: dict[str, Any]) -> list[int]:
     return list(range(first, first + options.pop("seeds")))
 
 
+def beside_earlier(path: Path) -> Path:
+    """Return where the results of an interrupted run go, so that they replace no file of an earlier run."""
+    return path.with_suffix(f".partial{path.suffix}") if path.exists() else path
+
+
 def write_tables(result: Tabular, paths: list[Path], plot: Path | None, quiet: bool) -> None:
     written = [file for path in paths for file in result.save(path)]
     if plot:

@@ -87,5 +87,6 @@ def score(key: Path, predictions: Path, columns: tuple[str, ...], as_json: bool)
         if name in NAMES
     ]
     say(f"{predictions} on {result['dataset']} (digest {result['digest'][:12]})")
-    say(f"Scored column{'s' * (len(result['columns']) > 1)}: {', '.join(result['columns'])}", "")
+    reading = f", read as {result['read_as'].replace('_', ' ')}s" if result["read_as"] else ""
+    say(f"Scored column{'s' * (len(result['columns']) > 1)}: {', '.join(result['columns'])}{reading}", "")
     say_table(["split", "metric", "score", "95% interval"], rows)

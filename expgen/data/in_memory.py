@@ -4,28 +4,23 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from expgen.dataset import Dataset
+from expgen.data.memory_labels import LABEL_NAMES, LINK_NAMES, Labels, UnusableLabelsError, labels_of, pair_numbers
+from expgen.dataset import LABEL_ARRAYS, Dataset
 from expgen.graphs.convert import as_graphs
-from expgen.graphs.foreign import COLOUR_ATTRIBUTES, feature_rows, varying_edge_attributes
+from expgen.graphs.foreign import COLOUR_ATTRIBUTES, feature_rows, is_networkx, varying_edge_attributes
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import ALL, Parts, consecutive_rows
 from expgen.store.shard import content_digest
-from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
-from expgen.target import ANNOTATIONS, Per, Target
+from expgen.support.randomness import mapped_in_random_order
+from expgen.target import ANNOTATIONS, Target
 
 FEATURES = "node features"
-_LABEL_NAMES = ("y", "label")  # of a networkx graph's attribute, or of its nodes'
 _STRUCTURE = ("x", "y", "edge_index", "adj", "adj_t", "mask", "num_nodes", "id")
-
-
-class _Labels(NamedTuple):
-    per: Per
-    table: Array  # with a row for each graph or node
 
 
 def read_in_memory(source: Any) -> Dataset:
@@ -37,11 +32,15 @@ def read_in_memory(source: Any) -> Dataset:
         getattr(source, "name", "graphs" if isinstance(source, list | tuple | Mapping) else type(source).__name__)
     )
 
-    labels = _labels_of(items, graphs)
-    declared = getattr(source, "target", None)
+    try:
+        labels, fault = labels_of(items, graphs), ""
+    except UnusableLabelsError as error:
+        labels, fault = None, str(error)
+    declared = getattr(next(iter(source.values())) if parts else source, "target", None)
     are_values = isinstance(declared, Target) and bool(declared.values)
     data = _labelled(name, graphs, splits, labels, are_values)
-    if isinstance(declared, Target):
+    data = _with_task_of_items(replace(data, untrainable=fault), items, labels)
+    if isinstance(declared, Target) and not parts:
         is_whole = len(source) == source.len()
         data = replace(data, target=replace(data.target, paired=declared.paired and (is_whole or data.target.paired)))
 
@@ -49,10 +48,32 @@ def read_in_memory(source: Any) -> Dataset:
     return replace(data, digest=_digest(graphs, labels), left_out=left_out)
 
 
+def _with_task_of_items(data: Dataset, items: list[Any], labels: Labels | None) -> Dataset:
+    """Give the dataset what the items of one of our datasets say of their task."""
+    target, graphs = data.target, data.graphs
+    if labels is None:
+        return data
+    if labels.certified is not None:
+        graphs = graphs.with_data_per(target.per, {"certified_mask": labels.certified})
+        target = replace(target, certified="certified_mask", annotations=("certified_mask",))
+    if target.certified or all(getattr(item, "start_id", None) is not None for item in items):
+        target = replace(target, protocol="task")
+
+    numbers, fault = pair_numbers(items), ""
+    if numbers is not None and len(np.unique(numbers)) < len(numbers):
+        if data.keeps_neighbours_together and np.array_equal(numbers[::2], numbers[1::2]):
+            target = replace(target, paired=True, division=replace(target.division, together=2, stratified=False))
+        else:  # a model that has learned one graph of a pair would get the other one wrong
+            fault = "its pair_id shows pairs that are parted: keep the graphs of each pair together, as 2i and 2i + 1"
+    return replace(data.with_graphs(graphs), target=target, untrainable=fault)
+
+
 def _items(source: Any) -> list[Any]:
+    if is_networkx(source) or hasattr(source, "ndata") or isinstance(source, str):
+        raise ExpgenError(f"expected a path, or a list or dataset of graphs, not one {type(source).__name__}")
     try:
-        items = [source[index] for index in range(len(source))]
-    except (TypeError, KeyError):
+        items = mapped_in_random_order(source.__getitem__, range(len(source)))
+    except (TypeError, KeyError, AttributeError):
         raise ExpgenError(f"expected a path, or a list or dataset of graphs, not {type(source).__name__}") from None
     if not items:
         raise ExpgenError("the dataset, or one of its splits, holds no graphs")
@@ -68,39 +89,13 @@ def _own_splits(source: Any, size: int) -> Parts:
     return splits if covers_all else {}
 
 
-def _label_of(item: Any) -> Any:
-    if not hasattr(item, "is_multigraph"):
-        return getattr(item, "y", None)
-    for name in _LABEL_NAMES:
-        if name in item.graph:
-            return item.graph[name]
-        if len(item) and all(name in attributes for attributes in item.nodes.values()):
-            return [label for _, label in item.nodes(data=name)]
-    return None
-
-
-def _labels_of(items: list[Any], graphs: GraphSet) -> _Labels | None:
-    """Return the labels, if every graph has one row of them, or every node has."""
-    given = list(map(_label_of, items))
-    if any(label is None for label in given):
-        return None
-    rows = [np.atleast_1d(label.tolist() if hasattr(label, "tolist") else label) for label in given]
-    lengths = np.array([len(part) for part in rows])
-    is_per_graph = bool((lengths == 1).all())
-    if len({part.shape[1:] for part in rows}) > 1 or not (is_per_graph or np.array_equal(lengths, graphs.num_nodes)):
-        return None
-    table = np.concatenate(rows)
-    are_numbers = table.dtype.kind in "biuf" and np.isfinite(table).all()
-    is_text = table.dtype.kind == "U" and table.ndim == 1
-    return _Labels("graph" if is_per_graph else "node", table) if are_numbers or is_text else None
-
-
-def _labelled(name: str, graphs: GraphSet, splits: Parts, labels: _Labels | None, are_values: bool) -> Dataset:
+def _labelled(name: str, graphs: GraphSet, splits: Parts, labels: Labels | None, are_values: bool) -> Dataset:
     """Make the dataset. As is usual in PyG, fractions and columns of floats are values, and not classes."""
     if labels is None:
         return Dataset.foreign(name, "graphs in memory", graphs, splits)
-    per, table = labels
-    array = "y" if per == "graph" else "label"
+    per, table = labels.per, labels.table
+    graphs = replace(graphs, links=labels.links)
+    array = LABEL_ARRAYS[per]
     if table.dtype.kind == "U":
         names, numbers = np.unique(table, return_inverse=True)
         data = Dataset.foreign(name, "graphs in memory", graphs.with_data_per(per, {array: numbers}), splits)
@@ -116,23 +111,27 @@ def _labelled(name: str, graphs: GraphSet, splits: Parts, labels: _Labels | None
     return replace(data, target=replace(data.target, arrays=tuple(values), values=tuple(values), per=per))
 
 
-def _digest(graphs: GraphSet, labels: _Labels | None) -> str:
+def _digest(graphs: GraphSet, labels: Labels | None) -> str:
     digest = hashlib.sha256(content_digest("graphs", [(ALL, [graphs])]).encode())
     digest.update(repr(labels and labels.table.tolist()).encode())
+    if labels and labels.links:
+        digest.update(repr(labels.links.ends.tolist()).encode())
+    if labels and labels.certified is not None:
+        digest.update(repr(labels.certified.tolist()).encode())
     return digest.hexdigest()
 
 
 def _left_out(items: list[Any], has_labels: bool) -> list[str]:
     """Return what the graphs hold beside their edges, their node types and their labels."""
-    on_edges = varying_edge_attributes(items)
+    on_edges = [name for name in varying_edge_attributes(items) if name not in (*LINK_NAMES, *ANNOTATIONS)]
     left_out = [f"edge attribute {name}" for name in on_edges]
     if not _are_node_types(items):
         left_out.append(FEATURES)
     kept = {*_STRUCTURE, *COLOUR_ATTRIBUTES, *ANNOTATIONS, *on_edges, "edge_attr", "edge_weight", "name"}
-    kept = kept | set(_LABEL_NAMES) if has_labels else kept - {"y"}
+    kept = kept | {*LABEL_NAMES, *LINK_NAMES} if has_labels else kept - {"y"}
     others = set()
     for item in items:
-        if hasattr(item, "is_multigraph"):
+        if is_networkx(item):
             on_nodes = {name for attributes in item.nodes.values() for name in attributes}
             others |= {f"node attribute {name}" for name in on_nodes - (kept - {"x"})}
             others |= {f"attribute {name}" for name in item.graph.keys() - kept}

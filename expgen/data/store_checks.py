@@ -11,6 +11,7 @@ from expgen.store.summary import split_summary
 from expgen.store.upload import Upload, origin
 from expgen.target import Target
 from expgen.tasks.kind import Kind, stored_target
+from expgen.tasks.target_faults import target_faults
 from expgen.tasks.verifier import Faults
 from expgen.version import VERSION
 
@@ -31,6 +32,7 @@ def table_faults(store: Upload, target: Target) -> Faults:
 
 def manifest_faults(store: Store, kind: Kind, target: Target) -> Faults:
     manifest, per_item = store.manifest, target.graphs_per_item
+    yield from (("target", fault) for fault in target_faults(target, manifest["arrays"]))
     if "target" in manifest:  # which the manifests of earlier releases lack
         expected = kind.described(manifest)
         if stored_target(manifest) != stored_target(expected):

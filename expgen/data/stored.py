@@ -17,6 +17,7 @@ from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
 from expgen.target import ANNOTATIONS, Target
 from expgen.tasks.kind import stored_about, stored_target
+from expgen.tasks.target_faults import target_faults
 
 
 def open_store(root: PathLike, *, check_checksum: bool = True) -> tuple[Store, Target]:
@@ -48,6 +49,8 @@ def open_store(root: PathLike, *, check_checksum: bool = True) -> tuple[Store, T
 def read_stored(root: PathLike, with_blind: bool = False) -> Dataset:
     """Open a stored dataset. The target's rule divides any main split into train, valid and test."""
     store, target = open_store(root)
+    for fault in target_faults(target, store.manifest["arrays"]):
+        raise ExpgenError(f"{store.path / FILE_NAME} is damaged: {fault}")
     if not store.splits and not with_blind:
         raise ExpgenError(f"every split of {store.path} is blind: open one with expgen.pyg.load")
     if store.blind and not with_blind:

@@ -113,6 +113,8 @@ class _Checker:
 
         self._failures: list[Json] = []
         self._items = 0
+        self._node_types: set[int] = set()  # those that occur, as do the classes
+        self._classes: set[int] = set()
         self._is_readable = True
 
     def _record(self, where: str, faults: Faults) -> None:
@@ -155,6 +157,9 @@ class _Checker:
         item = Item(source, position, name, stored, graphs)
         yield from self._verifier.item_faults(item)
         yield from _range_faults(stored, self._target)
+        self._node_types.update(stored.colours.tolist())
+        if self._target.arrays and not self._target.values:
+            self._classes.update(self._target.labels(stored).tolist())
         yield from self._second.item_faults(item)
         if self._label:
             yield from self._label.faults(stored, self._target)
@@ -166,12 +171,24 @@ class _Checker:
         if self._is_readable:
             self._record(FILE_NAME, manifest_faults(store, self._kind, self._target))
         if self._is_readable and not store.blind:
+            self._record(FILE_NAME, self._unused_faults())
             self._record(FILE_NAME, self._verifier.dataset_faults(store))
         if self._is_readable and "classes_by_test" in store.manifest["summary"]:
             one_of_each = store.splits[MAIN].read_shard(0).take(range(self._target.classes))
             self._record(FILE_NAME, self._second.class_faults(one_of_each))
         if isinstance(store, Upload):
             self._record(UPLOAD_INDEX, table_faults(store, self._target))
+
+    def _unused_faults(self) -> Faults:
+        """Check the node types and the classes of a kind that takes them from its graphs."""
+        target = self._target
+        if not self._kind.has_findings:
+            return
+        if list(target.node_types) != sorted(self._node_types):
+            yield "target", "its node types are not those that the graphs have"
+        is_binary = target.classes == 2 and not target.class_names  # also where only one of the two occurs
+        if self._classes and not is_binary and target.classes != len(self._classes):
+            yield "target", "its classes are not those that the graphs have"
 
     def result(self) -> Verification:
         manifest = self._store.manifest

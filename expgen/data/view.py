@@ -10,6 +10,7 @@ import numpy as np
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.support.arrays import Array
+from expgen.support.randomness import mapped_in_random_order
 
 Transform = Callable[[Any], Any] | None
 
@@ -31,10 +32,7 @@ class View:
         elif hasattr(source, "as_view"):
             view = source.as_view()
         else:
-            data = open_data(source)
-            view = cls(data, np.arange(len(data)))
-            if not isinstance(source, str | os.PathLike | Dataset):
-                view = _with_originals(view, source)
+            view = _of_own_splits(source) or _of_any_source(source)
         return replace(view, dataset=view.dataset.with_graphs(view.dataset.graphs))
 
     @property
@@ -51,7 +49,17 @@ class View:
         return replace(self, rows=np.intersect1d(self.rows, rows))
 
 
-def _with_originals(view: View, source: Any) -> View:
+def _of_own_splits(source: Any) -> View | None:
+    """Return the view of a dict whose splits are parts of one of our PyG datasets, which keep that dataset's task."""
+    first = next(iter(source.values()), None) if isinstance(source, Mapping) else None
+    return first.as_view_of_splits(source) if first is not None and hasattr(first, "as_view_of_splits") else None
+
+
+def _of_any_source(source: Any) -> View:
+    data = open_data(source)
+    view = View(data, np.arange(len(data)))
+    if isinstance(source, str | os.PathLike | Dataset):
+        return view
     parts = list(source.values()) if isinstance(source, Mapping) else [source]
     if not hasattr(parts[0][0], "edge_index"):
         return view
@@ -59,4 +67,5 @@ def _with_originals(view: View, source: Any) -> View:
     if transform and all(getattr(part, "transform", None) is transform and hasattr(part, "get") for part in parts):
         originals = [part.get(index) for part in parts for index in part.indices()]
         return replace(view, transform=transform, originals=originals)
-    return replace(view, originals=[part[index] for part in parts for index in range(len(part))])
+    fetched = [mapped_in_random_order(part.__getitem__, range(len(part))) for part in parts]
+    return replace(view, originals=[item for items in fetched for item in items])

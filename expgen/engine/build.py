@@ -42,6 +42,10 @@ class Plan:
         """
         return None
 
+    def changed_declaration(self, manifest: Json) -> str | None:
+        """Return what the user now declares otherwise than a stored dataset says, beside its options."""
+        return None
+
     def finished(self, store: Store, writer: Writer) -> Json:
         """Return the manifest, with whatever can be settled only once all the shards are written."""
         return store.manifest
@@ -138,13 +142,14 @@ def _shards_so_far(root: Path, header: Json, journal: Json) -> Iterator[GraphSet
 
 def _confirmed(existing: MadeDataset, plan: Plan, runner: SearchRunner, completed: Completion) -> MadeDataset:
     """Return a dataset that was there already, after checking all of it against any code of the user's."""
-    if plan.has_user_proposer:
+    fault = plan.changed_declaration(existing.manifest)
+    if not fault and plan.has_user_proposer:
         with tempfile.TemporaryDirectory() as folder:
             again = build(folder, plan, runner, completed, force=False).manifest
         names = [manifest.get("target", {}).get("class_names", []) for manifest in (again, existing.manifest)]
         is_same = again["digest"] == existing.digest and names[0] == names[1]
         fault = None if is_same else "your functions now give other graphs or labels"
-    else:
+    elif not fault:
         splits = Store(existing.path).splits.values()
         fault = plan.staleness((shard for split in splits for shard in split.shards()), existing.manifest)
     if fault:

@@ -133,7 +133,9 @@ def local_pool(size: int, start_method: str | None = None) -> Iterator[Executor]
 
     from expgen.engine.result_files import ResultsInFiles
 
-    start_method = start_method or ("fork" if multiprocessing.get_start_method() == "fork" else "loky")
+    # Asking for the start method in the plain way would fix it for the user's program.
+    usual = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+    start_method = start_method or ("fork" if usual == "fork" else "loky")
     context = None if start_method == "loky" else multiprocessing.get_context(start_method)
     try:
         pool = loky.ProcessPoolExecutor(size, context=context, initializer=_start_worker, initargs=(os.getpid(),))

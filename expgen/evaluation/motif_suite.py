@@ -1,12 +1,20 @@
 """The motif suite, which has a task for each step of the ladder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from expgen import api
+from expgen.data.downloads import cache_folder
 from expgen.evaluation.suites import SuiteTask
+from expgen.support.errors import ExpgenError
 from expgen.tasks.motifs.patterns import PATTERNS
+from expgen.text.terminal import progress_bars
 
 VERSION = 1
+PAIRS, SEED = 2400, 0
+_QUICK_PAIRS = 96
 
 TASKS = PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
 """The pattern of each task. lfwl separates the pairs of the task sswl too, but not those of sswl-only."""
@@ -30,15 +38,23 @@ _FOOTNOTE = (
 )
 
 
+@contextmanager
+def _made(name: str, quick: bool) -> Iterator[Path]:
+    """Make a task's dataset on its first use, and keep it in the user's cache."""
+    folder = cache_folder() / f"motif-{'quick' if quick else VERSION}" / name
+    pairs = _QUICK_PAIRS if quick else PAIRS
+    make = partial(api.make_motif, pattern=TASKS[name], unique_cores=True, pairs=pairs, seed=SEED, out=folder)
+    with progress_bars() as progress:
+        try:
+            make(progress=progress)
+        except ExpgenError:  # a damaged copy in the cache is nobody's work
+            make(progress=progress, force=True)
+    yield folder
+
+
 SUITE = {
     f"motif-{name}": SuiteTask(
-        f"Motif {name}",
-        _FOOTNOTE,
-        name,
-        suite="motif",
-        version=VERSION,
-        digest=digest,
-        make=partial(api.make_motif, pattern=TASKS[name], unique_cores=True),
+        f"Motif {name}", _FOOTNOTE, name, suite="motif", digest=digest, folder=partial(_made, name)
     )
     for name, digest in DIGESTS.items()
 }

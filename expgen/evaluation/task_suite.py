@@ -1,9 +1,17 @@
-"""The suite `tasks`: the datasets that `make-task` makes at its defaults, for the labels that some network learns."""
+"""The suite `tasks`: datasets of `make-task` for the labels that some network learns.
 
+Version 1 of that command's recipe made them at its defaults. The package holds each as a zip file of its folder.
+"""
+
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
-from expgen import api
 from expgen.evaluation.suites import SuiteTask
+from expgen.tasks.labels.built_in import DEFINITIONS
 
 VERSION = 1
 
@@ -21,20 +29,24 @@ DIGESTS = {
 """By the label, and the test under which the pairs are equivalent."""
 
 
+@contextmanager
+def _unpacked(name: str, quick: bool) -> Iterator[Path]:
+    archive = Path(__file__).with_name("frozen_tasks") / f"{name}.zip"
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive) as files:
+        files.extractall(folder)
+        yield Path(folder)
+
+
 def _task(label: str, test: str, digest: str) -> SuiteTask:
     footnote = (
         f"Version {VERSION} of expgen's suite of tasks: accuracy on pairs that are equivalent under {test}, or on "
         f"their certified nodes or links. No deterministic model that {test} bounds scores above 50%."
     )
-    return SuiteTask(
-        label if test == "1-wl" else f"{label} under {test}",
-        footnote,
-        label if test == "1-wl" else f"{label}-{test}",
-        suite="tasks",
-        version=VERSION,
-        digest=digest,
-        make=partial(api.make_task, label, equivalent_under=test),
-    )
+    if DEFINITIONS[label].per == "link":
+        footnote += " On links, that holds for a model that scores a link from its two ends, alike in either order."
+    name = label if test == "1-wl" else f"{label}-{test}"
+    heading = label if test == "1-wl" else f"{label} under {test}"
+    return SuiteTask(heading, footnote, name, suite="tasks", digest=digest, folder=partial(_unpacked, name))
 
 
 _TASKS = [_task(label, test, digest) for (label, test), digest in DIGESTS.items()]

@@ -42,6 +42,8 @@ def read_table(data: bytes) -> EdgeTable:
     text, table = clean_text(data).decode(), EdgeTable()
     if re.search(r"[\x00-\x08\x0e-\x1f]", text):
         raise FormatError("it is not a text file")
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        raise FormatError("it holds JSON, which is no format of graphs that expgen reads")
     stripped = (_NOT_CONTENT.sub("", line.strip(" ")) for line in text.split("\n"))
     lines = [(number, line) for number, line in enumerate(stripped, 1) if line.strip(' \t,;"')]
     start = next((place for place, (_, line) in enumerate(lines) if not _COMMENT.match(line.lstrip())), len(lines))
@@ -49,7 +51,7 @@ def read_table(data: bytes) -> EdgeTable:
     attributes = (_ATTRIBUTES.search(line) for _, line in lines[start:])
     if any(found and "{}" not in found[0] for found in attributes):
         table.left_out.append("edge attributes")
-    lines[start:] = [(number, _ATTRIBUTES.sub("", line)) for number, line in lines[start:]]
+    lines[start:] = [(number, _ATTRIBUTES.sub("", line) or line) for number, line in lines[start:]]
     separator = _separator([line for _, line in lines[start:] if not _COMMENT.match(line.lstrip())])
     rows = [Row(number, _cells(line, number, separator)) for number, line in lines]
     if comments := rows[:start]:
@@ -93,7 +95,9 @@ def _cells(line: str, number: int, separator: str) -> list[str]:
         cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     except csv.Error as error:
         raise at_line(number, str(error)) from None
-    return [cell for cell in cells if cell] if separator == "\t" and not line.startswith('\t"') else cells
+    if separator == "\t" and not line.startswith('\t"'):
+        cells = [cell for cell in cells if cell]
+    return cells or [""]
 
 
 def _require_no_edge_among(comments: list[Row], rows: list[Row]) -> None:

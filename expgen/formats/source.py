@@ -15,6 +15,8 @@ from expgen.support.errors import ExpgenError
 MAX_BYTES = 2**28
 MAX_NODES = 50_000_000
 
+_WIDE_OR_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000\uff01-\uff5e]")
+
 log = logging.getLogger("expgen")
 
 
@@ -90,11 +92,19 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def clean_text(data: bytes) -> bytes:
-    """Return the text as UTF-8, with plain line ends, spaces and minus signs, and with one spelling of each accent."""
+def decoded(data: bytes) -> str:
+    """Return the text as its author wrote it, with plain line ends."""
     text: str = webencodings.decode(data, "utf-8", errors="backslashreplace")[0]
-    text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u2212", "-").rstrip("\x1a")
-    return re.sub(r"\r\r?\n|\r", "\n", text).encode()
+    return re.sub(r"\r\r?\n|\r", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def clean_text(data: bytes) -> bytes:
+    """Return the text as UTF-8, with plain spaces, digits and minus signs, and with one spelling of each accent.
+
+    Other characters stay, because 10⁶ is not 106.
+    """
+    text = unicodedata.normalize("NFC", decoded(data)).replace("\u2212", "-")
+    return _WIDE_OR_SPACE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text).encode()
 
 
 def integers(tokens: list[bytes], line: int) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from expgen.graphs.colours import colour_numbers, without_rounding
-from expgen.graphs.foreign import Colouring, read_networkx, read_pyg
+from expgen.graphs.foreign import Colouring, is_networkx, read_networkx, read_pyg
 from expgen.graphs.graph import Graph, distinct_edges, unchecked_graph
 from expgen.support.arrays import Array, first_of_runs, offsets
 from expgen.support.errors import ExpgenError
@@ -39,11 +39,12 @@ def as_graphs(sources: Sequence[Any], node_attr: str | None = None) -> list[Grap
 def _library(source: Any) -> str:
     if isinstance(source, Graph):
         return "expgen"
-    if hasattr(source, "is_multigraph"):
+    if is_networkx(source):
         return "networkx"
     if hasattr(source, "edge_index") or hasattr(source, "edge_types"):
         return "PyG"
-    raise ExpgenError(f"expected an expgen, networkx or PyG graph, not {type(source).__name__}")
+    advice = ": convert it with torch_geometric.utils.from_dgl" if hasattr(source, "ndata") else ""
+    raise ExpgenError(f"expected an expgen, networkx or PyG graph, not {type(source).__name__}{advice}")
 
 
 def _is_placeholder(constant: Colouring, library: str) -> bool:

@@ -1,9 +1,10 @@
 """Reading the edges and colours of networkx and PyG graphs.
 
-Neither library is imported. Their graphs are recognised by their attributes.
+Neither library is imported here, since whoever has such a graph has imported its library.
 """
 
 import math
+import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ class Colouring(NamedTuple):
     picks: Array  # which of them each node has
     tolerance: float = 0.0  # rounding error that the values themselves do not show
     given: bool = True  # False if the graph has no colours, and these stand in
+
+
+def is_networkx(source: Any) -> bool:
+    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
 
 
 def _uncoloured(num_nodes: int) -> Colouring:
@@ -72,12 +77,12 @@ def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
     num_nodes = len(features) if features is not None else matrix_size or int(source.num_nodes or 0)
     real = np.ones(num_nodes, bool)
     if getattr(source, "adj", None) is not None and getattr(source, "mask", None) is not None:  # ToDense pads
-        real = _numpy(source.mask).astype(bool)
+        real = as_array(source.mask).astype(bool)
         if real.shape != (num_nodes,) or not real[: real.sum()].all():
             raise ExpgenError("beside adj, mask must mark the real nodes, with the padding last")
     if features is None or not real.any():
         return arcs, _uncoloured(int(real.sum()))
-    distinct, picks = np.unique(_numpy(features).reshape(num_nodes, -1)[real], axis=0, return_inverse=True)
+    distinct, picks = np.unique(as_array(features).reshape(num_nodes, -1)[real], axis=0, return_inverse=True)
     tolerance = {"float16": 2**-9, "bfloat16": 2**-6}.get(_type_name(features), 0.0)
     return arcs, Colouring(list(map(tuple, distinct.tolist())), picks.ravel(), tolerance)
 
@@ -92,10 +97,10 @@ def _arcs(source: Any) -> tuple[Array, int]:
         return np.zeros((0, 2), np.int64), 0
     held = getattr(source, name)
     if hasattr(held, "coo"):  # torch_sparse
-        return np.stack([_numpy(ends) for ends in held.coo()[:2]], axis=1), held.size(0)
+        return np.stack([as_array(ends) for ends in held.coo()[:2]], axis=1), held.size(0)
     if "sparse" in str(getattr(held, "layout", "")):
-        return _numpy(held.to_sparse_coo().coalesce().indices()).T, held.size(0)
-    array = _numpy(held)
+        return as_array(held.to_sparse_coo().coalesce().indices()).T, held.size(0)
+    array = as_array(held)
     if name == "edge_index" and array.ndim == 2 and len(array) == 2:
         return array.T, 0
     if name != "edge_index" and array.ndim >= 2 and array.shape[0] == array.shape[1]:
@@ -106,7 +111,7 @@ def _arcs(source: Any) -> tuple[Array, int]:
 
 
 def feature_rows(features: Any) -> Array:
-    values = _numpy(features)
+    values = as_array(features)
     return values.reshape(len(values), math.prod(values.shape[1:]))
 
 
@@ -114,7 +119,7 @@ def _type_name(values: Any) -> str:
     return str(getattr(values, "dtype", "")).removeprefix("torch.")
 
 
-def _numpy(values: Any) -> Array:
+def as_array(values: Any) -> Array:
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         values = values.to_dense() if "sparse" in str(values.layout) else values
@@ -132,7 +137,7 @@ def varying_edge_attributes(sources: Sequence[Any]) -> list[str]:
 
 def _edge_values(source: Any) -> dict[str, set[Hashable]]:
     """Return the distinct values of each edge attribute. An edge without the attribute has None."""
-    if hasattr(source, "is_multigraph"):
+    if is_networkx(source):
         names = {name for *_, attributes in source.edges(data=True) for name in attributes}
         return {str(name): {_hashable(value) for *_, value in source.edges(data=name)} for name in names}
     if not hasattr(source, "is_edge_attr"):
@@ -162,5 +167,5 @@ def _matrix_entries(matrix: Any) -> set[Hashable]:
         return {1} if weights is None else set(_hashable(weights))
     if "sparse" in str(getattr(matrix, "layout", "")):
         return set(_hashable(matrix.to_sparse_coo().coalesce().values()))
-    array = _numpy(matrix)
+    array = as_array(matrix)
     return set(_hashable(array[(array != 0).any(axis=tuple(range(2, array.ndim)))]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from expgen.graphs.colours import colour_numbers, without_rounding
-from expgen.graphs.foreign import read_networkx
+from expgen.graphs.foreign import is_networkx, read_networkx
 from expgen.support.arrays import Array, dense_ids, first_of_runs, offsets
 from expgen.support.errors import ExpgenError, whole_number
 
@@ -56,6 +56,8 @@ class Graph:
         Colours come from the attribute `node_attr`, or else from `colour` or `color`. A colour that is no integer, such
         as "C", becomes a hash of its value, which is the same in every graph.
         """
+        if not is_networkx(graph):
+            raise ExpgenError(f"expected a networkx graph, not {type(graph).__name__}")
         edges, colouring = read_networkx(graph, node_attr)
         numbers = colour_numbers(without_rounding(colouring.palette), alone=True)
         return cls(len(colouring.picks), edges, numbers[colouring.picks])

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from expgen.models import arguments
-from expgen.models.devices import CPU, device_of, named_device, without_tf32
+from expgen.models.devices import CPU, device_of, named_device, refusing_late_choice_of_gpus, without_tf32
 from expgen.models.endings import logits_behind
 from expgen.models.leaks import concealed
 from expgen.models.precision import called_widened, working_in
@@ -64,7 +64,8 @@ class Instance:
         self.notes: dict[str, None] = dict.fromkeys(model.notes)  # how the model was run and its output read
 
     def _build(self) -> None:
-        function = called("building the model", self.model.build)
+        with refusing_late_choice_of_gpus():
+            function = called("building the model", self.model.build)
         while isinstance(function, nn.DataParallel | nn.parallel.DistributedDataParallel):
             function = function.module
         if not callable(function):
@@ -170,7 +171,7 @@ class Instance:
         if self.per == "graph":
             return self._through_head(self._graph_rows(output, items, sizes), items, sizes)
         if self.per == "link" and output.shape[:1] == (sum(link_counts(items)),):
-            return output.reshape(len(output), -1)
+            return self._through_head(output.reshape(len(output), -1), items, sizes)
         if self.drops_added_nodes:
             output = _without_added_nodes(output, items, sizes)
         if output.shape[:1] != (sum(sizes),):
@@ -182,7 +183,8 @@ class Instance:
 
     def _through_head(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:
         if self.head is not None:
-            rows, *self.further = self.head(rows.to(self._input_device, self._weight_type), items, sizes)
+            rows, *further = self.head(rows.to(self._input_device, self._weight_type), items, sizes)
+            self.further = further or self.further
         return rows
 
     def _graph_rows(self, output: Tensor, items: list[Any], sizes: Sequence[int]) -> Tensor:

@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from expgen.models.calling import Instance, link_counts
 from expgen.models.endings import logits_behind
 from expgen.models.randomness import private_randomness
+from expgen.models.sample import Sample
 from expgen.models.weights import set_mode
+from expgen.pyg.link_data import LINKS, is_of_links
 from expgen.support.errors import ExpgenError
 from expgen.target import Per
 
@@ -91,9 +93,15 @@ def depends_on_batch(instance: Instance, items: list[Any], sizes: list[int], per
     return bool(((means - means[0]).abs() > _STANDARD_ERRORS * (errors + errors[0]).sqrt() + rounding).any())
 
 
-def scores_links(instance: Instance, items: list[Any]) -> bool:
-    """Return whether the model gives a row for each link. Such a model gives fewer rows when a link is left out."""
-    fewer = copy.copy(items[-1])
-    fewer.edge_label_index = fewer.edge_label_index[:, 1:]
+def scores_links(instance: Instance, sample: Sample) -> bool:
+    """Return whether the model gives a row for each link, and not for each node."""
     with instance.evaluating(), private_randomness(0):
-        return len(instance.tensors([*items[:-1], fewer])[0]) < len(instance.tensors(items)[0])
+        items = sample.graphs()
+        links = sum(link_counts(items))
+        if links not in (sum(sample.sizes), sum(item.num_nodes for item in items)):
+            return len(instance.tensors(items)[0]) == links
+        # A link is left out before the transforms, since they may attach a feature to each link.
+        fewer = copy.deepcopy(sample.largest)
+        for name in filter(is_of_links, fewer.keys()):
+            fewer[name] = fewer[name][:, 1:] if name == LINKS else fewer[name][1:]
+        return len(instance.tensors([*items[:-1], sample.transform(fewer)])[0]) < len(instance.tensors(items)[0])

@@ -1,7 +1,8 @@
 """Choosing the device that a model runs on, and keeping that device's short cuts out of any judged difference."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import torch
@@ -12,6 +13,8 @@ from expgen.support.options import spelled
 
 AUTO = "auto"
 CPU = torch.device("cpu")
+
+_VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 
 
 def _fault_of(device: Any) -> str | None:
@@ -47,27 +50,47 @@ def has_foreach(device: torch.device) -> bool:
 
 
 def take_turn_on_gpus(slot: int) -> None:
-    """Let "cuda" in this process mean one of the visible GPUs, so that jobs which run at once get different ones."""
-    if torch.cuda.is_available() and torch.cuda.device_count() > 1:
+    """Let "cuda" in this process mean one of the visible GPUs, so that jobs which run at once get different ones.
+
+    A model's file that has put something on a GPU already has made its own choice.
+    """
+    if not torch.cuda.is_initialized() and torch.cuda.is_available() and torch.cuda.device_count() > 1:
         torch.cuda.set_device(slot % torch.cuda.device_count())
 
 
 @contextmanager
+def refusing_late_choice_of_gpus() -> Iterator[None]:
+    """Refuse code that sets CUDA_VISIBLE_DEVICES when CUDA has read that variable already."""
+    before, has_started = os.environ.get(_VISIBLE_GPUS), torch.cuda.is_initialized()
+    yield
+    if has_started and os.environ.get(_VISIBLE_GPUS) != before:
+        raise OptionError(
+            f"the model's code sets {_VISIBLE_GPUS} after CUDA has started, which has no effect: set it at the top of "
+            f"the model's file or in the shell, or name a GPU with {spelled('device')}"
+        )
+
+
+@contextmanager
 def without_tf32() -> Iterator[None]:
-    """Turn off TF32, which keeps only 10 bits of each factor in a product of float32 matrices."""
-    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.cudnn]
-    before = list(map(_allows_tf32, backends))
-    for backend in backends:
-        backend.allow_tf32 = False
-    try:
+    """Turn off TF32 and bfloat16 products, which keep only 10 or 7 bits of each factor of float32 matrices."""
+    backends: Any = torch.backends
+    with ExitStack() as stack:
+
+        def change(setting: Any, name: str, value: Any) -> None:
+            stack.callback(setattr, setting, name, getattr(setting, name))
+            setattr(setting, name, value)
+
+        with suppress(RuntimeError):  # torch refuses to read the older settings once they disagree with the newer
+            if torch.get_float32_matmul_precision() == "medium":  # which allow_tf32 cannot put back
+                stack.callback(torch.set_float32_matmul_precision, "medium")
+            if backends.cuda.matmul.allow_tf32:
+                change(backends.cuda.matmul, "allow_tf32", False)
+        if hasattr(backends, "fp32_precision"):  # from torch 2.9 on
+            # The widest settings come first, so that a setting which only follows another one is never written.
+            gpu, cpu = backends.cudnn, backends.mkldnn
+            for setting in (backends, gpu, backends.cuda.matmul, gpu.conv, gpu.rnn, cpu.matmul, cpu.conv, cpu.rnn):
+                if setting.fp32_precision != "ieee":
+                    change(setting, "fp32_precision", "ieee")
+        else:
+            change(backends.cudnn, "allow_tf32", False)
         yield
-    finally:
-        for backend, allowed in zip(backends, before, strict=True):
-            backend.allow_tf32 = allowed
-
-
-def _allows_tf32(backend: Any) -> bool:
-    try:
-        return bool(backend.allow_tf32)
-    except RuntimeError:  # torch cannot say, once its newer setting fp32_precision has turned TF32 on
-        return True

@@ -184,7 +184,7 @@ class JobRunner:
                 return called("the job", work, report), dict(user_modules().values())
         slot = self._free_slots.get()
         try:
-            parcel = Parcel.of(work, slot, self._preload)
+            parcel = Parcel.of(work, request.files, slot, self._preload)
             if isinstance(self._executor, DaskExecutor):
                 result, files = self._executor.submit(in_own_process, parcel, self._executor.relay(report)).result()
             else:

@@ -14,14 +14,19 @@ import cloudpickle
 from expgen.engine.workers import local_pool
 from expgen.support import options
 from expgen.support.errors import ExpgenError, called
+from expgen.support.user_files import Reference
 from expgen.support.user_modules import user_modules
 from expgen.text.terminal import Report
+
+# Importing the jobs' code starts a GPU's driver, which then fails in every process that is forked.
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 
 
 class Parcel(NamedTuple):
     """A job, with what another process must know to run the job in the same way."""
 
     job: bytes  # a pickled function of a `Report`
+    files: list[Reference]  # the model's own
     slot: int  # which of the jobs that run at once this is
     preload: str | None  # a module for a server to import, from which each job's process is forked
     folder: str
@@ -29,9 +34,9 @@ class Parcel(NamedTuple):
     on_command_line: bool  # for the wording of messages
 
     @classmethod
-    def of(cls, job: Callable[[Report], Any], slot: int, preload: str | None) -> "Parcel":
+    def of(cls, job: Callable[[Report], Any], files: list[Reference], slot: int, preload: str | None) -> "Parcel":
         packed = called("sending the model to another process", cloudpickle.dumps, job)
-        return cls(packed, slot, preload, os.getcwd(), job_threads(), options.on_command_line)
+        return cls(packed, files, slot, preload, os.getcwd(), job_threads(), options.on_command_line)
 
 
 def job_threads() -> int:
@@ -58,7 +63,7 @@ def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] =
     """The job's result, and the SHA-256 of each of the user's modules that the job imported."""
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, which may start no process
     start_method = "loky"
-    if parcel.preload and "forkserver" in multiprocessing.get_all_start_methods():
+    if parcel.preload and sys.platform == "linux" and not any(map(os.path.exists, _GPU_DRIVERS)):
         start_method = "forkserver"
         multiprocessing.set_forkserver_preload([parcel.preload])
     receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -86,7 +91,12 @@ def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, 
 
     def run() -> Any:
         from expgen.models.devices import take_turn_on_gpus
+        from expgen.models.randomness import seed_generators
 
+        # The files run before anything starts CUDA, since they may set CUDA_VISIBLE_DEVICES.
+        seed_generators(0, accelerators=True)
+        for reference in parcel.files:
+            reference.load()
         take_turn_on_gpus(parcel.slot)
         return cloudpickle.loads(parcel.job)(report)
 

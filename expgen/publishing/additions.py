@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from expgen.data.metrics import NAMES, score_text
-from expgen.formats.source import clean_text, read_bytes
+from expgen.formats.source import decoded, read_bytes
 from expgen.store.manifest import Json
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
@@ -60,7 +60,7 @@ class Additions:
 
 
 def _text(path: PathLike | None) -> str:
-    return clean_text(read_bytes(Path(path).expanduser())).decode().strip() if path else ""
+    return decoded(read_bytes(Path(path).expanduser())).strip() if path else ""
 
 
 def _baselines(path: PathLike, digest: str) -> list[Baseline]:

@@ -11,7 +11,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from expgen.support.errors import OptionError
 
-# The identifiers that the Hugging Face Hub takes, as version 2.17 of its client @huggingface/hub lists them.
+# The identifiers that the Hugging Face Hub takes. Its client @huggingface/hub lists only the older ones.
 _HUB_LICENCES = Path(__file__).with_name("hub_licences.tsv").read_text().split()
 _UNVERSIONED = ("c-uda", "odbl", "odc-by", "pddl")  # SPDX adds their only version to the name
 

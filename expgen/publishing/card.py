@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from expgen.audit.tables import shortcuts_table, tests_table
-from expgen.drawing.pictures import printable
 from expgen.publishing import datasheet
 from expgen.publishing.columns import entry_header
 from expgen.publishing.publication import Publication, hub_name
 from expgen.store.summary import size_range, size_summary
-from expgen.text.markdown import escaped, table
+from expgen.text.markdown import escaped, table, without_controls
 
 PICTURE_FILE = "example.png"
 
@@ -43,7 +42,7 @@ def _listed(lines: Iterable[str]) -> str:
 
 
 def _code(text: str) -> str:
-    return "\n".join("    " + printable(line.expandtabs()) for line in text.splitlines())
+    return "\n".join("    " + without_controls(line.expandtabs()) for line in text.splitlines())
 
 
 def _task(publication: Publication) -> Iterator[str]:
@@ -147,7 +146,7 @@ def _reproduction(publication: Publication) -> Iterator[str]:
     yield _paragraph(datasheet.reproduction(publication))
     command = publication.manifest.get("command")
     if command and not publication.blind:
-        yield from ("This command makes it again:", _code(printable(command)))
+        yield from ("This command makes it again:", _code(without_controls(command)))
     if notes := publication.additions.notes:
         yield from ("## From the author", notes)
 

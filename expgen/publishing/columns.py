@@ -1,5 +1,6 @@
 """Which columns of an entry hold the predictions. Nothing is guessed from a name that merely looks likely."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -17,13 +18,24 @@ _OWNER_COLUMNS: dict[str, dict[str, str]] = {
 }
 
 
+CLASS_NUMBER, LABEL_VALUE = "class_number", "label_value"
+"""The headers that say how to read a prediction, where the labels are numbers other than their classes' numbers."""
+
+
+def label_values(target: Target) -> list[float]:
+    """Return the label of each class as a number, if any label could be taken for the number of another class."""
+    values = [float(name) if re.fullmatch(r"[+-]?\d+(\.\d*)?", str(name)) else math.nan for name in target.class_names]
+    return values if target.metric == "accuracy" and not all(map(math.isnan, values)) else []
+
+
 def _needs_all_scores(target: Target) -> bool:
     return target.metric == "rocauc" and target.classes > 2
 
 
 def entry_header(target: Target) -> str:
     by_class = [f"score_{label}" for label in range(target.classes) if _needs_all_scores(target)]
-    return ",".join(["id", *_OWNER_COLUMNS[target.per], *(target.values or by_class or ["prediction"])])
+    single = CLASS_NUMBER if label_values(target) else "prediction"
+    return ",".join(["id", *_OWNER_COLUMNS[target.per], *(target.values or by_class or [single])])
 
 
 def chosen_columns(
@@ -45,7 +57,7 @@ def chosen_columns(
             raise unclear
         return owners, rest
 
-    names = {place: _plain(cell) for place, cell in enumerate(header) if place != id_column}
+    names = {place: plain_name(cell) for place, cell in enumerate(header) if place != id_column}
 
     def places_of(pattern: str) -> list[int]:
         return [place for place, name in names.items() if re.fullmatch(pattern, name)][:1]
@@ -59,9 +71,11 @@ def chosen_columns(
 
     offered = {place: name for place, name in names.items() if place not in owners and not _ROW_NUMBERS.fullmatch(name)}
     one_will_do = len(target.values) <= 1
-    documented = [list(map(_plain, target.values)) or [f"score{label}" for label in range(target.classes)]]
+    documented = [list(map(plain_name, target.values)) or [f"score{label}" for label in range(target.classes)]]
     if one_will_do:
         documented.insert(1 if _needs_all_scores(target) else 0, ["prediction"])
+    if label_values(target):
+        documented = [[plain_name(CLASS_NUMBER)], [plain_name(LABEL_VALUE)], *documented]
     for wanted in documented:
         places = [place for name in wanted for place in offered if offered[place] == name]
         if [offered[place] for place in places] == wanted:
@@ -73,7 +87,7 @@ def chosen_columns(
     raise unclear
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 

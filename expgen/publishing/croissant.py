@@ -46,7 +46,7 @@ def croissant(publication: Publication) -> Json:
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
-        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "conformsTo": ["http://mlcommons.org/croissant/1.0", "http://mlcommons.org/croissant/RAI/1.0"],
         "name": publication.name,
         "description": publication.about.task,
         "version": "1.0.0",

@@ -33,7 +33,13 @@ from expgen.publishing.blinding import KEY_FORMAT, Answer, Key, blinded
 from expgen.publishing.card import PICTURE_FILE, card
 from expgen.publishing.croissant import croissant
 from expgen.publishing.publication import Publication, hub_name
-from expgen.publishing.secrets import has_secret_seed, require_unguessable, with_groups_renumbered, without_secrets
+from expgen.publishing.secrets import (
+    has_secret_seed,
+    require_unguessable,
+    with_groups_renumbered,
+    without_paths,
+    without_secrets,
+)
 from expgen.store import parquet
 from expgen.store.manifest import Json, public_name
 from expgen.store.reader import UPLOAD_INDEX, Store
@@ -116,14 +122,14 @@ def publish(
     if earlier and earlier.splits != tables.answers:
         raise ExpgenError(f"{key} does not fit the graphs that it names: move it, or choose another --key")
 
-    manifest = store.manifest
+    manifest = whole = without_paths(store.manifest)
     if hidden:
         manifest = without_secrets(migrated(manifest), data.target, tables.parts, hidden)
     picture = _picture(tables.parts, hidden, data.target)
     publication = Publication(
         name=name or public_name(manifest),
         data=data,
-        manifest=store.manifest,
+        manifest=whole,
         attribution=attribution,
         additions=additions,
         files=tables.files,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from expgen.dataset import Dataset
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.splits import ALL
 from expgen.publishing.additions import Additions
 from expgen.publishing.attribution import Attribution
 from expgen.store.manifest import About, Json
@@ -81,4 +82,5 @@ class Publication:
 
 
 def hub_name(split: str) -> str:
-    return split.replace("-", "_")
+    """Return a split's name on the Hugging Face Hub, which allows no dash and keeps "all" for itself."""
+    return "all_graphs" if split == ALL else split.replace("-", "_")

@@ -9,6 +9,7 @@ import numpy as np
 from expgen.data import metrics
 from expgen.formats.source import read_bytes
 from expgen.publishing.blinding import Answer, Key, decoded_key
+from expgen.publishing.columns import CLASS_NUMBER, LABEL_VALUE, label_values, plain_name
 from expgen.publishing.predictions import Entry, Place, place_text, read_entry
 from expgen.store.manifest import Json
 from expgen.store.summary import shortened
@@ -27,6 +28,7 @@ def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Jso
         ) from None
     entry, scored = read_entry(predictions, key.target, columns)
     _require_complete(entry, key, predictions)
+    entry, reading = _as_class_numbers(entry, scored, key.target, predictions)
     splits = {}
     for split, answers in key.splits.items():
         shares = _shares(key.target, answers, entry, predictions)
@@ -34,7 +36,34 @@ def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Jso
             name: {"mean": mean, "interval": metrics.interval(name, mean, [[shares[name]]])}
             for name, mean in metrics.means(shares).items()
         }
-    return {"dataset": key.name, "digest": key.digest, "columns": scored, "splits": splits}
+    return {"dataset": key.name, "digest": key.digest, "columns": scored, "read_as": reading, "splits": splits}
+
+
+def _as_class_numbers(entry: Entry, columns: list[str], target: Target, path: Path) -> tuple[Entry, str | None]:
+    """Read one column of predictions as class numbers or as the labels themselves, and say which, if that matters."""
+    labels = label_values(target)
+    if not labels or len(columns) > 1:
+        return entry, None
+    given = {values[0] for _, values in entry.values()}
+    readings: dict[str, Sequence[float]] = {CLASS_NUMBER: range(target.classes), LABEL_VALUE: labels}
+    named = [name for name in readings if plain_name(name) == plain_name(columns[0])]
+    fitting = [name for name in named or readings if given <= set(readings[name])]
+    listed = shortened(list(map(str, target.class_names)))
+    if len(fitting) == 2 and any(labels.index(value) != value for value in given):
+        raise ExpgenError(
+            f"{path}: its predictions may be the numbers of the classes, 0 to {target.classes - 1}, or their labels, "
+            f"{listed}: say which with the header {CLASS_NUMBER} or {LABEL_VALUE}"
+        )
+    if not fitting:
+        allowed = [set(readings[name]) for name in named or readings]
+        closest = max(allowed, key=lambda values: len(values & given))
+        line, (value,) = min(row for row in entry.values() if row[1][0] not in closest)
+        raise ExpgenError(
+            f"{path}: line {line}: {value:g} does not fit: give the numbers of the classes, 0 to {target.classes - 1}, "
+            f"under the header {CLASS_NUMBER}, or their labels, {listed}, under {LABEL_VALUE}"
+        )
+    numbers = {value: float(number) for number, value in enumerate(readings[fitting[0]])}
+    return {place: (line, [numbers[values[0]]]) for place, (line, values) in entry.items()}, fitting[0]
 
 
 def _require_complete(entry: Entry, key: Key, path: Path) -> None:

@@ -11,6 +11,7 @@ from expgen.store.shard import content_digest
 from expgen.store.summary import size_summary, split_summary
 from expgen.support.arrays import Array, dense_ids
 from expgen.support.errors import ExpgenError
+from expgen.support.options import without_folders
 from expgen.target import Target
 
 _SECRET_OPTIONS = ("seed", "sample_digest", "files")
@@ -40,6 +41,14 @@ def with_groups_renumbered(graphs: GraphSet, target: Target, shown: list[Array])
     numbers = np.zeros(len(graphs), np.int64)
     numbers[rows] = dense_ids(firsts)[picks]
     return graphs.with_data(graphs={target.groups: numbers})
+
+
+def without_paths(original: Json) -> Json:
+    """Return a manifest whose command names the author's files, and not the folders in which they lie."""
+    if not original.get("command"):
+        return original
+    manifest = original | {"command": without_folders(original["command"])}
+    return manifest | {"checksum": manifest_format.checksum(manifest)}
 
 
 def without_secrets(original: Json, target: Target, parts: dict[str, GraphSet], hidden: list[str]) -> Json:

@@ -20,6 +20,7 @@ from torch_geometric.data import Data
 from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
 from torch_geometric.data.storage import GlobalStorage
 
+from expgen.pyg.link_data import LinkData, LinkStorage
 from expgen.support.files import write_atomically
 
 Processed = tuple[list[int], list[Any]]
@@ -66,11 +67,14 @@ def _data_classes(kind: Any = Data) -> Iterator[type]:
         yield from _data_classes(subclass)
 
 
-def _harmless_classes() -> list[Any]:
-    """What `torch.load` may rebuild beside tensors and plain containers: NumPy's numbers, and graphs within graphs."""
+def _allowing_harmless_classes() -> Any:
+    """Let `torch.load` rebuild NumPy's numbers and graphs within graphs, beside tensors and plain containers."""
     numbers = [type(np.dtype(code)) for code in "?bBhHiIlLqQefd"]
     arrays = [np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.int64(0).__reduce__()[0]]
-    return [*numbers, *arrays, Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]
+    harmless: list[Any] = [*numbers, *arrays, Data, DataEdgeAttr, DataTensorAttr, GlobalStorage, LinkData, LinkStorage]
+    # At its end, the context removes all that it was given, also what the user's program had allowed before.
+    allowed = torch.serialization.get_safe_globals()
+    return torch.serialization.safe_globals([entry for entry in harmless if entry not in allowed])
 
 
 def _to_bytes(result: Processed) -> bytes:
@@ -80,7 +84,7 @@ def _to_bytes(result: Processed) -> bytes:
         torch.save({"kept": kept, "entries": list(map(_entry_of, items))}, file)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise _UnstorableError(error) from None
-    with torch.serialization.safe_globals(_harmless_classes()):
+    with _allowing_harmless_classes():
         unsafe = torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(file.getvalue()))
     if unsafe:
         raise _UnstorableError(f"a {unsafe[0].rpartition('.')[2]} cannot be stored safely")
@@ -101,7 +105,7 @@ def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
         content = path.read_bytes()
         if hashlib.sha256(content[:-32]).digest() != content[-32:]:
             return None
-        with torch.serialization.safe_globals(_harmless_classes()):
+        with _allowing_harmless_classes():
             stored = torch.load(io.BytesIO(content[:-32]), weights_only=True)
         kept, entries = stored["kept"], stored["entries"]
         if not {name for name, _, _ in entries} <= {None, *map(_class_name, _data_classes())}:
@@ -114,6 +118,6 @@ def _load(path: Path, sample: Callable[[int], Any]) -> Processed | None:
 
 def _graph(kind: Any, values: dict[str, Any], own: dict[str, Any]) -> Data:
     graph = kind.__new__(kind)  # a subclass's constructor may need arguments
-    Data.__init__(graph, **values)
+    (LinkData if issubclass(kind, LinkData) else Data).__init__(graph, **values)
     vars(graph).update(own)
     return graph

@@ -2,8 +2,9 @@
 
 import copy
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -19,14 +20,17 @@ from expgen.dataset import Dataset
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import ALL, MAIN, STANDARD, contiguous_folds
-from expgen.pyg.added_nodes import appended_nodes
 from expgen.pyg.cache import Processed, cached
 from expgen.pyg.cache_key import certain_key
-from expgen.pyg.items import item_of, label_name, labels_of, with_padded_masks
+from expgen.pyg.generators import restoring_generators
+from expgen.pyg.items import item_of, label_name, with_padded_masks
+from expgen.pyg.labels import ItemLabels, labels_of, require_in_step
+from expgen.pyg.node_order import appended_nodes
 from expgen.store.manifest import FILE_NAME
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, one_of
 from expgen.support.files import PathLike
+from expgen.support.randomness import mapped_in_random_order
 from expgen.target import Target
 from expgen.wl import compare
 from expgen.wl.separation import NOT_COMPUTED, stored_profile
@@ -153,7 +157,7 @@ class GraphDataset(torch_geometric.data.Dataset):
             if self.pre_filter is not None:  # a pair stays only if both its graphs do
                 items = [item for item in items if all(self.pre_filter(self._raw(position)) for position in item)]
             kept = [position for item in items for position in item]
-            return kept, [] if self.pre_transform is None else [self._pre_transformed(position) for position in kept]
+            return kept, [] if self.pre_transform is None else mapped_in_random_order(self._pre_transformed, kept)
 
     def _pre_transformed(self, position: int) -> Any:
         return with_padded_masks(self.pre_transform(self._raw(position)))
@@ -167,18 +171,37 @@ class GraphDataset(torch_geometric.data.Dataset):
         A whole dataset that was opened at its default split brings its other splits along.
         """
         data = self._data
-        pairs = np.sort(self._view_positions()) // 2
-        if data.target.paired and not np.array_equal(pairs[::2], pairs[1::2]):
-            raise ExpgenError("this subset parts some pairs: select graphs 2i and 2i + 1 together")
         parts = [self]
         if len(self) == self.len() and self.split == data.default:
             last = data.positions(data.default)[-1]
             parts += [self._other_split(name) for name, rows in data.splits.items() if rows[0] > last]
+        return self._view_of(parts)
+
+    def as_view_of_splits(self, splits: Mapping[str, Any]) -> View | None:
+        """Return a view with these splits, if they are all parts of this dataset that have its transforms."""
+
+        def settings(part: Any) -> Any:
+            return isinstance(part, GraphDataset) and (part.digest, part.target, part.pre_transform, part.transform)
+
+        if any(settings(part) != settings(self) or not len(part) for part in splits.values()):
+            return None
+        view = self._view_of(list(splits.values()))
+        division = self.target.division
+        if division.pooled == "by default" and len(splits.keys() & set(STANDARD)) > 1:
+            division = replace(division, pooled="on request")
+        rows = {str(name): np.unique(part._view_positions()) for name, part in splits.items()}
+        return replace(view, dataset=replace(self._data, splits=rows, target=replace(self.target, division=division)))
+
+    def _view_of(self, parts: list["GraphDataset"]) -> View:
+        for part in parts if self.target.paired else ():
+            pairs = np.sort(part._view_positions()) // 2
+            if not np.array_equal(pairs[::2], pairs[1::2]):
+                raise ExpgenError("this subset parts some pairs: select graphs 2i and 2i + 1 together")
         rows = np.unique(np.concatenate([part._view_positions() for part in parts]))
         items = {
             row: item for part in parts for row, item in zip(part._positions.tolist(), part._items or (), strict=False)
         }
-        return View(data, rows, self.pre_transform, self.transform, items)
+        return View(self._data, rows, self.pre_transform, self.transform, items)
 
     def _view_positions(self) -> Array:
         """Where the graphs of this dataset, or of this subset of it, are stored."""
@@ -208,18 +231,27 @@ class GraphDataset(torch_geometric.data.Dataset):
         column = None if self.target.values else self._column(self.target.arrays[0])
         return self.target.labels(self._graphs()) if column is None else column.astype(np.int64)
 
-    def _final_labels(self) -> Array:
-        """Return the labels as the transforms leave them, in one dimension."""
+    def _final_labels(self) -> ItemLabels | None:
+        """Return the labels as the transforms leave them, or None if they differ from one access to the next."""
         if self.transform is None and self.pre_transform is None:
-            return self._stored_labels().ravel()
-        with torch.random.fork_rng(devices=[]):  # a random transform must not disturb the user's run
-            labels = [labels_of(self[index], self._graph(index), self.target) for index in range(len(self))]
-        return np.concatenate([np.zeros(0), *labels])
+            return ItemLabels(self._stored_labels().ravel(), self.target.scored(self._graphs()))
+        with restoring_generators():
+            first, second = self._labels_at_one_access(), self._labels_at_one_access()
+        return first if all(map(np.array_equal, first, second)) else None
+
+    def _labels_at_one_access(self) -> ItemLabels:
+        stored = self._graphs()
+        found = [ItemLabels(np.zeros(0), np.zeros(0, bool))]
+        for index in range(len(self)):
+            item = self[index]
+            require_in_step(self._untransformed(index), item, stored.single(index), self.target)
+            found.append(labels_of(item, stored.single(index), self.target))
+        return ItemLabels(*map(np.concatenate, zip(*found, strict=True)))
 
     def _own_nodes(self) -> Array:
         """Return for each node, as the transforms leave the graphs, whether it is a graph's own and not added."""
         masks = [np.zeros(0, bool)]
-        with torch.random.fork_rng(devices=[]):
+        with restoring_generators():
             for index in range(len(self)):
                 graph = self._graph(index)
                 masks.append(np.arange(graph.num_nodes + appended_nodes(self[index], graph)) < graph.num_nodes)
@@ -245,9 +277,10 @@ class GraphDataset(torch_geometric.data.Dataset):
             return declared
         whole = copy.copy(self)
         whole._indices = None
-        labels = whole._final_labels()
+        with restoring_generators():
+            labels = whole._labels_at_one_access().values
         stored = whole._stored_labels().ravel()
-        if np.array_equal(labels, stored):
+        if np.array_equal(np.sort(labels), np.sort(stored)):
             return declared
         if len(labels) > len(stored) and not self.target.values:  # one-hot
             return len(labels) // len(stored)

@@ -105,6 +105,12 @@ class Evaluator:
         known = self._without_added_nodes(known)
         guess = known.pop("y_pred")
         stored = self._stored
+        if "y_true" not in known | stored:
+            wanted = " and ".join(filter(None, ["y_true", self._target.certified]))
+            raise ExpgenError(
+                f"the dataset's transform gives the labels anew at each access: pass the {wanted} of the batches "
+                "that the model got"
+            )
         if "y_true" not in known or np.array_equal(known["y_true"], stored.get("y_true", ())):
             known = stored | known
         if self._target.values:
@@ -127,7 +133,8 @@ class Evaluator:
         if own.all() or all(len(values) != len(own) for values in arrays.values()):
             return arrays
         kept = {name: values[own] if len(values) == len(own) else values for name, values in arrays.items()}
-        if "y_true" in kept and not np.array_equal(kept["y_true"].ravel(), self._stored["y_true"].ravel()):
+        stored = self._stored.get("y_true")
+        if "y_true" in kept and (stored is None or not np.array_equal(kept["y_true"].ravel(), stored.ravel())):
             raise ExpgenError("the rows include nodes that a transform added, so they must be in the dataset's order")
         return kept
 
@@ -143,7 +150,7 @@ class Evaluator:
             raise ExpgenError("a column of y_pred looks like ids: pass only the predictions, in the dataset's order")
         named = guess if guess.ndim == 1 and self.metric == "accuracy" else np.zeros(1)
         if self._dataset is not None:
-            classes = max(self._target.classes, int(self._stored["y_true"].max()) + 1)
+            classes = max(self._target.classes, int(self._stored.get("y_true", truth).max()) + 1)
         elif self._target.classes and self.metric == "accuracy":
             classes = self._target.classes
         elif truth.min() == 0 and len(set(truth)) > 1 and set(named) == set(truth + 1):
@@ -158,15 +165,20 @@ class Evaluator:
         dataset = self._dataset
         if dataset is None:
             return {}
-        stored = {"y_true": dataset._final_labels()}
+        final = dataset._final_labels()
+        if final is None:
+            return {}
+        stored = {"y_true": final.values}
         if self._target.values:
-            if not np.allclose(stored["y_true"], dataset._stored_labels().ravel(), rtol=1e-7, atol=0):
+            raw = dataset._stored_labels()
+            is_raw = final.values.size == raw.size and np.allclose(np.sort(final.values), np.sort(raw, None), 1e-7, 0)
+            if not is_raw:
                 raise ExpgenError(
                     "a transform changes the counts: give Evaluator the folder, and raw y_true and y_pred"
                 )
-            stored["y_true"] = dataset._stored_labels()
+            stored["y_true"] = final.values.reshape(raw.shape) if self._target.per != "graph" else raw
         if self._target.certified:
-            stored[self._target.certified] = self._target.scored(dataset._graphs())
+            stored[self._target.certified] = final.scored
         elif self._target.paired:
             stored["pair_id"] = dataset._view_positions() // 2
         subsets = dataset._column(self._subset_key)

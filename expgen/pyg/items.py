@@ -9,9 +9,8 @@ from torch_geometric.data import Data
 
 from expgen.dataset import Dataset
 from expgen.graphs.graph import Graph, sorted_arcs
-from expgen.pyg.added_nodes import appended_nodes
+from expgen.pyg.link_data import LinkData
 from expgen.support.arrays import Array
-from expgen.support.errors import ExpgenError
 from expgen.target import ANNOTATIONS, Target
 
 
@@ -42,7 +41,8 @@ def item_of(data: Dataset, position: int, first: int = 0) -> Data:
     values: dict[str, Any] = {name: torch.from_numpy(array) for name, array in arrays.items()}
     if data.ids:
         values["id"] = data.ids[position]
-    return Data(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
+    kind = LinkData if graph.links else Data
+    return kind(torch.from_numpy(target.features(graph).astype(np.float32)), edge_index(graphs[place]), **values)
 
 
 def with_padded_masks(item: Any) -> Any:
@@ -52,20 +52,3 @@ def with_padded_masks(item: Any) -> Any:
             if annotation.is_mask and name in item:
                 item[name] = torch.nn.functional.pad(item[name], (0, len(item.mask) - len(item[name])))
     return item
-
-
-def labels_of(item: Any, graph: Graph, target: Target) -> Array:
-    """Return the labels that the transforms have left on a graph, without those of any nodes that they added."""
-    name = label_name(target)
-    if getattr(item, name, None) is None:
-        raise ExpgenError(
-            f"the dataset's transform removes {name}: use Evaluator with the dataset's folder, and pass y_true"
-        )
-    labels = torch.as_tensor(getattr(item, name)).detach().cpu().double()
-    if target.per_node and "adj" in item and "mask" in item:  # ToDense pads
-        labels = labels[item.mask]
-    elif target.per_node and appended_nodes(item, graph) and len(labels) == item.num_nodes:
-        labels = labels[: graph.num_nodes]
-    elif target.per == "link" and len(labels) > item.edge_label_index.size(1):  # VirtualNode pads what fits the edges
-        labels = labels[: item.edge_label_index.size(1)]
-    return labels.numpy().ravel()

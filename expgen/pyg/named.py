@@ -8,6 +8,7 @@ from expgen.data import open as open_data
 from expgen.data.exp_files import EXP_DRAWS, as_formula_pairs
 from expgen.data.published import PREFIX
 from expgen.data.view import Transform
+from expgen.publishing.publication import hub_name
 from expgen.pyg.dataset import GraphDataset
 from expgen.sat.encoding import decode
 from expgen.sat.formula import Formula
@@ -89,7 +90,7 @@ def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
     """
     reading = {name: options.pop(name) for name in ("tags", "input_format") if name in options}
     data = open_data(path, **reading, with_blind=True)
-    split = split and {name.replace("-", "_"): name for name in (*data.splits, *data.blind)}.get(split, split)
+    split = split and {hub_name(name): name for name in (*data.splits, *data.blind)}.get(split, split)
     if split in data.blind or not data.splits:
         return GraphDataset._of(
             data.blind[one_of("split", split or next(iter(data.blind)), data.blind)], None, **options

@@ -14,6 +14,7 @@ from expgen.pyg.named import is_satisfiability
 from expgen.store.reader import holds_dataset
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
+from expgen.support.randomness import mapped_in_random_order
 
 
 class PlanarSATPairsDataset(InMemoryDataset):
@@ -43,7 +44,8 @@ class PlanarSATPairsDataset(InMemoryDataset):
         self._graphs = graphs
         with logged(log):
             self._kept = [at for at in range(len(graphs)) if pre_filter is None or pre_filter(self._raw(at))]
-            items = [self._raw(at) if pre_transform is None else pre_transform(self._raw(at)) for at in self._kept]
+            items = list(map(self._raw, self._kept))
+            items = items if pre_transform is None else mapped_in_random_order(pre_transform, items)
         if not items:
             raise ExpgenError("pre_filter rejects every graph")
         self.data, self.slices = self.collate(items)

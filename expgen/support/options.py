@@ -4,12 +4,15 @@ Each option is declared once, on a keyword of a `make_` function, which gives it
 """
 
 import inspect
+import os
 import re
 import secrets
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from expgen.support.errors import ExpgenError, whole_number
@@ -20,6 +23,7 @@ T = TypeVar("T")
 _FLAG = r"(?<![^\s(])--(?P<no>no-)?(?P<name>[a-z]+(-[a-z]+)*)(?![\w/])"
 
 MAX_ITEMS = 100_000_000
+FILE_OPTIONS = ("label", "equivalent_under", "family", "among")
 
 on_command_line = False
 """Whether a message should spell an option as a flag, and not as a keyword."""
@@ -65,7 +69,7 @@ def flag(name: str, negated: bool = False) -> str:
 def spelled(name: str, value: object = None) -> str:
     """An option, and perhaps its value, as the user would write it."""
     if on_command_line:
-        return flag(name) if value in (None, True) else f"{flag(name)} {value}"
+        return flag(name, value is False) if value is None or isinstance(value, bool) else f"{flag(name)} {value}"
     return f"{name}={'' if value is None else repr(value)}"
 
 
@@ -139,3 +143,21 @@ def command_line(command: str, options: Mapping[str, Any], unprinted: Mapping[st
         else:
             words += [word for entry in listed(value) for word in (flag(name), str(entry))]
     return shlex.join(words)
+
+
+def with_folders(command: str, options: Mapping[str, Any]) -> str:
+    """Give each file of a command the path that the user typed. A dataset's options know a file by its name alone."""
+    typed = {
+        (flag(name), Path(value).name): os.fspath(value)
+        for name in FILE_OPTIONS
+        for value in (options.get(name) if isinstance(options.get(name), list) else [options.get(name)]) or ()
+        if isinstance(value, str | os.PathLike)
+    }
+    return shlex.join(typed.get((before, word), word) for before, word in pairwise(["", *shlex.split(command)]))
+
+
+def without_folders(command: str) -> str:
+    """Undo `with_folders`, so that the command says nothing about its author's machine."""
+    flags = list(map(flag, FILE_OPTIONS))
+    words = pairwise(["", *shlex.split(command)])
+    return shlex.join(Path(word).name if before in flags else word for before, word in words)

@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, tee
 from typing import TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 from expgen.support.arrays import GOLDEN, Array, scramble
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Stream(random.Random):
@@ -68,3 +69,12 @@ def shuffled_cycle(count: int, position: int, *path: object) -> int:
     number, place = divmod(position, count)
     word = np.uint64(Stream.at(*path, "deck", number).word())
     return int(np.argsort(counter_keys(word, np.arange(count)))[place])
+
+
+def mapped_in_random_order(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Return `list(map(function, items))`, with the calls made in a fixed random order.
+
+    A user's function may count its calls, and a graph's place in a dataset often gives its label away.
+    """
+    results = {place: function(items[place]) for place in Stream.at("order of calls").shuffled(range(len(items)))}
+    return [results[place] for place in range(len(items))]

@@ -3,24 +3,39 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from expgen.engine.build import MadeDataset
 from expgen.engine.run import SearchRunner
 from expgen.engine.workers import Workers
+from expgen.graphs.splits import ALL
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError, whole_number
 from expgen.support.files import PathLike
 from expgen.support.options import naming_keywords
-from expgen.tasks.kind import TaskKind, stored_target
-from expgen.tasks.labels.function import Label
+from expgen.target import Target
+from expgen.tasks.kind import TaskKind, stored_about, stored_target, with_findings
+from expgen.tasks.labels.function import Label, labelled_target
 from expgen.tasks.plan import TaskPlan
 from expgen.tasks.repeats import ISOMORPHIC
+from expgen.tasks.target_faults import target_faults
 from expgen.tasks.task import Proposer, Task
 from expgen.text.terminal import Progress
 from expgen.wl.registry import named_test
 
 _HEADER_FIELDS = ("format_version", "kind", "recipe", "options", "command", "arrays")
+
+
+class _DeclaredPlan(TaskPlan):
+    def changed_declaration(self, manifest: Json) -> str | None:
+        stored = stored_target(manifest)
+        declared = with_findings(stored_target(self.header()), manifest)
+        changed = [
+            entry.name for entry in fields(stored) if getattr(stored, entry.name) != getattr(declared, entry.name)
+        ]
+        if stored_about(manifest).task != self.task.description:
+            changed.append("description")
+        return f"the task is now declared differently ({', '.join(changed)})" if changed else None
 
 
 @naming_keywords
@@ -34,9 +49,16 @@ def make(
     progress: Progress | None = None,
 ) -> MadeDataset:
     """Make the dataset of a task that you have declared. The keywords are those of `expgen.make_exp`."""
-    splits = [split for proposer in task.proposers for split in proposer.splits]
-    if not splits or len(set(splits)) < len(splits) or not all(re.fullmatch("[a-z0-9-]+", name) for name in splits):
+    splits = [split for proposer in task.proposers for split in proposer.split_names]
+    if not splits or not all(one.split_names for one in task.proposers):
+        raise OptionError("a task needs proposers, each with at least one split")
+    if len(set(splits)) < len(splits) or not all(re.fullmatch("[a-z0-9-]+", name) for name in splits):
         raise OptionError("a task needs splits with different names, of small letters, digits and dashes")
+    if ALL in splits and len(splits) > 1:
+        raise OptionError(f"the name {ALL!r} stands for the whole dataset, so no split can have it")
+    for names in ([one.stream for one in task.proposers], [one.random_key or one.stream for one in task.proposers]):
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise OptionError(f"two proposers have the name {repeated[0]!r}, and would draw alike: name them apart")
     if not isinstance(task.label, Label):
         raise OptionError("a task needs a label: give label=Label(function)")
 
@@ -48,17 +70,19 @@ def make(
     target = replace(target, division=division, claims=replace(target.claims, equivalent_under=tests))
     options = {
         "seed": whole_number("seed", task.seed, 0),
-        "items": {split: whole_number("items", one.items, 1) for one in task.proposers for split in one.splits},
+        "items": {split: whole_number("items", one.items, 1) for one in task.proposers for split in one.split_names},
         "label": task.label.record,
         "distinct": task.repeats is not None,
     }
-    header = {
+    header: Json = {
         "kind": DECLARED.name,
         "recipe": {"name": task.name, "version": 1},
         "options": options,
         "arrays": task.label.schema(target),
     }
-    plan = TaskPlan(replace(task, target=target, header=header))
+    for fault in target_faults(target, header["arrays"]):
+        raise OptionError(fault)
+    plan = _DeclaredPlan(replace(task, target=target, header=header))
     return DECLARED.make(plan, out, SearchRunner(Workers(whole_number("jobs", jobs, 1), executor), progress), force)
 
 
@@ -77,6 +101,11 @@ def self_described(manifest: Json) -> Task:
     )
 
 
+def _labelled_target(manifest: Json) -> Target:
+    stored = stored_target(manifest)
+    return labelled_target(stored, manifest["options"]["label"]["name"], stored.per)
+
+
 def _describe(manifest: Json) -> Iterator[str]:
     target = stored_target(manifest)
     yield f"Labels: {target}, from {manifest['options']['label']['name']}."
@@ -93,6 +122,8 @@ DECLARED = TaskKind(
     name="declared",
     task=self_described,
     stored_task=self_described,
+    target=_labelled_target,
+    has_findings=True,
     claims=("what is claimed of pairs and repeats",),
     describe=_describe,
 )

@@ -25,6 +25,7 @@ IMPORTED = TaskKind(
     name="imported",
     task=self_described,
     stored_task=self_described,
+    has_findings=True,
     claims=("nothing about the labels, which came with the graphs",),
     describe=lambda manifest: [],
 )

@@ -1,7 +1,8 @@
 """A kind of dataset: how its options become a plan and a verifier, and how its datasets are described."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 
@@ -12,6 +13,7 @@ from expgen.store.manifest import About, Json, as_json
 from expgen.store.reader import Store
 from expgen.store.summary import label_text, split_summary
 from expgen.support.files import PathLike
+from expgen.support.options import with_folders
 from expgen.target import Target
 from expgen.tasks.plan import TaskPlan
 from expgen.tasks.task import Task
@@ -27,6 +29,12 @@ def stored_target(manifest: Json) -> Target:
     return msgspec.convert(manifest["target"], Target)
 
 
+def with_findings(target: Target, manifest: Json) -> Target:
+    """Give a target the classes and the node types that were found in the stored graphs."""
+    found = stored_target(manifest)
+    return replace(target, classes=found.classes, class_names=found.class_names, node_types=found.node_types)
+
+
 def stored_about(manifest: Json) -> About:
     return msgspec.convert(manifest["about"], About)
 
@@ -38,6 +46,7 @@ class Kind:
     describe: Callable[[Json], Iterable[str]]  # from the manifest, as are the next two
     target: Callable[[Json], Target] = stored_target
     about: Callable[[Json], About] = stored_about
+    has_findings: bool = False  # whether the target's classes and node types are those found in the graphs
     loader: str = "load({path})"  # the call that opens a dataset in PyG
     column: tuple[str, Callable[[Json], str]] = ("class balance", label_text)  # in the table of splits
     counts: Callable[[Iterable[GraphSet], Target], Json] = split_summary  # of one split
@@ -63,13 +72,20 @@ class Kind:
         about = About(about.task, about.credits, columns)
         return manifest | {"target": as_json(self.target(manifest)), "about": as_json(about)}
 
-    def make(self, plan: Plan, out: PathLike | None, runner: SearchRunner, force: bool) -> MadeDataset:
-        return build(plan.default_folder if out is None else out, plan, runner, self._completed, force)
+    def make(
+        self, plan: Plan, out: PathLike | None, runner: SearchRunner, force: bool, typed: Json | None = None
+    ) -> MadeDataset:
+        """Make the dataset. `typed` has the options as the user gave them, with the paths of any files."""
+        completed = partial(self._completed, typed or {})
+        return build(plan.default_folder if out is None else out, plan, runner, completed, force)
 
-    def _completed(self, store: Store) -> Json:
+    def _completed(self, typed: Json, store: Store) -> Json:
         counts = self.split_summaries(store)
         splits = [split | {"summary": split["summary"] | counts[split["name"]]} for split in store.manifest["splits"]]
-        return self.described(store.manifest | {"splits": splits, "summary": self.summary(store)})
+        manifest: Json = store.manifest | {"splits": splits, "summary": self.summary(store)}
+        if manifest.get("command"):
+            manifest["command"] = with_folders(manifest["command"], typed)
+        return self.described(manifest)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from expgen.engine.search import Candidates
+from expgen.graphs.foreign import is_networkx
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import owners
 from expgen.support.errors import ExpgenError, called
 from expgen.support.randomness import Stream
+from expgen.support.watchdog import watched
 from expgen.tasks.pair_claims import label_faults, profile_of, separation_faults
 from expgen.tasks.repeats import KEYS_NOTE
 from expgen.tasks.task import Proposer, Task
@@ -63,7 +65,8 @@ def _proposed(task: Task, proposer: Proposer, start: int, stop: int) -> tuple[li
     for index in range(start, stop):
         rng = Stream.at(task.seed, proposer.random_key or proposer.stream, index)
         if task.has_user_proposer:
-            proposal = called("the proposer", proposer.propose, rng, index)
+            with watched(lambda: "the proposer"):
+                proposal = called("the proposer", proposer.propose, rng, index)
         else:
             proposal = proposer.propose(rng, index)
         graphs = _as_graph_set(proposal, task.target.graphs_per_item)
@@ -88,7 +91,7 @@ def graphs_of(proposal: Any) -> list[Graph]:
     """Convert the graph, or the list of graphs, that a user's function returned."""
     graphs = []
     for graph in proposal if isinstance(proposal, tuple | list) else [proposal]:
-        if not isinstance(graph, Graph) and not hasattr(graph, "is_multigraph"):
+        if not isinstance(graph, Graph) and not is_networkx(graph):
             raise ExpgenError(
                 f"the function that proposes graphs returned {type(graph).__name__}, not a networkx graph"
             )

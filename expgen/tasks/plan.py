@@ -42,7 +42,7 @@ class TaskPlan(Plan):
 
     def split_table(self) -> list[tuple[str, int, str]]:
         per_item = self.task.target.graphs_per_item
-        return [(split, one.items * per_item, one.stream) for one in self.task.proposers for split in one.splits]
+        return [(split, one.items * per_item, one.stream) for one in self.task.proposers for split in one.split_names]
 
     def searches(self, runner: SearchRunner) -> Iterator[Search]:
         task = self.task.prepared(self.task, runner) if self.task.prepared else self.task
@@ -52,7 +52,7 @@ class TaskPlan(Plan):
             selector = proposer.selector()
             yield Search(
                 name=proposer.stream,
-                splits=proposer.splits,
+                splits=proposer.split_names,
                 items_per_split=proposer.items,
                 graphs_per_item=task.target.graphs_per_item,
                 source=partial(candidates, task, proposer),

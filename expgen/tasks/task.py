@@ -13,6 +13,7 @@ from expgen.engine.search import Notes, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
+from expgen.support.options import listed
 from expgen.support.randomness import Stream
 from expgen.target import Target
 from expgen.tasks.labels.base import Labeller
@@ -35,7 +36,7 @@ class Proposer:
     """
 
     propose: Callable[[Stream, int], Any]
-    splits: tuple[str, ...]
+    splits: str | tuple[str, ...]  # one name, or several
     items: int  # the number of graphs, or of pairs, in each of those splits
     name: str = ""  # of the stream, which by default is that of its first split
     random_key: str = ""  # which seeds the stream's generators, and by default is its name
@@ -46,8 +47,12 @@ class Proposer:
     advice: str = "ask for fewer items, or propose more different ones"  # for when the stream runs dry
 
     @property
+    def split_names(self) -> tuple[str, ...]:
+        return tuple(listed(self.splits))
+
+    @property
     def stream(self) -> str:
-        return self.name or self.splits[0]
+        return self.name or self.split_names[0]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ class TaskVerifier(Verifier):
     def __init__(self, manifest: Json, task: Task) -> None:
         super().__init__(manifest, TaskPlan(task))
         self._task = task
-        self._proposers = {split: proposer for proposer in task.proposers for split in proposer.splits}
+        self._proposers = {split: proposer for proposer in task.proposers for split in proposer.split_names}
 
     def item_faults(self, item: Item) -> Faults:
         task, stored, proposer = self._task, item.stored, self._proposers[item.split]

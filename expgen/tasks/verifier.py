@@ -9,6 +9,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json, public_name
 from expgen.store.reader import Store
 from expgen.support.errors import ExpgenError
+from expgen.support.options import without_folders
 from expgen.tasks.profiles import has_high_rounds
 
 Faults = Iterator[tuple[str, str]]
@@ -60,8 +61,10 @@ class Verifier:
             key: manifest["options"][key] for key in ("exclude", "sample_digest") if key in header["options"]
         }
         stored = manifest | {"name": public_name(manifest)}
+        if manifest.get("command"):
+            stored["command"] = without_folders(manifest["command"])
         if manifest["options"].get("exclude") and manifest.get("command"):
-            stored["command"] = manifest["command"].partition(" --exclude ")[0]
+            stored["command"] = stored["command"].partition(" --exclude ")[0]
         for key, value in (header | {"name": public_name(header)}).items():
             if stored.get(key) != value:
                 yield key, "it is not what the options call for"

@@ -2,10 +2,12 @@
 
 import re
 import textwrap
+import unicodedata
+from functools import reduce
 from pathlib import Path
 
 from expgen.text.grid import Grid
-from expgen.text.markdown import one_line
+from expgen.text.markdown import without_controls
 
 BIBLIOGRAPHY = Path(__file__).with_name("papers.bib")
 
@@ -24,16 +26,47 @@ _ESCAPES = {
     "*": "{*}",
     **{char: "\\" + char for char in "&%$#_{}"},
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon"
-_GREEK_NAMES = [*_GREEK.split(), "phi", "chi", "psi", "omega"]
-_ESCAPES |= {chr(ord("α") + place): rf"$\{name}$" for place, name in enumerate(_GREEK_NAMES) if name != "o"}  # noqa: RUF001
+# What LaTeX's own mathematics has, without any package.
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon"
+_GREEK += " phi chi psi omega"
+_SYMBOLS = "≤leq ≥geq ≠neq ≈approx ≡equiv ∼sim ×times ·cdot ÷div ∞infty →rightarrow ←leftarrow ↔leftrightarrow ↑uparrow"  # noqa: RUF001
+_SYMBOLS += (
+    " ↓downarrow ∈in ⊂subset ⊆subseteq ∪cup ∩cap ⊕oplus ⊗otimes ∑sum ∏prod √surd ∂partial ∇nabla ℓell µmu ςvarsigma"  # noqa: RUF001
+)
+_ESCAPES |= {entry[0]: rf"$\{entry[1:]}$" for entry in _SYMBOLS.split()}
+for _name in _GREEK.split():
+    _letter = unicodedata.lookup(f"GREEK SMALL LETTER {_name.replace('lambda', 'lamda')}")
+    _ESCAPES[_letter] = rf"$\{_name}$"
+    if _name in ("gamma", "delta", "theta", "lambda", "xi", "pi", "sigma", "upsilon", "phi", "psi", "omega"):
+        _ESCAPES[_letter.upper()] = rf"$\{_name.title()}$"
+_ESCAPES |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)) | {"\u2212": "$-$"}  # noqa: RUF001
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
+)
+_KNOWN_TO_LATEX = "ßæÆœŒøØłŁı§¶°©®–—‘’“”…"  # noqa: RUF001
 
 _HEADING_WIDTH = 14
 _MENTION = re.compile(r"([A-Z][a-z]+)( et al\.| and [A-Z][a-z]+) (\d{4})")
 
 
+def _escaped_character(char: str) -> str:
+    """Write one character so that pdflatex takes it. A character that its fonts lack is given by its code."""
+    if char in _ESCAPES or char.isascii() or char in _KNOWN_TO_LATEX:
+        return _ESCAPES.get(char, char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
+    if letter.isascii() and accents and set(accents) <= _ACCENTS.keys():
+        return reduce(lambda inner, accent: rf"\{_ACCENTS[accent]}{{{inner}}}", accents, letter)
+    plain = unicodedata.normalize("NFKC", char)
+    position = {"<super>": "textsuperscript", "<sub>": "textsubscript"}.get(
+        unicodedata.decomposition(char).partition(" ")[0]
+    )
+    if position:
+        return rf"\{position}{{{''.join(map(_escaped_character, plain))}}}"
+    return " " if char.isspace() else f"{{[}}U+{ord(char):04X}]"
+
+
 def escaped(text: str) -> str:
-    safe = "".join(_ESCAPES.get(char, char) for char in one_line(text))
+    safe = "".join(map(_escaped_character, unicodedata.normalize("NFC", without_controls(text))))
     return re.sub(r'(^|(?<=[\s(]))"', "``", safe).replace('"', "''")
 
 
@@ -90,7 +123,7 @@ def _cell(text: str, is_best: bool) -> str:
 
 def _stacked(heading: str) -> str:
     """Break a long heading, so that it does not make its column wide."""
-    lines = textwrap.wrap(one_line(heading), _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(without_controls(heading), _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
     if len(lines) < 2:
         return escaped(heading)
     return r"\shortstack[r]{" + r" \\ ".join(map(escaped, lines)) + "}"

@@ -96,6 +96,8 @@ def training(
     data, division = view.dataset, view.dataset.target.division
     views = [view] if test_on is None else [view, test_on]
     for one in views:
+        if one.dataset.untrainable:
+            raise ExpgenError(f"no model can be trained on {one.dataset.name}, because {one.dataset.untrainable}")
         if not one.dataset.target.arrays:
             raise ExpgenError(f"{one.dataset.name} has no labels to train on")
     largest = max(int(one.dataset.graphs.num_nodes.max()) for one in views)

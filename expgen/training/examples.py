@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,16 +15,27 @@ from expgen.models.leaks import require_no_leak
 from expgen.models.record import Model, applied
 from expgen.models.remedies import naming_size_limit
 from expgen.models.sample import Sample
-from expgen.pyg.added_nodes import appended_nodes
-from expgen.pyg.items import item_of, labels_of
+from expgen.pyg.items import item_of, label_name
+from expgen.pyg.labels import labels_of, require_in_step
+from expgen.pyg.link_data import as_link_data
+from expgen.pyg.node_order import appended_nodes
 from expgen.support.arrays import Array, offsets, ranges
 from expgen.support.errors import ExpgenError
+from expgen.support.randomness import mapped_in_random_order
 from expgen.training.second_dataset import labels_as_in, made_alike
 
 _KEPT_ITEMS = 30_000  # building an item costs as much as a small model's step on it, and keeping it about 10 kB
 _FIXED_NOISE = (
     "pre_transform draws random numbers, which then stay the same in every epoch: transform draws them afresh"
 )
+
+
+class Drawn(NamedTuple):
+    """Some graphs at one access. A transform may put their nodes or links in another order at the next."""
+
+    items: list[Any]
+    labels: Array  # as positions in `Examples.classes`, or as rows of values
+    scored: Array  # for each label, whether it counts in the score
 
 
 class Examples:
@@ -55,12 +66,17 @@ class Examples:
             left_out=view.left_out,
         )
         owners: list[Model | View] = [model, *self._views]
-        transformed = any(owner.transform is not None or owner.pre_transform is not None for owner in owners)
+        self.is_transformed = any(owner.transform is not None or owner.pre_transform is not None for owner in owners)
+        # Someone else's items have their nodes and links in an order of their own.
+        has_own_order = self.target.per != "graph" and any(one.originals for one in self._views)
+        self._rereads_labels = any(owner.transform is not None for owner in owners)
+        self._has_new_labels = False  # whether the transforms do more to the labels than reorder them
         with naming_size_limit(self.sample):
-            self._run_pre_transform(transformed)
-            if transformed:
-                stored = self._labels.copy()
+            self._run_pre_transform()
+            stored = self._labels.copy()
+            if self.is_transformed or has_own_order:
                 self._read_labels_again()
+            if self.is_transformed:
                 self._require_no_leak(stored)
         self._number_classes()
 
@@ -73,9 +89,17 @@ class Examples:
         self._label_counts = np.concatenate([data.graphs.counts_per(target.per) for data in datasets])
         self._label_bounds = offsets(self._label_counts)
         self._labels = np.concatenate([labels_as_in(self._data, data) for data in datasets])
+        self._numbers = list(map(self._class_numbers, self._views))
         self._scored = np.concatenate([data.target.scored(data.graphs) for data in datasets])
         self._subsets = np.concatenate([data.target.subset_numbers(data.graphs) for data in datasets])
         self.is_easier = np.concatenate([data.target.is_easier(data.graphs) for data in datasets])
+
+    def _class_numbers(self, view: View) -> dict[float, int]:
+        """Return the number of the class that each label of the view's items stands for."""
+        if self.target.values:
+            return {}
+        labels, firsts = np.unique(_labels_in_items(view), return_index=True)
+        return dict(zip(labels.tolist(), labels_as_in(self._data, view.dataset)[firsts].tolist(), strict=True))
 
     def _choose_rows(self) -> None:
         """Leave out the graphs or pairs that are too large for the model."""
@@ -88,11 +112,13 @@ class Examples:
         if not self.num_nodes[self.rows].all():
             raise ExpgenError(f"{self._data.name} holds a graph with no nodes, which no model can take")
 
-    def _run_pre_transform(self, transformed: bool) -> None:
+    def _run_pre_transform(self) -> None:
         state = torch.get_rng_state()
         self._kept: dict[int, Any] = {}
-        if self._model.pre_transform is not None or (not transformed and len(self.rows) <= _KEPT_ITEMS):
-            self._kept = {row: applied(self._stored(row), self._model.pre_transform) for row in self.rows.tolist()}
+        if self._model.pre_transform is not None or (not self.is_transformed and len(self.rows) <= _KEPT_ITEMS):
+            rows = self.rows.tolist()
+            items = mapped_in_random_order(lambda row: applied(self._stored(row), self._model.pre_transform), rows)
+            self._kept = dict(zip(rows, items, strict=True))
         if not torch.equal(state, torch.get_rng_state()):
             self.warnings.append(_FIXED_NOISE)
 
@@ -101,23 +127,46 @@ class Examples:
         target = self.target
         found = []
         appends_nodes = target.per != "graph" or bool(target.motif)
+        before = np.concatenate(list(map(_labels_in_items, self._views))).astype(np.float32)
         for row in self.rows.tolist():
             item, graph = self._item(row), self.graphs[row]
-            found.append(labels_of(item, graph, target))
+            found.append(self._labels_on(item, row))
+            if target.per != "graph":
+                require_in_step(self._untransformed(row), item, self._stored_graph(row), target)
+            own = before[self._label_bounds[row] : self._label_bounds[row + 1]]
+            self._has_new_labels |= not np.array_equal(np.sort(own, 0), np.sort(found[-1][0].astype(np.float32), 0))
             if appends_nodes and getattr(item, "num_nodes", None) != graph.num_nodes:
                 appends_nodes = appended_nodes(item, graph) > 0
         self.sample = self.sample._replace(appends_nodes=appends_nodes)
 
-        labels = np.concatenate(found)
-        places = self.label_rows(self.rows)
-        before = np.concatenate(list(map(_labels_in_items, self._views)))[places].ravel()
-        if np.array_equal(labels.astype(np.float32), before.astype(np.float32)):
-            return
-        if target.values:
+        if self._has_new_labels and target.values:
             raise ExpgenError("the transform must leave the counts in y as they are: they are normalised in training")
-        if labels.shape != before.shape or (labels % 1).any():
-            raise ExpgenError(f"after the transform, y must still hold one class for each {target.per}")
-        self._labels[places] = labels
+        places = self.label_rows(self.rows)
+        numbered = [self._numbered(labels, row) for row, (labels, _) in zip(self.rows.tolist(), found, strict=True)]
+        self._labels[places] = np.concatenate(numbered)
+        self._scored[places] = np.concatenate([scored for _, scored in found])
+
+    def _labels_on(self, item: Any, row: int) -> tuple[Array, Array]:
+        """Return the labels that an item carries, and which of them are scored."""
+        target = self.target
+        labels, scored = labels_of(item, self._stored_graph(row), self._place(row)[0].dataset.target)
+        count = self._label_counts[row]
+        if target.values and len(labels) == count * len(target.values):
+            return labels.reshape(count, len(target.values)), scored
+        if target.values:
+            raise ExpgenError(f"after the transform, y must still hold the counts of each {target.per}")
+        if len(labels) != count or len(scored) != count or (labels % 1).any():
+            name = label_name(target)
+            raise ExpgenError(f"after the transform, {name} must still hold one class for each {target.per}")
+        return labels, scored
+
+    def _numbered(self, labels: Array, row: int) -> Array:
+        if self.target.values:
+            return labels
+        if self._has_new_labels:
+            return labels.astype(np.int64)
+        numbers = self._numbers[row >= len(self._data)]
+        return np.array([numbers.get(label, -1) for label in labels.tolist()], np.int64)
 
     def _require_no_leak(self, stored_labels: Array) -> None:
         """Try the transforms on the smallest and the largest graph, and on one of each class and of each dataset."""
@@ -140,7 +189,13 @@ class Examples:
 
     def _untransformed(self, row: int) -> Any:
         view, position = self._place(row)
-        return copy.deepcopy(view.originals[position]) if view.originals else item_of(view.dataset, position)
+        if view.originals:
+            return as_link_data(copy.deepcopy(view.originals[position]))
+        return item_of(view.dataset, position)
+
+    def _stored_graph(self, row: int) -> GraphSet:
+        view, position = self._place(row)
+        return view.dataset.graphs.single(position)
 
     def _all_transforms(self, row: int) -> Callable[[Any], Any]:
         view, model = self._place(row)[0], self._model
@@ -160,19 +215,28 @@ class Examples:
     def items(self, rows: Array) -> list[Any]:
         return list(map(self._item, rows.tolist()))
 
+    def drawn(self, rows: Array) -> Drawn:
+        """Return these graphs with their labels, which are read from the very items that the model will get."""
+        items = self.items(rows)
+        if not self._rereads_labels:
+            return Drawn(items, self.labels(rows), self.scored(rows))
+        found = list(map(self._labels_on, items, rows.tolist()))
+        labels = np.concatenate([self._numbered(own, row) for row, (own, _) in zip(rows.tolist(), found, strict=True)])
+        if not self.target.values:
+            if not np.isin(labels, self.classes).all():
+                raise ExpgenError("the transform gives a class now that it did not give at first")
+            labels = np.searchsorted(self.classes, labels)
+        return Drawn(items, labels, np.concatenate([scored for _, scored in found]))
+
     def sizes(self, rows: Array) -> list[int]:
         return list(self.num_nodes[rows].tolist())
-
-    def nodes(self, rows: Array) -> Array:
-        """The places of these graphs' nodes among all nodes."""
-        return ranges(self.graphs.node_bounds[rows], self.num_nodes[rows])
 
     def label_rows(self, rows: Array) -> Array:
         """The places of these graphs' labels among all labels."""
         return ranges(self._label_bounds[rows], self._label_counts[rows])
 
     def labels(self, rows: Array) -> Array:
-        """Return the labels of these graphs, as positions in `classes` or as rows of values."""
+        """Return the labels that these graphs had at their first access. Only `drawn` matches labels with items."""
         return self._labels[self.label_rows(rows)]
 
     def scored(self, rows: Array) -> Array:
@@ -180,7 +244,9 @@ class Examples:
         return self._scored[self.label_rows(rows)]
 
     def units(self, rows: Array) -> Array:
-        """For each label, the number of its pair, or else of its graph."""
+        """For each label, the number of its pair, or else of its graph. In a lone graph, each label is a unit."""
+        if len(rows) == 1:
+            return self.label_rows(rows)
         return np.repeat(rows // self.target.graphs_per_item, self._label_counts[rows])
 
     def subsets(self, rows: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The heads that training adds to a model that gives a row for each node or for each graph.
+"""The heads that training adds to a model that gives a row for each graph, node or link.
 
 The heads see nothing but those rows, so they cannot lift a model above its test.
 """
@@ -16,6 +16,7 @@ ROW_WIDTH = 32
 """The `out_channels` of a model under a head, which is also the most parts of a motif that the model learns."""
 
 _HIDDEN = 64
+_SCALE_GAIN = 10  # at the usual learning rates, two plain weights would take too many steps to give sure logits
 
 
 class MotifHeads(nn.Module):
@@ -44,3 +45,16 @@ class LinkHead(nn.Module):
         links = torch.cat([item.edge_label_index + first for item, first in zip(items, firsts, strict=False)], dim=1)
         one, other = rows[links.to(rows.device)]
         return [self.scores(torch.cat([one + other, one * other], dim=1))]
+
+
+class ScaleHead(nn.Module):
+    """Makes a logit of a single score that never changes its sign, such as a dot product or a distance."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The scale starts at 0, so that its first step already has the right sign.
+        self.scale = nn.Parameter(torch.zeros(()))
+        self.offset = nn.Parameter(torch.zeros(()))
+
+    def forward(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> list[Tensor]:
+        return [_SCALE_GAIN * (self.scale * rows + self.offset)]

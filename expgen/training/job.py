@@ -27,6 +27,7 @@ from expgen.support.errors import ExpgenError
 from expgen.support.randomness import Stream
 from expgen.text.terminal import Report
 from expgen.training.examples import Examples
+from expgen.training.heads import LinkHead, MotifHeads
 from expgen.training.losses import Loss
 from expgen.training.part_losses import NodeLoss, PartLoss, ShareLoss
 from expgen.training.predicting import Predictor
@@ -83,7 +84,7 @@ class TrainingJob:
             "changed": changed,
             "node_loss": self._reading.has_node_loss,
             "share_loss": self._reading.has_share_loss,
-            "heads": instance.head is not None,
+            "heads": isinstance(instance.head, LinkHead | MotifHeads),
             "device": instance.device.type,
             "parameters": instance.parameter_count,
         }
@@ -97,6 +98,8 @@ class TrainingJob:
     def run(self, report: Report, seed: int, fold: int) -> Any:
         runs = self._examples.runs(self._folds)
         parts, settings = runs[fold], self._settings
+        if self._examples.target.per == "link" and len(np.unique(self._examples.labels(parts["train"]))) == 1:
+            raise ExpgenError("the training links all have one label: add links of the other class to edge_label_index")
         if settings.time_budget:
             settings = replace(settings, time_budget=settings.time_budget / len(runs))
         is_motif = bool(self._examples.target.motif)
@@ -156,7 +159,7 @@ class TrainingJob:
             constant={name: predictor.constant_score(rows) for name, rows in tests.items()},
         )
         warnings = [*examples.warnings, *trainer.warnings, *([_BATCH_NOTE] if mixes_graphs else [])]
-        uses_further_outputs = self._reading.has_node_loss and instance.head is None
+        uses_further_outputs = self._reading.has_node_loss and not isinstance(instance.head, MotifHeads)
         return JobResult(
             run=run,
             shares=shares,
@@ -172,7 +175,9 @@ class TrainingJob:
             return None
         examples = self._examples
         marks = in_copies(examples.graphs.take(np.arange(train.max() + 1)), self._reading.patterns)
-        return NodeLoss(examples, marks) if self._reading.has_node_loss else ShareLoss(examples.graphs, marks, train)
+        if self._reading.has_node_loss:
+            return NodeLoss(examples, marks, self._reading.patterns)
+        return ShareLoss(examples.graphs, marks, train)
 
     def _can_score(self, rows: Array) -> bool:
         classes_needed = 2 if self._examples.target.metric == "rocauc" else 1

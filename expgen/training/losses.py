@@ -1,5 +1,7 @@
 """The loss of one training step."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch.nn import functional
 
 from expgen.support.arrays import Array
 from expgen.training.part_losses import PartLoss
-from expgen.training.predicting import Predictor, like
+from expgen.training.predicting import Prediction, Predictor, like
 
 _PART_WEIGHT = 5
 
@@ -26,19 +28,20 @@ class Loss:
 
     def of_step(self, batches: Array) -> Tensor:
         """Run the model on one batch, or on the two batches over which some pairs are spread, and return the loss."""
-        outputs, part_losses = [], []
+        predictions, part_losses = [], []
         for rows in batches:
-            outputs.append(self._predictor.logits(rows))
-            part_losses.append(self._of_parts(rows))
-        logits, rows = torch.cat(outputs), batches.ravel()
-        loss = self._of_labels(logits, rows, self._class_weights) + sum(part_losses) / len(batches)
-        return loss + self._of_ranking(logits, rows) if self._ranks_pairs else loss
+            drawn = self._examples.drawn(rows)
+            predictions.append(self._predictor.on_batch(rows, drawn))
+            part_losses.append(self._of_parts(rows, drawn.items))
+        prediction = Prediction.joined(predictions)
+        loss = self._of_labels(prediction, self._class_weights) + sum(part_losses) / len(batches)
+        return loss + self._of_ranking(prediction) if self._ranks_pairs else loss
 
-    def of_validation(self, logits: Tensor, rows: Array) -> float:
-        return float(self._of_labels(logits, rows, None))
+    def of_validation(self, prediction: Prediction) -> float:
+        return float(self._of_labels(prediction, None))
 
-    def _of_labels(self, outputs: Tensor, rows: Array, class_weights: Tensor | None) -> Tensor:
-        wanted = self._predictor.wanted(rows)
+    def _of_labels(self, prediction: Prediction, class_weights: Tensor | None) -> Tensor:
+        outputs, wanted = prediction.logits, self._predictor.wanted(prediction.labels)
         if self._examples.target.values:
             return functional.l1_loss(outputs, like(wanted, outputs))
         wanted = wanted.to(outputs.device)
@@ -46,19 +49,20 @@ class Loss:
             outputs, wanted, None if class_weights is None else like(class_weights, outputs)
         )
         if self._examples.target.certified:  # those nodes or links are few, and they alone are scored
-            scored = torch.from_numpy(np.flatnonzero(self._examples.scored(rows))).to(outputs.device)
+            scored = torch.from_numpy(np.flatnonzero(prediction.scored)).to(outputs.device)
             loss = loss + functional.cross_entropy(outputs[scored], wanted[scored])
         return loss
 
-    def _of_ranking(self, logits: Tensor, rows: Array) -> Tensor:
+    def _of_ranking(self, prediction: Prediction) -> Tensor:
         """Push each graph's lead for its own class above its partner's. That cancels all that the two graphs share."""
-        own = self._predictor.wanted(rows).to(logits.device)[:, None]
+        logits = prediction.logits
+        own = self._predictor.wanted(prediction.labels).to(logits.device)[:, None]
         partners = own.view(2, -1).flip(0).reshape(-1, 1)
         leads = logits.gather(1, own) - logits.gather(1, partners)
         return functional.softplus(-leads.view(2, -1).sum(0)).mean()
 
-    def _of_parts(self, rows: Array) -> Tensor | float:
+    def _of_parts(self, rows: Array, items: list[Any]) -> Tensor | float:
         """Return the loss of the scores that the model's last call gave beside its class scores."""
         if self._part_loss is None:
             return 0.0
-        return _PART_WEIGHT * self._part_loss(self._predictor.instance.further[0], rows)
+        return _PART_WEIGHT * self._part_loss(self._predictor.instance.further[0], rows, items)

@@ -4,26 +4,52 @@ Both take `marks`, which has a row for each node and a column for each part. An 
 the part, 0 if it does not, and -1 if the part lacks the node's colour.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from expgen.graphs.colourful import Edges, in_copies
+from expgen.graphs.graph import unchecked_graph
 from expgen.graphs.graphset import GraphSet
+from expgen.pyg.node_order import is_renumbered, keeps_edges, own_graph
 from expgen.support.arrays import Array
+from expgen.support.errors import ExpgenError
+from expgen.support.options import spelled
 from expgen.training.examples import Examples
 from expgen.training.predicting import like
+from expgen.wl import equivalent
 
 
 class NodeLoss:
     """For a model that scores each node: does the node lie in a copy of each part?"""
 
-    def __init__(self, examples: Examples, marks: Array) -> None:
+    def __init__(self, examples: Examples, marks: Array, patterns: Sequence[Edges]) -> None:
         self._examples = examples
         self._marks = marks
+        self._patterns = patterns
 
-    def __call__(self, scores: Tensor, rows: Array) -> Tensor:
-        labels = torch.from_numpy(self._marks[self._examples.nodes(rows)])
+    def _marks_of(self, row: int, item: Any) -> Array:
+        """Return the marks in the order that the transforms have given the graph's nodes."""
+        graphs = self._examples.graphs
+        graph = graphs[row]
+        if not self._examples.is_transformed or keeps_edges(item, graph) or not is_renumbered(item, graph):
+            return self._marks[graphs.nodes_of(row)]
+        types = np.array(self._examples.target.node_types)
+        columns = item.x[: graph.num_nodes].reshape(graph.num_nodes, -1)[:, : len(types)]
+        renumbered = unchecked_graph(own_graph(item, graph).edges, types[columns.argmax(1).cpu().numpy()])
+        if not equivalent(renumbered, graph):
+            raise ExpgenError(
+                "the transform reorders the nodes and changes x, so the node labels cannot follow: keep the node "
+                f"types in the first columns of x, or pass {spelled('node_labels', False)}"
+            )
+        return in_copies(GraphSet.of([renumbered]), self._patterns)
+
+    def __call__(self, scores: Tensor, rows: Array, items: list[Any]) -> Tensor:
+        labels = torch.from_numpy(np.concatenate(list(map(self._marks_of, rows.tolist(), items))))
         logits = scores.reshape(len(labels), -1)
         if logits.size(1) > labels.size(1):  # two class scores
             logits = logits[:, 1:] - logits[:, :1]
@@ -43,7 +69,7 @@ class ShareLoss:
         self._wanted = np.zeros((train.max() + 1, marks.shape[1]))
         self._wanted[train] = (shares - shares.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
 
-    def __call__(self, scores: Tensor, rows: Array) -> Tensor:
+    def __call__(self, scores: Tensor, rows: Array, items: list[Any]) -> Tensor:
         return functional.mse_loss(scores, like(torch.from_numpy(self._wanted[rows]), scores))
 
 

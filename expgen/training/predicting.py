@@ -1,6 +1,7 @@
 """Reading a model's outputs as predictions, and scoring the predictions."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from expgen.models.weights import set_mode
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 from expgen.training.batches import shuffled_batches
-from expgen.training.examples import Examples
+from expgen.training.examples import Drawn, Examples
 
 _EVALUATION_NODES = 1200  # in one batch. A model on pairs of nodes slows down on more
 _REFRESH_BATCHES = 4
@@ -40,6 +41,19 @@ def like(values: Tensor, outputs: Tensor) -> Tensor:
     return values.to(outputs.dtype).to(outputs.device)  # in this order, since not every device has float64
 
 
+class Prediction(NamedTuple):
+    """A model's class scores or values, with the labels of the items that it got."""
+
+    logits: Tensor
+    labels: Array
+    scored: Array
+
+    @classmethod
+    def joined(cls, parts: list["Prediction"]) -> "Prediction":
+        logits, labels, scored = zip(*parts, strict=True)
+        return cls(torch.cat(logits), np.concatenate(labels), np.concatenate(scored))
+
+
 class Predictor:
     """Predicts with one model.
 
@@ -56,7 +70,9 @@ class Predictor:
             self._set_scale(examples.labels(train))
         # In float64, the changing order of a GPU's sums cannot pass for randomness.
         with private_randomness(0), instance.evaluating(instance.precise):
-            first, second = (self.logits(train[:4]) for _ in range(2))
+            first, second = (self.on_batch(train[:4]).logits for _ in range(2))
+        if self._target.per != "graph":  # a transform that only reorders the nodes or links makes no model random
+            first, second = first.sort(0).values, second.sort(0).values
         self.is_random = bool((first - second).abs().max() > _SINGLE_ROUNDING * first.abs().max().clamp(min=0.1))
 
     def _set_scale(self, known: Array) -> None:
@@ -69,19 +85,19 @@ class Predictor:
         if not self._deviations.any():
             self.metric = "mae"
 
-    def logits(self, rows: Array) -> Tensor:
-        """Return the model's class scores for one batch, in the mode that the model is in."""
+    def on_batch(self, rows: Array, drawn: Drawn | None = None) -> Prediction:
+        """Run the model on one batch, in the mode that the model is in."""
         examples = self.examples
-        return as_class_scores(self.instance(examples.items(rows), examples.sizes(rows)), examples)
+        items, labels, scored = drawn or examples.drawn(rows)
+        return Prediction(as_class_scores(self.instance(items, examples.sizes(rows)), examples), labels, scored)
 
-    def wanted(self, rows: Array) -> Tensor:
+    def wanted(self, labels: Array) -> Tensor:
         """The labels, in the form of the model's outputs."""
-        labels = self.examples.labels(rows)
         if self._target.values:
             labels = (labels - self._centre) / np.where(self._deviations > 0, self._deviations, 1)
         return torch.from_numpy(labels)
 
-    def predict(self, rows: Array) -> Tensor:
+    def predict(self, rows: Array) -> Prediction:
         """Predict in eval mode.
 
         A deterministic model runs in float64 and is rounded, so that rounding cannot separate a pair.
@@ -91,14 +107,15 @@ class Predictor:
         steps = shuffled_batches(rows, self._target.graphs_per_item, self._graphs_at_once(rows))
         with self.instance.evaluating(mode):
             self._refresh_batch_norm()
-            logits = torch.cat([self.logits(batch) for batches in steps for batch in batches]).cpu()
+            found = Prediction.joined([self.on_batch(batch) for batches in steps for batch in batches])
         order = examples.label_rows(np.concatenate([batches.ravel() for batches in steps]))
-        logits = logits[np.argsort(order)[np.argsort(np.argsort(examples.label_rows(rows)))]]
+        places = np.argsort(order)[np.argsort(np.argsort(examples.label_rows(rows)))]
+        logits = found.logits.cpu()[places]
         if mode.dtype == torch.float64:
-            return logits.round(decimals=6)
-        if self._target.paired and self._target.per == "graph" and not self.is_random:
-            return _without_rounding_gaps(logits)
-        return logits
+            logits = logits.round(decimals=6)
+        elif self._target.paired and self._target.per == "graph" and not self.is_random:
+            logits = _without_rounding_gaps(logits)
+        return Prediction(logits, found.labels[places], found.scored[places])
 
     def _graphs_at_once(self, rows: Array) -> int:
         return max(1, _EVALUATION_NODES // int(self.examples.num_nodes[rows].max()))
@@ -122,7 +139,7 @@ class Predictor:
                 batches = 1 if self._target.motif else _REFRESH_BATCHES  # a motif task validates several times an epoch
                 sample = train[torch.randperm(len(train))[: batches * size].numpy()]
                 for rows in np.array_split(sample, max(1, len(sample) // size)):
-                    self.logits(rows)
+                    self.on_batch(rows)
         for norm in norms:
             # On regular graphs a channel can be constant, and then each layer would magnify rounding 300 times.
             mean = norm.get_buffer("running_mean")
@@ -130,24 +147,23 @@ class Predictor:
             variance[variance <= 1e-12 * (1 + mean.square())] = 1
         set_mode(module, False)
 
-    def shares(self, logits: Tensor, rows: Array) -> Shares:
+    def shares(self, prediction: Prediction, rows: Array) -> Shares:
         examples = self.examples
-        guess = logits.double().numpy()
+        guess = prediction.logits.double().numpy()
         if self._target.values:
             guess = guess * self._deviations + self._centre
-        arrays = examples.labels(rows), guess, examples.units(rows), examples.subsets(rows)
-        scored = examples.scored(rows)
-        return metrics.shares_of(self._target, *(array[scored] for array in arrays))
+        arrays = prediction.labels, guess, examples.units(rows), examples.subsets(rows)
+        return metrics.shares_of(self._target, *(array[prediction.scored] for array in arrays))
 
     def constant_score(self, rows: Array) -> float:
         """The score of the best prediction that ignores the graph."""
-        labels = self.examples.labels(rows)
+        labels, scored = self.examples.labels(rows), self.examples.scored(rows)
         if self._target.values:
-            return metrics.means(self.shares(torch.zeros(labels.shape), rows))[f"constant_{self.metric}"]
+            shares = self.shares(Prediction(torch.zeros(labels.shape), labels, scored), rows)
+            return metrics.means(shares)[f"constant_{self.metric}"]
         if self.metric == "rocauc":
             return 0.5
-        labels = labels[self.examples.scored(rows)]
-        return float(np.bincount(labels).max() / len(labels))
+        return float(np.bincount(labels[scored]).max() / scored.sum())
 
 
 def _without_rounding_gaps(logits: Tensor) -> Tensor:

@@ -14,9 +14,11 @@ from expgen.models.record import Model
 from expgen.support.errors import ExpgenError
 from expgen.target import Per
 from expgen.training.examples import Examples
-from expgen.training.heads import ROW_WIDTH, LinkHead, MotifHeads
+from expgen.training.heads import ROW_WIDTH, LinkHead, MotifHeads, ScaleHead
 from expgen.training.pattern_parts import parts_of
 from expgen.training.predicting import as_class_scores
+
+SCALE_NOTE = "the model's one score never changes its sign, so a learned scale and offset make it a logit"
 
 
 class Reading(NamedTuple):
@@ -25,7 +27,7 @@ class Reading(NamedTuple):
 
     @property
     def has_share_loss(self) -> bool:
-        return bool(self.patterns) and self.instance.head is not None and self.instance.per == "graph"
+        return isinstance(self.instance.head, MotifHeads) and self.instance.per == "graph"
 
     @property
     def has_node_loss(self) -> bool:
@@ -52,8 +54,11 @@ def _outputs(instance: Instance, examples: Examples) -> Tensor:
 
 def _for_links(model: Model, examples: Examples) -> Instance:
     """A model that scores the links itself is asked for class scores, and any other for node rows."""
-    if scores_links(_built(model, examples, "link", ROW_WIDTH), examples.sample.graphs()):
-        return _as_scores(_built(model, examples, "link", examples.outputs), examples)
+    wide = _built(model, examples, "link", ROW_WIDTH)
+    if scores_links(wide, examples.sample):
+        # In a model that ends in a dot product, out_channels is the width of the rows that are multiplied.
+        asks_for_classes = _outputs(wide, examples).size(1) == ROW_WIDTH
+        return _as_scores(_built(model, examples, "link", examples.outputs) if asks_for_classes else wide, examples)
     instance = _built(model, examples, "node", ROW_WIDTH)
     return instance.with_head(partial(LinkHead, _outputs(instance, examples).size(1), examples.outputs))
 
@@ -91,14 +96,9 @@ def _as_scores(instance: Instance, examples: Examples) -> Instance:
     items = examples.sample.graphs()
     as_class_scores(outputs, examples)
     instance.undoes_ending = ends_in_probability(instance, items)
-    is_one_logit = outputs.size(1) == 1 and examples.target.metric == "accuracy"
-    if not is_one_logit and not examples.target.values:
-        return instance
-    sign = only_sign(instance, items, examples.sample.sizes)
-    if is_one_logit and sign:
-        raise ExpgenError(
-            f"the model's one output is never {'negative' if sign == 1 else 'positive'}, so it is no logit: "
-            "remove its last activation, or let torch.sigmoid be its last operation"
-        )
-    instance.is_never_negative = sign == 1
+    if examples.target.values:
+        instance.is_never_negative = only_sign(instance, items, examples.sample.sizes) == 1
+    elif outputs.size(1) == 1 and only_sign(instance, items, examples.sample.sizes):
+        instance.notes[SCALE_NOTE] = None
+        return instance.with_head(ScaleHead)
     return instance

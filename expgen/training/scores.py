@@ -105,6 +105,7 @@ class Comparison(Tabular):
     """The scores of several models on one dataset."""
 
     results: Sequence[Scores]
+    missing: Sequence[str] = ()  # for each model that failed or was interrupted, why it has no row
 
     def grid(self) -> Grid:
         """Return the table, with the interval of the first metric."""
@@ -115,6 +116,7 @@ class Comparison(Tabular):
         rows = [_row(result, split, shown) for result in self.results for split in result.test]
         is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
         notes = ["† The user changed the protocol of the motif task."] if is_marked else []
+        notes += [f"Left out: {reason}." for reason in self.missing]
         grid = Grid(self._caption(), header, [rows], notes, names=2)
 
         is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown}
@@ -127,6 +129,7 @@ class Comparison(Tabular):
         seeds = f"{len(one.seeds)} seeds" if len(one.seeds) > 1 else f"seed {one.seeds[0]}"
         folds = f"{one.folds} folds" if one.folds else "one split"
         caption = f"{one.dataset} (digest {str(one.digest)[:12]}), {seeds}, {folds}"
+        caption = f"Incomplete: {caption}" if self.missing else caption
         return f"{caption} (mean ± sd)" if len(one.runs) > 1 else caption
 
     def csv_rows(self) -> list[list[Any]]:
@@ -142,11 +145,12 @@ class Comparison(Tabular):
                 }
                 for metric, score in (found if constant.keys() <= found.keys() else found | constant).items():
                     rows.append([*names, split, metric, score["mean"], score["std"], *score["interval"], *counts])
-        return rows
+        return rows + [[f"Incomplete: {reason}"] for reason in self.missing]
 
     def to_dict(self) -> Json:
         entries = [asdict(result) | {"seed": result.seeds[0]} for result in self.results]
-        return {"dataset": self.results[0].dataset, "digest": self.results[0].digest, "results": entries}
+        first = self.results[0]
+        return {"dataset": first.dataset, "digest": first.digest, "results": entries, "failures": list(self.missing)}
 
 
 def _row(result: Scores, split: str, metrics: list[str]) -> list[str]:

@@ -179,11 +179,11 @@ class Trainer:
         """Validate the model, add the result to the curve, and keep the weights if they are the best so far."""
         predictor, settings = self._predictor, self._settings
         predictor.trained_on = trained_on
-        logits = predictor.predict(self._valid)
-        score = metrics.means(predictor.shares(logits, self._valid))[predictor.metric]
+        prediction = predictor.predict(self._valid)
+        score = metrics.means(predictor.shares(prediction, self._valid))[predictor.metric]
 
         rank = {"best": -score if self._target.values else score, "last": epoch, "lowest loss": 0}[settings.scored]
-        merit = rank, -self._loss.of_validation(logits, self._valid)
+        merit = rank, -self._loss.of_validation(prediction)
         if self._best is None or merit > self._best.merit:
             self._best = Best(merit, score, epoch, rate, trained_on, checkpoint(self._module))
         self.curve.append(Point(epoch, round(loss, 5), round(score, 5)))
@@ -194,7 +194,9 @@ class Trainer:
         may_stop = settings.stop_early and predictor.metric == "accuracy" and not predictor.is_random
         has_graph_pairs = self._target.paired and self._target.per == "graph"
         # Features in float32, such as PyG's encodings, leave rounding error in the outputs.
-        is_blind = has_graph_pairs and torch.allclose(logits[::2], logits[1::2], rtol=0, atol=1e-3)
+        is_blind = has_graph_pairs and torch.allclose(
+            prediction.logits[::2], prediction.logits[1::2], rtol=0, atol=1e-3
+        )
         return _Validation(score, (may_stop and score >= _SOLVED) or self._time_used >= 1, is_blind)
 
 

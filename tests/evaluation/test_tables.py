@@ -82,7 +82,7 @@ def test_ctrl_c_leaves_the_finished_cells_and_a_resumed_table_can_grow(made, tmp
     assert len(evaluate(["rwse", "Ours=gin"], **options).cells) == 2 and "1 of 2 jobs are reused" in caplog.text
 
 
-def test_place_draws_several_named_models_in_one_picture(cli, tmp_path, one_pair_a_step):
+def test_place_draws_several_named_models_in_one_picture(cli, tmp_path):
     found = cli("place First=gin --model Second=rwse --step rwse --plot order.svg --json").json
     assert [(entry["model"], entry["not_bounded_by"][:1]) for entry in found] == [("First", []), ("Second", ["1-wl"])]
     assert all(name in (tmp_path / "order.svg").read_text() for name in ("First", "Second"))

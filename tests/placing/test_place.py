@@ -20,13 +20,13 @@ from expgen.wl.registry import LADDER, named_test, refines, weakest
 
 
 @pytest.mark.parametrize("name", [test.name for test in LADDER[1:]])
-def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step):
+def test_each_reference_network_is_placed_on_its_own_step(name):
     own = named_test(name)
     above = weakest([test for test in map(named_test, LADDER_STEPS) if not refines(own, test)])
     steps = [name, *set(own.refines) - {"1-wl"}, *(test.name for test in above)]
     result = place(lambda: (PairNetwork if name in RULES else NodeNetwork)(name, 1, 4, width=8, layers=6), steps=steps)
     assert not result.beyond(name)
-    assert result.steps == {step: (int(refines(own, named_test(step))), 1) for step in steps}
+    assert result.steps == {step: (4 * refines(own, named_test(step)), 4) for step in steps}
 
 
 @pytest.mark.parametrize(
@@ -38,14 +38,14 @@ def test_each_reference_network_is_placed_on_its_own_step(name, one_pair_a_step)
         (PlainPPGN, None, "2-fwl"),
     ],
 )
-def test_models_as_people_write_them(build, transform, fits, one_pair_a_step):
+def test_models_as_people_write_them(build, transform, fits):
     result = place(build, transform)
     assert result.fits == fits and not result.beyond(fits) and result.beyond("1-wl")
     assert any("float32" in note for note in result.notes) == (transform is float32_walks)
 
 
 @pytest.mark.parametrize("name", CANNOT_SEPARATE)
-def test_noise_and_rounding_place_no_model(name, one_pair_a_step):
+def test_noise_and_rounding_place_no_model(name):
     result = place(*CANNOT_SEPARATE[name], [*LADDER_STEPS, "cycles-4", "graphlets-4"])
     assert (result.explained_by, result.not_bounded_by, result.controls[0]) == (["1-wl"], [], 0)
     assert any("noise" in note for note in result.notes) == ("random" in name or "ids" in name)
@@ -60,12 +60,12 @@ def test_features_of_low_precision_get_noise_of_their_own_rounding_error(dtype):
     assert error > torch.finfo(dtype).eps
 
 
-def test_eigenvector_signs_are_noise(one_pair_a_step):
+def test_eigenvector_signs_are_noise():
     result = place(lambda: Stock(5), T.AddLaplacianEigenvectorPE(4, "pe", is_undirected=True))
     assert not result.beyond("pswl") and "noise" in result.notes[0]
 
 
-def test_rounding_that_relabelling_does_not_change_is_no_find(one_pair_a_step):
+def test_rounding_that_relabelling_does_not_change_is_no_find():
     class Magnifier(torch.nn.Module):
         """Its first layer makes an error in the last digit that depends on the graph, and the second blows it up."""
 
@@ -82,13 +82,13 @@ def test_rounding_that_relabelling_does_not_change_is_no_find(one_pair_a_step):
     assert place(Magnifier).not_bounded_by == []
 
 
-def test_the_control_catches_a_fault_in_relabelling(one_pair_a_step, monkeypatch):
+def test_the_control_catches_a_fault_in_relabelling(monkeypatch):
     monkeypatch.setattr(trial, "relabelled", lambda graph, order: graph)
     with pytest.raises(ExpgenError, match="relabelled copies"):
         place(lambda: Stock(2), UniqueIds())
 
 
-def test_a_miss_is_explained(one_pair_a_step):
+def test_a_miss_is_explained():
     assert any(
         "swl need up to 3 rounds, and a depth of 2" in note for note in place(lambda: DsGnn(2), node_marking).notes
     )
@@ -103,7 +103,7 @@ def test_a_miss_is_explained(one_pair_a_step):
     assert result.fits == "rwse" and "does not run in float64" in result.notes[-1]
 
 
-def test_it_leaves_everything_as_it_was(one_pair_a_step):
+def test_it_leaves_everything_as_it_was():
     def state():
         generators = torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
         return generators, torch.get_default_dtype(), torch.is_grad_enabled(), model.training, repr(model.state_dict())
@@ -117,11 +117,11 @@ def test_it_leaves_everything_as_it_was(one_pair_a_step):
 
 
 @pytest.mark.parametrize("name", LOCAL_MODELS)
-def test_a_model_that_sees_local_structure_is_beyond_1_wl(name, one_pair_a_step):
+def test_a_model_that_sees_local_structure_is_beyond_1_wl(name):
     build, transform, fits = LOCAL_MODELS[name]
     result = place(build, transform)
     assert result.beyond("1-wl") and str(result).startswith("Not bounded by: 1-wl")
-    assert not fits or (f"Matches: {fits}" in str(result) and result.local[fits] == (1, 1) and not result.beyond(fits))
+    assert not fits or (f"Matches: {fits}" in str(result) and result.local[fits] == (4, 4) and not result.beyond(fits))
 
 
 def placement(tests, but=(), steps=STEPS):

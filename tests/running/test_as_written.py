@@ -18,8 +18,6 @@ from expgen.models.request import Request
 from expgen.pyg import RandomNodeInit, brec, cross_validate, evaluate, load, place, probe
 from expgen.training.job import TrainingJob
 
-pytestmark = pytest.mark.usefixtures("one_pair_a_step")
-
 WALKS = AddRandomWalkPE(6, None)
 
 

@@ -55,7 +55,7 @@ class Fixed(Stock):
 
 
 @pytest.fixture(params=["place", "probe", "cross_validate"])
-def run(request, made, one_pair_a_step):
+def run(request, made):
     """Each command on a little data, and the width of x there."""
     data = made(pairs=20)
     commands = {
@@ -117,7 +117,7 @@ def test_a_collate_function_or_a_call_covers_the_rest(run):
         {"call": lambda model, batch: model(to_dense_adj(batch.edge_index, batch.batch), None)},
     ]
     first, *others = (numbers(command(lambda: (torch.manual_seed(0), Dense())[1], **way)) for way in ways)
-    assert others == [first, first] and (width == 2 or first["cycles-3"] == (1, 1))
+    assert others == [first, first] and (width == 2 or first["cycles-3"] == (4, 4))
 
 
 def test_a_transform_of_fixed_size_is_named_too(run):
@@ -138,7 +138,7 @@ def test_summed_rows_are_the_sum():
     )
 
 
-def test_a_model_that_cuts_graphs_down_gets_a_note(one_pair_a_step):
+def test_a_model_that_cuts_graphs_down_gets_a_note():
     def cut(batch):
         return to_dense_adj(batch.edge_index, batch.batch, max_num_nodes=25).sum(2).square().sum(1)
 

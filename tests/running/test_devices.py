@@ -89,9 +89,9 @@ def test_a_model_that_fails_on_the_gpu_runs_on_the_cpu(made, cuda):
     assert scores.settings["device"] == "cpu" and "same device" in " ".join(scores.notes)
 
 
-def test_the_order_of_sums_gives_no_false_find(made, cuda, published, one_pair_a_step, tf32):
+def test_the_order_of_sums_gives_no_false_find(made, cuda, published, tf32):
     placement = place(MovesItsInput, steps=["rwse"])
-    assert placement.device == "cuda" and placement.steps["rwse"] == (0, 1)
+    assert placement.device == "cuda" and placement.steps["rwse"] == (0, 4)
     assert not any(probe(MovesItsInput, made(pairs=2), copies=8).told_apart)
     assert cuda is None or not any(tf32 for tf32, has_gradients, _ in cuda.products if not has_gradients)
     assert torch.backends.cuda.matmul.allow_tf32
@@ -111,6 +111,7 @@ def test_a_broken_driver_leaves_the_cpu_working(made, monkeypatch):
 
 def test_jobs_take_turns_on_the_gpus(monkeypatch):
     chosen = []
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
@@ -138,3 +139,42 @@ def test_a_script_without_a_main_guard_works_where_workers_start_afresh(made, tm
     run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     running, exp, _ = run.stdout.split()
     assert (running, exp, run.stderr) == ("running", made(pairs=3000).digest, "")
+
+
+def test_the_command_trains_on_a_real_gpu(made, cli):
+    """Each job's process must be able to start CUDA, which one that is forked from a process with a driver cannot."""
+    (result,) = cli("baseline --model gin --epochs 1 --jobs 2 --json", made(pairs=20)).json["results"]
+    assert result["settings"]["device"] == ("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def test_a_models_file_runs_before_anything_asks_for_a_gpu(made, cli, tmp_path):
+    (tmp_path / "model.py").write_text(
+        "import inspect, os, torch\n"
+        "from torch_geometric.nn import GIN\n"
+        "assert 'model_of' not in [frame.function for frame in inspect.stack()] and not torch.cuda.is_initialized()\n"
+        "os.environ['CUDA_VISIBLE_DEVICES'] = ''\n"
+        "def build():\n"
+        "    return GIN(2, 4, 1, 2)\n"
+    )
+    (result,) = cli("baseline --model model.py:build --epochs 1 --json", made(pairs=20)).json["results"]
+    assert result["settings"]["device"] == "cpu"
+
+
+def test_a_builder_that_chooses_its_gpu_too_late_is_refused(made, monkeypatch):
+    def build():
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+        return gin(2, 2)
+
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    with pytest.raises(ExpgenError, match="after CUDA has started"):
+        cross_validate(build, made(pairs=20), None, epochs=1)
+
+
+def test_soap_runs_on_a_device_without_eigh(made):
+    def score(device):
+        options = {"epochs": 2, "optimiser": "soap", "stop_early": False, "device": device}
+        return [point["train_loss"] for point in cross_validate(gin, made(pairs=20), None, **options).runs[0]["curve"]]
+
+    with pretending("mps"):
+        on_mps = score("mps")
+    assert on_mps[0] != on_mps[1] and on_mps == pytest.approx(score("cpu"), rel=0.01)

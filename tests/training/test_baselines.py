@@ -5,6 +5,7 @@ import torch
 from models import examples_of
 from torch_geometric.data import Batch
 
+from expgen.models.jobs import JobRunner
 from expgen.models.networks.higher_order import PPGN, ThreeGNN, _three_sets
 from expgen.models.networks.settings import NETWORKS
 from expgen.placing.relabelling import relabelled
@@ -126,3 +127,17 @@ def test_every_network_trains_at_depth_on_regular_graphs_without_features(made, 
         width=8,
     )
     assert scores.runs[0]["curve"][0]["train_loss"] < 5 and not any("diverged" in text for text in scores.warnings)
+
+
+@pytest.mark.parametrize("ending", ["md", "tex", "csv", "json"])
+def test_an_interrupted_run_replaces_no_table_and_says_that_it_is_incomplete(cli, made, tmp_path, monkeypatch, ending):
+    def interrupted_at_gcn(runner, job, report, outcome=JobRunner._outcome):
+        if job.arguments and "GCN" in job.name:
+            raise KeyboardInterrupt
+        return outcome(runner, job, report)
+
+    (tmp_path / f"table.{ending}").write_text("complete")
+    monkeypatch.setattr(JobRunner, "_outcome", interrupted_at_gcn)
+    assert cli(f"baseline --model gin --model gcn --epochs 1 --table table.{ending}", made(pairs=20)).status == 130
+    assert (tmp_path / f"table.{ending}").read_text() == "complete"
+    assert "GCN: 1 of its 1 jobs were not finished" in (tmp_path / f"table.partial.{ending}").read_text()

@@ -143,7 +143,7 @@ def test_what_trains_in_a_plain_loop_trains_here(made, build):
     assert probe(build(), made(pairs=8, corrupt=0.5), copies=16).separated == {1: 4, 2: 0}
 
 
-def test_a_closure_is_placed_by_the_layers_that_it_calls(one_pair_a_step):
+def test_a_closure_is_placed_by_the_layers_that_it_calls():
     def build():
         model = Stock(9)
         model.forward = lambda batch: Stock.forward(model, batch)

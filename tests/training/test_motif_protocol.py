@@ -17,11 +17,12 @@ from torch_geometric.utils import to_dense_adj
 from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.data.view import View
-from expgen.evaluation import benchmarks, motif_suite, suites
+from expgen.evaluation import benchmarks, motif_suite
 from expgen.graphs.colourful import in_copies, one_copy
 from expgen.graphs.convert import as_graphs
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
+from expgen.store.reader import Store
 from expgen.tasks.motifs.patterns import PATTERNS, motif_of
 from expgen.training.job import TrainingJob
 from expgen.training.part_losses import ShareLoss
@@ -226,8 +227,8 @@ def test_the_node_labels_of_each_part_agree_with_networkx(made):
         ("WalkGIN", "rwse", "swl"),
         ("SubgraphGNN", "swl", "pswl"),
         ("Local2GNN", "sswl", "lfwl"),
-        ("Local2FGNN", "lfwl", "2-fwl"),
-        ("PPGN", "swl", "3-fwl"),
+        ("Local2FGNN", "slfwl", "2-fwl"),
+        ("PPGN", "2-fwl", "3-fwl"),
         ("DSSGNN", "swl", "sswl"),
         ("GNNAK", "swl", "sswl"),
     ],
@@ -241,7 +242,7 @@ def test_each_example_network_stands_on_its_step(made, name, seen, unseen):
 
 
 def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(suites, "PAIRS", 24)
+    monkeypatch.setattr(motif_suite, "PAIRS", 24)
     with pytest.raises(ExpgenError, match="not the suite's"):
         evaluate(gin, "motif-rwse")
     digest = made("motif", step="rwse", pairs=24, unique_cores=True).digest
@@ -255,3 +256,10 @@ def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monk
     )
     assert cli("evaluate --model gin --on csl --plot a.svg").refused("--on motif")
     assert motif_suite.DIGESTS.keys() == motif_suite.TASKS.keys()
+
+
+@pytest.mark.parametrize("name", motif_suite.SUITE)
+def test_the_suite_has_its_released_digests(name):
+    task = motif_suite.SUITE[name]
+    with task.folder(False) as folder:
+        assert Store(folder).computed_digest() == task.digest

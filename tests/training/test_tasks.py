@@ -10,8 +10,9 @@ from torch_geometric.nn import GIN
 from torch_geometric.utils import to_dense_adj
 
 import expgen
-from expgen.evaluation import benchmarks, suites, task_suite
+from expgen.evaluation import benchmarks, task_suite
 from expgen.pyg import Evaluator, cross_validate, evaluate, load, probe
+from expgen.store.reader import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -72,10 +73,18 @@ def test_a_blind_split_hides_the_labels_and_the_marks(cli, tmp_path, per):
     assert cli("score key entry.csv --json").json["splits"]["test"]["accuracy"]["mean"] == 1
 
 
-def test_the_suite_is_pinned(made, cli, monkeypatch):
-    monkeypatch.setattr(suites, "PAIRS", 10)
-    assert cli("evaluate --model gin --on task-in-triangle").refused("not the suite's")
-    pinned = replace(task_suite.SUITE["task-in-triangle"], digest=made("task", label="in-triangle", pairs=10).digest)
-    monkeypatch.setitem(benchmarks._NAMED, "task-in-triangle", pinned)
-    assert [row[1] for row in evaluate(gin, "task-in-triangle", epochs=1).grid().rows] == ["50.0%†", "50.0%", "100.0%"]
+@pytest.mark.parametrize("name", task_suite.SUITE)
+def test_the_package_holds_each_dataset_of_the_suite_with_its_released_digest(name):
+    task = task_suite.SUITE[name]
+    with task.folder(False) as folder:
+        assert Store(folder).computed_digest() == task.digest
+    assert [len(rows) for rows in task.data.splits.values()] == [3840, 480, 480]
+    assert ("either order" in task.footnote) == (name == "task-bridge")
+
+
+def test_the_suite_is_scored_and_another_digest_is_refused(cli, monkeypatch):
+    rows = evaluate(gin, "task-in-triangle", quick=True).grid().rows
+    assert [row[1] for row in rows] == ["50.0%", "50.0%", "100.0%"]
     assert {"task-has-bridge", "task-biconnected-spd-wl"} <= set(benchmarks._GROUPS["tasks"])
+    monkeypatch.setitem(benchmarks._NAMED, "task-bridge", replace(task_suite.SUITE["task-bridge"], digest="0"))
+    assert cli("evaluate --model gin --on task-bridge").refused("not the suite's")

@@ -28,7 +28,9 @@ def describe(manifest: Json) -> Iterator[str]:
         yield f"    their labels differ, so a deterministic model that {test} bounds scores at most 50%"
     else:
         certified = sum(split["summary"].get("certified", 0) for split in manifest["splits"])
-        model = "model" if per == "node" else "model that reads only the rows of a link's two ends, and"
+        model = (
+            "model" if per == "node" else "model that reads only the rows of a link's two ends, in either order, and"
+        )
         yield (
             f"    each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph "
             "that has the same colour and another label"

@@ -1,7 +1,7 @@
 """Deciding whether two 1-WL-equivalent graphs are a pair of the task."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class Judge:
     test: WLTest
     invariant: Invariant | None
     needs_connected: bool
+    seen: set[Hashable] = field(default_factory=set, compare=False)  # the first two values that the label gave
 
     def pair_of(self, twins: Twins, before: Pair | None = None, colours: Sequence[int] = ()) -> Pair | None:
         """Return the pair with its labels, if it is wanted. `before` may spare a call of the label."""
@@ -59,8 +60,19 @@ class Judge:
 
     def labels(self, twins: Twins, edges: frozenset[Edge], colours: Sequence[int] = ()) -> Labels | None:
         if any(colours):
-            return self.label.of(graph_of(twins, edges, colours))
-        return self.label.of_edges(twins.nodes, sorted(edges))
+            labels = self.label.of(graph_of(twins, edges, colours))
+        else:
+            labels = self.label.of_edges(twins.nodes, sorted(edges))
+        if labels and len(self.seen) < 2:
+            self.seen.update(labels.values())
+        return labels
+
+    @property
+    def constancy(self) -> str:
+        """A sentence that says so if the label has had only one value, and otherwise nothing."""
+        if len(self.seen) != 1:
+            return ""
+        return f"{self.label.name} was constant: it gave {next(iter(self.seen))!r} on all the graphs that were tried. "
 
     def _is_equivalent(self, pair: Pair) -> bool:
         """Run any test beyond 1-WL. A hash collision is possible here, and the certificate rules it out later."""

@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from expgen.dataset import Dataset
 from expgen.engine.run import ExhaustedError
+from expgen.graphs.foreign import is_networkx
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.errors import ExpgenError, called
 from expgen.support.randomness import Stream
 from expgen.support.user_functions import UserFunction
+from expgen.support.watchdog import watched
 from expgen.tasks.any_label.classes import pairs_within, shared_classes
 from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.moves import Twins, switch_in_other
+from expgen.tasks.any_label.request import LIMITS
 from expgen.tasks.any_label.starts import PATIENCE_SECONDS
 from expgen.tasks.loop import graphs_of
 from expgen.tasks.sizes import Sizes
@@ -23,6 +26,7 @@ from expgen.wl.refinement import class_keys
 
 PATIENCE = 300  # the candidates in a row that may fail
 _SWITCHES = 60
+_SECONDS_ON_WRONG_SIZES = 3  # for which a family may give nothing but graphs of other sizes
 
 
 class GivenGraphs(NamedTuple):
@@ -42,14 +46,18 @@ class FamilyProposer:
 
     def __call__(self, rng: Stream, index: int) -> GraphSet | str:
         # The function gets a generator of its own, so that its draws do not shift the switches.
-        returned = called(self.family.name, self.family.loaded(), Stream(rng.word()))
+        with watched(lambda: self.family.name):
+            returned = called(self.family.name, self.family.loaded(), Stream(rng.word()))
         if returned is None:
             return "skipped by the family"
+        for graph in returned if isinstance(returned, tuple | list) else [returned]:
+            if is_networkx(graph) and len(graph) > LIMITS.most:  # converting it could take long
+                return self._wrong_size
         graphs = graphs_of(returned)
         if len(graphs) not in (1, 2):
             raise ExpgenError(f"{self.family.name} must return one graph or two, and it returned {len(graphs)}")
         if not all(self.sizes.least <= graph.num_nodes <= self.sizes.most for graph in graphs):
-            return f"not of {self.sizes.least} to {self.sizes.most} nodes"
+            return self._wrong_size
         together = GraphSet.of(graphs)
         if self.judge.needs_connected and (together.component_counts() > 1).any():
             return "disconnected"
@@ -61,6 +69,10 @@ class FamilyProposer:
             return "separated by 1-WL"
         pairs = list(pairs_within(together, self.judge))
         return self.judge.graph_set(pairs) if pairs else self._no_pair
+
+    @property
+    def _wrong_size(self) -> str:
+        return f"not of {self.sizes.least} to {self.sizes.most} nodes"
 
     @property
     def _no_pair(self) -> str:
@@ -100,8 +112,12 @@ class FamilyProposer:
             if not isinstance(proposal, str):
                 return
             reasons[proposal] += 1
+            is_slow = time.monotonic() > deadline - PATIENCE_SECONDS + _SECONDS_ON_WRONG_SIZES
+            if is_slow and reasons.keys() == {self._wrong_size}:
+                break
         raise ExhaustedError(
-            f"no pair was found in {reasons.total():,} draws of {self.family.name}, and nothing was stored. They were "
+            f"no pair was found in {reasons.total():,} draws of {self.family.name}, and nothing was stored. "
+            f"{self.judge.constancy}They were "
             f"{'; '.join(f'{reason} ({count:,})' for reason, count in reasons.most_common())}. That is a sample, and "
             "proves nothing about other graphs"
         )
@@ -119,8 +135,9 @@ def pairs_among(graphs: GraphSet, name: str, judge: Judge, seed: int, progress: 
             progress("classes", done, len(classes))
     if not pairs:
         kind = "connected graphs" if judge.needs_connected else "graphs"
+        cause = judge.constancy or f"{judge.tests} determines {judge.label.name} on the {kind} that were tried. "
         raise ExhaustedError(
-            f"no pair was found, and nothing was stored: {judge.tests} determines {judge.label.name} on the {kind} "
-            f"among the {len(graphs):,} of {name}, of which {sum(map(len, classes)):,} share a 1-WL class with another"
+            f"no pair was found, and nothing was stored. {cause}Among the {len(graphs):,} graphs of {name}, "
+            f"{sum(map(len, classes)):,} share a 1-WL class with another"
         )
     return Stream.at(seed, "among").shuffled(pairs)

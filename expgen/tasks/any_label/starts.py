@@ -117,7 +117,9 @@ class StartFinder:
         judge = self._judge
         graphs = "connected graphs" if judge.needs_connected else "graphs"
         proof = f"{judge.tests} determines this label on all {graphs} of up to {self._complete_up_to} nodes"
-        if judge.label.per != "graph":
+        if judge.constancy:
+            proof = f"{judge.constancy}Those were the {graphs} of up to {self._complete_up_to} nodes that share a class"
+        elif judge.label.per != "graph":
             proof += f", in that no two of them have a certified {judge.label.per}"
         tried = [f"switches in {self._draws:,} random graphs of up to {min(_LARGEST_DRAW, self._max_nodes)} nodes"]
         if self._has_tried_pools:

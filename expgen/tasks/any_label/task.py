@@ -1,5 +1,6 @@
 """The declaration of `make-task`."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -28,17 +29,21 @@ from expgen.tasks.any_label.request import Part
 from expgen.tasks.any_label.selection import BalancingSelector, statistics_notes
 from expgen.tasks.any_label.starts import StartFinder
 from expgen.tasks.invariants import name_and_function
-from expgen.tasks.kind import TaskKind, pair_totals, stored_target
+from expgen.tasks.kind import TaskKind, pair_totals, with_findings
 from expgen.tasks.labels.built_in import BuiltInLabel
+from expgen.tasks.labels.function import labelled_target
 from expgen.tasks.repeats import equivalent_under
 from expgen.tasks.task import Proposer, Task
 from expgen.tasks.verifier import Faults
+from expgen.text.words import counted
 from expgen.wl.registry import named_test
 
 _ALTERNATIVES = 16
 _MOST_STARTS = 150
 _ENOUGH_TO_KEEP_APART = 20
 _HELD_OUT_STARTS = 7  # one start in so many goes to valid, and one to test
+
+log = logging.getLogger("expgen")
 
 
 def label_task(options: Json) -> Task:
@@ -60,7 +65,7 @@ def label_task(options: Json) -> Task:
         "equivalent_under": judge.test.name,
         "invariants": [invariant.record] if invariant else [],
         "family": family and family.record,
-        "among": options["among"] and {"name": options["among"].file_name, "digest": options["among"].data.digest},
+        "among": options.get("given") and {"name": options["given"].file_name, "digest": options["given"].data.digest},
         "balance": options["balance"] and label.per == "graph" and not given,
         "connected": judge.needs_connected,
     }
@@ -78,13 +83,13 @@ def label_task(options: Json) -> Task:
 
 def _stored_task(manifest: Json) -> Task:
     options = manifest["options"]
-    task = _declared(options, stored_target(manifest))
     label = BuiltInLabel(options["label"]) if isinstance(options["label"], str) else None
-    # The checks read the stored target, so it must claim all that the options do.
-    expected = _target(options)
-    if (task.target.claims, task.target.paired) != (expected.claims, True):
-        raise ValueError("the target does not claim what the options call for")
-    return replace(task, label=label)
+    return replace(_declared(options, _whole_target(manifest)), label=label)
+
+
+def _whole_target(manifest: Json) -> Target:
+    options = manifest["options"]
+    return with_findings(labelled_target(_target(options), request.name_of(options["label"]), options["per"]), manifest)
 
 
 def _declared(options: Json, target: Target) -> Task:
@@ -178,12 +183,19 @@ def _with_family(options: Json, judge: Judge, family: UserFunction, task: Task, 
 
 
 def _pairs_among(options: Json, judge: Judge) -> list[Pair]:
-    data = options["among"].data
+    data = options["given"].data
     wanted = options["pairs"]
     sizes = data.graphs.num_nodes
     graphs = data.graphs.take(np.flatnonzero((options["min_nodes"] <= sizes) & (sizes <= options["max_nodes"])))
+    if len(graphs) < len(data):
+        limits = options["min_nodes"], options["max_nodes"]
+        log.warning(
+            "skipped in %s: %s not of %d to %d nodes", data.name, counted(len(data) - len(graphs), "graph"), *limits
+        )
+    if judge.needs_connected and (disconnected := int((graphs.component_counts() != 1).sum())):
+        log.warning("skipped in %s: %s", data.name, counted(disconnected, "disconnected graph"))
     name = f"{data.name} that have {options['min_nodes']} to {options['max_nodes']} nodes"
-    pairs = own_graphs.pairs_among(graphs, name, judge, options["seed"], options["among"].progress)
+    pairs = own_graphs.pairs_among(graphs, name, judge, options["seed"], options["given"].progress)
     if wanted and wanted > len(pairs):
         raise OptionError(f"the graphs of {data.name} give {len(pairs):,} pairs, one for each class: lower --pairs")
     return pairs[:wanted]
@@ -222,6 +234,8 @@ ANY_LABEL = TaskKind(
     name="task",
     task=label_task,
     stored_task=_stored_task,
+    target=_whole_target,
+    has_findings=True,
     about=about,
     describe=describe,
     claims=("built-in labels (second computation)", "equivalence and the certificate", "no class repeated"),

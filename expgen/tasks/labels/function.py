@@ -17,6 +17,7 @@ from expgen.store.reader import Store
 from expgen.store.writer import Writer
 from expgen.support.errors import ExpgenError, OptionError, called, one_of
 from expgen.support.user_functions import UserFunction
+from expgen.support.watchdog import watched
 from expgen.target import Per, Target
 from expgen.tasks.labels.base import Labeller
 from expgen.tasks.labels.certificate import MASK, certified_mask
@@ -61,7 +62,7 @@ class Label(Labeller):
 
     @property
     def array(self) -> str:
-        return "edge_label" if self.per == "link" else "y"
+        return _array_of(self.per)
 
     def of_edges(self, nodes: int, edges: Edges) -> Labels | None:
         """Return the labels of an uncoloured graph, or None if the label's budget did not suffice."""
@@ -69,7 +70,7 @@ class Label(Labeller):
 
     def of(self, graph: Graph) -> Labels | None:
         try:
-            with redirect_stdout(sys.stderr):
+            with redirect_stdout(sys.stderr), watched(lambda: f"on {described(graph)}, {self.name}"):
                 return labels_of(called("", self._function.loaded(), graph.to_networkx()), self.per, graph.num_nodes)
         except ExpgenError as error:
             raise ExpgenError(f"on {described(graph)}, {self.name} {str(error).strip()}") from error.__cause__
@@ -94,10 +95,7 @@ class Label(Labeller):
 
     def described(self, target: Target) -> Target:
         """Return the target with the arrays that this label stores."""
-        target = replace(target, arrays=(self.array,), per=self.per, meaning=f"the label {self.name}")
-        if target.paired and self.per != "graph":
-            return replace(target, certified=MASK, annotations=(*target.annotations, MASK))
-        return target
+        return labelled_target(target, self.name, self.per)
 
     def schema(self, target: Target) -> dict[str, list[str]]:
         return {"node": [], "graph": [], self.per: [self.array, MASK] if target.certified else [self.array]}
@@ -183,6 +181,18 @@ class Label(Labeller):
         numbers = {code_of(name): number for number, name in enumerate(names)}
         codes = shard.data_per(self.per)[self.array].tolist()
         return shard.with_data_per(self.per, {self.array: np.array([numbers[code] for code in codes])})
+
+
+def _array_of(per: Per) -> str:
+    return "edge_label" if per == "link" else "y"
+
+
+def labelled_target(target: Target, name: str, per: Per) -> Target:
+    """Return the target with the arrays that a label of this name stores."""
+    target = replace(target, arrays=(_array_of(per),), per=per, meaning=f"the label {name}")
+    if target.paired and per != "graph":
+        return replace(target, certified=MASK, annotations=tuple(dict.fromkeys([*target.annotations, MASK])))
+    return target
 
 
 def _codes(labels: Labels) -> dict[Owner, int]:
