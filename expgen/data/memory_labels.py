@@ -51,6 +51,7 @@ def labels_of(items: list[Any], graphs: GraphSet) -> Labels | None:
     if len({part.shape[1:] for part in rows}) > 1:
         raise UnusableLabelsError(f"the rows of {name} differ in their width from graph to graph")
     table = np.concatenate(rows)
+    table = table.astype(np.float64) if table.dtype.kind == "f" else table
     _require_all_known(name, table, owners(lengths))
     if per == "node":
         _require_no_split_of_nodes(items)

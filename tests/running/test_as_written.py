@@ -64,10 +64,11 @@ def test_a_model_that_ends_in_a_probability_scores_as_it_does_without(made, end,
     assert plain.test["test"]["accuracy"]["mean"] > 0.7 or "scale" in shape
 
 
-@pytest.mark.parametrize("end", [nn.Softplus(), lambda z: 1 / (1 + (-z).exp()), lambda z: z.sigmoid().mul_(2)])
-def test_a_single_output_that_is_never_negative_is_refused_and_not_guessed_at(made, end):
-    with pytest.raises(ExpgenError, match="never negative"):
-        trained(partial(Ending, end), made(pairs=40), pre_transform=WALKS)
+@pytest.mark.parametrize("end", [nn.Softplus(), lambda z: 1 / (1 + (-z).exp()), lambda z: -2 * z.sigmoid()])
+def test_a_single_output_that_keeps_its_sign_learns_under_a_scale_and_an_offset(made, end):
+    options = {"pre_transform": WALKS, "epochs": 30, "learning_rate": 0.05, "batch_size": 8}
+    scores = trained(partial(Ending, end), made(pairs=40), **options)
+    assert scores.test["test"]["accuracy"]["mean"] > 0.7 and "scale and offset" in scores.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -121,8 +121,8 @@ def test_the_share_loss_wants_the_standardised_share_of_nodes_in_triangles(made)
     shares = torch.tensor([np.mean(np.array(counts) > 0) for counts in in_triangle])[:, None]
     wanted = (shares - shares.mean()) / shares.std(correction=0)
     loss = ShareLoss(data.graphs, in_copies(data.graphs, [data.target.motif]), train)
-    assert loss(wanted, train) == pytest.approx(0, abs=1e-12)
-    assert loss(torch.zeros_like(wanted), train) == pytest.approx(1)
+    assert loss(wanted, train, []) == pytest.approx(0, abs=1e-12)
+    assert loss(torch.zeros_like(wanted), train, []) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(("finish_works", "finishes"), [(True, 1), (False, 17)])
