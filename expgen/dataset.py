@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.graphs.splits import ALL, MAIN, STANDARD, Division, Parts
 from expgen.store.manifest import About
 from expgen.store.reader import Shard, Store
@@ -51,16 +52,17 @@ class Dataset:
     left_out: Sequence[str] = ()  # what someone else's files hold beside these graphs
     reading: str = ""  # for such files, one line that says what was read
     untrainable: str = ""  # why no model can be trained on someone else's graphs, although they have labels
+    origins: Sequence[str] = ()  # where each graph stands in its file, if its number does not show that
 
     @classmethod
-    def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts) -> "Dataset":
+    def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts, legend: Legend = PLAIN) -> "Dataset":
         """Make a dataset of graphs that declare no target.
 
         As in PyG, the classes are numbered from 0 in
         the order of their labels. The labels 0 and 1 stay as they are, also where only one of them occurs.
         """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
-        target = Target(node_types=tuple(np.unique(graphs.colours).tolist()))
+        target = Target(node_types=tuple(np.unique(graphs.colours).tolist()), legend=legend)
         labelled = [per for per, array in LABEL_ARRAYS.items() if array in graphs.data_per(per)]
         if labelled:
             target = replace(target, arrays=(LABEL_ARRAYS[labelled[0]],), per=labelled[0])
@@ -111,6 +113,13 @@ class Dataset:
         It refers to no file, so it can be sent to another machine.
         """
         return replace(self, shards=[graphs], store=None)
+
+    def with_types(self, graphs: GraphSet, legend: Legend) -> "Dataset":
+        """Return a copy that holds these graphs, whose types another legend explains."""
+        node_types = self.target.node_types
+        if legend.nodes != self.target.legend.nodes or not np.isin(graphs.colours, node_types).all():
+            node_types = tuple(np.unique(graphs.colours).tolist())
+        return replace(self.with_graphs(graphs), target=replace(self.target, legend=legend, node_types=node_types))
 
     def chunks(self) -> Iterator[Chunk]:
         """The graphs in order, a shard at a time."""

@@ -2,16 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.graphs.splits import Division
 from expgen.support.arrays import Array
 
 Per = Literal["graph", "node", "link"]
+
+MOST_CLASSES = 32
+"""Whole numbers with more different values are not taken for classes."""
+
+
+def value_arrays(per: Per, count: int) -> tuple[str, ...]:
+    """Return the names of the arrays that hold so many labels for each graph, node or link."""
+    name = "edge_label" if per == "link" else "y"
+    return (name,) if count == 1 else tuple(f"{name}_{number}" for number in range(count))
 
 
 class Annotation(NamedTuple):
@@ -34,6 +44,7 @@ class Claims:
 
     equivalent_under: tuple[str, ...] = ()
     separated_by: str | None = None
+    min_gap: float = 0.0  # by which the two values of a pair differ at least, where the labels are numbers
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,7 @@ class Target:
     node_types: tuple[int, ...] = (0,)  # a model's input is the node's type, one-hot,
     ranks: str | None = None  # or else (rank + 1) / N, from this array
     with_degrees: bool = False  # whether a last column holds the node's degree
+    legend: Legend = PLAIN  # whether the graphs are directed, and what their types stand for
 
     # How the graphs are paired, divided and scored.
     paired: bool = False  # whether graphs 2i and 2i + 1 are a pair, with different labels if they have any
@@ -95,7 +107,9 @@ class Target:
         return "accuracy" if self.per == "graph" or self.certified else "rocauc"
 
     def __str__(self) -> str:
-        what = f"the values {', '.join(self.values)}" if self.values else "a class"
+        what = (
+            f"{'numbers' if self.values[1:] else 'a number'} ({', '.join(self.values)})" if self.values else "a class"
+        )
         return f"{what} for each {self.per}" + (", in pairs" if self.paired else "") if self.arrays else "no labels"
 
     def labels(self, graphs: GraphSet) -> Array:
@@ -121,6 +135,11 @@ class Target:
     @property
     def names_of_classes(self) -> list[int | str]:
         return list(self.class_names or range(self.classes))
+
+    @property
+    def names_of_node_types(self) -> list[Any]:
+        """What each column of a model's one-hot input stands for."""
+        return list(map(self.legend.nodes.value, self.node_types))
 
     def with_original_labels(self, graphs: GraphSet) -> GraphSet:
         """Return the graphs with each class's own label in place of its number, if all those labels are numbers."""

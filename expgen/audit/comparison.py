@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from expgen.dataset import Dataset
-from expgen.graphs.graph import Graph
-from expgen.graphs.graphset import GraphSet
+from expgen.graphs.assembly import NO_TYPES, in_one_legend, uncoloured
+from expgen.graphs.graph import Graph, ignoring
 from expgen.graphs.isomorphism import isomorphic
 from expgen.sat.encoding import decode
 from expgen.sat.solver import solve_within
@@ -14,6 +15,7 @@ from expgen.support.errors import ExpgenError, TooLargeError, whole_number
 from expgen.wl import compare, separating_level
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round
+from expgen.wl.refinement import ColourRefinement
 from expgen.wl.registry import implied_verdict, level_test, up_to_level, with_named
 
 _ROUND_NODES = 1000  # above this, running every test on the whole graphs takes minutes
@@ -28,11 +30,16 @@ def two_graphs(datasets: Sequence[Dataset], pair: int | None) -> tuple[Graph, Gr
             raise ExpgenError(
                 f"{data.name} holds {len(data):,} graphs: give two files of one graph each, or one file and --pair"
             )
-        both = GraphSet.of([data.graphs[0] for data in datasets])
-        # A format without node types gives 0, and one type throughout is as good as none.
-        if all(len(set(graph.colours.tolist())) == 1 for graph in both) and not both.colours.all():
-            both.colours[:] = 0
-        return both[0], both[1]
+        parts = [(data.graphs, data.target.legend) for data in datasets]
+        # A format without types gives 0, and one type throughout is as good as none.
+        if all(len(set(own.colours.tolist())) == 1 for own, _ in parts) and any(
+            not (own.colours.any() or legend.nodes.names) for own, legend in parts
+        ):
+            parts = [uncoloured(*part) for part in parts]
+        if sum(len(legend.edges.names) for _, legend in parts) == 1:
+            parts = [(own, replace(legend, edges=NO_TYPES)) for own, legend in parts]
+        one, other = in_one_legend(parts)[0]
+        return one[0], other[0]
     if len(graphs) == 1:
         raise ExpgenError(f"{first} holds one graph: name a second file to compare it with")
     if pair is None and len(graphs) > 2:
@@ -48,6 +55,9 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, test
     time.
     """
     max_level = whole_number("--max-level", max_level, 1)
+    is_directed = one.is_directed or other.is_directed
+    for test in with_named([], tests):
+        test.require_defined(is_directed)
     same = separating_level(one, other, 1) is None and isomorphic(one, other)
     try:
         level = None if same else separating_level(one, other, max_level)
@@ -56,6 +66,8 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, test
     result: Json = {"nodes": [one.num_nodes, other.num_nodes], "edges": [one.num_edges, other.num_edges]}
     result |= {
         "isomorphic": same,
+        "directed": is_directed,
+        "differs_only_in": [] if same else _only_differences(one, other),
         "max_level": max_level,
         "level": level,
         "level_name": level_test(level).label if level else None,
@@ -65,7 +77,8 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, test
     except TooLargeError:  # the components fit in memory, and the whole graphs do not
         result["round"] = None
     result["tests"] = [
-        _test_entry(test, one, other, level, max_level) for test in with_named(up_to_level(max_level), tests)
+        _test_entry(test, one, other, level, max_level)
+        for test in with_named(up_to_level(max_level, is_directed), tests)
     ]
     result["profile"] = [entry["test"] for entry in result["tests"] if entry["separated"]]
     try:
@@ -77,6 +90,17 @@ def comparison(one: Graph, other: Graph, max_level: int, time_limit: float, test
     return result
 
 
+def _only_differences(one: Graph, other: Graph) -> list[str]:
+    """Return what two graphs would be isomorphic without: their edge types, their directions, or both together."""
+    if one.arcs is None and other.arcs is None:
+        return []
+    for names in (["edge types"], ["directions"], ["edge types", "directions"]):
+        ours, theirs = (ignoring(graph, "edge types" in names, "directions" in names) for graph in (one, other))
+        if separating_level(ours, theirs, 1) is None and isomorphic(ours, theirs):
+            return names
+    return []
+
+
 def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None, max_level: int) -> Json:
     """Return one test's verdict on a pair, given the first `level` that separates the pair.
 
@@ -84,7 +108,9 @@ def _test_entry(test: WLTest, one: Graph, other: Graph, level: int | None, max_l
     """
     separated, found = implied_verdict(test, level, max_level), None
     # The round of a level above the pair's own, and above 2, is not worth its cost.
-    affordable = test.level == 1 or (one.num_nodes <= _ROUND_NODES and test.level in (None, 2, level))
+    affordable = isinstance(test, ColourRefinement) or (
+        one.num_nodes <= _ROUND_NODES and test.level in (None, 2, level)
+    )
     if separated is not False and affordable:
         with suppress(TooLargeError):
             found = first_round(test, one, other)

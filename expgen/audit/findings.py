@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from expgen.audit.rounds import by_round, conflicts
 from expgen.audit.separation import separation_findings
 from expgen.audit.shortcut_jobs import checked_sets, start_checks
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.engine.workers import local_pool
+from expgen.graphs.assembly import without
 from expgen.graphs.cores import ComponentClasses
 from expgen.graphs.graph import degrees
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN
 from expgen.graphs.planarity import is_planar
 from expgen.sat.encoding import decode_all
 from expgen.sat.solver import solve_within
@@ -23,12 +27,13 @@ from expgen.store.manifest import Json
 from expgen.store.summary import histogram, size_summary
 from expgen.support.arrays import Array, first_of_each, segment_sums
 from expgen.support.errors import ExpgenError, OptionError, one_of, whole_number
-from expgen.support.options import naming_keywords
+from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
 from expgen.text.terminal import Progress
 from expgen.wl import refinement
 
 PAIRINGS = ("auto", "neighbours", "all")
+IGNORABLE = ("edge-types", "directions")
 MAX_NODES = 20_000
 
 _SOLVER_SECONDS = 10
@@ -44,15 +49,32 @@ def audit_dataset(
     tags: str = "auto",
     input_format: str | None = None,
     tests: Sequence[Any] = (),
+    target: str | Sequence[str] = (),
+    node_attr: str | Sequence[str] = (),
+    edge_attr: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
 ) -> Json:
     """Audit one of our datasets, a graph file or folder, or any PyG dataset. The result is plain JSON data.
 
     `pairs` is "neighbours" (graphs 2i and 2i + 1), "all" (all against all), or "auto", which takes neighbours
     when labels or 1-WL classes come in twos. `tests` names further tests to run, such as "cycles-6" or a
-    function of a networkx graph.
-    docs/audit.md explains each finding.
+    function of a networkx graph. `target`, `node_attr` and `edge_attr` name the columns or attributes that hold the
+    labels and the types. `ignore` takes "edge-types" and "directions". docs/audit.md explains each finding.
     """
-    return findings(open_data(path_or_dataset, tags=tags, input_format=input_format), max_level, pairs, tests=tests)
+    data = open_data(
+        path_or_dataset, tags=tags, input_format=input_format, target=target, node_attr=node_attr, edge_attr=edge_attr
+    )
+    return findings(ignoring(data, ignore), max_level, pairs, tests=tests)
+
+
+def ignoring(data: Dataset, parts: str | Sequence[str]) -> Dataset:
+    """Return the dataset without its edge types, or without its directions."""
+    chosen = [one_of("--ignore", part, IGNORABLE) for part in listed(parts)]
+    if not chosen:
+        return data
+    ignored = [name for name in data.target.legend.features if name.replace(" ", "-") in chosen]
+    bare = data.with_types(*without(data.graphs, data.target.legend, "edge-types" in chosen, "directions" in chosen))
+    return replace(bare, left_out=[*data.left_out, *ignored])
 
 
 def findings(
@@ -80,12 +102,13 @@ def findings(
             with suppress(ExpgenError):  # where no process can be started, this one does it all
                 pool = stack.enter_context(local_pool(1))
         shortcut_findings = start_checks(data, in_pairs, sets, pool)
-        parts = ComponentClasses(graphs)
+        parts = ComponentClasses(graphs, refinement.class_hashes)
         forms = parts.graph_classes()
         cores, core_sizes = _cores(graphs, parts) if pairing == "neighbours" else (None, None)
         result: Json = {"name": data.name, "format": data.format, "digest": data.digest, "pairing": pairing}
         result["edge_labels_left_out"] = data.edge_labels
         result["left_out"] = list(data.left_out)
+        result |= {"directed": target.legend.directed, "edge_types": target.legend.edge_types}
         result["certified_only"] = bool(target.certified)
         result |= _counts(graphs, target, forms, cores) | _structure(graphs, parts) | {"core_sizes": core_sizes}
         result["splits"] = {
@@ -95,11 +118,24 @@ def findings(
         result["repeats_across_splits"] = list(_repeats(data.splits, forms, cores))
         report("audit", 1, 4)
         result |= separation_findings(graphs, target, forms, max_level, pairing, tests)
+        result |= _round_findings(data, forms)
         report("audit", 2, 4)
-        result["formulas"] = _formula_findings(graphs, target.graph_classes(target.with_original_labels(graphs)))
+        classes = target.graph_classes(target.with_original_labels(graphs))
+        result["formulas"] = _formula_findings(graphs, classes) if target.legend == PLAIN else None
         report("audit", 3, 4)
         result["shortcuts"] = shortcut_findings()
         report("audit", 4, 4)
+    return result
+
+
+def _round_findings(data: Dataset, forms: Array) -> Json:
+    graphs, target = data.graphs, data.target
+    keys = refinement.class_hashes(graphs.take(first_of_each(forms)))[forms]
+    result = {"by_round": by_round(graphs, target, keys), "conflicts": conflicts(data, keys, forms)}
+    if target.legend.edge_types > 1:
+        untyped = without(graphs, target.legend, edge_types=True, directions=False)[0]
+        keys = refinement.class_hashes(untyped.take(first_of_each(forms)))[forms]
+        result["by_round_without_edge_types"] = by_round(untyped, target, keys)
     return result
 
 
@@ -111,7 +147,7 @@ def chosen_pairing(data: Dataset, requested: str) -> str:
         return requested
     if data.target.paired:
         return "neighbours"
-    if not even:
+    if not even or (data.graphs.num_nodes[::2] != data.graphs.num_nodes[1::2]).any():
         return "all"
     keys = refinement.class_hashes(data.graphs)
     in_twos = (keys[::2] == keys[1::2]).all() and (len(keys) == 2 or len(np.unique(keys)) > 1)

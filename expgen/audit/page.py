@@ -7,7 +7,7 @@ from typing import Any
 
 from expgen.audit.tables import Section, statistic_groups, tables
 from expgen.dataset import Dataset
-from expgen.drawing import pictures
+from expgen.drawing import painting, pictures
 from expgen.store.manifest import Json
 from expgen.version import VERSION
 
@@ -63,13 +63,13 @@ def _image(description: str, figure: Any) -> str:
 def _plots(found: Json) -> Iterator[tuple[str, Any]]:
     figure = pictures.new_figure(10, 3.6)
     sizes, ladder = figure.subplots(1, 2)
-    sizes.bar(list(map(int, found["sizes"])), list(found["sizes"].values()), color=pictures.BLUE)
+    sizes.bar(list(map(int, found["sizes"])), list(found["sizes"].values()), color=painting.BLUE)
     sizes.set(title="Graph sizes", xlabel="nodes", ylabel="graphs")
     for axis in (sizes.xaxis, sizes.yaxis):
         axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     tests = [test for test in reversed(found["tests"]) if test.get("pairs")]
     shares = [100 * test["separated"] / test["pairs"] for test in tests]
-    ladder.bar_label(ladder.barh([test["test"] for test in tests], shares, color=pictures.BLUE), fmt="%.1f", padding=3)
+    ladder.bar_label(ladder.barh([test["test"] for test in tests], shares, color=painting.BLUE), fmt="%.1f", padding=3)
     ladder.set(title="Pairs separated", xlabel="%", xlim=(0, 118), xticks=range(0, 101, 25))
     yield "Graph sizes, and the share of pairs that each test separates", figure
 
@@ -80,7 +80,7 @@ def _plots(found: Json) -> Iterator[tuple[str, Any]]:
         panels[-1].axis("off")
         for axes, (title, result) in zip(panels, statistic_groups(check).items(), strict=False):
             names = list(result["statistics"])[:10][::-1]
-            colours = [pictures.RED if name in result["leaking"] else pictures.GREY for name in names]
+            colours = [painting.RED if name in result["leaking"] else painting.GREY for name in names]
             axes.barh(names, [100 * result["statistics"][name] - 50 for name in names], left=50, color=colours)
             axes.set(
                 title=f"{title.capitalize()} statistics (red: leaks)", xlabel="% ordered the same way", xlim=(50, 100)

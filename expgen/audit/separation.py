@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import Legend
 from expgen.store.manifest import Json
 from expgen.store.summary import histogram
 from expgen.support.arrays import Array, dense_ids, first_of_each
@@ -17,8 +18,8 @@ from expgen.target import Target
 from expgen.tasks.labels.certificate import item_colours
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
-from expgen.wl.classes import refined
-from expgen.wl.invariant import Invariant, chosen_test
+from expgen.wl.classes import classes_under, refined
+from expgen.wl.invariant import Invariant, chosen_test, with_legend
 from expgen.wl.pair_tests import SWL
 from expgen.wl.registry import level_test, refines, up_to_level
 from expgen.wl.separation import profile_name
@@ -38,15 +39,18 @@ def separation_findings(
     `forms` gives each graph the number of its isomorphism class. A test is run only on the graphs that all weaker tests
     leave together.
     """
-    usual = up_to_level(max_level) if max_level > 1 else [level_test(1), SWL]
-    tests = dict.fromkeys([*usual, *(chosen_test(test, "--test") for test in listed(named))])
+    legend = target.legend
+    usual = up_to_level(max_level, legend.directed) + [SWL] * (max_level == 1)
+    tests = dict.fromkeys([*usual, *(with_legend(chosen_test(test, "--test"), legend) for test in listed(named))])
+    for test in tests:
+        test.require_defined(legend.directed)
     distinct = graphs.take(first_of_each(forms))
     classes: dict[WLTest, Array] = {}
     entries: dict[WLTest, Json] = {}
     for test in tests:
         entry: Json = {"test": test.name, "name": test.label, "bounds": test.bounds}
         entries[test] = entry
-        weaker = [] if isinstance(test, Invariant) else [other for other in classes if _refines(test, other)]
+        weaker = [] if isinstance(test, Invariant) else [other for other in classes if _refines(test, other, legend)]
         try:
             classes[test] = _classes(test, distinct, [classes[other] for other in weaker])
         except TooLargeError as error:
@@ -54,7 +58,7 @@ def separation_findings(
             continue
         entry |= _counts(classes[test][forms], pairing)
         if target.per == "graph":
-            entry |= _ceiling(classes[test][forms], target.labels(graphs) if target.arrays else None, target)
+            entry |= ceiling(classes[test][forms], target.labels(graphs) if target.arrays else None, target)
         elif not isinstance(test, Invariant):  # which says nothing of single nodes
             entry |= _item_ceiling(test, graphs, target, [entries[other] for other in weaker])
 
@@ -74,17 +78,19 @@ def separation_findings(
     return result
 
 
-def _refines(test: WLTest, other: WLTest) -> bool:
-    return not isinstance(other, Invariant) and refines(test, other)
+def _refines(test: WLTest, other: WLTest, legend: Legend) -> bool:
+    return not isinstance(other, Invariant) and refines(test, other, legend.multigraph)
 
 
 def _classes(test: WLTest, graphs: GraphSet, weaker: list[Array]) -> Array:
     """Return a number for each graph's class under the test, given its classes under the weaker tests."""
     if isinstance(test, Invariant):
         return test.confirmed_classes(graphs)
-    if test.level == 1:
-        return dense_ids(refinement.class_keys(graphs))
-    start = np.unique(weaker, axis=1, return_inverse=True)[1].ravel()
+    if isinstance(test, refinement.ColourRefinement):
+        return classes_under(test, graphs)
+    start = weaker[0]
+    for numbers in weaker[1:]:
+        start = dense_ids(start * len(graphs) + numbers)
     _require_small(test, graphs.num_nodes[np.bincount(start)[start] > 1])
     return refined(graphs, start, test)
 
@@ -94,10 +100,12 @@ def _item_ceiling(test: WLTest, graphs: GraphSet, target: Target, weaker: list[J
     for key, best in _PERFECT.items():
         if any(entry.get(key) == best for entry in weaker):
             return {key: best}
-    if test.level != 1 and (test.level not in (None, 2) or graphs.num_nodes.max() > _NODE_LABEL_NODES):
+    if not isinstance(test, refinement.ColourRefinement) and (
+        test.level not in (None, 2) or graphs.num_nodes.max() > _NODE_LABEL_NODES
+    ):
         return {}
     scored = target.scored(graphs)
-    return _ceiling(item_colours(graphs, test, target.per)[scored], target.labels(graphs)[scored], target)
+    return ceiling(item_colours(graphs, test, target.per)[scored], target.labels(graphs)[scored], target)
 
 
 def _require_small(test: WLTest, sizes: Array) -> None:
@@ -125,7 +133,7 @@ def _rounds(graphs: GraphSet, firsts: Array) -> Json:
     return {"rounds": histogram(np.array(rounds))}
 
 
-def _ceiling(class_of: Array, labels: Array | None, target: Target) -> Json:
+def ceiling(class_of: Array, labels: Array | None, target: Target) -> Json:
     """Return the best score of a model that gives one answer for each class of graphs, nodes or links."""
     if labels is None:
         return {}

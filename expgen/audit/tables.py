@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from expgen.audit.rounds import MOST_ROUNDS
 from expgen.store.manifest import Json
 from expgen.store.summary import class_balance, shortened, size_range
+
+_LISTED_ROUNDS = 6
 
 
 class Section(NamedTuple):
@@ -23,6 +26,7 @@ def tables(found: Json) -> Iterator[Section]:
     if len(found["splits"]) > 1:
         yield _splits(found)
     yield tests_table(found)
+    yield rounds_table(found)
     if found["shortcuts"]:
         yield shortcuts_table(found["shortcuts"])
 
@@ -32,6 +36,10 @@ def _facts(found: Json) -> Iterator[tuple[str, str]]:
     yield "digest", found["digest"]
     yield "graphs", f"{found['graphs']:,}, of which {found['distinct_graphs']:,} distinct"
     yield "nodes", size_range(found["nodes"])
+    yield (
+        "edges",
+        ", ".join(["directed"] * found["directed"] + [f"of {found['edge_types']:,} types"] * (found["edge_types"] > 1)),
+    )
     yield "connected", f"{found['connected_graphs']:,}"
     if found["planar_graphs"] is not None:
         yield "planar", f"{found['planar_graphs']:,}"
@@ -85,10 +93,7 @@ def tests_table(found: Json) -> Section:
             notes.append(f"{entry['test']} was not computed: {entry['skipped']}.")
             continue
         separated = f"{entry['separated']:,}/{entry['pairs']:,}"
-        ceiling = percent(entry.get("best_accuracy"))
-        if "lowest_mae" in entry:
-            ceiling = f"{entry['lowest_mae']:.3f}"
-        rows.append([entry["test"], separated, f"{entry['classes']:,}", ceiling, entry["bounds"]])
+        rows.append([entry["test"], separated, f"{entry['classes']:,}", _ceiling(entry), entry["bounds"]])
         if entry.get("rounds"):
             notes.append(f"2-fwl separates {shortened([f'{n:,} in round {r}' for r, n in entry['rounds'].items()])}.")
     if found["profiles"]:
@@ -104,6 +109,42 @@ def tests_table(found: Json) -> Section:
     notes.append("k-fwl equals oblivious (k + 1)-WL.")
     header = ["test", "pairs separated", "classes", heading, "models that it bounds"]
     return Section("Tests", header, rows, " ".join([pairing, *notes]))
+
+
+def _ceiling(entry: Json) -> str:
+    return f"{entry['lowest_mae']:.4g}" if "lowest_mae" in entry else percent(entry.get("best_accuracy"))
+
+
+def rounds_table(found: Json) -> Section:
+    """Tabulate the rounds of 1-WL, as far as the ceiling still changes, and the last round."""
+    series = [found[key] for key in ("by_round", "by_round_without_edge_types") if key in found]
+    heading = "lowest MAE" if "lowest_mae" in series[0][0] else "best accuracy"
+    rows: list[list[str]] = []
+    for number in range(max(map(len, series))):
+        entries = [own[min(number, len(own) - 1)] for own in series]
+        cells = [text for entry in entries for text in (f"{entry['classes']:,}", _ceiling(entry))]
+        if not rows or cells != rows[-1][1:]:
+            rows.append([str(number), *cells])
+    shown = [
+        row
+        for place, row in enumerate(rows)
+        if place < _LISTED_ROUNDS or row is rows[-1] or row[2::2] != rows[place - 1][2::2]
+    ]
+    header = [
+        "round",
+        "classes",
+        heading,
+        *(f"{name} without edge types" for name in ("classes", heading) if series[1:]),
+    ]
+    notes = ["A network with k layers of message passing is bounded by round k."]
+    if max(map(len, series)) <= MOST_ROUNDS:
+        notes.append(f"Nothing changes after round {rows[-1][0]}.")
+    for conflict in found["conflicts"]:
+        names = conflict["origins"] or [f"position {row}" for row in conflict["graphs"]]
+        relation = "are isomorphic" if conflict["isomorphic"] else "share a class"
+        labels = " and ".join(map(str, conflict["labels"]))
+        notes.append(f"The graphs at {' and '.join(names)} {relation}, and have the labels {labels}.")
+    return Section("Message passing by depth", header, shown, " ".join(notes))
 
 
 def edge_label_notes(found: Json) -> list[str]:

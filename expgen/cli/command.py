@@ -37,15 +37,23 @@ def together(*options: Any) -> Callable[[F], F]:
     return lambda command: reduce(lambda function, option: option(function), reversed(options), command)
 
 
-file_options = together(_tags_option, _input_format_option)
+file_options = together(
+    _tags_option,
+    _input_format_option,
+    click.option("--target", multiple=True, metavar="COLUMN", help="A column or attribute of labels. Repeatable."),
+    click.option("--node-attr", multiple=True, metavar="NAME", help="An attribute that holds node types. Repeatable."),
+    click.option(
+        "--edge-attr", multiple=True, metavar="NAME", help="An attribute or column of edge types. Repeatable."
+    ),
+)
 
 
-def opened(options: dict[str, Any], *sources: str | None, with_blind: bool = False) -> list["Dataset"]:
+def opened(options: dict[str, Any], *sources: str | None, **further: Any) -> list["Dataset"]:
     """Open the sources that were given, and take the values of `file_options` out of the command's options."""
     from expgen import data
 
-    reading = {name: options.pop(name) for name in ("tags", "input_format")}
-    return [data.open(source, **reading, with_blind=with_blind) for source in sources if source is not None]
+    reading = {name: options.pop(name) for name in data.READING_OPTIONS}
+    return [data.open(source, **reading, **further) for source in sources if source is not None]
 
 
 class Command(click.Command):

@@ -81,7 +81,11 @@ def verify(dataset: str, invariant: tuple[str, ...], label: str | None, thorough
 @click.command(cls=Command)
 @click.argument("dataset")
 @click.option(
-    "--format", "format_name", required=True, metavar="tu|graphsat|text|graph6|dimacs", help="The format to write."
+    "--format",
+    "format_name",
+    required=True,
+    metavar="tu|graphsat|text|graph6|dimacs|smiles",
+    help="The format to write.",
 )
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="The folder to write.")
 @click.option("--name", help="The name in the file names.  [default: that of DATASET's folder or file]")

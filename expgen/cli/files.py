@@ -32,17 +32,27 @@ from expgen.text.terminal import progress_bars
     metavar="NAME|FILE.py:FUNCTION",
     help="Also run this test, such as cycles-6, or a function of your own. Repeatable.",
 )
+@click.option(
+    "--ignore", multiple=True, metavar="edge-types|directions", help="Audit the graphs without that. Repeatable."
+)
 @pairs_option
 @file_options
 @json_option
 def audit(
-    path: str, html: Path | None, max_level: int, tests: tuple[str, ...], pairs: str, as_json: bool, **reading: Any
+    path: str,
+    html: Path | None,
+    max_level: int,
+    tests: tuple[str, ...],
+    ignore: tuple[str, ...],
+    pairs: str,
+    as_json: bool,
+    **reading: Any,
 ) -> int:
     """Find what a dataset or graph file really tests, and what leaks.
 
     The exit status is 1 if a SAT label is wrong.
     """
-    from expgen.audit.findings import findings
+    from expgen.audit.findings import findings, ignoring
     from expgen.audit.page import html_page
     from expgen.audit.tables import tables
     from expgen.support.files import save
@@ -50,6 +60,7 @@ def audit(
     if html and html.resolve() == Path(path).resolve():
         raise OptionError("--html would overwrite the file that is audited")
     (data,) = opened(reading, path)
+    data = ignoring(data, ignore)
     with progress_bars() as progress:
         found = findings(data, max_level, pairs, progress, parallel=cpus_available() > 1, tests=tests)
     say_read(data)
@@ -114,6 +125,8 @@ def compare(
         verdict = "at no level" if result["isomorphic"] else f"at no level up to {level_test(max_level).label}"
     rows = [[name, "{:,} and {:,}".format(*result[name])] for name in ("nodes", "edges")]
     rows += [["isomorphic", "yes" if result["isomorphic"] else "no"], ["separated", verdict]]
+    if result["differs_only_in"]:
+        rows.append(["differ only in", f"their {' and '.join(result['differs_only_in'])}"])
     if "satisfiable" in result:
         words = {True: "satisfiable", False: "unsatisfiable", None: "not solved in time"}
         rows.append(["formulas", " and ".join(words[answer] for answer in result["satisfiable"])])

@@ -43,7 +43,7 @@ def publish(dataset: str, out: Path, key: Path | None, **options: Any) -> None:
     """Write a folder to upload: Parquet files, a dataset card and Croissant metadata. Nothing is uploaded."""
     from expgen.publishing import folder
 
-    (data,) = opened(options, dataset, with_blind=True)
+    (data,) = opened(options, dataset, with_blind=True, drop=options["drop"])
     with progress_bars() as progress:
         result = folder.publish(data, out, key=key, progress=progress, **options)
     say_read(data)

@@ -17,8 +17,9 @@ from expgen.engine.build import MadeDataset
 from expgen.engine.run import SearchRunner
 from expgen.engine.workers import Workers
 from expgen.formats import graph6
-from expgen.graphs.graph import Graph
+from expgen.graphs.graph import Graph, all_arcs, skeleton
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.store.manifest import Json
 from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
@@ -27,7 +28,7 @@ from expgen.target import Target
 from expgen.tasks import pools
 from expgen.tasks.counterexamples import COUNTEREXAMPLES
 from expgen.text.terminal import Progress, progress_bars
-from expgen.wl.invariant import DisconnectedError, chosen_test
+from expgen.wl.invariant import DisconnectedError, chosen_test, with_legend
 from expgen.wl.refinement import COLOUR_REFINEMENT
 from expgen.wl.registry import refines
 from expgen.wl.value_types import UndefinedError
@@ -50,11 +51,12 @@ class Counterexample:
     claim: str = field(repr=False)
     dataset: MadeDataset | None = None
     min_nodes: int = _FEWEST_NODES
+    legend: Legend = field(default=PLAIN, repr=False)
 
     @property
     def graphs(self) -> tuple[Any, ...]:
         """The two graphs in networkx's form, or nothing if no pair was found."""
-        return tuple(graph.to_networkx() for graph in self.pair or ())
+        return tuple(graph.to_networkx(self.legend) for graph in self.pair or ())
 
     @cached_property
     def _verdicts(self) -> dict[str, bool | None]:
@@ -74,17 +76,11 @@ class Counterexample:
         """Draw the pair to a .svg, .pdf or .png file."""
         if self.pair is None:
             raise ExpgenError("no pair was found, so there is nothing to draw")
-        pictures.save_figure(pictures.draw_pair(GraphSet.of(self.pair), Target(), (0, 1), None), Path(path))
+        figure = pictures.draw_pair(GraphSet.of(self.pair), Target(legend=self.legend), (0, 1), None)
+        pictures.save_figure(figure, Path(path))
 
     def to_dict(self) -> Json:
-        graphs = [
-            {
-                "graph6": graph6.to_bytes(GraphSet.of([graph])).decode().strip(),
-                "nodes": graph.num_nodes,
-                "edges": graph.edges.tolist(),
-            }
-            for graph in self.pair or ()
-        ]
+        graphs = [_as_json(graph, self.legend) for graph in self.pair or ()]
         facts = {"smallest": self.smallest, "separated_by": self.separated_by, "not_run": self.not_run}
         return {"graphs": graphs, **facts, "undecided": self.undecided, "searched": self.searched}
 
@@ -93,8 +89,7 @@ class Counterexample:
             yield f"No two graphs were found that are {self.claim}."
         else:
             yield from (f"These two graphs of {self.pair[0].num_nodes} nodes are {self.claim}:", "")
-            for graph in self.to_dict()["graphs"]:
-                yield f"    {graph['graph6']}    {' '.join(f'{u}-{v}' for u, v in graph['edges']) or '(no edges)'}"
+            yield from (f"    {_as_text(graph, self.legend)}" for graph in self.pair)
             yield from ("", f"Built-in tests that separate them: {', '.join(self.separated_by) or 'none'}.")
             if self.not_run:
                 yield f"Not run, because the graphs are too large: {', '.join(self.not_run)}."
@@ -110,6 +105,27 @@ class Counterexample:
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
+
+
+def _as_json(graph: Graph, legend: Legend) -> Json:
+    """graph6 holds the skeleton alone, so any types and arcs are listed beside it."""
+    text = graph6.to_bytes(GraphSet.of([skeleton(graph)])).decode().strip()
+    result = {"graph6": text, "nodes": graph.num_nodes, "edges": graph.edges.tolist()}
+    if graph.colours.any() or legend.nodes.names:
+        result["node_types"] = list(map(legend.nodes.value, graph.colours.tolist()))
+    if legend.has_arcs:
+        result["arcs"] = [[u, v, legend.edges.value(kind)] for u, v, kind in all_arcs(graph).tolist()]
+    return result
+
+
+def _as_text(graph: Graph, legend: Legend) -> str:
+    edges = [
+        f"{u}{'>' if legend.directed else '-'}{v}" + f"({legend.edges.text(kind)})" * (legend.edge_types > 1)
+        for u, v, kind in all_arcs(graph).tolist()
+        if legend.directed or u <= v
+    ]
+    text = " ".join(edges) or "(no edges)"
+    return text if legend.has_arcs else f"{_as_json(graph, legend)['graph6']}    {text}"
 
 
 @naming_keywords
@@ -145,11 +161,14 @@ def counterexample(
     if not tests:
         raise OptionError(f"give at least one test as {spelled('equivalent_under')}")
     above = None if separated_by is None else chosen_test(separated_by, "--separated-by")
-    for test in tests:
-        if above and refines(test, above):
-            raise OptionError(f"{test.name} separates all that {above.name} does, so there is no such pair")
     implies_1_wl = any(refines(test, COLOUR_REFINEMENT) for test in tests)
     data = None if among is None else open_data(among)
+    legend = PLAIN if data is None else data.target.legend
+    tests = [with_legend(test, legend) for test in tests]
+    above = above and with_legend(above, legend)
+    for test in tests:
+        if above and refines(test, above, legend.multigraph):
+            raise OptionError(f"{test.name} separates all that {above.name} does, so there is no such pair")
     if data is None:
         source = pools.pools(implies_1_wl, exhaustive, min_nodes)
     else:
@@ -165,7 +184,7 @@ def counterexample(
     if out is not None and found:
         if len(found) < wanted:
             raise ExpgenError(f"only {len(found):,} pairs were found in {searched}: lower {spelled('pairs')}")
-        options = {"found": found, "equivalent_under": tests, "separated_by": above}
+        options = {"found": found, "equivalent_under": tests, "separated_by": above, "legend": legend}
         dataset = COUNTEREXAMPLES.make(COUNTEREXAMPLES.plan(options), out, SearchRunner(Workers(), None), force)
     smaller = range(min_nodes, found[0][0].num_nodes if found else 0)
     complete = {nodes for nodes, is_complete in search.searched if is_complete} | set(range(6 * implies_1_wl))
@@ -177,7 +196,8 @@ def counterexample(
     claim = ("connected, " if connected else "") + f"equivalent under {' and '.join(test.name for test in tests)}"
     claim += f", and separated by {above.name}" if above else ""
     undecided = sum(search.undecided.values())
-    return Counterexample(found[0] if found else None, smallest, searched, undecided, claim, dataset, min_nodes)
+    pair = found[0] if found else None
+    return Counterexample(pair, smallest, searched, undecided, claim, dataset, min_nodes, legend)
 
 
 def _with_advice(error: UndefinedError, nodes: int) -> ExpgenError:
@@ -191,7 +211,7 @@ def _with_advice(error: UndefinedError, nodes: int) -> ExpgenError:
 def _searched(search: CounterexampleSearch, implies_1_wl: bool, data: Dataset | None) -> str:
     kind = "connected " if search.connected else ""
     if data is not None:
-        without = f", without their edge labels ({', '.join(data.edge_labels)})" if data.edge_labels else ""
+        without = f", without their {', '.join(data.left_out)}" if data.left_out else ""
         return f"the {sum(search.searched.values()):,} different {kind}graphs of {data.name}{without}"
     parts: dict[str, dict[int, int]] = defaultdict(dict)
     for (nodes, is_complete), count in search.searched.items():

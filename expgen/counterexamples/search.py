@@ -15,7 +15,7 @@ from expgen.tasks.pools import Pool
 from expgen.text.terminal import Progress
 from expgen.wl import equivalent, refinement, walks
 from expgen.wl.base import WLTest
-from expgen.wl.classes import refined
+from expgen.wl.classes import classes_under, refined
 from expgen.wl.invariant import Invariant
 from expgen.wl.node_tests import RWSE
 from expgen.wl.registry import refines
@@ -82,10 +82,12 @@ class CounterexampleSearch:
             keys, undecided = test.classes(counted())
             self.undecided[nodes] += undecided
             return keys
+        if isinstance(test, refinement.ColourRefinement):
+            return classes_under(test, graphs)
         keys = refinement.class_keys(graphs)
-        if refines(test, RWSE):  # which separates nearly all small graphs, and runs on many at once
+        if refines(test, RWSE) and not graphs.arcs:  # which separates nearly all small graphs, and runs on many at once
             keys += _walk_hashes(graphs)
-        return keys.view(np.int64) if test.level == 1 else refined(graphs, keys, test)
+        return refined(graphs, keys, test)
 
     def _matched(self, graphs: GraphSet, rows: Array) -> Iterator[tuple[int, int]]:
         keys = np.arange(len(rows)) if self.separated_by is None else self._keys(self.separated_by, graphs.take(rows))

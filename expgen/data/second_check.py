@@ -15,6 +15,7 @@ from expgen.support.randomness import Stream
 from expgen.target import Target
 from expgen.tasks.verifier import Faults, Item
 from expgen.wl.base import WLTest
+from expgen.wl.refinement import ColourRefinement
 from expgen.wl.registry import level_test, named_test, strongest, weakest
 from expgen.wl.separation import NEVER, NOT_COMPUTED, PROFILE_ARRAYS
 
@@ -28,7 +29,7 @@ class SecondCheck:
     """1-WL is run on every pair. The other tests are run on a seeded sample, where all pairs would take too long."""
 
     def __init__(self, manifest: Json, target: Target, thorough: bool) -> None:
-        self._named = target.claims
+        self._named, self._has_parallel_edges = target.claims, target.legend.multigraph
         self._manifest, self._spare = manifest, np.inf if thorough else _FOR_ANY_DATASET
         self._most_to_separate = self._spare
         self._by_cores: dict[tuple[bytes, ...], list[tuple[str, str]]] = {}
@@ -44,7 +45,9 @@ class SecondCheck:
             return
         self.pairs += 1
         graphs, has_profile = item.graphs, "rounds" in item.stored.graph_data
-        yield from _faults({test: claims.pop(test) for test in list(claims) if test.level == 1}, graphs, {})
+        yield from _faults(
+            {test: claims.pop(test) for test in list(claims) if isinstance(test, ColourRefinement)}, graphs, {}
+        )
         key = None
         if claims and "core_mask" in item.stored.node_data and not has_profile:
             # From level 2 up, components that both graphs have do not change the verdict. The masks are verified.
@@ -97,7 +100,11 @@ class SecondCheck:
         self._lacking |= {test.name for test in claims if not second_wl.has_version_of(test)}
         claims = {test: claim for test, claim in claims.items() if second_wl.has_version_of(test)}
         failing, separating = ([test for test in claims if claims[test] == wanted] for wanted in (False, True))
-        needed = {*strongest(failing), *weakest(separating), level_test(1)}
+        needed = {
+            *strongest(failing, self._has_parallel_edges),
+            *weakest(separating, self._has_parallel_edges),
+            level_test(1),
+        }
         return {test: claim for test, claim in claims.items() if test in needed}
 
     def class_faults(self, graphs: GraphSet) -> Faults:

@@ -11,20 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, adjacency_matrix, neighbour_lists
+from expgen.graphs.graph import Graph, adjacency_matrix, all_arcs, neighbour_lists, skeleton
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array
 from expgen.tasks.counts.counting import counts
 from expgen.tasks.counts.patterns import Pattern
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL, CountingTest
+from expgen.wl.refinement import INCOMING_REFINEMENT
 from expgen.wl.registry import LADDER
 
 _PAIR_TESTS = ("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl")
 
 
 def has_version_of(test: WLTest) -> bool:
-    return test in (*LADDER, *LOCAL) or test.level in (3, 4)
+    return test in (*LADDER, *LOCAL, INCOMING_REFINEMENT) or test.level in (3, 4)
 
 
 def separates(test: WLTest, one: Graph, other: Graph) -> bool:
@@ -40,8 +41,8 @@ def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
 
 def _verdicts(test: WLTest, graphs: Sequence[Graph]) -> Iterable[bool]:
     """Yield whether each round separates the graphs, until the colours are stable."""
-    if test.level == 1:
-        return map(_differ, _refined(graphs, [graph.colours.tolist() for graph in graphs]))
+    if test.level == 1 or test == INCOMING_REFINEMENT:
+        return map(_differ, _refined(graphs, [graph.colours.tolist() for graph in graphs], test.level != 1))
     if test.level:
         return _separated_as_tuples(graphs, test.level)
     if test.name in _PAIR_TESTS:
@@ -64,7 +65,11 @@ def work(test: WLTest, graph: Graph) -> float:
     if isinstance(test, CountingTest):
         return float(arcs * (1 + arcs / max(nodes, 1)) ** (max(map(len, test.patterns)) - 2))
     return float(
-        nodes + arcs if test.level == 1 else 20 * arcs**2 if test.name == "i2" else nodes ** ((test.level or 2) + 1)
+        nodes + arcs
+        if test.name.startswith("1-wl")
+        else 20 * arcs**2
+        if test.name == "i2"
+        else nodes ** ((test.level or 2) + 1)
     )
 
 
@@ -92,8 +97,36 @@ def _until_stable(start: Iterable[Iterable[Hashable]], signatures: Callable[...,
         classes = current
 
 
-def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> Iterator[list[list[int]]]:
+def _steps(graph: Graph, incoming_only: bool = False) -> list[list[tuple[int, int, int]]]:
+    """Return the other end, the type and the direction of each arc at each node."""
+    steps: list[list[tuple[int, int, int]]] = [[] for _ in range(graph.num_nodes)]
+    for source, target, kind in all_arcs(graph).tolist():
+        steps[target].append((source, kind, 0))
+        if not incoming_only:
+            steps[source].append((target, kind, 1))
+    return steps
+
+
+def _heard(steps: list[tuple[int, int, int]], colours: Sequence[int]) -> Hashable:
+    return tuple(sorted([(colours[other], kind, direction) for other, kind, direction in steps]))
+
+
+def _arcs_between(graphs: Sequence[Graph]) -> list[Array]:
+    """Number the sets of arcs between each two nodes, alike in all the graphs."""
+    if all(graph.arcs is None for graph in graphs):
+        return [adjacency_matrix(graph, np.int64) for graph in graphs]
+    nodes = range(graphs[0].num_nodes)
+    sets = [[frozenset(step[1:] for step in own if step[0] == v) for own in _steps(g) for v in nodes] for g in graphs]
+    return [np.reshape(side, (len(nodes), len(nodes))) for side in _numbered(sets)]
+
+
+def _refined(
+    graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]], incoming_only: bool = False
+) -> Iterator[list[list[int]]]:
     """Yield the colours of each round of 1-WL, numbered over all the graphs together."""
+    if any(graph.arcs is not None for graph in graphs):
+        steps = [_steps(graph, incoming_only) for graph in graphs]
+        return _until_stable(start, lambda side, own: [(own[v], _heard(at, own)) for v, at in enumerate(steps[side])])
     lists = list(map(neighbour_lists, graphs))
 
     def signatures(side: int, own: list[int]) -> list[Hashable]:
@@ -103,7 +136,10 @@ def _refined(graphs: Sequence[Graph], start: Iterable[Iterable[Hashable]]) -> It
 
 
 def _counts(graph: Graph, test: CountingTest) -> list[Hashable]:
-    columns = [counts(GraphSet.of([graph]), Pattern(list(edges), ""), False, True).tolist() for edges in test.patterns]
+    columns = [
+        counts(GraphSet.of([skeleton(graph)]), Pattern(list(edges), ""), False, True).tolist()
+        for edges in test.patterns
+    ]
     return list(zip(graph.colours.tolist(), *columns, strict=True))
 
 
@@ -114,15 +150,17 @@ def _separated_by_marked_edges(graphs: Sequence[Graph]) -> Iterator[bool]:
         for u, around in enumerate(neighbour_lists(graph))
         for v in around
     ]
-    marked = [
-        [(colour, w == u, w == v) for w, colour in enumerate(graphs[side].colours.tolist())] for side, u, v in arcs
+    own_colours = [  # with the node's loops
+        list(zip(graph.colours.tolist(), between.diagonal().tolist(), strict=True))
+        for graph, between in zip(graphs, _arcs_between(graphs), strict=True)
     ]
+    marked = [[(colour, w == u, w == v) for w, colour in enumerate(own_colours[side])] for side, u, v in arcs]
     for copies in _refined([graphs[side] for side, _, _ in arcs], marked) if arcs else [[]]:
         by_node: list[list[list[Hashable]]] = [[[] for _ in graph.colours] for graph in graphs]
         for (side, u, _), colours in zip(arcs, copies, strict=True):
             by_node[side][u].append(tuple(sorted(colours)))
         pooled = [[frozenset(Counter(own).items()) for own in side] for side in by_node]
-        yield _differ([zip(g.colours.tolist(), side, strict=True) for g, side in zip(graphs, pooled, strict=True)])
+        yield _differ([zip(own, side, strict=True) for own, side in zip(own_colours, pooled, strict=True)])
 
 
 def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
@@ -140,7 +178,7 @@ def _walks(graph: Graph, common: int) -> list[list[Hashable]]:
 def _distances(graph: Graph) -> list[list[Hashable]]:
     import networkx
 
-    lengths = dict(networkx.shortest_path_length(graph.to_networkx()))
+    lengths = dict(networkx.shortest_path_length(skeleton(graph).to_networkx()))
     return [[lengths[v].get(w) for w in range(graph.num_nodes)] for v in range(graph.num_nodes)]
 
 
@@ -148,9 +186,11 @@ def _separated_by_relations(graphs: Sequence[Graph], relations: list[list[list[H
     """Run a test in which each node sees every node's colour, together with its relation to that node."""
     size = graphs[0].num_nodes
     rows = _numbered(row for side in relations for row in side)
+    steps = list(map(_steps, graphs))
 
     def signatures(side: int, own: list[int]) -> list[Hashable]:
-        return [(own[v], *sorted(zip(rows[side * size + v], own, strict=True))) for v in range(size)]
+        seen = (sorted(zip(rows[side * size + v], own, strict=True)) for v in range(size))
+        return [(own[v], _heard(steps[side][v], own), *related) for v, related in enumerate(seen)]
 
     return map(_differ, _until_stable((graph.colours.tolist() for graph in graphs), signatures))
 
@@ -171,6 +211,16 @@ def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> Iterator[bool]:
     adjacency = [adjacency_matrix(graph, bool) for graph in graphs]
     itself = np.eye(size, dtype=bool)
 
+    # For each type and direction, whether such an arc leads from v to w. In plain graphs, the edges are all there is.
+    by_kind = [[edges] for edges in adjacency]
+    if any(graph.arcs is not None for graph in graphs):
+        kinds = sorted({step[1:] for graph in graphs for own in _steps(graph) for step in own})
+        by_kind = [[np.zeros((size, size), bool) for _ in kinds] for _ in graphs]
+        for matrices, graph in zip(by_kind, graphs, strict=True):
+            for v, own in enumerate(_steps(graph)):
+                for w, kind, direction in own:
+                    matrices[kinds.index((kind, direction))][v, w] = True
+
     def start(graph: Graph, edges: Array) -> list[bytes]:
         of_u = [graph.colours[:, None, None], edges[..., None]] if name in ("sswl", "lfwl", "slfwl") else []
         return _keys(graph.colours[None, :, None], itself[..., None], *of_u)
@@ -182,17 +232,18 @@ def _separated_as_pairs(graphs: Sequence[Graph], name: str) -> Iterator[bool]:
 
         cells, edges = np.reshape(own, (size, size)), adjacency[side]
         uw, wv, near_u, near_v = cells[:, None, :], cells.T[None], edges[:, None, :], edges[None]
-        seen = {
-            "swl": lambda: [multiset(uw, near_v)],
-            "pswl": lambda: [multiset(uw, near_v), cells.diagonal()[None, :, None]],
-            "gswl": lambda: [multiset(uw, near_v), multiset(wv, True)],
-            "sswl": lambda: [multiset(uw, near_v), multiset(wv, near_u)],
+        around_v = [multiset(uw, arcs[None]) for arcs in by_kind[side]] if name.endswith("swl") else []
+        seen: dict[str, Callable[[], list[Array]]] = {
+            "swl": lambda: around_v,
+            "pswl": lambda: [*around_v, cells.diagonal()[None, :, None]],
+            "gswl": lambda: [*around_v, multiset(wv, True)],
+            "sswl": lambda: [*around_v, *(multiset(wv, arcs[:, None, :]) for arcs in by_kind[side])],
             "lfwl": lambda: [multiset(uw << 32 | wv, near_v | itself[None])],
             "slfwl": lambda: [multiset(uw << 32 | wv, near_v | itself[None] | near_u | itself[:, None])],
         }
         return _keys(cells[..., None], *seen[name]())
 
-    rounds = _until_stable(map(start, graphs, adjacency), signatures)
+    rounds = _until_stable(map(start, graphs, _arcs_between(graphs)), signatures)
     return (_differ([map(bytes, np.sort(np.reshape(side, (size, size)))) for side in colours]) for colours in rounds)
 
 
@@ -201,8 +252,8 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> Iterator[bool]:
     shape = (graphs[0].num_nodes,) * level
     nodes = np.indices(shape).reshape(level, -1)
 
-    def start(graph: Graph) -> Iterator[bytes]:
-        relations = adjacency_matrix(graph, np.int64) + 2 * np.eye(graph.num_nodes, dtype=np.int64)
+    def start(graph: Graph, between: Array) -> Iterator[bytes]:
+        relations = 2 * between + np.eye(graph.num_nodes, dtype=np.int64)
         columns = [*graph.colours[nodes], *(relations[u, v] for u, v in combinations(nodes, 2))]
         return map(bytes, np.column_stack(columns))
 
@@ -223,4 +274,4 @@ def _separated_as_tuples(graphs: Sequence[Graph], level: int) -> Iterator[bool]:
 
     if 2 * nodes.shape[1] >= 2**26:  # two colours would no longer fit in a float
         raise MemoryError
-    return map(_differ, _until_stable(map(start, graphs), signatures))
+    return map(_differ, _until_stable(map(start, graphs, _arcs_between(graphs)), signatures))

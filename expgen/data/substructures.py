@@ -8,7 +8,7 @@ import numpy as np
 from expgen.dataset import Dataset
 from expgen.formats import safe_pickle
 from expgen.formats.source import naming, read_bytes
-from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.assembly import graph_of_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import Division
 from expgen.target import Target

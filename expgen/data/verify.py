@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from expgen.data.published import files_of, published_name, read_published
 from expgen.data.second_check import SecondCheck
 from expgen.data.store_checks import manifest_faults, table_faults
 from expgen.data.stored import open_store
-from expgen.graphs.graph import Graph
+from expgen.graphs.assembly import legend_of
+from expgen.graphs.graph import Graph, all_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import MAIN
 from expgen.store.manifest import FILE_NAME, Json
@@ -107,9 +108,9 @@ class _Checker:
 
         if label is not None and not own_label(manifest):
             raise OptionError(f"{store.name} has no label of its author's own, so leave out --label")
-        self._label = None if label is None else Label(label, target.per)
+        self._label = None if label is None else Label(label, target.per).for_task(target)
         records = [record for record, _ in invariant_claims(manifest)]
-        self._functions = matched(records, list(map(Invariant.of, invariants)))
+        self._functions = matched(records, [replace(Invariant.of(one), legend=target.legend) for one in invariants])
 
         self._failures: list[Json] = []
         self._items = 0
@@ -151,9 +152,9 @@ class _Checker:
         return shard
 
     def _item_faults(self, source: str, position: int, name: str, stored: GraphSet) -> Faults:
-        graphs = [Graph(graph.num_nodes, graph.edges, graph.colours) for graph in stored]  # loading trusts the edges
+        graphs = list(map(_rebuilt, stored))
         if graphs != list(stored):
-            yield "edges", "they are not stored as rows (low, high) in ascending order"
+            yield "edges", "they are not stored as rows (low, high) in ascending order, or are not those of the arcs"
         item = Item(source, position, name, stored, graphs)
         yield from self._verifier.item_faults(item)
         yield from _range_faults(stored, self._target)
@@ -224,7 +225,26 @@ def _verify_published(name: str) -> Verification:
     return Verification(name=data.name, digest=data.digest, checked={"graphs": len(data)}, claims=claims)
 
 
+def _rebuilt(graph: Graph) -> Graph:
+    """Pass a stored graph through the constructor's checks, since loading trusts it."""
+    if graph.arcs is None:
+        return Graph(graph.num_nodes, graph.edges, graph.colours)
+    return Graph.from_arcs(graph.num_nodes, graph.arcs, graph.colours)
+
+
 def _range_faults(item: GraphSet, target: Target) -> Faults:
+    legend = target.legend
+    if item.arcs:
+        found = legend_of(item)
+        for name in ("directed", "multigraph", "loops"):
+            if getattr(found, name) and not getattr(legend, name):
+                yield "target", f"its legend has {name} = false, which does not hold of this graph"
+        if not np.isin(item.arcs.rows[:, 2], range(legend.edge_types)).all():
+            yield "edge types", "an arc has a type that the target does not list"
+        if not np.array_equal(item.arcs.rows, np.concatenate([all_arcs(graph) for graph in item])):
+            yield "edges", "the arcs are not those of the edges"
+    if target.values and not np.isfinite(target.labels(item)).all():
+        yield "label", "a label is NaN or infinite"
     if not set(item.colours.tolist()) <= set(target.node_types):
         yield "node types", "a node has a type that the target does not list"
     if target.arrays and not target.values and not set(target.labels(item).tolist()) <= set(range(target.classes)):

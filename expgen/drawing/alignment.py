@@ -4,9 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, adjacency_matrix, relabelled, subgraph
+from expgen.graphs.graph import Graph, all_arcs, relabelled, subgraph
 from expgen.graphs.isomorphism import canonical_order
-from expgen.support.arrays import Array
+from expgen.support.arrays import Array, hashed
 from expgen.wl.refinement import hashed_rounds
 
 _ATTEMPTS = 400
@@ -40,8 +40,7 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
     Matchings grow greedily from random starts, and the best is kept.
     """
     size = one.num_nodes
-    ours = adjacency_matrix(one)
-    theirs = adjacency_matrix(other)
+    ours, theirs = _arc_codes(one), _arc_codes(other)
     rounds = islice(zip(hashed_rounds(other), hashed_rounds(one), strict=True), _ROUNDS)
     likeness = np.mean([a[:, None] == b for a, b in rounds], axis=0)
     likeness[other.colours[:, None] != one.colours] = -np.inf
@@ -54,7 +53,8 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
         for _ in range(size):
             node, partner = divmod(int(scores.argmax()), size)
             match[node] = partner
-            scores[theirs[node] > 0] += ours[partner]
+            neighbours = theirs[node] != 0
+            scores[neighbours] += theirs[node, neighbours, None] == ours[partner]
             scores[node] = scores[:, partner] = -np.inf
         differing = int(np.count_nonzero(ours[np.ix_(match, match)] != theirs)) // 2
         if differing < fewest:
@@ -62,3 +62,12 @@ def _best_match(one: Graph, other: Graph) -> Array | None:
         if fewest <= (abs(one.num_edges - other.num_edges) or 4):  # equal degrees need two edges swapped
             break
     return best
+
+
+def _arc_codes(graph: Graph) -> Array:
+    """Return a number for each two nodes that tells which arcs join them, and is 0 if none does."""
+    codes = np.zeros((graph.num_nodes, graph.num_nodes), np.uint64)
+    sources, targets, types = all_arcs(graph).T
+    np.add.at(codes, (sources, targets), hashed(2 * types + 1))
+    np.add.at(codes, (targets, sources), hashed(2 * types + 2))
+    return codes

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from expgen.drawing.pictures import BLUE, GREY, ORANGE, new_figure, printable, set_title
+from expgen.drawing.painting import BLUE, GREY, ORANGE, printable
+from expgen.drawing.pictures import new_figure, set_title
 from expgen.tasks.motifs.patterns import PATTERNS
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL

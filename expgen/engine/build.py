@@ -12,7 +12,7 @@ from pathlib import Path
 from expgen.engine.run import ExhaustedError, SearchRunner
 from expgen.engine.search import Search
 from expgen.graphs.graphset import GraphSet
-from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest
+from expgen.store.manifest import FILE_NAME, Json, NewerFormatError, public_name, read_manifest, stored_legend
 from expgen.store.reader import Split, Store
 from expgen.store.writer import Writer, locked, require_ours
 from expgen.support.errors import ExpgenError, OptionError, TooLargeError
@@ -146,7 +146,8 @@ def _confirmed(existing: MadeDataset, plan: Plan, runner: SearchRunner, complete
     if not fault and plan.has_user_proposer:
         with tempfile.TemporaryDirectory() as folder:
             again = build(folder, plan, runner, completed, force=False).manifest
-        names = [manifest.get("target", {}).get("class_names", []) for manifest in (again, existing.manifest)]
+        manifests = again, existing.manifest
+        names = [(manifest.get("target", {}).get("class_names", []), stored_legend(manifest)) for manifest in manifests]
         is_same = again["digest"] == existing.digest and names[0] == names[1]
         fault = None if is_same else "your functions now give other graphs or labels"
     elif not fault:

@@ -87,6 +87,8 @@ class SearchRunner:
             while tally.kept < search.wanted:
                 batch, rows = next(batches), []
                 for outcome in batch.outcomes:
+                    if isinstance(outcome, Exception):
+                        raise outcome
                     choice = outcome if isinstance(outcome, str) else search.selector.choose(batch.notes, outcome)
                     tally.candidates += 1
                     if isinstance(choice, str):

@@ -19,8 +19,8 @@ class Candidates:
 
     graphs: GraphSet
     notes: Notes
-    # For each candidate, the rows of its alternatives, or why it has none.
-    outcomes: list[list[int] | str]
+    # For each candidate, the rows of its alternatives, or why it has none, or an error to raise if the run reaches it.
+    outcomes: Sequence[list[int] | str | Exception]
 
 
 class Selector:

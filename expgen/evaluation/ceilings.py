@@ -8,20 +8,14 @@ from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
 from expgen.tasks.labels.certificate import item_colours
-from expgen.wl import refinement
 from expgen.wl.base import WLTest
-from expgen.wl.classes import refined
-
-
-def graph_classes(test: WLTest, graphs: GraphSet) -> Array:
-    classes = refinement.class_keys(graphs)
-    return classes if test.level == 1 else refined(graphs, classes, test)
+from expgen.wl.classes import classes_under
 
 
 def item_classes(test: WLTest, graphs: GraphSet, target: Target) -> Array:
     """Return the test's class of each graph, node or link that is scored."""
     coloured = target.coloured_by_input(graphs)
-    classes = graph_classes(test, coloured) if target.per == "graph" else item_colours(coloured, test, target.per)
+    classes = classes_under(test, coloured) if target.per == "graph" else item_colours(coloured, test, target.per)
     return np.asarray(classes[target.scored(graphs)])
 
 

@@ -12,9 +12,18 @@ import numpy as np
 
 from expgen.dataset import Dataset, are_opposite
 from expgen.formats import base
-from expgen.formats.base import Export, Format, Parsed, Pieces, per_split, read_file_named, tags_and_classes
+from expgen.formats.base import (
+    Export,
+    Format,
+    Parsed,
+    Pieces,
+    per_split,
+    read_file_named,
+    tags_and_classes,
+    without_options,
+)
 from expgen.formats.source import FormatError, at_line, clean_text, integers, quoted, require_node_count
-from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.assembly import graph_of_arcs
 from expgen.graphs.graph import neighbour_lists
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, owners
@@ -77,7 +86,7 @@ def parse(data: bytes) -> Parsed:
             neighbours += values[2:]
         arcs = np.stack([np.repeat(np.arange(size), np.array(counts, np.int64)), np.array(neighbours, np.int64)], 1)
         try:
-            graphs.append(graph_of_arcs(size, arcs, tags))
+            graphs.append(graph_of_arcs(size, arcs, np.array(tags)))
         except ExpgenError as error:
             raise at_line(first, f"in the graph that starts here, {error}") from None
         labels.append(label)
@@ -171,10 +180,10 @@ FORMAT = Format(
     "text",
     "adjacency text",
     (),
-    parse,
+    without_options(parse),
     looks_like,
     has_banner=False,
     has_tags=True,
-    read_folder=partial(read_file_named, "graphsat.txt", parse),
+    read_folder=partial(read_file_named, "graphsat.txt", without_options(parse)),
     write=write,
 )

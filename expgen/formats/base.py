@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from expgen.dataset import Dataset
+from expgen.formats.labels import Labels
 from expgen.formats.source import naming, plain_name, read_bytes
+from expgen.graphs.convert import USUAL, Keep
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.support.arrays import Array
 from expgen.target import Target
 
@@ -36,14 +39,37 @@ Pieces = Iterator[tuple[str, bytes]]
 """Pieces of an export. Each is a path within the destination, and the bytes to append to that file."""
 
 
+class Reading(NamedTuple):
+    """What the user has said about someone else's graphs."""
+
+    keep: Keep = USUAL
+    targets: tuple[str, ...] = ()  # the columns or attributes that hold the labels
+
+    @property
+    def options(self) -> list[str]:
+        given = {"--node-attr": self.keep.node_attrs, "--edge-attr": self.keep.edge_attrs, "--target": self.targets}
+        return [option for option, names in given.items() if names]
+
+
 class Parsed(NamedTuple):
     graphs: GraphSet
     left_out: Sequence[str] = ()  # what else the file holds. A phrase for what the edges carry starts with "edge"
+    legend: Legend = PLAIN
+    labels: Labels | None = None  # unless they are among the graphs' arrays
+    label_fault: str = ""  # why labels that are there pose no task
+    origins: Sequence[str] = ()
 
 
-def whole(parse: Callable[[bytes], GraphSet]) -> Callable[[bytes], Parsed]:
+Parser = Callable[[bytes, Reading], Parsed]
+
+
+def whole(parse: Callable[[bytes], GraphSet]) -> Parser:
     """Wrap the reader of a format from which nothing is ever left out."""
-    return lambda data: Parsed(parse(data))
+    return lambda data, reading: Parsed(parse(data))
+
+
+def without_options(parse: Callable[[bytes], Parsed]) -> Parser:
+    return lambda data, reading: parse(data)
 
 
 @dataclass(frozen=True)
@@ -53,25 +79,27 @@ class Format:
     name: str  # for --format and --input-format
     label: str
     suffixes: tuple[str, ...] = ()
-    parse: Callable[[bytes], Parsed] | None = None
+    parse: Parser | None = None
     recognises: Callable[[bytes], bool] = lambda start: False  # given the start of a file
     binary: bool = False
     has_banner: bool = True  # or else `recognises` goes by the shape of the rows, and an extension comes first
     has_tags: bool = False  # whether its node numbers may be types or labels
     # Given a folder's files: the graphs and the files used, or None if the folder is not in this format.
-    read_folder: Callable[[list[Path]], tuple[Parsed, list[Path]] | None] = lambda files: None
+    read_folder: Callable[[list[Path], Reading], tuple[Parsed, list[Path]] | None] = lambda files, reading: None
+    options: tuple[str, ...] = ()  # those of `Reading` that mean something in this format
     write: Callable[[Dataset, Export], Pieces] | None = None
+    holds_arcs: bool = False  # whether it can be written with directions, edge types and loops
 
 
 def has_banner(pattern: bytes) -> Callable[[bytes], bool]:
     return lambda text: re.search(pattern, text, re.MULTILINE | re.IGNORECASE) is not None
 
 
-def read_file_named(name: str, parse: Callable[[bytes], Parsed], files: list[Path]) -> tuple[Parsed, list[Path]] | None:
+def read_file_named(name: str, parse: Parser, files: list[Path], reading: Reading) -> tuple[Parsed, list[Path]] | None:
     for path in files:
         if plain_name(path).lower() == name:
             with naming(path):
-                return parse(read_bytes(path)), [path]
+                return parse(read_bytes(path), reading), [path]
     return None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from expgen.dataset import Dataset
-from expgen.formats.base import SPLITS_FILE, Export, Format, Parsed, Pieces, has_banner, splits_file
+from expgen.formats.base import SPLITS_FILE, Export, Format, Parsed, Pieces, Reading, has_banner, splits_file
 from expgen.formats.source import (
     MAX_NODES,
     FormatError,
@@ -90,7 +90,7 @@ def formula_files(files: list[Path]) -> list[Path]:
     return [path for path in files if suffix(path) in _SUFFIXES]
 
 
-def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
+def read_folder(files: list[Path], reading: Reading) -> tuple[Parsed, list[Path]] | None:
     paths = formula_files(files)
     if not paths:
         return None
@@ -133,7 +133,7 @@ FORMAT = Format(
     "dimacs",
     "DIMACS CNF",
     _SUFFIXES,
-    lambda data: Parsed(encode_all([parse(data)])),
+    lambda data, reading: Parsed(encode_all([parse(data)])),
     has_banner(rb"^[ \t]*p[ \t]+cnf[ \t]"),
     read_folder=read_folder,
     write=write,

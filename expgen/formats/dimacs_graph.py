@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from expgen.formats.base import Format, Parsed, has_banner
+from expgen.formats.base import Format, Parsed, has_banner, without_options
 from expgen.formats.source import FormatError, at_line, clean_text, integers, require_node_count
-from expgen.graphs.convert import graph_of_rows
+from expgen.graphs.assembly import graph_of_rows
 from expgen.graphs.graphset import GraphSet
 from expgen.support.errors import ExpgenError
 
@@ -47,4 +47,6 @@ def parse(data: bytes) -> Parsed:
 
 
 _BANNER = rb"^[ \t]*p[ \t]+(?!cnf)[a-z]+([ \t]+\d+){2,3}[ \t]*$"
-FORMAT = Format("dimacs-graph", "DIMACS or PACE graph", (".col", ".clq", ".gr"), parse, has_banner(_BANNER))
+FORMAT = Format(
+    "dimacs-graph", "DIMACS or PACE graph", (".col", ".clq", ".gr"), without_options(parse), has_banner(_BANNER)
+)

@@ -1,4 +1,4 @@
-"""Edge lists, as programs and spreadsheets write them. One file is one undirected graph.
+"""Edge lists, as programs and spreadsheets write them. One file is one graph.
 
 docs/files.md gives the grammar. `edge_table` finds the rows and the columns, and this module makes the graph.
 """
@@ -7,9 +7,14 @@ import re
 from decimal import Decimal
 from functools import partial
 
-from expgen.formats.base import Format, Parsed
+import numpy as np
+
+from expgen.formats.base import Format, Parsed, Reading
 from expgen.formats.edge_table import NUMBER, EdgeTable, read_table
 from expgen.formats.source import FormatError, at_line, require_node_count
+from expgen.graphs.assembly import NO_TYPES, legend_of
+from expgen.graphs.columns import Column
+from expgen.graphs.convert import Keep
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 
@@ -20,16 +25,39 @@ _MISSING = re.compile(r"nan|[+-]?inf(inity)?|n/?a|null|none", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 
-def parse(data: bytes, named: bool) -> Parsed:
+def parse(data: bytes, reading: Reading, named: bool, directed: bool = False) -> Parsed:
     """Read one graph. `named` says that the file's extension or --input-format calls the file an edge list."""
     table = read_table(data)
+    table.is_directed |= directed
     for line, cells in table.edges:
         _require_names(line, cells)
     is_doubtful = table.edges and not named and not table.is_declared
     rival = _other_meaning(table) if is_doubtful else None
     if rival:
         raise at_line(table.edges[0].line, f"{rival}. If every row is an edge, give --input-format edge-list")
-    return Parsed(GraphSet.of([_graph(table)] if table.edges or table.nodes else []), table.left_out)
+    kept = _type_columns(table, reading.keep)
+    values = (
+        Column.combined([Column.of_values(list(map(_value, table.further[name]))) for name in kept]) if kept else None
+    )
+    numbers, types = values.as_types(kept) if values else (np.zeros(len(table.edges), np.int64), NO_TYPES)
+    merges = any(name in reading.keep.drop for name in table.further)
+    graphs = GraphSet.of([_graph(table, numbers.tolist(), merges)] if table.edges or table.nodes else [])
+    left_out = [*table.left_out, *(f"edge column {name[:30]}" for name in table.further if name not in kept)]
+    return Parsed(graphs, left_out, legend_of(graphs, edges=types))
+
+
+def _type_columns(table: EdgeTable, keep: Keep) -> tuple[str, ...]:
+    for name in keep.edge_attrs:
+        if name not in table.further:
+            others = ", ".join(table.further) or "none"
+            raise FormatError(f"it has no column {name!r} for --edge-attr: its further columns are {others}")
+    usual = [name for name in table.further if re.fullmatch("(edge.?)?type|relation", name, re.IGNORECASE)]
+    return keep.edge_attrs or tuple(name for name in usual if name not in keep.drop)[:1]
+
+
+def _value(cell: str) -> float | str | None:
+    value = _name(cell) if cell else None
+    return float(cell) if isinstance(value, str) and NUMBER.fullmatch(cell) else value
 
 
 def _require_names(line: int, ends: list[str]) -> None:
@@ -61,23 +89,29 @@ def _other_meaning(table: EdgeTable) -> str | None:
     return None
 
 
-def _graph(table: EdgeTable) -> Graph:
-    arcs: dict[tuple[Node, Node], int] = {}
-    for line, (source, target) in table.edges:
-        arc = (0, _name(source)), (int(table.is_bipartite), _name(target))
-        if arc[0] == arc[1]:
-            raise at_line(line, f"self-loops are not supported, and node {source[:30]!r} has a loop")
-        if arcs.setdefault(arc, line) != line:
-            raise at_line(line, f"multi-edges are not supported, and this edge repeats line {arcs[arc]}")
-    lone = [line for arc, line in arcs.items() if arc[::-1] not in arcs]
-    if lone and (table.is_directed or len(lone) < len(arcs)):
-        cause = "the file says that it is directed" if table.is_directed else "other edges are listed both ways"
-        raise at_line(lone[0], f"directed graphs are not supported: this edge has no reverse, and {cause}")
-    places = _places(list(dict.fromkeys(node for arc in arcs for node in arc)), table.nodes)
-    edges = {tuple(sorted(places[node] for node in arc)) for arc in arcs}
-    if table.promised_edges not in (None, len(arcs), len(edges)):
+def _graph(table: EdgeTable, types: list[int], merges: bool) -> Graph:
+    arcs: dict[tuple[Node, Node, int], int] = {}
+    for (line, (source, target)), kind in zip(table.edges, types, strict=True):
+        arc = (0, _name(source)), (int(table.is_bipartite), _name(target)), kind
+        if arcs.setdefault(arc, line) != line and not merges:
+            raise at_line(line, f"multi-edges need different types, and this edge repeats line {arcs[arc]}")
+    lone = [line for (source, target, kind), line in arcs.items() if (target, source, kind) not in arcs]
+    if not table.is_directed and 0 < len(lone) < sum(source != target for source, target, _ in arcs):
+        raise at_line(
+            lone[0],
+            "this edge has no reverse, and other edges are listed both ways: if the graph is directed, give "
+            f"--input-format {DIRECTED.name}",
+        )
+
+    places = _places(list(dict.fromkeys(node for arc in arcs for node in arc[:2])), table.nodes)
+    undirected = {line for (line, _), flag in zip(table.edges, table.undirected_rows, strict=False) if flag}
+    rows = {(places[source], places[target], kind) for source, target, kind in arcs}
+    for (tail, head, kind), line in arcs.items():
+        if not table.is_directed or line in undirected:
+            rows.add((places[head], places[tail], kind))
+    if table.promised_edges not in (None, len(arcs), len({(*sorted(row[:2]), row[2]) for row in rows})):
         raise FormatError(f"it declares {table.promised_edges:,} edges, and {len(arcs):,} follow")
-    return Graph(table.nodes or len(places), sorted(edges))
+    return Graph.from_arcs(table.nodes or len(places), list(rows))
 
 
 def _places(nodes: list[Node], declared: int | None) -> dict[Node, int]:
@@ -101,6 +135,8 @@ def _name(cell: str) -> int | str:
     return int(value) if value == int(value) else cell
 
 
-FORMAT = Format("edge-list", "edge list", (".edges", ".edgelist", ".el"), partial(parse, named=True))
-UNNAMED = Format("edge-list", "edge list", (".csv", ".tsv", ".txt"), partial(parse, named=False))
+_list_format = partial(Format, label="edge list", options=("--edge-attr",))
+FORMAT = _list_format("edge-list", suffixes=(".edges", ".edgelist", ".el"), parse=partial(parse, named=True))
+DIRECTED = _list_format("directed-edge-list", parse=partial(parse, named=True, directed=True))
+UNNAMED = _list_format("edge-list", suffixes=(".csv", ".tsv", ".txt"), parse=partial(parse, named=False))
 """The reading of a text file that no banner and no extension assigns to a format."""

@@ -1,5 +1,6 @@
 """The rows of an edge list, and what its comments and its header declare about them."""
 
+import ast
 import csv
 import re
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class EdgeTable:
     rows: list[list[str]] = field(default_factory=list)  # below any header, with all their cells
     edges: list[Row] = field(default_factory=list)  # the two ends in each of those rows
     left_out: list[str] = field(default_factory=list)
+    further: dict[str, list[str]] = field(default_factory=dict)  # the other columns, by their heading or their number
+    undirected_rows: list[bool] = field(default_factory=list)  # if a column says that of each row, as Gephi's does
     is_declared: bool = False  # whether the file says that its rows are edges
     is_directed: bool = False
     is_bipartite: bool = False  # whether the two columns number their nodes separately
@@ -43,14 +46,12 @@ def read_table(data: bytes) -> EdgeTable:
     if re.search(r"[\x00-\x08\x0e-\x1f]", text):
         raise FormatError("it is not a text file")
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
-        raise FormatError("it holds JSON, which is no format of graphs that expgen reads")
+        raise FormatError("it holds JSON, but not a graph with its edge_index on each line")
     stripped = (_NOT_CONTENT.sub("", line.strip(" ")) for line in text.split("\n"))
     lines = [(number, line) for number, line in enumerate(stripped, 1) if line.strip(' \t,;"')]
     start = next((place for place, (_, line) in enumerate(lines) if not _COMMENT.match(line.lstrip())), len(lines))
     _read_declarations(table, "\n".join(line for _, line in lines[:start]))
-    attributes = (_ATTRIBUTES.search(line) for _, line in lines[start:])
-    if any(found and "{}" not in found[0] for found in attributes):
-        table.left_out.append("edge attributes")
+    attributes = {number: found[0] for number, line in lines[start:] if (found := _ATTRIBUTES.search(line))}
     lines[start:] = [(number, _ATTRIBUTES.sub("", line) or line) for number, line in lines[start:]]
     separator = _separator([line for _, line in lines[start:] if not _COMMENT.match(line.lstrip())])
     rows = [Row(number, _cells(line, number, separator)) for number, line in lines]
@@ -58,7 +59,19 @@ def read_table(data: bytes) -> EdgeTable:
         _require_no_edge_among(comments, rows[start:])
     if start < len(rows):
         _read_rows(table, rows[start:], comments[-1].cells if comments else [])
+    _read_attributes(table, attributes)
     return table
+
+
+def _read_attributes(table: EdgeTable, texts: dict[int, str]) -> None:
+    """Read the dicts with which networkx ends its rows as further columns."""
+    try:
+        rows = [dict(ast.literal_eval(texts.get(line, "{}").strip(' \t"'))) for line, _ in table.edges if texts]
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):  # such as NumPy's numbers
+        table.left_out.append("edge attributes")
+        return
+    for name in sorted({name for row in rows for name in row}, key=str):
+        table.further[str(name)] = [str(row.get(name, "")) for row in rows]
 
 
 def _read_declarations(table: EdgeTable, comments: str) -> None:
@@ -136,11 +149,13 @@ def _read_rows(table: EdgeTable, rows: list[Row], last_comment: list[str]) -> No
         table.edges.append(Row(line, ends))
     table.is_declared |= bool(header)
     for column, name in enumerate(header or map(str, range(1, width + 1))):
-        values = {"".join(cells[column : column + 1]).lower() for cells in table.rows}
-        if name.lower() == "type" and values & {"directed", "undirected"}:  # as Gephi writes it
-            table.is_directed |= "directed" in values
-        elif column not in columns and name and any(values):
-            table.left_out.append(f"edge column {name[:30]}")
+        cells = ["".join(row[column : column + 1]) for row in table.rows]
+        words = [cell.lower() for cell in cells]
+        if name.lower() == "type" and set(words) & {"directed", "undirected"}:  # as Gephi writes it
+            table.is_directed |= "directed" in words
+            table.undirected_rows = [word == "undirected" for word in words]
+        elif column not in columns and name and any(cells):
+            table.further[name if name not in table.further else str(column + 1)] = cells
 
 
 def _titles(rows: list[Row]) -> int:

@@ -33,6 +33,10 @@ def export(data: Dataset, format: str, out: Path, name: str, force: bool = False
         raise OptionError(f"--name must be a plain file name, not {name!r}")
     if holds_dataset(out):
         raise ExpgenError(f"{out} is a dataset's own folder: choose another --out")
+    legend = data.target.legend
+    lost = [] if FORMATS[format].holds_arcs else legend.features + ["named node types"] * bool(legend.nodes.names)
+    if lost:
+        raise ExpgenError(f"--format {format} cannot hold the {' and the '.join(lost)} of {data.name}: use --format tu")
     if names := data.target.class_names:
         data = data.with_graphs(data.target.with_original_labels(data.graphs))
     result, created = Export(name, out), not out.exists()

@@ -8,9 +8,9 @@ import numpy as np
 
 from expgen.dataset import Dataset
 from expgen.formats import adjacency_text, safe_pickle
-from expgen.formats.base import Export, Format, Parsed, Pieces, read_file_named, splits_file, whole
+from expgen.formats.base import Export, Format, Parsed, Pieces, Reading, read_file_named, splits_file, whole
 from expgen.formats.source import MAX_NODES, FormatError
-from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.assembly import graph_of_arcs
 from expgen.graphs.graph import Graph, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array
@@ -79,8 +79,8 @@ def _appended(graphs: GraphSet, labels: Array) -> bytes:
     return b"".join(pickle.dumps(item, protocol=3)[2:-1] + pickle.APPEND for item in items)
 
 
-def read_folder(files: list[Path]) -> tuple[Parsed, list[Path]] | None:
-    return read_file_named("graphsat.pkl", whole(parse), files)
+def read_folder(files: list[Path], reading: Reading) -> tuple[Parsed, list[Path]] | None:
+    return read_file_named("graphsat.pkl", whole(parse), files, reading)
 
 
 def write(data: Dataset, export: Export) -> Pieces:

@@ -13,7 +13,8 @@ def item_tables(data: Dataset, export: Export) -> Pieces:
         return
     file = f"{export.name}.{target.per}s.csv"
     export.warn(f"the format cannot hold which {target.per}s are certified, so they are in {file} with their labels")
-    yield file, f"graph,split,{'node' if target.per_node else 'source,target'},label,certified\n".encode()
+    labels = ",".join(target.arrays) if len(target.arrays) > 1 else "label"
+    yield file, f"graph,split,{'node' if target.per_node else 'source,target'},{labels},certified\n".encode()
     for chunk in data.chunks():
         graphs = chunk.graphs
         rows = owners(graphs.counts_per(target.per))
@@ -22,6 +23,6 @@ def item_tables(data: Dataset, export: Export) -> Pieces:
             splits[own] = name
         items = np.arange(len(rows)) - graphs.node_bounds[rows] if target.per_node else graphs.labelled_links.ends
         table = np.column_stack(
-            [rows + chunk.start, splits[rows], items, target.labels(graphs), target.scored(graphs) * 1]
+            [rows + chunk.start, splits[rows], items, target.labels(graphs).astype(object), target.scored(graphs) * 1]
         )
         yield file, "".join(",".join(map(str, row)) + "\n" for row in table.tolist()).encode()

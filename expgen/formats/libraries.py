@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from expgen.formats.base import Format, Parsed, has_banner
+from expgen.formats.base import Format, Parsed, Reading, has_banner, without_options
+from expgen.formats.objects import parse_sources
 from expgen.formats.source import FormatError, clean_text, require_node_count
-from expgen.graphs.convert import graph_of_arcs
-from expgen.graphs.foreign import COLOUR_ATTRIBUTES
+from expgen.graphs.assembly import legend_of
+from expgen.graphs.convert import sources_of
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.errors import ExpgenError
@@ -25,13 +26,13 @@ def _library_errors() -> Iterator[None]:
             warnings.simplefilter("ignore")
             yield
     except ExpgenError as error:
-        raise FormatError(str(error).removesuffix(": call to_undirected() first")) from None
+        raise FormatError(str(error)) from None
     except Exception as error:  # on a damaged file, these readers can raise nearly anything
         reason = re.sub(r"^Error at \S+ ", "", str(error).strip().partition("\n")[0])
         raise FormatError(f"it cannot be read: {reason[:120] or type(error).__name__}") from None
 
 
-def parse_graphml(data: bytes) -> Parsed:
+def parse_graphml(data: bytes, reading: Reading) -> Parsed:
     from networkx.readwrite.graphml import GraphMLReader
 
     # The declaration may name an encoding that the text no longer has.
@@ -43,27 +44,33 @@ def parse_graphml(data: bytes) -> Parsed:
             raise FormatError("graphs inside nodes are not supported")
         if sum(map(len, sources)) != len(reader.xml.findall(".//{*}node")):
             raise FormatError("it must declare each node once, and its edges may name only those")
-        defaults = {
-            key.get("attr.name"): reader.python_type[key.get("attr.type", "string")](default.text)
-            for key in reader.xml.findall("{*}key")
-            if key.get("attr.name") in COLOUR_ATTRIBUTES and key.get("for", "all") in ("node", "all")
-            for default in key.findall("{*}default")
-        }
-        for attributes in (attributes for source in sources for _, attributes in source.nodes(data=True)):
-            attributes.update(defaults | attributes)
-        return _parsed(sources)
+        for source in sources:
+            _fill_in_defaults(reader, "node", list(source.nodes.values()))
+            _fill_in_defaults(reader, "edge", [attributes for *_, attributes in source.edges(data=True)])
+            for name in ("node_default", "edge_default"):
+                source.graph.pop(name, None)
+        return _parsed(sources, reading)
 
 
-def _parsed(sources: list[Any]) -> Parsed:
-    on_nodes = {name for source in sources for _, attributes in source.nodes(data=True) for name in attributes}
-    on_edges = {name for source in sources for *_, attributes in source.edges(data=True) for name in attributes}
-    on_nodes -= {next((name for name in COLOUR_ATTRIBUTES if name in on_nodes), None)}
-    left_out = [f"edge attribute {name}" for name in sorted(on_edges - {"id"})]
-    left_out += [f"node attribute {name}" for name in sorted(on_nodes)]
-    return Parsed(GraphSet.of(list(map(Graph.from_networkx, sources))), left_out)
+def _fill_in_defaults(reader: Any, owner: str, rows: list[dict[str, Any]]) -> None:
+    for key in reader.xml.findall("{*}key"):
+        default = key.find("{*}default")
+        if default is not None and key.get("attr.name") and key.get("for", "all") in (owner, "all"):
+            kind = reader.python_type[key.get("attr.type", "string")]
+            value = reader.convert_bool[default.text.lower()] if kind is bool else kind(default.text or "")
+            for attributes in rows:
+                attributes.setdefault(key.get("attr.name"), value)
 
 
-def parse_gml(data: bytes) -> Parsed:
+def _parsed(graphs: list[Any], reading: Reading) -> Parsed:
+    sources = sources_of(graphs, reading.keep)
+    for source in sources:
+        source.edges.pop("id", None)  # which these formats give every edge
+    # GML's `label` is a node's name, and so no label to predict.
+    return parse_sources(sources, reading, has_usual_labels=False)
+
+
+def parse_gml(data: bytes, reading: Reading) -> Parsed:
     import networkx
 
     def respelled(token: re.Match[str]) -> str:
@@ -74,11 +81,11 @@ def parse_gml(data: bytes) -> Parsed:
         r'"[^"]*"|(?<=\s)[+-]?(NaN|nan|Inf|inf|\d+[eE][+-]?\d+)(?=[\s\]])', respelled, clean_text(data).decode()
     )
     with _library_errors():
-        return _parsed([networkx.parse_gml(text, label=None)])
+        return _parsed([networkx.parse_gml(text, label=None)], reading)
 
 
 def parse_matrix_market(data: bytes) -> Parsed:
-    """Read an adjacency matrix, in which every entry that is not 0 is an edge."""
+    """Read an adjacency matrix, in which every entry that is not 0 is an arc from its row to its column."""
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
@@ -94,12 +101,19 @@ def parse_matrix_market(data: bytes) -> Parsed:
             raise FormatError(f"it promises {entries:,} entries, so the file may be cut short")
         require_node_count(size, 2)
         matrix = coo_array(mmread(io.BytesIO(text)))
-        graph = graph_of_arcs(size, np.stack([matrix.row, matrix.col], axis=1)[matrix.data != 0])
-    return Parsed(GraphSet.of([graph]), [] if np.isin(matrix.data, (0, 1)).all() else ["edge weights"])
+        graphs = GraphSet.of([Graph.from_arcs(size, np.stack([matrix.row, matrix.col], axis=1)[matrix.data != 0])])
+    return Parsed(graphs, [] if np.isin(matrix.data, (0, 1)).all() else ["edge weights"], legend_of(graphs))
 
 
+_NAMED = ("--node-attr", "--edge-attr", "--target")
 FORMATS = (
-    Format("graphml", "GraphML", (".graphml",), parse_graphml, has_banner(rb"<graphml[\s>]")),
-    Format("gml", "GML", (".gml",), parse_gml, has_banner(rb"^[ \t]*graph\s*\[")),
-    Format("matrix-market", "Matrix Market", (".mtx",), parse_matrix_market, has_banner(rb"^[ \t]*%%?MatrixMarket\s")),
+    Format("graphml", "GraphML", (".graphml",), parse_graphml, has_banner(rb"<graphml[\s>]"), options=_NAMED),
+    Format("gml", "GML", (".gml",), parse_gml, has_banner(rb"^[ \t]*graph\s*\["), options=_NAMED),
+    Format(
+        "matrix-market",
+        "Matrix Market",
+        (".mtx",),
+        without_options(parse_matrix_market),
+        has_banner(rb"^[ \t]*%%?MatrixMarket\s"),
+    ),
 )

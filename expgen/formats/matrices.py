@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expgen.formats.base import Format, Parsed
+from expgen.formats.base import Format, Parsed, without_options
 from expgen.formats.source import FormatError, at_line, clean_text
-from expgen.graphs.convert import graph_of_arcs
+from expgen.graphs.assembly import legend_of
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
-from expgen.support.errors import ExpgenError
 
 _SEPARATORS = re.compile(rb'[\s,;|"\[\]{}()]+')
 _DECIMALS = re.compile(rb"(?<![\d.])([01])\.0*(e\+?0+)?(?![\d.])", re.IGNORECASE)  # NumPy saves 1 as 1.000e+00
@@ -70,7 +69,8 @@ def parse(data: bytes) -> Parsed:
             raise at_line(line.number, "a matrix cannot start with this row, because self-loops are not supported")
         else:
             titles += 1
-    return Parsed(GraphSet.of(graphs), [f"{titles:,} line{'s' * (titles > 1)} of text"] if titles else [])
+    found = GraphSet.of(graphs)
+    return Parsed(found, [f"{titles:,} line{'s' * (titles > 1)} of text"] if titles else [], legend_of(found))
 
 
 def _graph(first: _Line, following: Iterator[_Line]) -> Graph:
@@ -83,10 +83,9 @@ def _graph(first: _Line, following: Iterator[_Line]) -> Graph:
     if len(rows) < size:
         raise FormatError(f"the matrix from line {first.number} on has {len(rows)} of its {size} rows: it is cut short")
     matrix = np.frombuffer(b"".join(rows), np.uint8).reshape(size, size) == ord("1")
-    try:
-        return graph_of_arcs(size, np.argwhere(matrix))
-    except ExpgenError as error:
-        raise at_line(first.number, f"in the matrix that starts here, with nodes counted from 0, {error}") from None
+    if matrix.diagonal().any():  # a row that starts with 1 could not be told from the number of a matrix
+        raise at_line(first.number, "the matrix that starts here has a loop, and this format holds no self-loops")
+    return Graph.from_arcs(size, np.argwhere(matrix))
 
 
-FORMAT = Format("matrices", "adjacency matrices", (), parse, looks_like, has_banner=False)
+FORMAT = Format("matrices", "adjacency matrices", (), without_options(parse), looks_like, has_banner=False)

@@ -27,7 +27,7 @@ def without_rounding(colours: Sequence[Hashable], tolerance: float = 0.0) -> lis
     for places in by_length.values():
         rows = np.array([_row(colours[place]) for place in places], np.float64)
         if np.isnan(rows).any():
-            raise ExpgenError("node features hold NaN, which cannot serve as a colour")
+            raise ExpgenError("the features hold NaN, which cannot serve as a type")
         if (rows != rows.round()).any():
             for place, row in zip(places, _merged(rows, tolerance).tolist(), strict=True):
                 result[place] = tuple(row) if isinstance(colours[place], tuple) else row[0]
@@ -61,7 +61,7 @@ def _merged(rows: Array, least_tolerance: float) -> Array:
             groups[order] = np.concatenate([[0], np.cumsum(apart)])
             lowest = order[np.concatenate([[True], apart])]
             if (column - column[lowest][groups] > _WIDEST_CHAIN * slack).any():
-                raise ExpgenError("node features lie too close together to tell rounding from difference: round them")
+                raise ExpgenError("the features lie too close together to tell rounding from difference: round them")
         merged[:] = np.array(list(map(_shortest, column[lowest].tolist(), slack[lowest].tolist())))[groups]
     return result
 
@@ -72,38 +72,35 @@ def _shortest(value: float, slack: float) -> float:
     return short if abs(short - value) <= slack / 2 else value
 
 
-def colour_numbers(colours: Sequence[Hashable], *, alone: bool) -> Array:
+def colour_numbers(colours: Sequence[Hashable]) -> Array:
     """Number the colours. A whole number stands for itself, and any other colour gets a 62-bit hash of its value.
 
-    `alone` means that the graphs to compare with are not at hand, so each number must follow from the value alone.
+    Each number follows from the value alone, for when the graphs to compare with are not at hand.
     """
-    others: dict[Hashable, int] = {}
 
     def text(value: Any) -> str:
         if isinstance(value, tuple):
             return f"({','.join(map(text, value))})"
         if isinstance(value, frozenset):
             return f"{{{','.join(sorted(map(text, value)))}}}"
-        if _is_whole(value):
+        if is_whole(value):
             return str(int(value))
         if isinstance(value, str | bytes | Enum | None):
             return repr(value)
-        if isinstance(value, float) and (not alone or value == float(f"{value:.6g}")):
+        if isinstance(value, float) and value == float(f"{value:.6g}"):
             return repr(value)
-        if alone:
-            raise ExpgenError(
-                f"the colour {value!r:.40} cannot be numbered for one graph alone: use integers, text or numbers of "
-                "up to six digits, or give the networkx graphs themselves to expgen.wl"
-            )
-        return f"object {others.setdefault(value, len(others))}"
+        raise ExpgenError(
+            f"the colour {value!r:.40} cannot be numbered for one graph alone: use integers, text or numbers of "
+            "up to six digits, or give the networkx graphs themselves to expgen.wl"
+        )
 
     def number(value: Any) -> int:
-        if _is_whole(value) and abs(value) < 2**63:
+        if is_whole(value) and abs(value) < 2**63:
             return int(value)
         return 2**62 | int.from_bytes(hashlib.sha256(text(value).encode()).digest()[:8], "little") >> 2
 
     return np.array(list(map(number, colours)), np.int64)
 
 
-def _is_whole(value: Any) -> bool:
+def is_whole(value: Any) -> bool:
     return isinstance(value, int) or (isinstance(value, float) and value.is_integer())

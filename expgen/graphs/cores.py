@@ -4,7 +4,7 @@ A pair's core is the components that have no isomorphic partner in the other gra
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,16 +13,16 @@ import numpy as np
 from expgen.graphs.graph import Graph, subgraph
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import canonical_key
-from expgen.support.arrays import Array, first_of_each
+from expgen.support.arrays import Array, dense_ids, first_of_each
 
 
 class ComponentClasses:
     """The components of many graphs, numbered by isomorphism class."""
 
-    def __init__(self, graphs: GraphSet) -> None:
+    def __init__(self, graphs: GraphSet, invariant: Callable[[GraphSet], Array] | None = None) -> None:
+        """`invariant` gives each graph a number that isomorphic graphs share, which spares most canonical forms."""
         self.parts = components(graphs.union())
-        written = _numbered(self.parts)  # tiny components are often written alike
-        self.classes = _numbered(map(canonical_key, self.parts.take(first_of_each(written))))[written]
+        self.classes = isomorphism_classes(self.parts, invariant(self.parts) if invariant else None)
         first_nodes = self.parts.node_data["origin"][self.parts.node_bounds[:-1]]
         self._spans = [slice(*span) for span in pairwise(np.searchsorted(first_nodes, graphs.node_bounds).tolist())]
 
@@ -60,6 +60,30 @@ class ComponentClasses:
         mask = np.empty(len(self.parts.colours), bool)
         mask[self.parts.node_data["origin"]] = np.repeat(self.in_core, self.parts.num_nodes)
         return mask
+
+
+def isomorphism_classes(graphs: GraphSet, invariants: Array | None = None) -> Array:
+    """Number the graphs by their isomorphism class, in order of appearance.
+
+    `invariants` has a number for each graph that isomorphic graphs share. A graph that shares it with no other graph,
+    or only with graphs that are written alike, needs no canonical form.
+    """
+    groups = np.zeros(len(graphs), np.int64) if invariants is None else dense_ids(invariants)
+    firsts = np.arange(len(graphs))  # the first graph of each graph's class
+    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    written = _numbered(_as_written(graphs.take(shared)))
+    distinct = shared[first_of_each(written)]
+    rivals = distinct[np.bincount(groups[distinct])[groups[distinct]] > 1]
+    forms = _numbered(map(canonical_key, graphs.take(rivals)))
+    firsts[rivals] = rivals[first_of_each(forms)][forms]
+    firsts[shared] = firsts[distinct][written]
+    return dense_ids(firsts)
+
+
+def _as_written(graphs: GraphSet) -> Iterable[Hashable]:
+    joins, bounds = (graphs.arcs.rows, graphs.arcs.bounds) if graphs.arcs else (graphs.edges, graphs.edge_bounds)
+    for nodes, rows in zip(pairwise(graphs.node_bounds.tolist()), pairwise(bounds.tolist()), strict=True):
+        yield graphs.colours[slice(*nodes)].tobytes(), joins[slice(*rows)].tobytes()
 
 
 def core_masks(one: Graph, other: Graph) -> tuple[Array, Array]:

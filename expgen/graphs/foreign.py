@@ -1,171 +1,145 @@
-"""Reading the edges and colours of networkx and PyG graphs.
+"""Reading one networkx, PyG or expgen graph into a record that says all that the graph holds.
 
 Neither library is imported here, since whoever has such a graph has imported its library.
 """
 
-import math
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from expgen.graphs.graph import Graph, all_arcs
+from expgen.graphs.legend import EDGE_ATTRIBUTE, NODE_ATTRIBUTE
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 
-COLOUR_ATTRIBUTES = ("colour", "color")
-_EDGE_ATTRIBUTES = ("edge_index", "adj_t", "adj")
+NETWORKX, PYG, EXPGEN = "networkx", "PyG", "expgen"
+
+_HOLDERS_OF_EDGES = ("edge_index", "adj_t", "adj")
+_OF_NODES = ("x", "node_type", "colour", "color")
+_OF_EDGES = ("edge_attr", "edge_type", "edge_weight")
+_OF_NEITHER = ("y", "edge_label", "edge_label_index", "certified_mask", "num_nodes", "id", "name")
 
 
-class Colouring(NamedTuple):
-    palette: list[Hashable]  # the distinct colours
-    picks: Array  # which of them each node has
-    tolerance: float = 0.0  # rounding error that the values themselves do not show
-    given: bool = True  # False if the graph has no colours, and these stand in
+class Source(NamedTuple):
+    """An attribute of nodes or edges has a value for each: in an array, or in a list with None where it is missing."""
+
+    library: str
+    num_nodes: int
+    ends: Array  # rows (source, target)
+    is_undirected: bool  # whether a row stands for an edge, and not for one arc
+    nodes: dict[str, Any]
+    edges: dict[str, Any]
+    others: dict[str, Any]
 
 
 def is_networkx(source: Any) -> bool:
     return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
 
 
-def _uncoloured(num_nodes: int) -> Colouring:
-    return Colouring([0], np.zeros(num_nodes, np.int64), given=False)
-
-
-def read_networkx(
-    source: Any, node_attr: str | None, beside_pyg: bool = False
-) -> tuple[list[tuple[int, int]], Colouring]:
-    """Return each edge once, and the colours.
-
-    When the graph is compared with a PyG graph, the attribute `x` also gives colours, since PyG's converter keeps that
-    name.
-    """
-    if source.is_directed():
-        raise ExpgenError("directed graphs are not supported: call to_undirected() first")
-    numbers = {node: number for number, node in enumerate(source)}
-    edges = [(numbers[one], numbers[other]) for one, other in source.edges()]
-    present = {name for _, attributes in source.nodes(data=True) for name in attributes}
-    if node_attr is not None and numbers and node_attr not in present:
-        raise ExpgenError(f"no node has the attribute {node_attr!r}")
-    usual = ("x", *COLOUR_ATTRIBUTES) if beside_pyg else COLOUR_ATTRIBUTES
-    name = node_attr or next((name for name in usual if name in present), None)
-    if name is None:
-        return edges, _uncoloured(len(numbers))
-    palette: dict[Hashable, int] = {}
-    picks = [palette.setdefault(_hashable(colour), len(palette)) for _, colour in source.nodes(data=name)]
-    return edges, Colouring(list(palette), np.array(picks, np.int64))
-
-
-def _hashable(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return tuple(map(_hashable, value))
-    if isinstance(value, dict):
-        return frozenset(map(_hashable, value.items()))
-    return frozenset(value) if isinstance(value, set) else value
-
-
-def read_pyg(source: Any, node_attr: str | None) -> tuple[Array, Colouring]:
-    """Return each edge in both directions, and the colours, which are the rows of the features as tuples."""
-    if hasattr(source, "edge_types"):
+def source_of(graph: Any, node_attrs: Collection[str] = (), edge_attrs: Collection[str] = ()) -> Source:
+    """Read a graph. The named attributes of a PyG graph belong to its nodes or its edges, whatever their length."""
+    if isinstance(graph, Graph):
+        arcs = all_arcs(graph)
+        types = {EDGE_ATTRIBUTE: arcs[:, 2]}
+        return Source(EXPGEN, graph.num_nodes, arcs[:, :2], False, {NODE_ATTRIBUTE: graph.colours}, types, {})
+    if is_networkx(graph):
+        return _of_networkx(graph)
+    if hasattr(type(graph), "edge_types"):
         raise ExpgenError("heterogeneous graphs are not supported: call to_homogeneous() first")
-    held = (getattr(source, name, None) for name in ([node_attr] if node_attr else ["x", *COLOUR_ATTRIBUTES]))
-    features = next((values for values in held if values is not None), None)
-    if features is None and node_attr is not None:
-        raise ExpgenError(f"the graph has no attribute {node_attr!r}")
-    arcs, matrix_size = _arcs(source)
-    num_nodes = len(features) if features is not None else matrix_size or int(source.num_nodes or 0)
-    real = np.ones(num_nodes, bool)
-    if getattr(source, "adj", None) is not None and getattr(source, "mask", None) is not None:  # ToDense pads
-        real = as_array(source.mask).astype(bool)
+    if not hasattr(type(graph), "edge_index") and not hasattr(graph, "edge_index"):
+        advice = ": convert it with torch_geometric.utils.from_dgl" if hasattr(graph, "ndata") else ""
+        raise ExpgenError(f"expected an expgen, networkx or PyG graph, not {type(graph).__name__}{advice}")
+    held = graph.to_dict() if hasattr(type(graph), "to_dict") else vars(graph)
+    return of_pyg_attributes(held, node_attrs, edge_attrs)
+
+
+def _of_networkx(graph: Any) -> Source:
+    def columns(rows: list[dict[Any, Any]]) -> dict[str, list[Any]]:
+        return {str(name): [row.get(name) for row in rows] for name in set().union(*rows)}
+
+    numbers = {node: number for number, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    ends = np.array([(numbers[one], numbers[other]) for one, other, _ in edges], np.int64).reshape(-1, 2)
+    on_nodes, on_edges = columns(list(graph.nodes.values())), columns([attributes for *_, attributes in edges])
+    others = {str(name): value for name, value in graph.graph.items()}
+    return Source(NETWORKX, len(numbers), ends, not graph.is_directed(), on_nodes, on_edges, others)
+
+
+def of_pyg_attributes(held: dict[str, Any], node_attrs: Collection[str], edge_attrs: Collection[str]) -> Source:
+    others = {name: value for name, value in held.items() if value is not None}
+    nodes = {name: as_array(others.pop(name)) for name in (*_OF_NODES, *node_attrs) if name in others}
+    edges = {name: as_array(others.pop(name)) for name in (*_OF_EDGES, *edge_attrs) if name in others}
+    holder = next((name for name in _HOLDERS_OF_EDGES if name in others), "")
+    ends, matrix_size, entries = _ends(holder, others)
+    if entries is not None:
+        edges[holder] = entries
+
+    sizes = [len(values) for values in nodes.values() if values.ndim]
+    num_nodes = sizes[0] if sizes else matrix_size or _stated_size(others, ends)
+    if holder == "adj" and "mask" in others:  # ToDense pads
+        real = as_array(others.pop("mask")).astype(bool)
         if real.shape != (num_nodes,) or not real[: real.sum()].all():
             raise ExpgenError("beside adj, mask must mark the real nodes, with the padding last")
-    if features is None or not real.any():
-        return arcs, _uncoloured(int(real.sum()))
-    distinct, picks = np.unique(as_array(features).reshape(num_nodes, -1)[real], axis=0, return_inverse=True)
-    tolerance = {"float16": 2**-9, "bfloat16": 2**-6}.get(_type_name(features), 0.0)
-    return arcs, Colouring(list(map(tuple, distinct.tolist())), picks.ravel(), tolerance)
+        num_nodes = int(real.sum())
+        nodes = {name: values[:num_nodes] for name, values in nodes.items()}
+
+    for name in [name for name in others if name not in _OF_NEITHER]:
+        value = others[name]
+        rows = len(value) if getattr(value, "ndim", isinstance(value, list | tuple)) else None
+        # Where a graph has as many arcs as nodes, only the name shows what the rows belong to.
+        if rows == len(ends) and (rows != num_nodes or "edge" in name or name == "weight"):
+            edges[name] = others.pop(name)
+    return Source(PYG, num_nodes, ends, False, nodes, edges, others)
 
 
-def _arcs(source: Any) -> tuple[Array, int]:
-    """Return the arcs, and also the number of nodes if the graph holds its edges as a matrix."""
-    name = next((name for name in _EDGE_ATTRIBUTES if getattr(source, name, None) is not None), None)
-    if name is None:
-        for key in source.keys() if hasattr(source, "keys") else ():
+def _stated_size(held: dict[str, Any], ends: Array) -> int:
+    if "num_nodes" in held:
+        return int(held["num_nodes"])
+    lengths = (len(value) for name, value in held.items() if (name == "pos" or "node" in name) and np.ndim(value))
+    return next(lengths, int(ends.max(initial=-1)) + 1)
+
+
+def _ends(name: str, held: dict[str, Any]) -> tuple[Array, int, Array | None]:
+    """Take the arcs out of a graph's attributes. For a matrix, also return its size and its entries."""
+    if not name:
+        for key in held.keys() - _OF_NEITHER:
             if any(word in key for word in ("adj", "edge", "face")):
                 raise ExpgenError(f"cannot read edges from {key!r}: put them in edge_index, adj_t or adj")
-        return np.zeros((0, 2), np.int64), 0
-    held = getattr(source, name)
-    if hasattr(held, "coo"):  # torch_sparse
-        return np.stack([as_array(ends) for ends in held.coo()[:2]], axis=1), held.size(0)
-    if "sparse" in str(getattr(held, "layout", "")):
-        return as_array(held.to_sparse_coo().coalesce().indices()).T, held.size(0)
-    array = as_array(held)
-    if name == "edge_index" and array.ndim == 2 and len(array) == 2:
-        return array.T, 0
-    if name != "edge_index" and array.ndim >= 2 and array.shape[0] == array.shape[1]:
-        return np.argwhere((array != 0).any(axis=tuple(range(2, array.ndim)))), len(array)
-    if not array.size:
-        return np.zeros((0, 2), np.int64), 0
-    raise ExpgenError(f"{name} has the shape {array.shape}, which is not that of one graph's edges")
+        return np.zeros((0, 2), np.int64), 0, None
+    edges = held.pop(name)
+    if name == "edge_index":
+        array = as_array(edges)
+        if array.size and (array.ndim != 2 or len(array) != 2):
+            raise ExpgenError(f"edge_index has the shape {array.shape}, which is not that of one graph's edges")
+        return array.reshape(2, -1).T, 0, None
 
-
-def feature_rows(features: Any) -> Array:
-    values = as_array(features)
-    return values.reshape(len(values), math.prod(values.shape[1:]))
-
-
-def _type_name(values: Any) -> str:
-    return str(getattr(values, "dtype", "")).removeprefix("torch.")
+    if hasattr(edges, "coo"):  # torch_sparse
+        *rows, entries = edges.coo()
+        ends = np.stack(list(map(as_array, rows)), axis=1)
+    elif "sparse" in str(getattr(edges, "layout", "")):
+        edges = edges.to_sparse_coo().coalesce()
+        ends, entries = as_array(edges.indices()).T, edges.values()
+    else:
+        edges = as_array(edges)
+        if edges.ndim < 2 or edges.shape[0] != edges.shape[1]:
+            raise ExpgenError(f"{name} has the shape {edges.shape}, which is not that of one graph's edges")
+        ends = np.argwhere((edges != 0).any(axis=tuple(range(2, edges.ndim))))
+        entries = edges[tuple(ends.T)]
+    size = len(edges) if isinstance(edges, np.ndarray) else edges.size(0)
+    return ends[:, ::-1] if name == "adj_t" else ends, size, None if entries is None else as_array(entries)
 
 
 def as_array(values: Any) -> Array:
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.to_dense() if "sparse" in str(values.layout) else values
-        values = values.float() if _type_name(values) == "bfloat16" else values
-    return np.asarray(values)
-
-
-def varying_edge_attributes(sources: Sequence[Any]) -> list[str]:
-    """Return the names of the attributes in which the edges of these networkx or PyG graphs differ from each other."""
-    by_graph = [_edge_values(source) for source in sources]
-    names = sorted({name for values in by_graph for name in values})
-    # One value on every edge says nothing, just as one colour on every node does.
-    return [name for name in names if len({value for values in by_graph for value in values.get(name, ())}) > 1]
-
-
-def _edge_values(source: Any) -> dict[str, set[Hashable]]:
-    """Return the distinct values of each edge attribute. An edge without the attribute has None."""
-    if is_networkx(source):
-        names = {name for *_, attributes in source.edges(data=True) for name in attributes}
-        return {str(name): {_hashable(value) for *_, value in source.edges(data=name)} for name in names}
-    if not hasattr(source, "is_edge_attr"):
-        return {}
-    held = {name: value for name, value in source.to_dict().items() if name != "edge_index" and value is not None}
-    arcs = len(_arcs(source)[0])
-    found = {}
-    for name, value in held.items():
-        if name in _EDGE_ATTRIBUTES:
-            found[name] = _matrix_entries(value)
-        elif _has_a_row_for_each_edge(source, name, arcs):
-            found[name] = set(_hashable(value))
-    return found
-
-
-def _has_a_row_for_each_edge(source: Any, name: str, arcs: int) -> bool:
-    value = source[name]
-    if isinstance(value, str) or not getattr(value, "ndim", isinstance(value, list | tuple)) or len(value) != arcs:
-        return False
-    # Where a graph has as many arcs as nodes, only the name shows what the rows belong to.
-    return arcs != source.num_nodes or "edge" in name or name == "weight"
-
-
-def _matrix_entries(matrix: Any) -> set[Hashable]:
-    if hasattr(matrix, "coo"):  # torch_sparse
-        weights = matrix.coo()[2]
-        return {1} if weights is None else set(_hashable(weights))
-    if "sparse" in str(getattr(matrix, "layout", "")):
-        return set(_hashable(matrix.to_sparse_coo().coalesce().values()))
-    array = as_array(matrix)
-    return set(_hashable(array[(array != 0).any(axis=tuple(range(2, array.ndim)))]))
+    """Convert a tensor, or anything else that NumPy takes. bfloat16 becomes float32 with a mark of its precision."""
+    if not hasattr(values, "detach"):
+        return np.asarray(values)
+    try:
+        # `force` costs three times as much as the conversion itself.
+        return np.asarray(values.numpy(force=values.requires_grad or not values.is_cpu))
+    except TypeError:  # NumPy has no sparse arrays and no bfloat16
+        dense = values.detach().cpu().to_dense()
+    if str(dense.dtype) != "torch.bfloat16":
+        return np.asarray(dense)
+    return np.asarray(dense.float()).view(np.dtype(np.float32, metadata={"tolerance": 2**-6}))

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from expgen.graphs.colours import colour_numbers, without_rounding
-from expgen.graphs.foreign import is_networkx, read_networkx
+from expgen.graphs import arcs as arc_rows
+from expgen.graphs.legend import EDGE_ATTRIBUTE, NODE_ATTRIBUTE, PLAIN, Legend
 from expgen.support.arrays import Array, dense_ids, first_of_runs, offsets
 from expgen.support.errors import ExpgenError, whole_number
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Graph:
-    """A simple undirected graph on nodes 0 .. num_nodes - 1, with an integer colour on each node.
+    """A graph on the nodes 0 .. num_nodes - 1, with an integer colour on each node.
 
-    `edges` lists each edge once as (low, high), in ascending order. Loops and multi-edges are refused.
+    The constructor makes a *plain* graph, which is undirected and has no loops and no edge types. `from_arcs` makes any
+    other. `edges` is the *skeleton*: each two nodes that an arc joins, once as (low, high), in ascending order.
     `==` compares node for node; it is no isomorphism test.
     """
 
     num_nodes: int
     edges: Array
     colours: Array
+    arcs: Array | None  # sorted rows (source, target, type), or None exactly if the graph is plain
 
     def __init__(self, num_nodes: int, edges: Any = (), colours: Any = None) -> None:
         num_nodes = whole_number("num_nodes", num_nodes, 0, 2**31 - 1)
@@ -34,7 +37,7 @@ class Graph:
             raise ExpgenError(f"an edge names a node outside 0 to {num_nodes - 1}")
         loops = ends[:, 0] == ends[:, 1]
         if loops.any():
-            raise ExpgenError(f"self-loops are not supported: node {ends[loops][0, 0]} has a loop")
+            raise ExpgenError(f"node {ends[loops][0, 0]} has a loop, which a plain graph cannot have")
         codes = edge_codes(ends)
         repeated = ~first_of_runs(codes)
         if repeated.any():
@@ -45,33 +48,69 @@ class Graph:
             raise ExpgenError(f"colours must hold one integer for each of the {num_nodes} nodes")
         self._fill(edges_of_codes(codes), colour_values)
 
-    def _fill(self, edges: Array, colours: Array) -> None:
+    def _fill(self, edges: Array, colours: Array, arcs: Array | None = None) -> None:
         edges.flags.writeable = colours.flags.writeable = False
-        self.__dict__.update(num_nodes=len(colours), edges=edges, colours=colours)
+        self.__dict__.update(num_nodes=len(colours), edges=edges, colours=colours, arcs=arcs)
 
     @classmethod
-    def from_networkx(cls, graph: Any, node_attr: str | None = None) -> "Graph":
+    def from_arcs(cls, num_nodes: int, arcs: Any, colours: Any = None) -> "Graph":
+        """Make a graph of rows (source, target) or (source, target, type). An undirected edge is two opposite arcs."""
+        colours = cls(num_nodes, (), colours).colours
+        rows = _integers(arcs, "arcs")
+        if rows.size and (rows.ndim != 2 or rows.shape[1] not in (2, 3)):
+            raise ExpgenError("arcs must be rows of a source, a target and perhaps a type")
+        rows = np.pad(rows, ((0, 0), (0, 3 - rows.shape[1]))) if rows.size else arc_rows.NO_ARCS
+        if rows.size and (rows[:, :2].min() < 0 or rows[:, :2].max() >= num_nodes):
+            raise ExpgenError(f"an edge names a node outside 0 to {num_nodes - 1}")
+        rows = arc_rows.in_normal_order(rows)
+        for source, target, _ in rows[arc_rows.repeated(rows)]:
+            raise ExpgenError(f"multi-edges need different types: nodes {source} and {target} are joined twice")
+        return graph_of_sorted_arcs(rows, colours)
+
+    @classmethod
+    def from_networkx(cls, graph: Any, node_attr: str | None = None, edge_attr: str | None = None) -> "Graph":
         """Convert a networkx graph, and keep the order of its nodes.
 
-        Colours come from the attribute `node_attr`, or else from `colour` or `color`. A colour that is no integer, such
-        as "C", becomes a hash of its value, which is the same in every graph.
+        Colours come from the attribute `node_attr`, or else from `colour` or `color`. The types of the edges come from
+        `edge_attr`, or else from `type`. A value that is no integer, such as "C", becomes a hash of that value, which
+        is the same in every graph. A warning names any other attribute in which the nodes or the edges differ.
         """
-        if not is_networkx(graph):
-            raise ExpgenError(f"expected a networkx graph, not {type(graph).__name__}")
-        edges, colouring = read_networkx(graph, node_attr)
-        numbers = colour_numbers(without_rounding(colouring.palette), alone=True)
-        return cls(len(colouring.picks), edges, numbers[colouring.picks])
+        from expgen.graphs.convert import lone_graph  # which builds on this module
 
-    def to_networkx(self) -> Any:
-        """Return a networkx graph in which each node has the attribute `colour`."""
+        return lone_graph(graph, node_attr, edge_attr)
+
+    def to_networkx(self, legend: Legend = PLAIN) -> Any:
+        """Return a networkx graph in which each node has the attribute `colour`, and each typed edge has `type`.
+
+        A dataset's `legend` gives the attributes the names and the values that the dataset's source had.
+        """
         import networkx
 
-        graph = networkx.Graph()
-        graph.add_nodes_from(range(self.num_nodes), colour=0)  # quicker than a dict for each node
-        for node in self.colours.nonzero()[0].tolist():
-            graph.nodes[node]["colour"] = int(self.colours[node])
-        graph.add_edges_from(self.edges.tolist())
+        if self.arcs is None and legend == PLAIN:
+            graph = networkx.Graph()
+            graph.add_nodes_from(range(self.num_nodes), colour=0)  # quicker than a dict for each node
+            for node in self.colours.nonzero()[0].tolist():
+                graph.nodes[node]["colour"] = int(self.colours[node])
+            graph.add_edges_from(self.edges.tolist())
+            return graph
+
+        arcs = all_arcs(self)
+        is_directed = legend.directed or self.is_directed
+        kinds = ((networkx.Graph, networkx.DiGraph), (networkx.MultiGraph, networkx.MultiDiGraph))
+        graph = kinds[legend.multigraph or arc_rows.has_parallel(arcs)][is_directed]()
+        colours = self.colours.tolist()
+        of_colour = {colour: legend.nodes.as_attributes(colour, NODE_ATTRIBUTE) for colour in set(colours)}
+        graph.add_nodes_from((node, of_colour[colour]) for node, colour in enumerate(colours))
+        types = set(arcs[:, 2].tolist())
+        is_typed = bool(legend.edges.names) or any(types)
+        of_type = {kind: legend.edges.as_attributes(kind, EDGE_ATTRIBUTE) if is_typed else {} for kind in types}
+        graph.add_edges_from((u, v, of_type[kind]) for u, v, kind in arcs.tolist() if is_directed or u <= v)
         return graph
+
+    @cached_property
+    def is_directed(self) -> bool:
+        """Whether some arc lacks its opposite."""
+        return self.arcs is not None and not arc_rows.is_symmetric(self.arcs)
 
     @property
     def num_edges(self) -> int:
@@ -82,10 +121,11 @@ class Graph:
             isinstance(other, Graph)
             and np.array_equal(self.edges, other.edges)
             and np.array_equal(self.colours, other.colours)
+            and (self.arcs is other.arcs or np.array_equal(all_arcs(self), all_arcs(other)))
         )
 
     def __hash__(self) -> int:
-        return hash((self.edges.tobytes(), self.colours.tobytes()))
+        return hash(((self.edges if self.arcs is None else self.arcs).tobytes(), self.colours.tobytes()))
 
     def __repr__(self) -> str:
         return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges})"
@@ -101,11 +141,43 @@ def _integers(values: Any, name: str) -> Array:
     return array.astype(np.int64)
 
 
-def unchecked_graph(edges: Array, colours: Array) -> Graph:
-    """Wrap arrays that are in normal form already."""
+def unchecked_graph(edges: Array, colours: Array, arcs: Array | None = None) -> Graph:
+    """Wrap arrays that are in normal form already. Arcs that say no more than the edges are left out."""
+    if arcs is not None:
+        is_plain = len(arcs) == 2 * len(edges) and not arcs[:, 2].any() and not arc_rows.has_loops(arcs)
+        arcs = None if is_plain else arcs.astype(np.int64)
     graph = Graph.__new__(Graph)
-    graph._fill(edges.astype(np.int64), colours.astype(np.int64))
+    graph._fill(edges.astype(np.int64), colours.astype(np.int64), arcs)
     return graph
+
+
+def graph_of_sorted_arcs(arcs: Array, colours: Array) -> Graph:
+    return unchecked_graph(distinct_edges(arcs[arcs[:, 0] != arcs[:, 1]]), colours, arcs)
+
+
+def all_arcs(graph: Graph) -> Array:
+    """Return the sorted rows (source, target, type), also for a plain graph."""
+    if graph.arcs is not None:
+        return graph.arcs
+    return np.column_stack([sorted_arcs(graph.edges).T, np.zeros(2 * graph.num_edges, np.int64)])
+
+
+def recoloured(graph: Graph, colours: Array) -> Graph:
+    return unchecked_graph(graph.edges, colours, graph.arcs)
+
+
+def skeleton(graph: Graph) -> Graph:
+    return graph if graph.arcs is None else unchecked_graph(graph.edges, graph.colours)
+
+
+def ignoring(graph: Graph, edge_types: bool = False, directions: bool = False) -> Graph:
+    """Return the graph without its edge types, or without its directions. Arcs that become equal are merged."""
+    if graph.arcs is None or not (edge_types or directions):
+        return graph
+    arcs = graph.arcs * [1, 1, not edge_types]
+    return unchecked_graph(
+        graph.edges, graph.colours, arc_rows.distinct(arc_rows.both_ways(arcs) if directions else arcs)
+    )
 
 
 def edge_codes(edges: Array) -> Array:
@@ -163,13 +235,15 @@ def relabelled(graph: Graph, new_names: Array) -> Graph:
     """The same graph with node v renamed to new_names[v]."""
     colours = np.empty_like(graph.colours)
     colours[new_names] = graph.colours
-    return unchecked_graph(edges_of_codes(edge_codes(new_names[graph.edges])), colours)
+    arcs = None if graph.arcs is None else arc_rows.renamed(graph.arcs, new_names)
+    return unchecked_graph(edges_of_codes(edge_codes(new_names[graph.edges])), colours, arcs)
 
 
 def subgraph(graph: Graph, keep: Array) -> Graph:
     """The subgraph induced by a boolean mask, in the same node order."""
     new_names = np.cumsum(keep) - 1
-    return unchecked_graph(new_names[graph.edges[keep[graph.edges].all(axis=1)]], graph.colours[keep])
+    arcs = None if graph.arcs is None else arc_rows.renamed(graph.arcs[keep[graph.arcs[:, :2]].all(axis=1)], new_names)
+    return unchecked_graph(new_names[graph.edges[keep[graph.edges].all(axis=1)]], graph.colours[keep], arcs)
 
 
 def component_roots(graph: Graph) -> Array:

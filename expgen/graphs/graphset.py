@@ -6,15 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, component_ids, component_roots, relabelled, unchecked_graph
+from expgen.graphs.arcs import NO_ARCS, Arcs
+from expgen.graphs.graph import Graph, all_arcs, component_ids, component_roots, relabelled, unchecked_graph
 from expgen.graphs.links import Links
 from expgen.support.arrays import Array, offsets, owners, ranges
 from expgen.support.randomness import counter_keys
 
+ARCS, ORDERED_LINKS = "arcs", "ordered_links"
+
 
 @dataclass(frozen=True, eq=False)
 class GraphSet:
-    """Graphs that are laid end to end. `edges` holds each graph's own node numbers, in the normal form of `Graph`."""
+    """Graphs that are laid end to end. `edges` holds each graph's own node numbers, in the normal form of `Graph`.
+
+    `edges` is the skeleton. Without `arcs`, all the graphs are plain.
+    """
 
     num_nodes: Array
     num_edges: Array
@@ -23,14 +29,20 @@ class GraphSet:
     node_data: dict[str, Array] = field(default_factory=dict)
     graph_data: dict[str, Array] = field(default_factory=dict)
     links: Links | None = None
+    arcs: Arcs | None = None
 
     @classmethod
     def of(cls, graphs: Sequence[Graph]) -> "GraphSet":
+        arcs = None
+        if any(graph.arcs is not None for graph in graphs):
+            rows = list(map(all_arcs, graphs))
+            arcs = Arcs(np.array(list(map(len, rows)), np.int64), np.concatenate([NO_ARCS, *rows]))
         return cls(
             np.array([graph.num_nodes for graph in graphs], np.int64),
             np.array([graph.num_edges for graph in graphs], np.int64),
             np.concatenate([np.zeros((0, 2), np.int64), *(graph.edges for graph in graphs)]),
             np.concatenate([np.zeros(0, np.int64), *(graph.colours for graph in graphs)]),
+            arcs=arcs,
         )
 
     @classmethod
@@ -39,7 +51,8 @@ class GraphSet:
         bounds = offsets(num_nodes)
         num_edges = np.diff(np.searchsorted(union.edges[:, 0], bounds))
         edges = union.edges - np.repeat(bounds[:-1], num_edges)[:, None]
-        return cls(num_nodes, num_edges, edges, union.colours)
+        arcs = None if union.arcs is None else Arcs.cut(union.arcs, bounds)
+        return cls(num_nodes, num_edges, edges, union.colours, arcs=arcs)
 
     @classmethod
     def joined(cls, sets: Sequence["GraphSet"]) -> "GraphSet":
@@ -53,6 +66,7 @@ class GraphSet:
             {name: np.concatenate([part.node_data[name] for part in sets]) for name in sets[0].node_data},
             {name: np.concatenate([part.graph_data[name] for part in sets]) for name in sets[0].graph_data},
             sets[0].links and Links.joined([part.labelled_links for part in sets]),
+            Arcs.joined([part.all_arcs for part in sets]) if any(part.arcs for part in sets) else None,
         )
 
     def __len__(self) -> int:
@@ -60,7 +74,7 @@ class GraphSet:
 
     def __getitem__(self, index: int) -> Graph:
         edges = self.edges[self.edge_bounds[index] : self.edge_bounds[index + 1]]
-        return unchecked_graph(edges, self.colours[self.nodes_of(index)])
+        return unchecked_graph(edges, self.colours[self.nodes_of(index)], self.arcs.of(index) if self.arcs else None)
 
     def __iter__(self) -> Iterator[Graph]:
         return (self[index] for index in range(len(self)))
@@ -81,7 +95,21 @@ class GraphSet:
         edges = self.edges.astype(np.int64)
         # Adding to the flat array is several times quicker than broadcasting over rows of two.
         edges += np.repeat(self.node_bounds[:-1], 2 * np.diff(self.edge_bounds)).reshape(-1, 2)
-        return unchecked_graph(edges, self.colours)
+        return unchecked_graph(edges, self.colours, self.arcs.in_union(self.node_bounds) if self.arcs else None)
+
+    @property
+    def all_arcs(self) -> Arcs:
+        """The arcs, also of plain graphs."""
+        return self.arcs or Arcs.cut(all_arcs(self.union()), self.node_bounds)
+
+    def with_arcs(self) -> "GraphSet":
+        """List the arcs even if the graphs are plain, as every shard of a dataset with arcs does."""
+        return replace(self, arcs=self.all_arcs)
+
+    def with_union(self, union: Graph) -> "GraphSet":
+        """Return these graphs with the edges, the arcs and the colours of another union of the same sizes."""
+        graphs = GraphSet.cut(union, self.num_nodes)
+        return replace(graphs, node_data=self.node_data, graph_data=self.graph_data, links=self.links)
 
     def component_counts(self) -> Array:
         roots = np.flatnonzero(component_roots(self.union()) == np.arange(len(self.colours)))
@@ -116,7 +144,11 @@ class GraphSet:
     def schema(self) -> dict[str, list[str]]:
         """The names of the arrays, as a manifest lists them."""
         names = {"node": list(self.node_data), "graph": list(self.graph_data)}
-        return names | {"link": list(self.links.data)} if self.links else names
+        if self.links:
+            names["link"] = list(self.links.data)
+        arrays = self.node_data | self.graph_data | self.data_per("link")
+        real = [name for name, values in arrays.items() if values.dtype.kind == "f"]
+        return extended_schema(names, real, bool(self.arcs), bool(self.links and self.links.ordered))
 
     def take(self, indices: Array | Sequence[int]) -> "GraphSet":
         picks = np.asarray(indices, np.int64)
@@ -130,6 +162,7 @@ class GraphSet:
             {name: values[nodes] for name, values in self.node_data.items()},
             {name: values[picks] for name, values in self.graph_data.items()},
             self.links and self.links.take(picks),
+            self.arcs and self.arcs.take(picks),
         )
 
     def single(self, index: int) -> "GraphSet":
@@ -143,6 +176,7 @@ class GraphSet:
             {name: values[nodes] for name, values in self.node_data.items()},
             {name: values[one] for name, values in self.graph_data.items()},
             self.links and self.links.take(np.array([index])),
+            self.arcs and self.arcs.run(index, index + 1),
         )
 
     def shuffled(self, words: Array) -> "GraphSet":
@@ -155,12 +189,22 @@ class GraphSet:
         """List the nodes in a new order, which must keep each node within its graph."""
         new_names = np.empty_like(order)
         new_names[order] = np.arange(len(order))
+        graphs = GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes)
         return replace(
-            GraphSet.cut(relabelled(self.union(), new_names), self.num_nodes),
+            graphs,
             node_data={name: values[order] for name, values in self.node_data.items()},
             graph_data=self.graph_data,
             links=self.links and self.links.renamed(new_names, self.node_bounds),
+            arcs=self.arcs and graphs.all_arcs,
         )
+
+
+def extended_schema(
+    names: dict[str, list[str]], real: Sequence[str], has_arcs: bool, has_ordered_links: bool
+) -> dict[str, list[str]]:
+    """Add what format version 4 brought to the names of a dataset's arrays, as far as the dataset needs it."""
+    structure = [ARCS] * has_arcs + [ORDERED_LINKS] * has_ordered_links
+    return names | {key: list(entries) for key, entries in (("real", real), ("structure", structure)) if entries}
 
 
 def components(graph: Graph) -> GraphSet:

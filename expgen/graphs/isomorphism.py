@@ -12,9 +12,17 @@ from expgen.support.imports import igraph
 
 def canonical_order(graph: Graph) -> Array:
     """The nodes in an order that makes isomorphic graphs equal."""
-    shape = igraph().GraphBase(graph.num_nodes, graph.edges.tolist())
-    permutation = np.array(shape.canonical_permutation(color=dense_ids(graph.colours).tolist()), np.int64)
-    return permutation if _lists_old_names() else np.argsort(permutation)
+    if graph.arcs is None:
+        shape, colours = igraph().GraphBase(graph.num_nodes, graph.edges.tolist()), dense_ids(graph.colours)
+    else:  # each arc passes through a node of its own, which has the arc's type for a colour
+        sources, targets, types = graph.arcs.T
+        middles = graph.num_nodes + np.arange(len(types))
+        steps = np.concatenate([np.column_stack([sources, middles]), np.column_stack([middles, targets])])
+        shape = igraph().GraphBase(graph.num_nodes + len(types), steps.tolist(), True)
+        colours = np.concatenate([dense_ids(graph.colours), graph.num_nodes + dense_ids(types)])
+    permutation = np.array(shape.canonical_permutation(color=colours.tolist()), np.int64)
+    order = permutation if _lists_old_names() else np.argsort(permutation)
+    return order[order < graph.num_nodes]
 
 
 @cache
@@ -27,12 +35,13 @@ def _lists_old_names() -> bool:
 
 
 def canonical_key(graph: Graph) -> bytes:
-    """Return bytes that are equal exactly for isomorphic coloured graphs.
+    """Return bytes that are equal exactly for isomorphic graphs, with their colours and their arcs.
 
     They may change with igraph: never store them.
     """
     form = relabelled(graph, np.argsort(canonical_order(graph)))
-    return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + form.edges.tobytes()).digest()
+    joins = form.edges.tobytes() if form.arcs is None else b"arcs" + form.arcs.tobytes()
+    return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + joins).digest()
 
 
 def canonical_number(graph: Graph) -> int:

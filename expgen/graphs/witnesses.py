@@ -10,9 +10,14 @@ _SHOWN_EDGES = 200
 
 
 def described(graph: Graph) -> str:
-    edges = " ".join(f"{u}-{v}" for u, v in graph.edges[:_SHOWN_EDGES].tolist())
-    more = " ..." if graph.num_edges > _SHOWN_EDGES else ""
-    return f"the graph with {graph.num_nodes} nodes and the edges [{edges}{more}]"
+    if graph.arcs is None:
+        edges = [f"{u}-{v}" for u, v in graph.edges[: _SHOWN_EDGES + 1].tolist()]
+    else:
+        arcs = graph.arcs if graph.is_directed else graph.arcs[graph.arcs[:, 0] <= graph.arcs[:, 1]]
+        sign, is_typed = ">" if graph.is_directed else "-", arcs[:, 2].any()
+        edges = [f"{u}{sign}{v}" + f":{kind}" * int(is_typed) for u, v, kind in arcs[: _SHOWN_EDGES + 1].tolist()]
+    more = " ..." if len(edges) > _SHOWN_EDGES else ""
+    return f"the graph with {graph.num_nodes} nodes and the edges [{' '.join(edges[:_SHOWN_EDGES])}{more}]"
 
 
 def renumbering(nodes: int, seed: int) -> Array:

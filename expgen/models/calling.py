@@ -12,6 +12,7 @@ from torch_geometric.data import Data
 
 from expgen.models import arguments
 from expgen.models.devices import CPU, device_of, named_device, refusing_late_choice_of_gpus, without_tf32
+from expgen.models.edge_inputs import fill_in
 from expgen.models.endings import logits_behind
 from expgen.models.leaks import concealed
 from expgen.models.precision import called_widened, working_in
@@ -22,6 +23,8 @@ from expgen.target import Per
 
 TUPLE_NOTE = "the model returns several things, and the first tensor among them is used"
 SUM_NOTE = "the model gives a row for each node, and these are summed for each graph"
+
+_EDGE_INPUTS = frozenset(("edge_type", "edge_attr"))
 
 Change = Callable[[Tensor], Tensor] | None
 """A function that is applied to each float tensor of a batch, before the batch moves to the model's device."""
@@ -130,7 +133,18 @@ class Instance:
             yield
 
     def batch(self, items: list[Any]) -> Any:
-        return arguments.batch_of(self.model, [concealed(item, self._hidden) for item in items])
+        shown = [concealed(item, self._hidden) for item in items]
+        wanted = _EDGE_INPUTS if self.model.takes_edge_types else self._parameters.keys() & {"edge_type"}
+        for item in shown if self.model.collate else ():
+            fill_in(item, wanted)
+        batch = arguments.batch_of(self.model, shown)
+        fill_in(batch, wanted)
+        return batch
+
+    @property
+    def takes_edge_input(self) -> bool:
+        """Whether the builder or the model's call names the types of the edges."""
+        return self.model.takes_edge_types or bool(self._parameters.keys() & _EDGE_INPUTS)
 
     def bound(self, batch: Any) -> partial[Any]:
         if self.model.call:

@@ -11,6 +11,7 @@ import torch
 from expgen.models.calling import Instance, Mode, NotFiniteError
 from expgen.models.checks import require_registered_layers
 from expgen.models.devices import CPU, named_device, usual_devices
+from expgen.models.edge_inputs import channel_counts
 from expgen.models.leaks import LABELS, annotations_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
@@ -43,14 +44,20 @@ def ready(model: Model, sample: Sample, outputs: int = EMBEDDING_WIDTH, trains: 
     }
     parameters = inspect.signature(model.build).parameters
     named = {name: value for name, value in offered.items() if takes(model, name)}
-    required = {name: value for name, value in named.items() if parameters[name].default is inspect.Parameter.empty}
-    try:
-        return _working(replace(model, build=partial(model.build, **named)), items, sample, trains)
-    except ExpgenError:
-        if required != named:
-            with suppress(ExpgenError):
-                return _working(replace(model, build=partial(model.build, **required)), items, sample, trains)
-        raise
+    tries = [named]
+    if takes(model, "edge_channels"):
+        model = replace(model, takes_edge_types=True)
+        tries = [
+            named | {"edge_channels": count} for count in channel_counts(sample.edge_types, sample.largest, items[0])
+        ]
+    required = {name: value for name, value in tries[0].items() if parameters[name].default is inspect.Parameter.empty}
+    errors = []
+    for arguments in tries if required in tries else [*tries, required]:
+        try:
+            return _working(replace(model, build=partial(model.build, **arguments)), items, sample, trains)
+        except ExpgenError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _working(model: Model, items: list[Any], sample: Sample, trains: bool) -> Instance:

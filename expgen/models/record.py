@@ -31,7 +31,7 @@ from expgen.target import Target
 
 # A model's own attribute `device` says where it lies, and is no request.
 _ATTRIBUTES = (*CODE_OPTIONS, "follow_batch", "max_nodes", *STEP_OPTIONS, "ranking_loss", *BREC_OPTIONS)
-_UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none
+UNTRAINED = Target(paired=True)  # the task that sizes a built-in network where there is none
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Model:
     brec: dict[str, Any] = field(default_factory=dict)  # and those that only BREC's protocol has
     notes: tuple[str, ...] = ()
     is_built: bool = False  # whether `build` hands out the user's own object, which stays on its device
+    takes_edge_types: bool = False  # whether the builder has been given `edge_channels`
 
     def __post_init__(self) -> None:
         if isinstance(self.build, nn.Module) or not callable(self.build):
@@ -74,7 +75,7 @@ class Model:
         return fits, [] if fits.all() else [warning]
 
 
-def model_of(request: Request, target: Target = _UNTRAINED, largest: int = 0, may_be_built: bool = False) -> Model:
+def model_of(request: Request, target: Target = UNTRAINED, largest: int = 0, may_be_built: bool = False) -> Model:
     """Run the user's files, and read the builder's attributes.
 
     With `may_be_built`, a model may stand for its builder.
@@ -128,7 +129,7 @@ def _is_builder(function: Any) -> bool:
         return isinstance(function, type)
     parameters = inspect.signature(function).parameters.values()
     needed = {entry.name for entry in parameters if entry.default is entry.empty and entry.kind != entry.VAR_KEYWORD}
-    return needed <= {"in_channels", "out_channels", "per"}
+    return needed <= {"in_channels", "out_channels", "edge_channels", "per"}
 
 
 def applied(item: Any, *transforms: Transform) -> Any:

@@ -111,7 +111,8 @@ def _feature_advice(features: ConstantFeatures, item: Any, left_out: Sequence[st
     """Advise constant features, unless they would stand in for features that the graphs really have."""
     own_edge_features = getattr(item, "edge_attr", None)
     if features.edges and isinstance(own_edge_features, Tensor) and len(own_edge_features.unique()) > 1:
-        return "It needs edge features of another width or type than edge_attr has: convert them in a transform"
+        remedy = "let the builder take edge_channels, or convert them in a transform"
+        return f"It needs edge features of another width or type than edge_attr has: {remedy}"
 
     replaced = [name for name in left_out if features.edges and name.startswith("edge")]
     changes_x = (features.nodes, features.dtype) != (item.x.size(-1), item.x.dtype)

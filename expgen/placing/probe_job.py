@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -11,11 +12,13 @@ from torch import Tensor
 
 from expgen.dataset import Dataset
 from expgen.graphs.convert import as_graphs
+from expgen.graphs.legend import Legend
 from expgen.models.calling import Instance
+from expgen.models.edge_inputs import with_both_forms
 from expgen.models.first_call import ready
 from expgen.models.precision import precision_of
 from expgen.models.randomness import private_randomness
-from expgen.models.record import model_of
+from expgen.models.record import UNTRAINED, model_of
 from expgen.models.request import Request
 from expgen.placing.probe_result import ComparedPair, ProbeResult, ProbeSettings
 from expgen.placing.relabelling import Axes, Origin, axes_of, origin_of, require_no_fixed_features, sample_of
@@ -32,6 +35,10 @@ MAX_COMPARISONS = 50_000
 
 def probe_job(request: Request, dataset: Any, settings: ProbeSettings, report: Report) -> ProbeResult:
     origins, left_out = _origins(dataset, settings.split)
+    graphs, edge_types = with_both_forms([origin.graph for origin in origins])
+    if isinstance(dataset, Dataset | GraphDataset):
+        edge_types = dataset.target.legend.edge_types
+    origins = [origin._replace(graph=graph) for origin, graph in zip(origins, graphs, strict=True)]
     compared = _compared(len(origins), settings.pairing)
     choosing = max(2, settings.copies // 4)  # the copies that choose the direction
     if tail_probabilities(settings.copies - choosing)[-1] > settings.alpha / len(compared):
@@ -41,7 +48,8 @@ def probe_job(request: Request, dataset: Any, settings: ProbeSettings, report: R
         )
 
     with private_randomness(settings.seed):
-        model = model_of(request, may_be_built=True)
+        is_directed = request.is_built_in and any(graph.is_directed for graph in as_graphs(graphs))
+        model = model_of(request, replace(UNTRAINED, legend=Legend(directed=is_directed)), may_be_built=True)
         own = model.pre_transform, model.transform
         origins = [origin._replace(transforms=(*origin.transforms, *own)) for origin in origins]
         fits, notes = model.fitting(np.array([one.graph.num_nodes for one in origins])[compared].max(1), "pair")
@@ -49,7 +57,9 @@ def probe_job(request: Request, dataset: Any, settings: ProbeSettings, report: R
         are_partners = settings.pairing != "all"
         checked = [_checked(origins, pair, are_partners, settings.trusts_features) for pair in compared.tolist()]
         axes = axes_of([origin.graph for origin in origins])
-        instance = ready(model, sample_of([origins[index] for index in np.unique(compared)], axes, left_out))
+        instance = ready(
+            model, sample_of([origins[index] for index in np.unique(compared)], axes, left_out, edge_types)
+        )
 
         copies = _Copies(instance, origins, axes, settings)
         p_values = np.zeros(len(compared))

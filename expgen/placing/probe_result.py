@@ -35,6 +35,10 @@ class ComparedPair:
     stated: int  # the level that its dataset claims, or 0
     certified: bool  # whether that claim is ours
 
+    @property
+    def is_directed(self) -> bool:
+        return any(graph.is_directed for graph in self.graphs)
+
     @cached_property
     def _cheap_profile(self) -> list[str]:
         return [f"{self.stated}-fwl"] if self.certified and self.stated > 2 else separating_tests(*self.graphs)
@@ -95,13 +99,17 @@ class ProbeResult:
 
     def _exceeded(self, full: bool) -> list[str]:
         told = [pair for pair, found in zip(self._pairs, self.told_apart, strict=True) if found]
-        profiles = [pair.profile(full) for pair in told if pair.profile(full) or not isomorphic(*pair.graphs)]
+        differing = [pair for pair in told if pair.profile(full) or not isomorphic(*pair.graphs)]
 
-        def fails(test: WLTest, profile: list[str]) -> bool:
+        def fails(test: WLTest, pair: ComparedPair) -> bool:
+            profile = pair.profile(full)
+            if test not in up_to_level(3, pair.is_directed):  # 1-wl-in, which is 1-WL on undirected graphs
+                return "1-wl" not in profile
             verdict = implied_verdict(test, _level(profile), 2 + full)
             return test.name not in profile and not verdict if profile else verdict is False
 
-        return [test.name for test in up_to_level(3) if any(fails(test, profile) for profile in profiles)]
+        tests = up_to_level(3, any(pair.is_directed for pair in self._pairs))
+        return [test.name for test in tests if any(fails(test, pair) for pair in differing)]
 
     def to_dict(self, profiles: bool = False) -> Json:
         """Return the result as JSON data. With `profiles`, 3-FWL is run too."""

@@ -10,7 +10,7 @@ from torch.utils.data import ConcatDataset, Subset
 from torch_geometric.data import Dataset
 
 from expgen.graphs.convert import as_graphs
-from expgen.graphs.graph import unchecked_graph
+from expgen.graphs.graph import recoloured
 from expgen.models.leaks import LABELS, require_no_leak
 from expgen.models.record import applied
 from expgen.models.remedies import naming_size_limit
@@ -42,7 +42,9 @@ class Origin(NamedTuple):
         return applied(graph, *self.transforms)
 
 
-def sample_of(origins: Sequence[Origin], axes: Axes | None = None, left_out: Sequence[str] = ()) -> Sample:
+def sample_of(
+    origins: Sequence[Origin], axes: Axes | None = None, left_out: Sequence[str] = (), edge_types: int = 1
+) -> Sample:
     """Return the graphs of a model's first call, and refuse transforms that would show it the labels."""
     largest = max(origins, key=lambda origin: origin.graph.num_nodes)
     sizes = [largest.graph.num_nodes] * 2
@@ -50,7 +52,7 @@ def sample_of(origins: Sequence[Origin], axes: Axes | None = None, left_out: Seq
     def copies() -> list[Any]:
         return [largest.relabelled_copy(axes) for _ in sizes]
 
-    sample = Sample(largest.graph, largest.transformed, copies, sizes, left_out=left_out)
+    sample = Sample(largest.graph, largest.transformed, copies, sizes, left_out=left_out, edge_types=edge_types)
     # The parts of a joined dataset can have different transforms.
     by_transforms = {tuple(map(id, origin.transforms)): origin for origin in origins}
     with naming_size_limit(sample):
@@ -92,10 +94,10 @@ def require_no_fixed_features(one: Any, other: Any, name: str) -> None:
         key
         for graph in (one, other)
         for key, value in graph
-        if key not in {"x", *_NO_FEATURES} and not isinstance(value, str) and not _is_constant(one, other, key)
+        if key not in {"x", *_NO_FEATURES} and not _holds_types(key, value) and not _is_constant(one, other, key)
     ]
     graphs = as_graphs([one, other])
-    plain = [unchecked_graph(graph.edges, np.zeros_like(graph.colours)) for graph in graphs]
+    plain = [recoloured(graph, np.zeros_like(graph.colours)) for graph in graphs]
     if not suspects and not equivalent(graphs[0], graphs[1]):
         whole = all(
             graph.x is None or torch.equal(graph.x.double(), graph.x.double().round()) for graph in (one, other)
@@ -107,6 +109,11 @@ def require_no_fixed_features(one: Any, other: Any, name: str) -> None:
             f"{name} came with {suspects[0]!r} attached, which may be noise that relabelling cannot expose. Give the "
             "plain graphs and their transform=, or pass trust_features=True if it does not depend on the node order"
         )
+
+
+def _holds_types(key: str, value: Any) -> bool:
+    is_type = key in ("edge_type", "edge_attr", "node_type") and isinstance(value, torch.Tensor)
+    return isinstance(value, str) or (is_type and torch.equal(value.double(), value.double().round()))
 
 
 def _is_constant(one: Any, other: Any, key: str) -> bool:
@@ -142,7 +149,7 @@ def _axes(name: str, graphs: list[Any]) -> list[str]:
         if not fitting[0] and name not in _NO_FEATURES and (pairs or len(set(lengths)) > 1):
             raise refusal("has an axis that runs over neither nodes nor edges")
         axes.append(fitting[-1 if "edge" in name else 0])
-    if name in ("x", "y", "pos", "edge_attr"):
+    if name in ("x", "y", "pos", "edge_attr", "edge_type"):
         return axes[:1]
     # Where all graphs have one size, a number of features may equal it by chance.
     by_chance = [kind for kind in axes[1:] if kind and len(set(sizes[kind])) == 1]

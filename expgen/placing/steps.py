@@ -9,9 +9,11 @@ import numpy as np
 import torch
 
 from expgen.graphs.graph import Graph
+from expgen.graphs.legend import Legend
 from expgen.models.randomness import private_randomness
-from expgen.models.record import Model, model_of
+from expgen.models.record import UNTRAINED, Model, model_of
 from expgen.models.request import Request
+from expgen.placing.arcs import arc_findings
 from expgen.placing.trial import ATTEMPTS, Outcome, Trial
 from expgen.placing.verdict import Placement
 from expgen.support.errors import ExpgenError
@@ -82,7 +84,15 @@ class PlacingJob:
 
         result = Placement.of(told, len(controls), self.alpha)
         notes += _depth_notes(outcomes, result, depth if self.layers is None else self.layers)
-        return replace(result, notes=(*notes, *_precision_notes(outcomes, trial)), device=trial.device.type)
+        notes += _precision_notes(outcomes, trial)
+        on_arcs = arc_findings(
+            lambda directed: self._directed_model() if directed and self.request.is_built_in else model, self.alpha
+        )
+        result = replace(result, edge_types=on_arcs.edge_types, directions=on_arcs.directions)
+        return replace(result, notes=(*notes, *on_arcs.notes), device=trial.device.type)
+
+    def _directed_model(self) -> Model:
+        return model_of(self.request, replace(UNTRAINED, legend=Legend(directed=True)))
 
 
 def _pairs(step: str, max_nodes: float, count: int) -> list[BuiltInPair]:

@@ -19,7 +19,7 @@ from expgen.models.precision import precision_of, working_in
 from expgen.models.record import Model
 from expgen.models.sample import Sample
 from expgen.placing import calibration
-from expgen.pyg.items import edge_index
+from expgen.pyg.items import edge_index, edge_inputs
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 
@@ -53,7 +53,9 @@ class Trial:
     alpha, and those shares sum to 1.
     """
 
-    def __init__(self, model: Model, largest: Graph, alpha: float, node_types: Array | None = None) -> None:
+    def __init__(
+        self, model: Model, largest: Graph, alpha: float, node_types: Array | None = None, edge_types: int = 1
+    ) -> None:
         """Call the model once.
 
         It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
@@ -61,6 +63,7 @@ class Trial:
         self._alpha = alpha
         self._transformed = model.transformed
         self._node_types = node_types
+        self._edge_types = edge_types
         self._failures = 0
         self._is_noisy = False
         sizes = [largest.num_nodes] * 2
@@ -69,10 +72,12 @@ class Trial:
             model.transformed,
             lambda: [model.transformed(self._item(largest)) for _ in sizes],
             sizes,
+            edge_types=edge_types,
         )
         self._first = ready(model, sample)
         self.dtype, self.device = self._first.precise
         self.notes = self._first.notes
+        self.takes_edge_input = self._first.takes_edge_input
         self.met_float32 = False
         self.models: dict[int, Instance] = {}  # by attempt. Building a model costs as much as running it
         if any(
@@ -141,7 +146,11 @@ class Trial:
 
     def _item(self, graph: Graph) -> Data:
         x = np.ones((graph.num_nodes, 1)) if self._node_types is None else graph.colours[:, None] == self._node_types
-        return Data(torch.tensor(x, dtype=torch.get_default_dtype()), edge_index(graph))
+        item = Data(torch.tensor(x, dtype=torch.get_default_dtype()), edge_index(graph))
+        if self._edge_types > 1:
+            inputs = {name: torch.from_numpy(rows) for name, rows in edge_inputs(graph, self._edge_types).items()}
+            item.edge_type, item.edge_attr = inputs["edge_type"], inputs["edge_attr"].to(item.x.dtype)
+        return item
 
     def _items(self, graphs: list[Graph]) -> list[Copy]:
         shuffled = [relabelled(graph, np.random.permutation(graph.num_nodes)) for graph in graphs]

@@ -23,6 +23,10 @@ class Placement:
 
     `steps` gives the pairs told apart and the pairs tried, for each step of the ladder that was tried. `local` gives
     the same for each local test, and `controls` for the pairs of relabelled copies.
+
+    `edge_types` says whether the model told apart graphs that differ only in their edge types, and is None for a model
+    that takes no edge input. `directions` says which arcs of a node the model was seen to use: "none", "incoming",
+    "outgoing" or "both". It is None for a model that does not run on directed graphs.
     """
 
     steps: dict[str, tuple[int, int]]
@@ -33,6 +37,8 @@ class Placement:
     _told: tuple[tuple[str, int, bool], ...] = field(repr=False)  # a pair's step and number, and whether it was told
     subject: str = "model"
     device: str | None = None  # on which the model ran
+    edge_types: bool | None = None
+    directions: str | None = None
 
     @classmethod
     def of(cls, told: Mapping[BuiltInPair, bool], controls: int, error_rate: float) -> "Placement":
@@ -112,12 +118,24 @@ class Placement:
             "controls": {"told_apart": self.controls[0], "pairs": self.controls[1]},
             "error_rate": self.error_rate,
             "device": self.device,
+            "edge_types": self.edge_types,
+            "directions": self.directions,
             "notes": list(self.notes),
         }
 
     def plot(self, path: PathLike, title: str | None = None) -> None:
         """Draw the order of the tests, with the result on it, to a .svg, .pdf or .png file."""
         plot_placements({"": self}, path, title)
+
+    def _arc_statement(self) -> list[str]:
+        if self.subject != "model":
+            return []
+        types = {True: "used", False: "not seen to be used", None: "the model takes no edge input"}[self.edge_types]
+        directions = {"none": "none seen", "both": "both incoming and outgoing arcs", None: "not tried"}
+        return [
+            f"Edge types: {types}",
+            f"Directions: {directions.get(self.directions, f'{self.directions} arcs only')}",
+        ]
 
     def _statement(self) -> list[str]:
         exceeded = [test.name for test in _TESTS if self.beyond(test.name)]
@@ -139,7 +157,7 @@ class Placement:
         return lines
 
     def __str__(self) -> str:
-        lines = self._statement()
+        lines = self._statement() + self._arc_statement()
         for heading, counts in (("step", self.steps), ("local test", self.local)):
             if counts:
                 lines += ["", f"{heading:13}{'told apart':12}models that the test bounds"]

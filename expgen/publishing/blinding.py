@@ -16,7 +16,7 @@ ID_PATTERN = re.compile(r"g[0-9a-f]{12}")  # the letter keeps a spreadsheet from
 
 
 class Answer(msgspec.Struct, array_like=True):
-    labels: list[list[int]]  # a row for the graph, or one for each node or link
+    labels: list[list[int | float]]  # a row for the graph, or one for each node or link
     unit: int  # the number of its pair, or its own
     subset: int | bool
     links: list[tuple[int, int]] = []
@@ -67,7 +67,7 @@ def blinded(graphs: GraphSet, target: Target, secret: str) -> tuple[GraphSet, di
             name = f"g{hashes[row][44:56]}"
         graph = graphs.single(place)
         answers[name] = Answer(
-            labels=target.labels(graph).reshape(-1, len(target.arrays)).astype(np.int64).tolist(),
+            labels=target.labels(graph).reshape(-1, len(target.arrays)).tolist(),
             unit=row // target.graphs_per_item,
             subset=int(target.subset_numbers(graph)[0]),
             links=[(low, high) for low, high in graph.labelled_links.ends.tolist()],

@@ -5,7 +5,7 @@ import datetime
 from expgen.publishing import datasheet
 from expgen.publishing.publication import Publication, hub_name
 from expgen.store.manifest import Json
-from expgen.store.parquet import LINKS_COLUMN
+from expgen.store.parquet import LINKS_COLUMN, TYPES_COLUMN
 from expgen.store.upload import SplitFile
 
 _CROISSANT_TERMS = (
@@ -74,14 +74,22 @@ def _responsible_use(publication: Publication) -> dict[str, list[str]]:
 
 def _record_set(entry: SplitFile, columns: dict[str, str]) -> Json:
     name = hub_name(entry.split)
-    lists = {"edge_index", "node_type", LINKS_COLUMN, *entry.arrays["node"], *entry.arrays.get("link", ())}
+    lists = {
+        "edge_index",
+        TYPES_COLUMN,
+        "node_type",
+        LINKS_COLUMN,
+        *entry.arrays["node"],
+        *entry.arrays.get("link", ()),
+    }
+    kinds = {"id": "sc:Text"} | dict.fromkeys(entry.arrays.get("real", ()), "sc:Float")
     fields = [
         {
             "@type": "cr:Field",
             "@id": f"{name}/{column}",
             "name": column,
             "description": meaning,
-            "dataType": "sc:Text" if column == "id" else "sc:Integer",
+            "dataType": kinds.get(column, "sc:Integer"),
             "source": {"fileObject": {"@id": entry.file}, "extract": {"column": column}},
             **({"repeated": True} if column in lists else {}),
         }

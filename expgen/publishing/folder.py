@@ -82,6 +82,9 @@ def publish(
     notes: PathLike | None = None,
     blind: str | Sequence[str] = (),
     key: PathLike | None = None,
+    target: str | Sequence[str] = (),
+    node_attr: str | Sequence[str] = (),
+    edge_attr: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     force: bool = False,
     progress: Progress | None = None,
@@ -99,7 +102,7 @@ def publish(
         raise OptionError("--blind and --key go together: the key holds the labels that are left out")
     if name is not None and not name.strip():
         raise OptionError("--name takes the dataset's name")
-    data = open_data(source, with_blind=True)
+    data = open_data(source, target=target, node_attr=node_attr, edge_attr=edge_attr, drop=drop, with_blind=True)
     if isinstance(data.store, Upload):
         raise ExpgenError(f"{data.store.path} is an upload already: publish from the dataset itself")
     if data.store and drop:

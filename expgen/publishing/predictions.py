@@ -2,11 +2,11 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from expgen.formats.numbers import REAL, has_decimal_comma, real_number
 from expgen.formats.source import FormatError, at_line, clean_text, naming, read_bytes
 from expgen.publishing.blinding import ID_PATTERN
 from expgen.publishing.columns import chosen_columns
@@ -18,10 +18,6 @@ Place = tuple[str, tuple[int, ...]]
 Entry = dict[Place, tuple[int, list[float]]]
 """The line and the predicted values for each place."""
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_WORDS = {"true": "1", "false": "0"}
-
 
 def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry, list[str]]:
     """Return the entry, and the names of the columns that were read. Without a header, the columns have numbers."""
@@ -29,20 +25,21 @@ def read_entry(path: Path, target: Target, named: Sequence[str]) -> tuple[Entry,
         header, rows, separator = _table(clean_text(read_bytes(path)).decode())
         id_column = next(place for place, cell in enumerate(rows[0][1]) if ID_PATTERN.fullmatch(cell.lower()))
         node_columns, value_columns = chosen_columns(header, len(rows[0][1]), id_column, target, named)
-        comma = separator != "," and _has_decimal_comma([cell for _, cells in rows for cell in cells])
+        comma = separator != "," and has_decimal_comma([cell for _, cells in rows for cell in cells])
         entry: Entry = {}
         for line, cells in rows:
             if len(cells) != len(rows[0][1]):
                 raise at_line(
                     line, f"it has {len(cells)} columns, and the first row of predictions has {len(rows[0][1])}"
                 )
-            nodes = [_number(cells[column], line, comma) for column in node_columns]
+            nodes = [real_number(cells[column], line, comma) for column in node_columns]
             if any(node % 1 for node in nodes):
                 raise at_line(line, f"the node {max(nodes, key=lambda node: node % 1)} is not a whole number")
-            place = cells[id_column].lower(), tuple(sorted(map(int, nodes)))
+            ends = list(map(int, nodes))
+            place = cells[id_column].lower(), tuple(ends if target.legend.directed else sorted(ends))
             if place in entry:
                 raise at_line(line, f"the id {place_text(place)} is repeated from line {entry[place][0]}")
-            entry[place] = line, [_number(cells[column], line, comma) for column in value_columns]
+            entry[place] = line, [real_number(cells[column], line, comma) for column in value_columns]
     return entry, [header[column] if header else str(column + 1) for column in value_columns]
 
 
@@ -72,7 +69,7 @@ def _table(text: str) -> tuple[list[str] | None, list[tuple[int, list[str]]], st
     header = rows[start - 1][1] if start and len(rows[start - 1][1]) == len(rows[start][1]) else None
     if (
         header
-        and any(_NUMBER.fullmatch(cell) for cell in header)
+        and any(REAL.fullmatch(cell) for cell in header)
         and not any(cell.lower().endswith("id") for cell in header)
     ):
         raise at_line(
@@ -80,21 +77,3 @@ def _table(text: str) -> tuple[list[str] | None, list[tuple[int, list[str]]], st
         )
     body = [row for row in rows[start:] if row[1] != header]  # joined files repeat their header
     return header, body, separator
-
-
-def _has_decimal_comma(cells: list[str]) -> bool:
-    """Return whether some number clearly has a decimal comma. The number 1,125 does not: it may be over a thousand."""
-    return any(
-        "," in cell and _NUMBER.fullmatch(cell.replace(",", ".")) and not _MAY_BE_THOUSANDS.fullmatch(cell)
-        for cell in cells
-    )
-
-
-def _number(cell: str, line: int, decimal_comma: bool) -> float:
-    text = _WORDS.get(cell.lower(), cell)
-    if decimal_comma and "." in text and _MAY_BE_THOUSANDS.fullmatch(text):
-        raise at_line(line, f"{cell[:30]!r} may be over a thousand, since other numbers have a decimal comma")
-    text = text.replace(",", ".") if decimal_comma else text
-    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise at_line(line, f"{cell[:30]!r} is not plainly a number")
-    return float(text)

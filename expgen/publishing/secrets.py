@@ -69,6 +69,6 @@ def without_secrets(original: Json, target: Target, parts: dict[str, GraphSet], 
         "options": {name: value for name, value in original["options"].items() if name not in _SECRET_OPTIONS},
         "splits": splits,
         "summary": {"graphs": sum(map(len, parts.values()))},
-        "digest": content_digest(original["kind"], shown),
+        "digest": content_digest(original["kind"], shown, target.legend),
     }
     return manifest | {"checksum": manifest_format.checksum(manifest)}

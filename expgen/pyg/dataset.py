@@ -288,13 +288,23 @@ class GraphDataset(torch_geometric.data.Dataset):
 
     @property
     def left_out(self) -> list[str]:
-        """What someone else's files hold beside these graphs, such as edge labels."""
+        """What someone else's files hold beside these graphs, such as further columns."""
         return list(self._data.left_out)
 
     @property
     def class_names(self) -> list[int | str]:
         """The label that each class stands for, before any transform."""
         return self.target.names_of_classes if self.target.arrays and not self.target.values else []
+
+    @property
+    def node_type_names(self) -> list[Any]:
+        """What each column of `x` stands for, before any transform."""
+        return self.target.names_of_node_types
+
+    @property
+    def edge_type_names(self) -> list[Any]:
+        """What each value of `edge_type` stands for. The list is empty if the edges have no types."""
+        return list(self.target.legend.edges.names)
 
     @property
     def patterns(self) -> list[str]:

@@ -8,14 +8,21 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from expgen.dataset import Dataset
-from expgen.graphs.graph import Graph, sorted_arcs
+from expgen.graphs.graph import Graph, all_arcs, sorted_arcs
 from expgen.pyg.link_data import LinkData
 from expgen.support.arrays import Array
 from expgen.target import ANNOTATIONS, Target
 
 
 def edge_index(graph: Graph) -> Tensor:
-    return torch.from_numpy(sorted_arcs(graph.edges))
+    arcs = sorted_arcs(graph.edges) if graph.arcs is None else np.ascontiguousarray(graph.arcs[:, :2].T)
+    return torch.from_numpy(arcs)
+
+
+def edge_inputs(graph: Graph, types: int) -> dict[str, Array]:
+    """Return the type of each arc, as a number and one-hot."""
+    numbers = all_arcs(graph)[:, 2].copy()
+    return {"edge_type": numbers, "edge_attr": (numbers[:, None] == np.arange(types)).astype(np.float32)}
 
 
 def label_name(target: Target) -> str:
@@ -32,6 +39,8 @@ def item_of(data: Dataset, position: int, first: int = 0) -> Data:
     }
     if target.node_labels in stored:
         arrays[target.node_labels] = stored[target.node_labels].astype(np.int64)
+    if target.legend.edges.names:
+        arrays |= edge_inputs(graphs[place], target.legend.edge_types)
     if graph.links:
         arrays["edge_label_index"] = np.ascontiguousarray(graph.links.ends.T, np.int64)
     if target.arrays:

@@ -48,8 +48,9 @@ def _scored(item: Any, values: Array, stored: GraphSet, target: Target) -> Array
     if not target.certified:
         return mask
     if target.per == "link" and keeps_edges(item, graph):  # a link is then known by its ends
-        certified = _link_codes(stored.labelled_links.ends[mask], graph)
-        return np.isin(_link_codes(_links_of(item), graph), certified)
+        links = stored.labelled_links
+        ours, certified = (_link_codes(ends, links.ordered) for ends in (_links_of(item), links.ends[mask]))
+        return np.isin(ours, certified)
     if getattr(item, target.certified, None) is not None:
         return np.asarray(_own_rows(item, target.certified, graph, target).ravel() != 0)
     if keeps_edges(item, graph) or np.array_equal(values, target.labels(stored)):
@@ -67,8 +68,8 @@ def _links_of(item: Any) -> Array:
     return np.asarray(links.cpu().numpy().T)
 
 
-def _link_codes(ends: Array, graph: Graph) -> Array:
-    return np.asarray(np.sort(ends.astype(np.int64), axis=1) @ [graph.num_nodes, 1])
+def _link_codes(ends: Array, ordered: bool) -> Array:
+    return np.asarray((ends if ordered else np.sort(ends, axis=1)).astype(np.int64) @ [1 << 32, 1])
 
 
 def require_in_step(before: Any, after: Any, stored: GraphSet, target: Target) -> None:

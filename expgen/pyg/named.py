@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from expgen import api
+from expgen.data import READING_OPTIONS
 from expgen.data import open as open_data
 from expgen.data.exp_files import EXP_DRAWS, as_formula_pairs
 from expgen.data.published import PREFIX
@@ -85,10 +86,11 @@ class TriangleDataset(GraphDataset):
 def load(path: PathLike, split: str | None = None, **options: Any) -> Any:
     """Open one of our datasets, an upload, a published benchmark, or any file or folder that `audit` reads.
 
-    Keywords such as `transform` and `digest` are as for `ExpDataset`. For a file, `x` is the node type, one-hot, and
+    Keywords such as `transform` and `digest` are as for `ExpDataset`, and `target`, `node_attr` and `edge_attr` name a
+    file's columns or attributes. For a file, `x` is the node type, one-hot, and
     the splits follow each other by default. A blind split's items have no label, and an `id` to give with a prediction.
     """
-    reading = {name: options.pop(name) for name in ("tags", "input_format") if name in options}
+    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
     data = open_data(path, **reading, with_blind=True)
     split = split and {hub_name(name): name for name in (*data.splits, *data.blind)}.get(split, split)
     if split in data.blind or not data.splits:

@@ -38,7 +38,7 @@ class ConstantFeatures(BaseTransform):
 
     Floats are 1. Integers are 0, which every `nn.Embedding` takes. `edge_dtype` is `dtype` unless it is given, and
     `flat` turns a single column into a vector. With `keep_types`, the first columns keep what `x` holds. Floats keep it
-    unchanged, and integers hold the number of the one-hot type.
+    unchanged, and integers hold the number of the one-hot type. The same holds for `edge_attr`.
     """
 
     def __init__(
@@ -63,22 +63,27 @@ class ConstantFeatures(BaseTransform):
 
         features = {"x": constant(data.num_nodes, self.nodes, self.dtype)} if self.nodes else {}
         if self.nodes and self.keep_types and data.x is not None:
-            kept = self._types(data.x.reshape(data.num_nodes, -1))
+            kept = self._types("x", data.x.reshape(data.num_nodes, -1), self.nodes, self.dtype)
             features["x"][:, : kept.size(1)] = kept
         if self.edges:
             features["edge_attr"] = constant(data.edge_index.size(1), self.edges, self.edge_dtype)
+        if self.edges and self.keep_types and data.edge_attr is not None and len(data.edge_attr):
+            kept = self._types(
+                "edge_attr", data.edge_attr.reshape(len(data.edge_attr), -1), self.edges, self.edge_dtype
+            )
+            features["edge_attr"][:, : kept.size(1)] = kept
         result = copy.copy(data)
         result.update({name: values.squeeze(1) if self.flat else values for name, values in features.items()})
         return result
 
-    def _types(self, x: torch.Tensor) -> torch.Tensor:
-        if x.is_floating_point() and not self.dtype.is_floating_point:
-            if not ((x == 0) | (x == 1)).all() or (x.sum(1) != 1).any():
-                raise ExpgenError("x is not one-hot, so ConstantFeatures cannot keep it as integers")
-            x = x.argmax(1, keepdim=True)
-        if x.size(1) > self.nodes:
-            raise ExpgenError(f"x has {x.size(1)} columns, more than ConstantFeatures(nodes={self.nodes}) can keep")
-        return x
+    def _types(self, name: str, rows: torch.Tensor, columns: int, dtype: torch.dtype) -> torch.Tensor:
+        if rows.is_floating_point() and not dtype.is_floating_point:
+            if not ((rows == 0) | (rows == 1)).all() or (rows.sum(1) != 1).any():
+                raise ExpgenError(f"{name} is not one-hot, so ConstantFeatures cannot keep it as integers")
+            rows = rows.argmax(1, keepdim=True)
+        if rows.size(1) > columns:
+            raise ExpgenError(f"{name} has {rows.size(1)} columns, and ConstantFeatures can keep only {columns}")
+        return rows
 
     def __repr__(self) -> str:
         usual = vars(ConstantFeatures()) | {"edge_dtype": self.dtype}

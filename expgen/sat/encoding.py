@@ -58,6 +58,8 @@ def encode_all(formulas: Sequence[Formula]) -> GraphSet:
 
 
 def decode_all(graphs: GraphSet) -> list[Formula]:
+    if graphs.arcs and graphs.union().arcs is not None:
+        raise ExpgenError("a formula graph has no directions, edge types or loops")
     union = graphs.union()
     is_literal = union.colours == LITERAL
     literal_ends = is_literal[union.edges]

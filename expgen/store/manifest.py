@@ -4,17 +4,18 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.support.errors import ExpgenError
 from expgen.target import Target
 
 Json = dict[str, Any]
 
 FILE_NAME = "manifest.json"
-FORMAT_VERSION = 3  # the newest; a dataset is written in the oldest that can hold it
+FORMAT_VERSION = 4  # the newest; a dataset is written in the oldest that can hold it
 SHARD_PATH = re.compile(r"shards/[0-9a-f]{20}\.npz")
 
 _MAX_BYTES = 2**28
@@ -46,6 +47,8 @@ class _Arrays(msgspec.Struct):
     node: list[str]
     graph: list[str]
     link: list[str] = []
+    real: list[str] = []  # those that hold real numbers
+    structure: list[Literal["arcs", "ordered_links"]] = []
 
 
 class About(msgspec.Struct, frozen=True):
@@ -84,7 +87,22 @@ def public_name(manifest: Json) -> str:
 
 
 def as_json(record: Target | About) -> Json:
-    return dict(msgspec.json.decode(msgspec.json.encode(record)))
+    """Return a record as a manifest holds it. What version 4 brought is left out where it says nothing."""
+    fields = dict(msgspec.json.decode(msgspec.json.encode(record)))
+    if isinstance(record, Target) and record.legend == PLAIN:
+        fields.pop("legend", None)
+    if isinstance(record, Target) and not record.claims.min_gap:
+        fields["claims"].pop("min_gap", None)
+    return fields
+
+
+def stored_legend(manifest: Json) -> Legend:
+    return msgspec.convert(manifest.get("target", {}).get("legend", {}), Legend)
+
+
+def version_for(target: Target, schema: Json) -> int:
+    """Return the oldest format version that can hold a dataset which only its target describes."""
+    return 3 if target.legend == PLAIN and not schema.keys() & {"real", "structure"} else 4
 
 
 def checksum(manifest: Json) -> str:

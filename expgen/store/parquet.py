@@ -2,18 +2,20 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from expgen.graphs.graph import sorted_arcs
-from expgen.graphs.graphset import GraphSet
+from expgen.graphs.arcs import Arcs
+from expgen.graphs.assembly import assembled
+from expgen.graphs.graphset import ARCS, ORDERED_LINKS, GraphSet
 from expgen.graphs.links import Links
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array, offsets, owners, ranges
 from expgen.support.errors import ExpgenError
 
-LINKS_COLUMN = "edge_label_index"
+LINKS_COLUMN, TYPES_COLUMN = "edge_label_index", "edge_type"
 
 
 def _pyarrow() -> Any:
@@ -27,7 +29,7 @@ def _pyarrow() -> Any:
 def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
     """Write the table.
 
-    As in PyG, `edge_index` has the sources and then the targets, with every edge in both directions.
+    As in PyG, `edge_index` has the sources and then the targets, with every undirected edge in both directions.
     """
     arrow = _pyarrow()
 
@@ -40,15 +42,20 @@ def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
         halves = lists(ends.ravel()[ranges(starts, np.repeat(lengths, 2))], np.repeat(lengths, 2))
         return lists(halves, np.full(len(graphs), 2))
 
-    lengths = 2 * graphs.num_edges
-    arcs = sorted_arcs(graphs.union().edges) - np.repeat(graphs.node_bounds[:-1], lengths)
-    columns = {"id": list(ids), "num_nodes": graphs.num_nodes, "edge_index": two_lists(arcs, lengths)}
+    def widened(values: Array) -> Array:
+        return values if values.dtype.kind == "f" else values.astype(np.int64)
+
+    arcs = graphs.all_arcs
+    ends = widened(arcs.rows[:, :2].T)
+    columns = {"id": list(ids), "num_nodes": graphs.num_nodes, "edge_index": two_lists(ends, arcs.counts)}
+    if graphs.arcs:
+        columns[TYPES_COLUMN] = lists(widened(arcs.rows[:, 2]), arcs.counts)
     if links := graphs.links:
-        columns[LINKS_COLUMN] = two_lists(links.ends.T.astype(np.int64), links.counts)
-        columns |= {name: lists(values.astype(np.int64), links.counts) for name, values in links.data.items()}
+        columns[LINKS_COLUMN] = two_lists(widened(links.ends.T), links.counts)
+        columns |= {name: lists(widened(values), links.counts) for name, values in links.data.items()}
     for name, values in ({"node_type": graphs.colours} | graphs.node_data).items():
-        columns[name] = lists(values.astype(np.int64), graphs.num_nodes)
-    columns |= {name: values.astype(np.int64) for name, values in graphs.graph_data.items()}
+        columns[name] = lists(widened(values), graphs.num_nodes)
+    columns |= {name: widened(values) for name, values in graphs.graph_data.items()}
     file = io.BytesIO()
     arrow.parquet.write_table(arrow.table(columns), file, row_group_size=10_000)
     return file.getvalue()
@@ -56,7 +63,8 @@ def to_bytes(graphs: GraphSet, ids: Sequence[str]) -> bytes:
 
 def column_names(schema: Json) -> list[str]:
     links = [LINKS_COLUMN, *schema["link"]] if "link" in schema else []
-    return ["id", "num_nodes", "edge_index", "node_type", *schema["node"], *links, *schema["graph"]]
+    types = [TYPES_COLUMN] if ARCS in schema.get("structure", ()) else []
+    return ["id", "num_nodes", "edge_index", *types, "node_type", *schema["node"], *links, *schema["graph"]]
 
 
 def from_bytes(data: bytes, schema: Json) -> tuple[GraphSet, list[str]]:
@@ -68,23 +76,34 @@ def from_bytes(data: bytes, schema: Json) -> tuple[GraphSet, list[str]]:
             raise ValueError("its columns are not those listed")
         column = {name: table[name].combine_chunks() for name in table.column_names}
         num_nodes = column["num_nodes"].to_numpy()
-        arcs, num_arcs = _pairs(column, "edge_index")
+        pairs, num_arcs = _pairs(column, "edge_index")
+        has_arcs = TYPES_COLUMN in column
+        types = _flattened(column, TYPES_COLUMN, num_arcs) if has_arcs else np.zeros(len(pairs), np.int64)
         node_data = {name: _flattened(column, name, num_nodes) for name in ("node_type", *schema["node"])}
         graph_data = {name: column[name].to_numpy() for name in schema["graph"]}
         links = None
         if "link" in schema:
             ends, counts = _pairs(column, LINKS_COLUMN)
-            links = Links(counts, ends, {name: _flattened(column, name, counts) for name in schema["link"]})
+            labels = {name: _flattened(column, name, counts) for name in schema["link"]}
+            links = Links(counts, ends, labels, ORDERED_LINKS in schema.get("structure", ()))
     except (arrow.ArrowException, AttributeError, OSError) as error:
         raise ValueError(str(error)) from None
 
-    owner = owners(num_arcs)
-    once = arcs[:, 0] < arcs[:, 1]
-    num_edges = np.bincount(owner[once], minlength=len(num_nodes))
-    graphs = GraphSet(num_nodes, num_edges, arcs[once], node_data.pop("node_type"), node_data, graph_data, links)
-    if not np.array_equal(sorted_arcs(graphs.union().edges).T, arcs + graphs.node_bounds[owner, None]):
-        raise ValueError("edge_index must list every edge in both directions, in order")
+    arcs = Arcs(num_arcs, np.column_stack([pairs, types]))
+    graphs = assembled(num_nodes, node_data.pop("node_type"), arcs)
+    if not np.array_equal(graphs.all_arcs.rows, arcs.rows) or (graphs.arcs and not has_arcs):
+        raise ValueError("edge_index must be in order, and list every undirected edge in both directions")
+    graphs = replace(graphs, node_data=node_data, graph_data=graph_data, links=links, arcs=arcs if has_arcs else None)
     return graphs, column["id"].to_pylist()
+
+
+def rows_of(data: bytes) -> list[dict[str, Any]]:
+    """Read any Parquet table. Raises ValueError if it is malformed."""
+    arrow = _pyarrow()
+    try:
+        return list(arrow.parquet.read_table(io.BytesIO(data)).to_pylist())
+    except (arrow.ArrowException, OSError) as error:
+        raise ValueError(str(error)) from None
 
 
 def _pairs(columns: dict[str, Any], name: str) -> tuple[Array, Array]:

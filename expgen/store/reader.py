@@ -12,7 +12,7 @@ from pathlib import Path
 
 from expgen.graphs.graphset import GraphSet
 from expgen.store import shard as shard_format
-from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest
+from expgen.store.manifest import FILE_NAME, Json, public_name, read_manifest, stored_legend
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
 
@@ -108,7 +108,8 @@ class Store:
         }
 
     def computed_digest(self) -> str:
-        return shard_format.content_digest(self.kind, ((name, split.shards()) for name, split in self.splits.items()))
+        splits = ((name, split.shards()) for name, split in self.splits.items())
+        return shard_format.content_digest(self.kind, splits, stored_legend(self.manifest))
 
 
 def holds_dataset(path: Path) -> bool:

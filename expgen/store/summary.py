@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -34,10 +36,11 @@ def split_summary(shards: Iterable[GraphSet], target: Target) -> Json:
     return nodes | {"labels": {str(label): tally[label] for tally in tallies for label in sorted(tally)}}
 
 
-def _moments(tally: Counter[int]) -> Json:
-    """Return the mean, the population's deviation and the maximum. Integer sums make them the same on every machine."""
-    rows, total, squares = (sum(count * value**power for value, count in tally.items()) for power in range(3))
-    return {"mean": total / rows, "std": math.sqrt(rows * squares - total**2) / rows, "max": max(tally)}
+def _moments(tally: Counter[Any]) -> Json:
+    """Return the mean, the population's deviation and the maximum. Exact sums make them the same on every machine."""
+    exact = {value if isinstance(value, int) else Fraction(value): count for value, count in tally.items()}
+    rows, total, squares = (sum(count * value**power for value, count in exact.items()) for power in range(3))
+    return {"mean": float(total / rows), "std": math.sqrt(rows * squares - total**2) / int(rows), "max": max(tally)}
 
 
 def size_summary(sizes: Array) -> Json:

@@ -72,7 +72,9 @@ class Writer:
         return {"file": name, "bytes": len(data), "sha256": checksum}
 
     def add_shard(self, graphs: GraphSet) -> Json:
-        return self._add_file("shards", shard_format.to_bytes(graphs)) | {"graphs": len(graphs)}
+        return self._add_file("shards", shard_format.to_bytes(graphs, self._request["arrays"])) | {
+            "graphs": len(graphs)
+        }
 
     def add_notes(self, notes: dict[str, Array]) -> str:
         """Keep arrays that only a resumed run needs."""

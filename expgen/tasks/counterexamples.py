@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from expgen.graphs.graph import Graph
-from expgen.graphs.graphset import GraphSet
+from expgen.graphs.graphset import GraphSet, extended_schema
 from expgen.graphs.isomorphism import isomorphic
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.graphs.splits import MAIN, Division
-from expgen.store.manifest import About, Json
+from expgen.store.manifest import About, Json, stored_legend
 from expgen.store.shard import content_digest
 from expgen.support.randomness import Stream
 from expgen.target import Claims, Target
@@ -25,6 +26,7 @@ def found_task(given: Json) -> Task:
     found: list[Pair] = given["found"]
     tests: list[WLTest] = given["equivalent_under"]
     above: WLTest | None = given["separated_by"]
+    legend: Legend = given["legend"].with_storable_names()
     graphs = GraphSet.of([graph for pair in found for graph in pair])
     functions: list[Json] = [dict(test.record) for test in tests if isinstance(test, Invariant)]
     if isinstance(above, Invariant):
@@ -35,31 +37,36 @@ def found_task(given: Json) -> Task:
         "separated_by": None if above is None or isinstance(above, Invariant) else above.name,
         "invariants": functions,
         "node_types": sorted(set(graphs.colours.tolist())),
-        "files": content_digest("graphs", [(MAIN, [graphs])]),
+        "files": content_digest("graphs", [(MAIN, [graphs])], legend),
     }
-    return _task(options, found)
+    return _task(options, legend, found)
 
 
-def _task(options: Json, found: Sequence[Pair]) -> Task:
+def _task(options: Json, legend: Legend, found: Sequence[Pair]) -> Task:
+    header = {} if legend != PLAIN else {"format_version": 2}
     return Task(
         name=f"expgen-counterexamples-{options['pairs']}",
         proposers=[Proposer(partial(_listed, found), (MAIN,), options["pairs"], checks=[_pair_faults])],
-        target=_target({"options": options}),
+        target=_declared_target(options, legend),
         shuffles=False,
         has_user_proposer=False,
-        header={
-            "format_version": 2,
+        header=header
+        | {
             "kind": "counterexamples",
             "recipe": {"name": "counterexample", "version": 1},
             "options": options,
-            "arrays": {"node": [], "graph": []},
+            "arrays": extended_schema({"node": [], "graph": []}, (), legend.has_arcs, False),
         },
     )
 
 
 def _target(manifest: Json) -> Target:
-    options = manifest["options"]
+    return _declared_target(manifest["options"], stored_legend(manifest))
+
+
+def _declared_target(options: Json, legend: Legend) -> Target:
     return Target(
+        legend=legend,
         paired=True,
         claims=Claims(tuple(options["equivalent_under"]), options["separated_by"]),
         division=Division(2),
@@ -94,7 +101,7 @@ _ABOUT = About(
 COUNTEREXAMPLES = TaskKind(
     name="counterexamples",
     task=found_task,
-    stored_task=lambda manifest: _task(manifest["options"], []),
+    stored_task=lambda manifest: _task(manifest["options"], stored_legend(manifest), []),
     target=_target,
     about=lambda manifest: _ABOUT,
     claims=("the built-in tests that are named", "no isomorphic repeats"),

@@ -1,19 +1,22 @@
 """Making a task that its author has declared. Its manifest describes it, so every command works without its code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import fields, replace
 
 from expgen.engine.build import MadeDataset
 from expgen.engine.run import SearchRunner
 from expgen.engine.workers import Workers
+from expgen.graphs.convert import Keep
+from expgen.graphs.legend import Legend
 from expgen.graphs.splits import ALL
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError, whole_number
 from expgen.support.files import PathLike
-from expgen.support.options import naming_keywords
+from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
+from expgen.tasks.door import with_widening_legend
 from expgen.tasks.kind import TaskKind, stored_about, stored_target, with_findings
 from expgen.tasks.labels.function import Label, labelled_target
 from expgen.tasks.plan import TaskPlan
@@ -43,12 +46,19 @@ def make(
     task: Task,
     out: PathLike,
     *,
+    node_attr: str | Sequence[str] = (),
+    edge_attr: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
     force: bool = False,
     jobs: int = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> MadeDataset:
-    """Make the dataset of a task that you have declared. The keywords are those of `expgen.make_exp`."""
+    """Make the dataset of a task that you have declared.
+
+    `node_attr` and `edge_attr` name the attributes of the proposed graphs that are their types, in place of `colour`
+    and `type`. Any other attribute must be named in `drop`. The other keywords are those of `expgen.make_exp`.
+    """
     splits = [split for proposer in task.proposers for split in proposer.split_names]
     if not splits or not all(one.split_names for one in task.proposers):
         raise OptionError("a task needs proposers, each with at least one split")
@@ -62,7 +72,7 @@ def make(
     if not isinstance(task.label, Label):
         raise OptionError("a task needs a label: give label=Label(function)")
 
-    target = task.label.described(task.target)
+    label, target = task.label, replace(task.target, values=tuple(listed(task.target.values)))
     tests = tuple(named_test(name, "a claim").name for name in target.claims.equivalent_under)
     if (tests or target.claims.separated_by) and not target.paired:
         raise OptionError("claims about tests are about pairs: give Target(paired=True)")
@@ -74,16 +84,20 @@ def make(
         "label": task.label.record,
         "distinct": task.repeats is not None,
     }
-    header: Json = {
-        "kind": DECLARED.name,
-        "recipe": {"name": task.name, "version": 1},
-        "options": options,
-        "arrays": task.label.schema(target),
-    }
-    for fault in target_faults(target, header["arrays"]):
-        raise OptionError(fault)
-    plan = _DeclaredPlan(replace(task, target=target, header=header))
-    return DECLARED.make(plan, out, SearchRunner(Workers(whole_number("jobs", jobs, 1), executor), progress), force)
+    keep = Keep.of(node_attr, edge_attr, drop)
+    runner = SearchRunner(Workers(whole_number("jobs", jobs, 1), executor), progress)
+
+    def made(legend: Legend) -> MadeDataset:
+        own = label.for_task(replace(target, legend=legend))
+        recipe = {"name": task.name, "version": 1}
+        header = {"kind": DECLARED.name, "recipe": recipe, "options": options, "arrays": own.schema()}
+        for fault in target_faults(own.target, own.schema()):
+            raise OptionError(fault)
+        invariant = task.invariant and replace(task.invariant, legend=legend)
+        declared = replace(task, label=own, target=own.target, keep=keep, invariant=invariant, header=header)
+        return DECLARED.make(_DeclaredPlan(declared), out, runner, force)
+
+    return with_widening_legend(made)
 
 
 def self_described(manifest: Json) -> Task:

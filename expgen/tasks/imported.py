@@ -10,11 +10,11 @@ from expgen.dataset import Dataset
 from expgen.engine.build import MadeDataset, Plan
 from expgen.engine.run import SearchRunner
 from expgen.engine.workers import Workers
+from expgen.graphs.columns import Column
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import STANDARD, Parts
-from expgen.store.manifest import FORMAT_VERSION, About, Json, as_json
+from expgen.store.manifest import About, Json, as_json, version_for
 from expgen.store.writer import Writer
-from expgen.support.arrays import dense_ids
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
 from expgen.target import Claims, Target
@@ -45,7 +45,7 @@ class _ImportPlan(Plan):
             "dropped": list(self.source.left_out),
         }
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": version_for(self.target, self.graphs.schema),
             "kind": IMPORTED.name,
             "name": self.source.name,
             "recipe": {"name": "import", "version": 1},
@@ -73,14 +73,19 @@ class _ImportPlan(Plan):
 def imported(data: Dataset, out: PathLike) -> MadeDataset:
     """Store any graphs with their labels and their splits. Labelled graphs without splits get those of training."""
     target = data.target
-    needed = {*target.arrays, target.ranks, target.subsets and target.subsets.array}
+    needed = {*target.arrays, target.ranks, target.certified, target.subsets and target.subsets.array}
     graphs = replace(
         data.graphs,
         node_data={name: values for name, values in data.graphs.node_data.items() if name in needed},
         graph_data={name: values for name, values in data.graphs.graph_data.items() if name in needed},
     )
-    if np.abs(graphs.colours).max(initial=0) >= 2**31:  # colours such as "C" are held as hashes
-        graphs = replace(graphs, colours=dense_ids(graphs.colours))
+    if np.abs(graphs.colours).max(initial=0) >= 2**31:  # too large to store, so they become names
+        colours, types = Column.of_values(graphs.colours.tolist()).as_types(target.legend.nodes.attributes)
+        graphs, target = replace(graphs, colours=colours), replace(target, legend=replace(target.legend, nodes=types))
+    if target.values and any(graphs.data_per(target.per)[name].dtype.kind == "f" for name in target.arrays):
+        columns = target.labels(graphs).astype(np.float64).T
+        graphs = graphs.with_data_per(target.per, dict(zip(target.arrays, columns, strict=True)))
+    graphs = graphs.with_arcs() if target.legend.has_arcs else replace(graphs, arcs=None)
     labels = target.graph_classes(graphs)
     if target.paired and labels is not None:  # in a stored pair, the graph with the label 1 comes first
         graphs = graphs.take(np.arange(len(graphs)) ^ np.repeat(labels[::2] < labels[1::2], 2))
@@ -94,7 +99,7 @@ def imported(data: Dataset, out: PathLike) -> MadeDataset:
         node_types=tuple(np.unique(graphs.colours).tolist()),
         division=replace(target.division, period=None, opens_together=splits.keys() >= set(STANDARD)),
         claims=Claims(),
-        annotations=(),
+        annotations=(target.certified,) if target.certified else (),
         groups=None,
     )
     plan = _ImportPlan(data, graphs, _plainly_named(splits), target)

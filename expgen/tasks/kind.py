@@ -30,9 +30,11 @@ def stored_target(manifest: Json) -> Target:
 
 
 def with_findings(target: Target, manifest: Json) -> Target:
-    """Give a target the classes and the node types that were found in the stored graphs."""
+    """Give a target the classes, the node types and the legend that were found in the stored graphs."""
     found = stored_target(manifest)
-    return replace(target, classes=found.classes, class_names=found.class_names, node_types=found.node_types)
+    return replace(
+        target, classes=found.classes, class_names=found.class_names, node_types=found.node_types, legend=found.legend
+    )
 
 
 def stored_about(manifest: Json) -> About:

@@ -1,18 +1,18 @@
 """The loop that workers run for every task: propose, label, shuffle and certify."""
 
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from expgen.engine.search import Candidates
-from expgen.graphs.foreign import is_networkx
-from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import owners
 from expgen.support.errors import ExpgenError, called
 from expgen.support.randomness import Stream
 from expgen.support.watchdog import watched
+from expgen.tasks.door import Door, WiderLegendError
 from expgen.tasks.pair_claims import label_faults, profile_of, separation_faults
 from expgen.tasks.repeats import KEYS_NOTE
 from expgen.tasks.task import Proposer, Task
@@ -21,8 +21,19 @@ from expgen.wl.refinement import class_keys
 
 def candidates(task: Task, proposer: Proposer, start: int, stop: int) -> Candidates:
     """Return the certified items of the candidates from `start` up to `stop`."""
+    proposals: list[GraphSet | str] = []
+    words: list[int] = []
+    try:
+        for index in range(start, stop):
+            proposals.append(_proposed(task, proposer, index, words))
+    except WiderLegendError as wider:
+        batch = _certified_items(task, proposer, proposals, words)
+        return replace(batch, outcomes=[*batch.outcomes, wider])
+    return _certified_items(task, proposer, proposals, words)
+
+
+def _certified_items(task: Task, proposer: Proposer, proposals: list[GraphSet | str], words: list[int]) -> Candidates:
     per_item = task.target.graphs_per_item
-    proposals, words = _proposed(task, proposer, start, stop)
     drawn = [proposal for proposal in proposals if isinstance(proposal, GraphSet)]
     reasons = [proposal if isinstance(proposal, str) else "" for proposal in proposals]
     if not drawn:
@@ -58,44 +69,31 @@ def candidates(task: Task, proposer: Proposer, start: int, stop: int) -> Candida
     return Candidates(graphs, notes, outcomes)
 
 
-def _proposed(task: Task, proposer: Proposer, start: int, stop: int) -> tuple[list[GraphSet | str], list[int]]:
-    """Return each candidate's graphs or the reason why it has none, and a word to shuffle each of the graphs."""
-    proposals: list[GraphSet | str] = []
-    words = []
-    for index in range(start, stop):
-        rng = Stream.at(task.seed, proposer.random_key or proposer.stream, index)
-        if task.has_user_proposer:
-            with watched(lambda: "the proposer"):
-                proposal = called("the proposer", proposer.propose, rng, index)
-        else:
-            proposal = proposer.propose(rng, index)
-        graphs = _as_graph_set(proposal, task.target.graphs_per_item)
-        proposals.append(graphs)
-        if task.shuffles and isinstance(graphs, GraphSet):
-            words += [rng.word() for _ in range(len(graphs))]
-    return proposals, words
+def _proposed(task: Task, proposer: Proposer, index: int, words: list[int]) -> GraphSet | str:
+    """Return a candidate's graphs or the reason why it has none, and add a word to shuffle each graph to `words`."""
+    rng = Stream.at(task.seed, proposer.random_key or proposer.stream, index)
+    if task.has_user_proposer:
+        with watched(lambda: "the proposer"):
+            proposal = called("the proposer", proposer.propose, rng, index)
+    else:
+        proposal = proposer.propose(rng, index)
+    graphs = _as_graph_set(proposal, task)
+    if task.shuffles and isinstance(graphs, GraphSet):
+        words += [rng.word() for _ in range(len(graphs))]
+    return graphs
 
 
-def _as_graph_set(proposal: Any, per_item: int) -> GraphSet | str:
+def _as_graph_set(proposal: Any, task: Task) -> GraphSet | str:
     if proposal is None:
         return "nothing proposed"
     if isinstance(proposal, GraphSet | str):
         return proposal
-    graphs = graphs_of(proposal)
-    if len(graphs) != per_item:
-        raise ExpgenError(f"the proposer must return {'two graphs' if per_item == 2 else 'one graph'}, or None")
-    return GraphSet.of(graphs)
-
-
-def graphs_of(proposal: Any) -> list[Graph]:
-    """Convert the graph, or the list of graphs, that a user's function returned."""
-    graphs = []
-    for graph in proposal if isinstance(proposal, tuple | list) else [proposal]:
-        if not isinstance(graph, Graph) and not is_networkx(graph):
-            raise ExpgenError(
-                f"the function that proposes graphs returned {type(graph).__name__}, not a networkx graph"
-            )
-        graphs.append(graph if isinstance(graph, Graph) else Graph.from_networkx(graph))
+    if task.has_user_proposer:
+        graphs = Door(task.keep, task.target.legend).admitted(proposal)
+    else:
+        graphs = GraphSet.of(proposal if isinstance(proposal, tuple | list) else [proposal])
+    if len(graphs) != task.target.graphs_per_item:
+        raise ExpgenError(f"the proposer must return {'two graphs' if task.target.paired else 'one graph'}, or None")
     return graphs
 
 

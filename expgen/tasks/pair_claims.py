@@ -2,7 +2,8 @@
 
 from expgen.graphs.graphset import GraphSet
 from expgen.target import Target
-from expgen.tasks.labels.certificate import certificate_faults
+from expgen.tasks.labels.certificate import certificate_faults, label_list
+from expgen.tasks.labels.values import differ
 from expgen.tasks.profiles import STORED
 from expgen.tasks.verifier import Faults
 from expgen.wl import equivalent
@@ -12,7 +13,11 @@ from expgen.wl.separation import NOT_COMPUTED, Separation
 
 def label_faults(pair: GraphSet, target: Target) -> Faults:
     labels = target.graph_classes(pair)
-    if labels is not None and labels[0] == labels[1]:
+    if target.values and target.per == "graph":
+        one, other = label_list(pair, target)
+        if not differ(one, other, target.claims.min_gap):
+            yield "label", "of values that do not differ by enough"
+    elif labels is not None and labels[0] == labels[1]:
         yield "label", "not of opposite labels"
     elif labels is not None and labels.tolist() == [0, 1] and not target.class_names:
         yield "label", "labelled [0, 1], not [1, 0]"
@@ -29,7 +34,7 @@ def separation_faults(pair: GraphSet, target: Target, separation: Separation | N
             yield "step", fault
     else:
         for name in target.claims.equivalent_under:
-            if not alike or (name != "1-wl" and not equivalent(one, other, test=name)):
+            if not (alike if name == "1-wl" else equivalent(one, other, test=name)):
                 yield "step", f"separated by {name}"
         name = target.claims.separated_by or ""
         if name and equivalent(one, other, test=name):

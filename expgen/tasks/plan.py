@@ -8,7 +8,7 @@ from expgen.engine.build import Plan
 from expgen.engine.run import SearchRunner
 from expgen.engine.search import Search
 from expgen.graphs.graphset import GraphSet
-from expgen.store.manifest import FORMAT_VERSION, About, Json, as_json
+from expgen.store.manifest import About, Json, as_json, version_for
 from expgen.store.reader import Store
 from expgen.store.writer import Writer
 from expgen.tasks.invariants import invariant_staleness
@@ -32,7 +32,7 @@ class TaskPlan(Plan):
     def header(self) -> Json:
         task = self.task
         usual = {
-            "format_version": FORMAT_VERSION,
+            "format_version": version_for(task.target, task.header.get("arrays") or {}),
             "name": task.name,
             "command": None,
             "target": as_json(task.target),

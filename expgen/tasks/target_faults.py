@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from expgen.graphs.graphset import ARCS, ORDERED_LINKS
 from expgen.store.manifest import Json
 from expgen.target import Target
 from expgen.tasks.labels.certificate import MASK
@@ -27,6 +28,13 @@ def target_faults(target: Target, schema: Json) -> Iterator[str]:
         yield "the target lets a split or a fold part the graphs of a pair"
     if target.values and len(target.values) != len(target.arrays):
         yield "the target does not name one value for each array of labels"
+    legend, structure = target.legend, schema.get("structure", ())
+    if legend.has_arcs != (ARCS in structure) or (target.per == "link" and legend.directed) != (
+        ORDERED_LINKS in structure
+    ):
+        yield "the target's legend does not fit the stored arcs and links"
+    if legend.nodes.names and not set(target.node_types) <= set(range(len(legend.nodes.names))):
+        yield "the target's legend does not name each type of node"
     if target.class_names and len(target.class_names) != target.classes:
         yield "the target does not name each of its classes"
     if (target.claims.equivalent_under or target.claims.separated_by) and not target.paired:

@@ -10,6 +10,7 @@ from typing import Any
 from expgen.engine.run import SearchRunner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Notes, Selector
+from expgen.graphs.convert import USUAL, Keep
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
@@ -71,6 +72,7 @@ class Task:
     prepared: Callable[["Task", SearchRunner], "Task"] | None = None  # slow work, which only making the dataset needs
     dataset_faults: Callable[[Store], Faults] | None = None  # for `verify`, of claims about more than one item
     has_user_proposer: bool = True
+    keep: Keep = USUAL  # which attributes of the proposed graphs are types, and which may be lost
 
     folder: str = ""  # the default folder
     header: Json = field(default_factory=dict)  # fields of the manifest, such as the kind, the options and the command

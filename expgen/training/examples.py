@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from expgen.data.view import View
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import STANDARD, Parts
+from expgen.models.edge_inputs import with_both_forms
 from expgen.models.leaks import require_no_leak
 from expgen.models.record import Model, applied
 from expgen.models.remedies import naming_size_limit
@@ -50,6 +52,7 @@ class Examples:
         self._model = model
         self.warnings: list[str] = []
         self._views = [view] if test_on is None else made_alike(view, test_on, self.warnings)
+        edge_types = self._give_both_forms_of_edge_types()
         self._data = self._views[0].dataset
         self.target = self._data.target
         self._read_arrays()
@@ -64,6 +67,7 @@ class Examples:
             self.sizes(self.extremes),
             self.target.per,
             left_out=view.left_out,
+            edge_types=edge_types,
         )
         owners: list[Model | View] = [model, *self._views]
         self.is_transformed = any(owner.transform is not None or owner.pre_transform is not None for owner in owners)
@@ -79,6 +83,13 @@ class Examples:
             if self.is_transformed:
                 self._require_no_leak(stored)
         self._number_classes()
+
+    def _give_both_forms_of_edge_types(self) -> int:
+        """Complete the edge inputs of someone else's items, and return the number of edge types."""
+        originals, count = with_both_forms([item for view in self._views for item in view.originals])
+        remaining = iter(originals)
+        self._views = [replace(view, originals=list(islice(remaining, len(view.originals)))) for view in self._views]
+        return max([count, *(view.dataset.target.legend.edge_types for view in self._views if not view.originals)])
 
     def _read_arrays(self) -> None:
         target = self.target

@@ -34,17 +34,19 @@ class MotifHeads(nn.Module):
 
 
 class LinkHead(nn.Module):
-    """Gives class scores for each link, from the rows of its two ends in either order."""
+    """Gives class scores for each link, from the rows of its two ends. Their order counts only if it is `ordered`."""
 
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, width: int, classes: int, ordered: bool) -> None:
         super().__init__()
-        self.scores = nn.Sequential(nn.Linear(2 * width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, classes))
+        self.ordered = ordered
+        self.scores = nn.Sequential(nn.Linear((2 + ordered) * width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, classes))
 
     def forward(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> list[Tensor]:
         firsts = accumulate(sizes, initial=0)
         links = torch.cat([item.edge_label_index + first for item, first in zip(items, firsts, strict=False)], dim=1)
         one, other = rows[links.to(rows.device)]
-        return [self.scores(torch.cat([one + other, one * other], dim=1))]
+        ends = [one, other] if self.ordered else [one + other]
+        return [self.scores(torch.cat([*ends, one * other], dim=1))]
 
 
 class ScaleHead(nn.Module):

@@ -31,7 +31,7 @@ def as_class_scores(outputs: Tensor, examples: Examples) -> Tensor:
         return torch.cat([torch.zeros_like(outputs), outputs], dim=1)
     if not target.values and columns == target.classes > examples.classes.max() and examples.classes.min() >= 0:
         return outputs[:, examples.classes]  # some of the dataset's classes never occur
-    what = "value for each of the {} patterns" if target.values else "score for each of the {} classes"
+    what = "number for each of the {} values" if target.values else "score for each of the {} classes"
     advice = "a builder that takes out_channels is given that number"
     raise ExpgenError(f"the model must give a {what.format(examples.outputs)}, not {columns}: {advice}")
 

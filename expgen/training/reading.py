@@ -60,7 +60,8 @@ def _for_links(model: Model, examples: Examples) -> Instance:
         asks_for_classes = _outputs(wide, examples).size(1) == ROW_WIDTH
         return _as_scores(_built(model, examples, "link", examples.outputs) if asks_for_classes else wide, examples)
     instance = _built(model, examples, "node", ROW_WIDTH)
-    return instance.with_head(partial(LinkHead, _outputs(instance, examples).size(1), examples.outputs))
+    width = _outputs(instance, examples).size(1)
+    return instance.with_head(partial(LinkHead, width, examples.outputs, examples.target.legend.directed))
 
 
 def _for_motif(model: Model, examples: Examples) -> Reading:

@@ -6,6 +6,7 @@ import numpy as np
 
 from expgen.data.view import View
 from expgen.dataset import Dataset
+from expgen.graphs.assembly import in_one_legend
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 
@@ -22,13 +23,22 @@ def made_alike(view: View, test_on: View, warnings: list[str]) -> list[View]:
     if ours.meaning and theirs.meaning and ours.meaning != theirs.meaning:
         warnings.append(f"the labels of {second.name} are for {theirs.meaning}, and not for {ours.meaning}")
 
-    types = tuple(sorted({*ours.node_types, *theirs.node_types}))
-    if any(one.pre_transform and one.dataset.target.node_types != types for one in (view, test_on)):
-        raise ExpgenError(f"{first.name} and {second.name} have different node types: use transform, not pre_transform")
-    return [
-        replace(one, dataset=replace(one.dataset, target=replace(one.dataset.target, node_types=types)))
-        for one in (view, test_on)
-    ]
+    if theirs.legend.directed and not ours.legend.directed:
+        raise ExpgenError(f"{second.name}, which is to be tested on, is directed, and {first.name} is not")
+
+    sets, legend = in_one_legend([(data.graphs, data.target.legend) for data in (first, second)])
+    datasets = [data.with_types(graphs, legend) for data, graphs in zip((first, second), sets, strict=True)]
+    types = tuple(sorted({number for data in datasets for number in data.target.node_types}))
+    views = []
+    for one, data in zip((view, test_on), datasets, strict=True):
+        before, target = one.dataset.target, replace(data.target, node_types=types)
+        if one.pre_transform and (before.names_of_node_types, before.legend.edges) != (
+            target.names_of_node_types,
+            legend.edges,
+        ):
+            raise ExpgenError(f"{first.name} and {second.name} have different types: use transform, not pre_transform")
+        views.append(replace(one, dataset=replace(data, target=target)))
+    return views
 
 
 def labels_as_in(first: Dataset, data: Dataset) -> Array:

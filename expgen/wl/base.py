@@ -4,11 +4,15 @@ from dataclasses import dataclass, field
 
 from expgen.graphs.graph import Graph
 from expgen.support.arrays import Array
-from expgen.support.errors import TooLargeError
+from expgen.support.errors import OptionError, TooLargeError
 from expgen.support.memory import bytes_available
 
 _ALWAYS_FITS = 2**27
 _ADVICE = "use a weaker test or smaller graphs"
+
+
+class UndefinedTestError(OptionError):
+    """A test has no agreed meaning on these graphs."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class WLTest:
     bounds: str  # the models that can separate no more than it does
     refines: tuple[str, ...]
     refined_by: tuple[str, ...] = field(default=(), kw_only=True)  # the converse, for a test beside the ladder
+    # Tests in `refines` whose proof needs each two nodes to be joined by one edge at most.
+    refines_without_parallel_edges: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def level(self) -> int | None:
@@ -30,6 +36,18 @@ class WLTest:
     def by_components(self) -> bool:
         """Whether it is proved that components which both graphs have do not affect the verdict."""
         return self.level is not None
+
+    @property
+    def takes_directed(self) -> bool:
+        """Whether the test is defined on directed graphs."""
+        return True
+
+    def require_defined(self, is_directed: bool) -> None:
+        if is_directed and not self.takes_directed:
+            raise UndefinedTestError(
+                f"{self.name} is not defined on directed graphs, for which each paper has its own encoding: ignore "
+                "the directions, or choose another test"
+            )
 
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         """Return the first round that separates two graphs of one size, or None. Round 0 is the initial colours.

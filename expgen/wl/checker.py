@@ -1,22 +1,25 @@
 """Comparing two graphs under a test."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from expgen.graphs.convert import as_graphs
-from expgen.graphs.foreign import varying_edge_attributes
-from expgen.graphs.graph import Graph, component_roots, degrees, unchecked_graph
+from expgen.graphs.convert import Keep, as_graphs
+from expgen.graphs.graph import Graph, component_roots, degrees, recoloured
 from expgen.graphs.graphset import GraphSet, components
 from expgen.graphs.isomorphism import isomorphic
 from expgen.support.arrays import Array, dense_ids
-from expgen.support.errors import ExpgenError, OptionError, whole_number
+from expgen.support.errors import OptionError, whole_number
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.folklore import Folklore
 from expgen.wl.registry import folklore_test, implied_verdict, level_test, named_test, up_to_level
+from expgen.wl.steps import have_arcs
+
+Names = str | Sequence[str] | None
 
 _MARKING_NODES = 24  # below this the level itself is as quick
 _MARKED_CLASS = 40
@@ -42,36 +45,38 @@ def equivalent(
     h: Any,
     level: int = 1,
     *,
-    node_attr: str | None = None,
+    node_attr: Names = None,
+    edge_attr: Names = None,
     ignore_edge_attrs: bool = False,
+    ignore_directions: bool = False,
     test: str | None = None,
 ) -> bool:
     """Return whether a level, or else the test of that name, cannot tell two graphs apart.
 
     The initial colours are a `Graph`'s `colours`, the rows of a PyG graph's `x`, or a networkx graph's node attribute
     `colour` or `color`. `node_attr` names another attribute. A constant colour counts as no colour when the other graph
-    has no colours. No test sees edge attributes, so graphs whose edges differ in one are refused, unless
-    `ignore_edge_attrs` is set.
+    has no colours.
+
+    The tests see directions, loops and the types of the edges. The types are a PyG graph's `edge_type` or the rows of
+    its `edge_attr`, or a networkx graph's edge attribute `type`. `edge_attr` names another attribute. Graphs whose
+    edges differ in an attribute that is not named are refused. `ignore_edge_attrs` leaves out all edge attributes, and
+    `ignore_directions` takes each arc for an undirected edge.
 
     False is always exact. True is exact for 1-wl, spd-wl and the local tests. For the other tests it is wrong with a
     probability below 2**-64 per confirmation, for any input.
     """
     chosen = _chosen(level, test)
-    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
+    one, other = _converted([g, h], node_attr, edge_attr, ignore_edge_attrs, ignore_directions)
     if chosen.level is not None:
         return separating_level(one, other, chosen.level) is None
     return first_round(chosen, one, other) is None
 
 
-def _converted(sources: list[Any], node_attr: str | None, ignore_edge_attrs: bool) -> list[Graph]:
-    graphs = as_graphs(sources, node_attr)
-    names = [] if ignore_edge_attrs else varying_edge_attributes(sources)
-    if names:
-        raise ExpgenError(
-            f"the edges differ in {', '.join(map(repr, names))}, which no test can see: "
-            "pass ignore_edge_attrs=True to test the graphs without their edge attributes"
-        )
-    return graphs
+def _converted(
+    sources: list[Any], node_attr: Names, edge_attr: Names, ignore_edge_attrs: bool, ignore_directions: bool
+) -> list[Graph]:
+    keep = Keep.of(node_attr, edge_attr, ignores_edge_attrs=ignore_edge_attrs, ignores_directions=ignore_directions)
+    return as_graphs(sources, keep, checks=True)
 
 
 def _chosen(level: int, test: str | None) -> WLTest:
@@ -83,22 +88,36 @@ def _chosen(level: int, test: str | None) -> WLTest:
 
 
 def separating_level(
-    g: Any, h: Any, max_level: int = 3, *, node_attr: str | None = None, ignore_edge_attrs: bool = False
+    g: Any,
+    h: Any,
+    max_level: int = 3,
+    *,
+    node_attr: Names = None,
+    edge_attr: Names = None,
+    ignore_edge_attrs: bool = False,
+    ignore_directions: bool = False,
 ) -> int | None:
     """The smallest level that separates two graphs, or None if none up to `max_level` does."""
     max_level = whole_number("max_level", max_level, 1)
-    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
+    one, other = _converted([g, h], node_attr, edge_attr, ignore_edge_attrs, ignore_directions)
     if one.num_nodes != other.num_nodes or refinement.separating_round(one, other) is not None:
         return 1
     return level_above_one(one, other, max_level)
 
 
 def separating_tests(
-    g: Any, h: Any, max_level: int = 2, *, node_attr: str | None = None, ignore_edge_attrs: bool = False
+    g: Any,
+    h: Any,
+    max_level: int = 2,
+    *,
+    node_attr: Names = None,
+    edge_attr: Names = None,
+    ignore_edge_attrs: bool = False,
+    ignore_directions: bool = False,
 ) -> list[str]:
     """The pair's profile: the names of the tests up to `max_level` that separate it, weakest first."""
-    tests = up_to_level(whole_number("max_level", max_level, 1))
-    one, other = _converted([g, h], node_attr, ignore_edge_attrs)
+    one, other = _converted([g, h], node_attr, edge_attr, ignore_edge_attrs, ignore_directions)
+    tests = up_to_level(whole_number("max_level", max_level, 1), one.is_directed or other.is_directed)
     level = separating_level(one, other, max_level)
     verdicts = ((test, implied_verdict(test, level, max_level)) for test in tests)
     return [
@@ -111,8 +130,10 @@ def compare(
     h: Any,
     level: int = 1,
     *,
-    node_attr: str | None = None,
+    node_attr: Names = None,
+    edge_attr: Names = None,
     ignore_edge_attrs: bool = False,
+    ignore_directions: bool = False,
     test: str | None = None,
 ) -> Comparison:
     """Return the verdict and the separating round.
@@ -120,25 +141,36 @@ def compare(
     `equivalent` can be cheaper, since it need not refine the whole graphs.
     """
     chosen = _chosen(level, test)
-    found = first_round(chosen, *_converted([g, h], node_attr, ignore_edge_attrs))
+    found = first_round(chosen, *_converted([g, h], node_attr, edge_attr, ignore_edge_attrs, ignore_directions))
     return Comparison(chosen.level, found is None, found, chosen.name)
 
 
 def first_round(test: WLTest, one: Graph, other: Graph) -> int | None:
+    test.require_defined(not test.takes_directed and (one.is_directed or other.is_directed))
     if one.num_nodes != other.num_nodes:
         return 0
     return None if one == other else test.separating_round(one, other)
 
 
 def stable_colours(
-    g: Any, level: int = 1, *, node_attr: str | None = None, ignore_edge_attrs: bool = False, test: str | None = None
+    g: Any,
+    level: int = 1,
+    *,
+    node_attr: Names = None,
+    edge_attr: Names = None,
+    ignore_edge_attrs: bool = False,
+    ignore_directions: bool = False,
+    test: str | None = None,
 ) -> Array:
     """Return each node's stable colour under a level, or else under the test of that name.
 
     The colours are numbered from 0, and the numbers mean nothing outside this graph.
     """
     chosen = _chosen(level, test)
-    (graph,) = _converted([g], node_attr, ignore_edge_attrs)
+    (graph,) = _converted([g], node_attr, edge_attr, ignore_edge_attrs, ignore_directions)
+    chosen.require_defined(graph.is_directed)
+    if isinstance(chosen, refinement.ColourRefinement):
+        return refinement.node_colours(graph, chosen.incoming_only)
     if chosen.level is None and graph.num_nodes > 1:
         return dense_ids(chosen.node_hashes(graph))
     if isinstance(chosen, Folklore) and graph.num_nodes > 1:
@@ -168,15 +200,16 @@ def level_above_one(one: Graph, other: Graph, max_level: int) -> int | None:
 
 
 def _rival_components(one: Graph, other: Graph) -> list[tuple[list[Graph], list[Graph]]]:
-    """Both graphs' components, grouped by 1-WL class. Matched trees are left out: level 1 identifies them."""
+    """Both graphs' components, grouped by 1-WL class. Plain trees are left out: level 1 identifies them."""
+    with_trees = have_arcs([one, other])
     if not component_roots(one).any() and not component_roots(other).any():
-        return [([one], [other])] if one.num_edges >= one.num_nodes else []
+        return [([one], [other])] if with_trees or one.num_edges >= one.num_nodes else []
     sides = components(one), components(other)
     parts = GraphSet.joined(sides)
     keys = refinement.class_keys(parts)
     groups: dict[int, tuple[list[Graph], list[Graph]]] = defaultdict(lambda: ([], []))
     # A tree's node colours occur in no other component, so equivalent graphs have the same trees.
-    for index in np.flatnonzero(parts.num_edges >= parts.num_nodes).tolist():
+    for index in np.flatnonzero(with_trees | (parts.num_edges >= parts.num_nodes)).tolist():
         groups[int(keys[index])][index >= len(sides[0])].append(parts[index])
     return list(groups.values())
 
@@ -211,7 +244,7 @@ def _separated_by_marking(one: Graph, other: Graph, level: int) -> bool:
     test, degree = folklore_test(level), degrees(one)
 
     def marked(graph: Graph, colours: Array, node: int) -> Graph:
-        return unchecked_graph(graph.edges, colours + (np.arange(graph.num_nodes) == node))
+        return recoloured(graph, colours + (np.arange(graph.num_nodes) == node))
 
     # Large classes, and nodes of high degree, tend to lie where a mark tells most.
     tried = sorted(

@@ -7,9 +7,17 @@ import numpy as np
 
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet, components
-from expgen.support.arrays import Array
+from expgen.support.arrays import Array, dense_ids
 from expgen.wl.base import WLTest
 from expgen.wl.checker import first_round, level_above_one
+from expgen.wl.refinement import ColourRefinement, class_keys
+
+
+def classes_under(test: WLTest, graphs: GraphSet) -> Array:
+    """Return a number for each graph. Two numbers are equal exactly if the test cannot tell their graphs apart."""
+    if isinstance(test, ColourRefinement):
+        return dense_ids(class_keys(graphs, test.incoming_only))
+    return refined(graphs, class_keys(graphs), test)
 
 
 def refined(graphs: GraphSet, classes: Array, test: WLTest) -> Array:
@@ -25,7 +33,9 @@ def refined(graphs: GraphSet, classes: Array, test: WLTest) -> Array:
         return (level_above_one(one, other, test.level) if test.level else first_round(test, one, other)) is None
 
     result = np.arange(len(graphs))
-    for group in _groups(range(len(graphs)), classes.tolist()):
+    numbers = dense_ids(classes)
+    shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+    for group in _groups(shared.tolist(), numbers[shared].tolist()):
         for bucket in _groups(group, (hashed(graphs[row]) for row in group)) if len(group) > 2 else [group]:
             firsts: list[int] = []
             for row in bucket:

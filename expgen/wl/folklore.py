@@ -17,6 +17,7 @@ from expgen.graphs.graph import Graph, adjacency_matrix
 from expgen.support.arrays import Array, class_count, dense_ids, hash_classes, hashed, scramble
 from expgen.wl.base import WLTest
 from expgen.wl.exact import exact_bits, one_blas_thread, random_values, trials_needed
+from expgen.wl.steps import arc_sets, have_arcs, weight_matrix
 
 _FIRST_FACTOR = np.uint64(0x2545F4914F6CDD1D)  # tells a pair's two nodes apart
 _FEW_TUPLES = 8192
@@ -103,11 +104,17 @@ def _rounds(graphs: Sequence[Graph], level: int, salt: int) -> Iterator[list[Arr
                 return
 
 
-def _relations(graph: Graph) -> Array:
-    """Return a matrix with 0 for no edge, 1 for an edge, and 2 on the diagonal."""
-    relations = adjacency_matrix(graph, np.uint8)
-    relations.ravel()[_diagonal(graph.num_nodes, 2)] = 2
+def _relations(graph: Graph, salt: int = 0) -> Array:
+    """Return a matrix with 0 for no edge, 1 for an edge and 2 on the diagonal, to which any other arcs add hashes."""
+    relations = adjacency_matrix(graph, np.uint8) if graph.arcs is None else weight_matrix(graph, salt)
+    relations.ravel()[_diagonal(graph.num_nodes, 2)] += 2
     return relations
+
+
+def _exact_relations(graphs: Sequence[Graph]) -> list[Array]:
+    if not have_arcs(graphs):
+        return list(map(_relations, graphs))
+    return [2 * sets + np.eye(len(sets), dtype=np.int64) for sets in arc_sets(graphs)]
 
 
 def _along(values: Array, axes: Sequence[int], level: int) -> Array:
@@ -117,7 +124,7 @@ def _along(values: Array, axes: Sequence[int], level: int) -> Array:
 
 def _atomic_types(graph: Graph, level: int, salt: int) -> Array:
     nodes = hashed(graph.colours, salt)
-    pairs = (nodes * _FIRST_FACTOR)[:, None] + (nodes >> np.uint64(1)) + _relations(graph)
+    pairs = (nodes * _FIRST_FACTOR)[:, None] + (nodes >> np.uint64(1)) + _relations(graph, salt)
     if level == 2:
         return scramble(pairs)
     types = np.zeros((graph.num_nodes,) * level, np.uint64)
@@ -192,8 +199,9 @@ def is_stable(graphs: Sequence[Graph], colours: Sequence[Array]) -> bool:
     node_colours[ids[0][diagonal]] = graphs[0].colours
     if any(np.count_nonzero(node_colours[own[diagonal]] != g.colours) for own, g in zip(ids, graphs, strict=True)):
         return False
+    relations = _exact_relations(graphs)
     for axes in combinations(range(level), 2):
-        if not follows_colour([_at_every_tuple(_relations(graph), axes, level) for graph in graphs]):
+        if not follows_colour([_at_every_tuple(own, axes, level) for own in relations]):
             return False
     bits = exact_bits(size) if level == 2 else 32
     trials = _trials(size, level)

@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from expgen.graphs.graph import Graph, component_roots
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.legend import PLAIN, Legend
 from expgen.graphs.witnesses import described, renumbered_copies
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError, OptionError, called
@@ -32,6 +33,7 @@ class DisconnectedError(UndefinedError):
 class Invariant(WLTest):
     source: Any = field(compare=False)  # a function, or a `Reference` to one
     sha256: str  # of the file that defines the function
+    legend: Legend = PLAIN  # of the graphs that the function gets
 
     @classmethod
     def of(cls, source: Any) -> "Invariant":
@@ -56,7 +58,7 @@ class Invariant(WLTest):
         function = self.source.load() if isinstance(self.source, Reference) else self.source
         try:
             with redirect_stdout(sys.stderr):
-                value: Value = called("", lambda: Value.of(function(graph.to_networkx())))
+                value: Value = called("", lambda: Value.of(function(graph.to_networkx(self.legend))))
         except ExpgenError as error:
             kind = ExpgenError
             if error.__cause__ or isinstance(error, UndefinedError):
@@ -128,6 +130,11 @@ class Invariant(WLTest):
 
 def is_function(test: Any) -> bool:
     return not isinstance(test, str) or ".py" in test
+
+
+def with_legend(test: WLTest, legend: Legend) -> WLTest:
+    """Let a user's function get graphs with the attributes that they came with."""
+    return replace(test, legend=legend) if isinstance(test, Invariant) else test
 
 
 def chosen_test(test: Any, option: str) -> WLTest:

@@ -1,21 +1,28 @@
 """The tests that see local structure. They lie beside the ladder: most are incomparable with most of its tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from expgen.graphs.graph import Graph, degrees, sorted_arcs, unchecked_graph
+from expgen.graphs.graph import Graph, degrees, recoloured, sorted_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.homomorphisms import Edges, embeddings
 from expgen.support.arrays import Array, hashed, offsets, scramble, segment_sums
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.exact import one_blas_thread
+from expgen.wl.steps import arc_sets, have_arcs, weight_matrix
+
+
+class LocalTest(WLTest):
+    @property
+    def takes_directed(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
-class CountingTest(WLTest):
-    """1-WL, from each node's colour and its count of each pattern. The counts ignore the colours."""
+class CountingTest(LocalTest):
+    """1-WL, from each node's colour and its count of each pattern. The counts are those of the skeleton."""
 
     patterns: tuple[Edges, ...]
 
@@ -25,13 +32,13 @@ class CountingTest(WLTest):
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         rows = np.concatenate([self._features(one), self._features(other)])
         ours, theirs = np.unique(rows, axis=0, return_inverse=True)[1].reshape(2, -1)
-        return refinement.separating_round(unchecked_graph(one.edges, ours), unchecked_graph(other.edges, theirs))
+        return refinement.separating_round(recoloured(one, ours), recoloured(other, theirs))
 
     def node_hashes(self, graph: Graph) -> Array:
         colours = np.zeros(graph.num_nodes, np.uint64)
         for column in self._features(graph).T:
             colours = scramble(colours + hashed(column))
-        return refinement.COLOUR_REFINEMENT.node_hashes(unchecked_graph(graph.edges, colours))
+        return refinement.COLOUR_REFINEMENT.node_hashes(recoloured(graph, colours))
 
     def _features(self, graph: Graph) -> Array:
         self.require_memory(graph.num_nodes)
@@ -39,7 +46,7 @@ class CountingTest(WLTest):
             return np.column_stack([graph.colours, embeddings(graph, self.patterns)])
 
 
-class EdgeMarking(WLTest):
+class EdgeMarking(LocalTest):
     """1-WL on a copy of the graph for each edge (u, v), with u and v marked. It pools over nodes, v, then u."""
 
     def bytes_needed(self, num_nodes: int, num_edges: int | None = None) -> int:
@@ -47,6 +54,8 @@ class EdgeMarking(WLTest):
         return 600 * edges * (num_nodes + edges)
 
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
+        one, other = _with_loops_as_colours([one, other])
+
         def separated(keys: Array) -> bool:
             return _pooled(one, keys[: 2 * one.num_edges]) != _pooled(other, keys[2 * one.num_edges :])
 
@@ -61,7 +70,8 @@ class EdgeMarking(WLTest):
 
     def node_hashes(self, graph: Graph) -> Array:
         keys = hashed(refinement.class_hashes(self._copies(graph)))
-        pooled = scramble(segment_sums(keys, offsets(degrees(graph))) + hashed(graph.colours))
+        own = hashed(graph.colours) + (0 if graph.arcs is None else weight_matrix(graph, 0).diagonal())
+        pooled = scramble(segment_sums(keys, offsets(degrees(graph))) + own)
         return scramble(pooled + pooled.sum())
 
     def _copies(self, graph: Graph) -> GraphSet:
@@ -71,8 +81,18 @@ class EdgeMarking(WLTest):
         colours = np.tile(hashed(graph.colours), (len(copies), 1))
         for mark, nodes in enumerate(arcs, 1):
             colours[copies, nodes] = hashed(graph.colours[nodes], 1 << 8 * mark)
-        nodes, edges = (np.full(len(copies), size) for size in (graph.num_nodes, graph.num_edges))
-        return GraphSet(nodes, edges, np.tile(graph.edges, (len(copies), 1)), colours.ravel().view(np.int64))
+        return replace(GraphSet.of([graph]).take(np.zeros(len(copies), int)), colours=colours.ravel().view(np.int64))
+
+
+def _with_loops_as_colours(graphs: list[Graph]) -> list[Graph]:
+    """Add each node's loops to its colour. A node without neighbours gets no copy, in which its loops would show."""
+    if not have_arcs(graphs):
+        return graphs
+    rows = [
+        np.column_stack([graph.colours, sets.diagonal()]) for graph, sets in zip(graphs, arc_sets(graphs), strict=True)
+    ]
+    colours = np.unique(np.concatenate(rows), axis=0, return_inverse=True)[1].reshape(len(graphs), -1)
+    return list(map(recoloured, graphs, colours))
 
 
 def _pooled(graph: Graph, keys: Array) -> list[tuple[int, list[int]]]:

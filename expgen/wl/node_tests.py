@@ -6,21 +6,29 @@ from itertools import count
 import numpy as np
 
 from expgen.graphs.graph import Graph, adjacency_matrix
+from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import distances
 from expgen.support.arrays import Array, class_count, hashed, representatives, scramble
-from expgen.wl import walks
+from expgen.wl import refinement, walks
 from expgen.wl.base import WLTest
 from expgen.wl.exact import one_blas_thread, trials_needed
+from expgen.wl.steps import have_arcs, weight_matrix
+
+_ARC_FACTOR = np.uint64(0x2545F4914F6CDD1D)
 
 
 class NodeTest(WLTest):
     """A test in which each node sees every node's colour, together with its relation to that node.
 
     The features are integer arrays. An array [graph, v] has what a node starts with, and an array [graph, v, w] has
-    relations.
+    relations. The features come from the skeleton. In a graph with arcs, messages also go along those, as in 1-WL.
     """
 
-    def features(self, adjacency: Array, salt: int) -> list[Array]:
+    @property
+    def takes_directed(self) -> bool:
+        return False
+
+    def features(self, adjacency: Array, salt: int, has_arcs: bool) -> list[Array]:
         raise NotImplementedError
 
     def confirming_features(self, adjacency: Array) -> list[Array]:
@@ -32,14 +40,18 @@ class NodeTest(WLTest):
 
     def separating_round(self, one: Graph, other: Graph, confirm: bool = True) -> int | None:
         self.require_memory(one.num_nodes)
-        adjacency, initial = _stacked([one, other])
+        graphs = [one, other]
+        adjacency, initial = _stacked(graphs)
         with one_blas_thread(one.num_nodes):
             for salt in count():
-                features = [initial, *self.features(adjacency, salt)]
-                for number, colours in enumerate(_rounds(features, salt)):
+                features = [initial, *self.features(adjacency, salt, have_arcs(graphs))]
+                for number, colours in enumerate(_rounds(graphs, features, salt)):
                     if colours[0].sum() != colours[1].sum():
                         return number
-                if not confirm or _is_stable(features + self.confirming_features(adjacency), colours):
+                if not confirm or (
+                    _is_stable(features + self.confirming_features(adjacency), colours)
+                    and _is_stable_along_arcs(graphs, colours)
+                ):
                     break
         return None
 
@@ -47,8 +59,12 @@ class NodeTest(WLTest):
         self.require_memory(graph.num_nodes)
         adjacency, initial = _stacked([graph])
         with one_blas_thread(graph.num_nodes):
-            *_, (colours,) = _rounds([initial, *self.features(adjacency, 0)], 0)
+            *_, (colours,) = _rounds([graph], [initial, *self.features(adjacency, 0, have_arcs([graph]))], 0)
         return scramble(colours + colours.sum())
+
+
+def _is_stable_along_arcs(graphs: Sequence[Graph], colours: Array) -> bool:
+    return not have_arcs(graphs) or refinement.is_stable(GraphSet.of(graphs), np.zeros(2, np.uint64), colours.ravel())
 
 
 def _stacked(graphs: Sequence[Graph]) -> tuple[Array, Array]:
@@ -64,12 +80,14 @@ def _combined(features: list[Array], dimensions: int, salt: int) -> Array:
     return combined
 
 
-def _rounds(features: list[Array], salt: int) -> Iterator[Array]:
+def _rounds(graphs: Sequence[Graph], features: list[Array], salt: int) -> Iterator[Array]:
     """Yield the colours of each round, up to the first round that splits no colour of the first graph."""
     colours, classes = _combined(features, 2, salt), 0
     yield colours
     relations = _combined(features, 3, salt)
     relations |= np.uint64(1)
+    if have_arcs(graphs):  # a sum over the arcs, which a hash of each two nodes' arcs would not be
+        relations += _ARC_FACTOR * np.array([weight_matrix(graph, salt) for graph in graphs])
     while True:
         current = class_count(colours[0])
         if current <= classes:
@@ -99,15 +117,16 @@ def _is_stable(features: list[Array], colours: Array) -> bool:
 
 
 class Distances(NodeTest):
-    def features(self, adjacency: Array, salt: int) -> list[Array]:
+    def features(self, adjacency: Array, salt: int, has_arcs: bool) -> list[Array]:
         # 0 stands for "unreachable", so a node's distance from itself needs another value.
         return [distances(adjacency).astype(np.int64) - np.eye(adjacency.shape[1], dtype=np.int64)]
 
 
 class ReturnProbabilities(NodeTest):
-    def features(self, adjacency: Array, salt: int) -> list[Array]:
+    def features(self, adjacency: Array, salt: int, has_arcs: bool) -> list[Array]:
         point = walks.fixed_point(adjacency.shape[1], salt)
-        return [walks.fingerprints(adjacency, point, diagonal=True), adjacency.astype(np.int64)]
+        # Where messages go along arcs, none goes along the skeleton.
+        return [walks.fingerprints(adjacency, point, diagonal=True), adjacency.astype(np.int64) * (not has_arcs)]
 
     def confirming_features(self, adjacency: Array) -> list[Array]:
         points = walks.random_points(adjacency.shape[1], trials_needed(walks.miss_probability(adjacency)))
@@ -115,7 +134,7 @@ class ReturnProbabilities(NodeTest):
 
 
 class WalkProbabilities(NodeTest):
-    def features(self, adjacency: Array, salt: int) -> list[Array]:
+    def features(self, adjacency: Array, salt: int, has_arcs: bool) -> list[Array]:
         return [walks.fingerprints(adjacency, walks.fixed_point(adjacency.shape[1], salt), diagonal=False)]
 
     def confirming_features(self, adjacency: Array) -> list[Array]:

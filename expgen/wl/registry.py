@@ -12,7 +12,7 @@ from expgen.wl.folklore import Folklore
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.node_tests import RRWP_WL, RWSE, SPD_WL
 from expgen.wl.pair_tests import GSWL, LFWL, PSWL, SLFWL, SSWL, SWL
-from expgen.wl.refinement import COLOUR_REFINEMENT
+from expgen.wl.refinement import COLOUR_REFINEMENT, INCOMING_REFINEMENT
 
 
 def level_test(level: int) -> WLTest:
@@ -37,7 +37,7 @@ Stored claims depend on this list, so it must not grow.
 TESTS: Mapping[str, WLTest] = MappingProxyType({test.name: test for test in (*LADDER, *map(level_test, (3, 4)))})
 """The ladder and the levels above it, by name. Each test comes after all the tests that it refines."""
 
-REGISTRY: dict[str, WLTest] = {**TESTS, **{test.name: test for test in LOCAL}}
+REGISTRY: dict[str, WLTest] = {**TESTS, **{test.name: test for test in (*LOCAL, INCOMING_REFINEMENT)}}
 """Every test that can be asked for by name."""
 
 
@@ -52,12 +52,13 @@ def named_test(name: object, option: str = "test") -> WLTest:
 
 
 @cache
-def refines(stronger: WLTest, weaker: WLTest) -> bool:
+def refines(stronger: WLTest, weaker: WLTest, parallel_edges: bool = False) -> bool:
     """Return whether the first test is proved to separate all that the second does. False proves nothing."""
+    unproved = stronger.refines_without_parallel_edges if parallel_edges else ()
     return (
         stronger == weaker
-        or any(refines(named_test(name), weaker) for name in stronger.refines)
-        or any(refines(stronger, named_test(name)) for name in weaker.refined_by)
+        or any(refines(named_test(name), weaker, parallel_edges) for name in stronger.refines if name not in unproved)
+        or any(refines(stronger, named_test(name), parallel_edges) for name in weaker.refined_by)
     )
 
 
@@ -66,9 +67,13 @@ def with_named(tests: list[WLTest], names: Iterable[str] | str) -> list[WLTest]:
     return list(dict.fromkeys([*tests, *(named_test(name, "--test") for name in listed(names))]))
 
 
-def up_to_level(level: int) -> list[WLTest]:
-    """Return the tests of the ladder and the levels that this level refines, weakest first."""
-    return [test for test in LADDER if refines(level_test(level), test)] + list(map(level_test, range(3, level + 1)))
+def up_to_level(level: int, directed: bool = False) -> list[WLTest]:
+    """Return the tests of the ladder and the levels that this level refines, weakest first.
+
+    For directed graphs, the list starts with 1-wl-in, and lacks the tests that are not defined on them.
+    """
+    tests = [test for test in LADDER if refines(level_test(level), test)] + list(map(level_test, range(3, level + 1)))
+    return [INCOMING_REFINEMENT, *(test for test in tests if test.takes_directed)] if directed else tests
 
 
 def implied_verdict(test: WLTest, level: int | None, max_level: int) -> bool | None:
@@ -82,10 +87,14 @@ def implied_verdict(test: WLTest, level: int | None, max_level: int) -> bool | N
     return False if failed and refines(level_test(failed), test) else None
 
 
-def strongest(tests: Collection[WLTest]) -> list[WLTest]:
+def strongest(tests: Collection[WLTest], parallel_edges: bool = False) -> list[WLTest]:
     """Return the given tests that no other given test refines."""
-    return [test for test in tests if not any(other != test and refines(other, test) for other in tests)]
+    return [
+        test for test in tests if not any(other != test and refines(other, test, parallel_edges) for other in tests)
+    ]
 
 
-def weakest(tests: Collection[WLTest]) -> list[WLTest]:
-    return [test for test in tests if not any(other != test and refines(test, other) for other in tests)]
+def weakest(tests: Collection[WLTest], parallel_edges: bool = False) -> list[WLTest]:
+    return [
+        test for test in tests if not any(other != test and refines(test, other, parallel_edges) for other in tests)
+    ]

@@ -216,7 +216,7 @@ def test_the_page_renders_in_a_browser_with_no_network(cli, made, tmp_path):
     dom = subprocess.run(
         [*command, (tmp_path / "wrapper.html").as_uri()], capture_output=True, text=True, timeout=120
     ).stdout
-    assert "<title>Audit of expgen-classic-20-s0|4|4|0</title>" in dom
+    assert "<title>Audit of expgen-classic-20-s0|5|4|0</title>" in dom
 
 
 def test_worker_processes_change_no_finding(made, monkeypatch):

@@ -22,6 +22,7 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.pyg import PlanarSATPairsDataset
 from expgen.tasks.formula_pairs.families.classic import Classic
 
+FOR_ANY_GRAPHS = [name for name in WRITERS if name != "smiles"]
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}
 
 
@@ -37,7 +38,7 @@ def contents(collection, plain=False):
     return {name: sorted(map(entry, rows.tolist())) for name, rows in collection.splits.items()}
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", FOR_ANY_GRAPHS)
 def test_pairs_read_back_with_their_splits(cli, made, tmp_path, name):
     outcome = cli(f"export --format {name} --out out", made(**PAIRS))
     assert outcome.status == 0 and ("node types are left out" in outcome.err) == (name == "graph6")
@@ -103,7 +104,7 @@ def test_what_a_format_cannot_hold_is_refused(cli, made):
     assert cli("export --format tu --out", made(pairs=10), made(pairs=10)).refused("own folder")
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", FOR_ANY_GRAPHS)
 def test_an_export_does_not_depend_on_the_shards(cli, made, tmp_path, monkeypatch, name):
     monkeypatch.setattr(Classic, "schedule", Schedule(chunk=3, shard=3))
     pieces = expgen.make_exp(out="pieces", **PAIRS)

@@ -6,6 +6,8 @@ import random
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from helpers import pigeonhole, stored
 from oracles import same_graph
@@ -16,6 +18,7 @@ from expgen.dataset import Dataset
 from expgen.formats import FORMATS, adjacency_text, graph6, graphsat, source, tu
 from expgen.formats.base import Export
 from expgen.formats.dimacs import read_formula
+from expgen.graphs.graph import all_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.sat.solver import is_satisfiable
 from expgen.target import Target
@@ -37,7 +40,15 @@ def npy_bytes(array):
     return file.getvalue()
 
 
+def parquet_bytes(rows):
+    file = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows), file)
+    return file.getvalue()
+
+
 TEXT_SAMPLES = {
+    "a.smi": b"smiles,name\nCCO,one\nc1ccccc1,two\n",
+    "a.jsonl": b'{"edge_index": [[0, 1], [1, 0]], "edge_attr": [[1], [1]], "num_nodes": 3, "y": [1]}\n',
     "matrices.txt": b"011\n101\n110\n\n010\n101\n010\n",
     "a.cnf": b"c note\np cnf 3 3\n-1 2 0\n1 -2 3 0\n-2 -3 0\n",
     "a.g6": b"EhEG\nEwCW\n",
@@ -50,6 +61,7 @@ TEXT_SAMPLES = {
     "a.col": b"c note\np edge 4 2\ne 1 2\ne 2 3\n",
 }
 SAMPLES = TEXT_SAMPLES | {"a.npy": npy_bytes(np.array(["EhEG", "EwCW"])), "a.pkl": PICKLE}
+SAMPLES["a.parquet"] = parquet_bytes([{"edge_index": [[0, 1], [1, 0]], "num_nodes": 3}])
 
 
 @pytest.fixture
@@ -144,9 +156,8 @@ def test_edge_list_dialects(read, text):
 @pytest.mark.parametrize(
     ("name", "data", "words"),
     [
-        ("a.edges", b"0 1\n1 1\n", "line 2: self-loops"),
         ("a.edges", b"0 1\n0 1\n", "line 2: multi-edges"),
-        ("a.edges", b"0 1\n1 2\n1 0\n", "line 2: directed"),
+        ("a.edges", b"0 1\n1 2\n1 0\n", "line 2: this edge has no reverse"),
         ("a.edges", b"0 1\n1 2\n2\n", "line 3"),
         ("a.csv", b"0,1\nNaN,2\n", "line 2: 'NaN'"),
         ("a.csv", b"0,1\n#N/A,2\n", "line 2: '#N/A'"),
@@ -237,7 +248,7 @@ def test_mutated_bytes_give_a_result_or_our_own_error(read, name):
         data = mutated(rng, SAMPLES[name])
         try:
             for graph in read(name, data):
-                assert Graph(graph.num_nodes, graph.edges, graph.colours) == graph
+                assert Graph.from_arcs(graph.num_nodes, all_arcs(graph), graph.colours) == graph
         except ExpgenError:
             refused += 1
     assert 0 < refused < 400
@@ -253,7 +264,7 @@ def test_every_format_has_a_sample_to_mutate(tmp_path):
 
 def test_tu_files_written_as_decimals():
     files = tu.to_files(LABELLED, BY_GRAPH)
-    assert list(tu.parse(files | {"node_labels": b"0.000e+00\n1.0\n1E+00\n0\n0\n0\n0\n"})) == list(LABELLED)
+    assert list(tu.parse(files | {"node_labels": b"0.000e+00\n1.0\n1E+00\n0\n0\n0\n0\n"}).graphs) == list(LABELLED)
     with pytest.raises(ExpgenError, match=r"graph_labels, line 2: '0\.5'"):
         tu.parse(files | {"graph_labels": b"1\n0.5\n"})
 
@@ -263,7 +274,7 @@ def test_mutated_tu_files_give_a_result_or_our_own_error():
     for _ in range(600):
         part = rng.choice(list(files))
         try:
-            graphs = tu.parse(files | {part: mutated(rng, files[part])})
+            graphs = tu.parse(files | {part: mutated(rng, files[part])}).graphs
             assert graphs.num_nodes.sum() == len(graphs.colours)
         except ExpgenError:
             refused += 1

@@ -57,7 +57,7 @@ def test_edge_labels_are_named_in_every_format(tmp_path, inputs):
     nx.write_graphml(source, tmp_path / "a.graphml")
     scipy.io.mmwrite(tmp_path / "a.mtx", nx.to_scipy_sparse_array(source))
     (tmp_path / "a.col").write_text("p edge 2 1\ne 1 2 2\n")
-    (shutil.copytree(inputs / "repeated-rows", tmp_path / "tu") / "R_edge_labels.txt").write_text("1\n")
+    (shutil.copytree(inputs / "repeated-rows", tmp_path / "tu") / "R_edge_attributes.txt").write_text("0.5\n" * 6)
     assert [len(open_data(path).edge_labels) for path in tmp_path.iterdir()] == [1] * 5
 
 
@@ -76,15 +76,11 @@ def test_graphml_keeps_every_graph_and_its_colours(read):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.graphml", graphml(nx.DiGraph([(0, 1)])), "directed"),
         ("a.graphml", graphml(nx.MultiGraph([(0, 1), (0, 1)])), "multi-edges"),
         ("a.graphml", graphml(nx.path_graph(2)).replace('target="1"', 'target="7"'), "declare each node"),
         ("a.graphml", graphml(nx.path_graph(2))[:-20], "line"),
-        ("a.gml", "graph [ directed 1 node [ id 0 ] ]", "directed"),
         ("a.gml", "graph [ node [ id 0 ] edge [ source 0 target 1 ] ]", "undefined target"),
         ("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 1\n2 1\n", "square"),
-        ("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 1\n2 1\n", "directed"),
-        ("a.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 2\n", "loop"),
         ("a.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n", "[Tt]runcated"),
         ("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 1\n2 1 0,5\n", "not a row of numbers"),
         ("a.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n900000000 900000000 0\n", "limit"),

@@ -212,9 +212,9 @@ def test_a_missing_batch_vector_names_follow_batch(made):
 def test_constant_edge_features_are_not_advised_in_place_of_real_ones(cli, made, tmp_path):
     cli("export --format tu --name X --out tu", made(pairs=20))
     raw = tmp_path / "tu" / "X" / "raw"
-    (raw / "X_edge_labels.txt").write_text("1\n" * len((raw / "X_A.txt").read_text().splitlines()))
+    (raw / "X_edge_attributes.txt").write_text("1\n" * len((raw / "X_A.txt").read_text().splitlines()))
     for command in (cross_validate, probe):
-        with pytest.raises(ExpgenError, match="left out the source's edge labels") as error:
+        with pytest.raises(ExpgenError, match="left out the source's edge attributes") as error:
             command(lambda: Written(nn.Linear(2, 8), nn.Linear(3, 8)), raw)
         assert "ConstantFeatures" not in str(error.value)
 

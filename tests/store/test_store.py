@@ -16,9 +16,9 @@ def first_shard(root):
 
 def test_a_newer_format_is_refused_even_with_force(cli, made, tmp_path):
     root = copy_of(made(pairs=10), tmp_path)
-    reseal(root, lambda manifest: manifest.update(format_version=4))
+    reseal(root, lambda manifest: manifest.update(format_version=5))
     for command in ("info", "verify", "audit", "make-exp --force --out"):
-        assert cli(command, root).refused("format version 4", "upgrade")
+        assert cli(command, root).refused("format version 5", "upgrade")
 
 
 @pytest.mark.parametrize(
@@ -74,9 +74,9 @@ def test_a_manifest_cannot_point_outside_its_folder(made, tmp_path):
 
 @pytest.mark.parametrize("value", [0.75, np.nan, np.inf, 2**31, -(2**31) - 1])
 def test_a_shard_refuses_what_it_cannot_hold(value):
-    graphs = GraphSet.of([Graph(1)])
+    graphs, schema = GraphSet.of([Graph(1)]), {"node": [], "graph": ["y"]}
     with pytest.raises(ExpgenError, match="whole numbers"):
-        shard_format.to_bytes(graphs.with_data(graphs={"y": np.array([value])}))
+        shard_format.to_bytes(graphs.with_data(graphs={"y": np.array([value])}), schema)
     for whole in (3.0, -1, 2**31 - 1):
-        data = shard_format.to_bytes(graphs.with_data(graphs={"y": np.array([whole])}))
-        assert shard_format.from_bytes(data, {"node": [], "graph": ["y"]}).graph_data["y"].tolist() == [whole]
+        data = shard_format.to_bytes(graphs.with_data(graphs={"y": np.array([whole])}), schema)
+        assert shard_format.from_bytes(data, schema).graph_data["y"].tolist() == [whole]

@@ -148,7 +148,7 @@ def test_an_own_label_is_checked_only_on_request_and_never_goes_stale(cli, tmp_p
         (lambda graph: next(CALLS) % 2, "graph", "another label at each call"),
         (lambda graph: graph.has_edge(0, 1), "graph", "depends on the order"),
         (lambda graph: (len(graph) > 12 and graph.has_edge(0, 1)) or nx.is_biconnected(graph), "graph", "the order"),
-        (nx.density, "graph", "a Boolean, a whole number or a string"),
+        (nx.density, "graph", "no class"),
         (nx.triangles, "graph", "needs per node"),
         (lambda graph: {0: True}, "node", "every node"),
         (lambda graph: {(0, 0): True}, "link", "not a pair"),

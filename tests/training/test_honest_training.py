@@ -236,7 +236,7 @@ def test_no_row_passes_for_a_test_split_that_it_is_not(made, cli, tmp_path):
 def test_another_task_is_named_when_it_is_tested_on(made, cli):
     other = made("count", graphs=6, extrapolate=(), per="graph", pattern="cycle-5")
     outcome = cli("baseline", made(**COUNTS), "--test-on", other)
-    assert outcome.refused("cycle-5 for each graph", "cycle-3, cycle-4, cycle-5, cycle-6 for each node")
+    assert outcome.refused("(cycle-5) for each graph", "(cycle-3, cycle-4, cycle-5, cycle-6) for each node")
     outcome = cli(
         "baseline --layers 1 --epochs 1", made(**KINDS["csl"]), "--test-on", made("csl", copies=1, skip=(4, 5))
     )

@@ -34,7 +34,9 @@ def test_a_collision_cannot_give_a_false_equivalent(level, monkeypatch):
 
 def test_a_collision_cannot_give_a_false_equivalent_at_level_1(monkeypatch):
     colours = refinement._stable_colours
-    monkeypatch.setattr(refinement, "_stable_colours", lambda graphs, salt: colours(graphs, salt) * np.uint64(salt > 0))
+    monkeypatch.setattr(
+        refinement, "_stable_colours", lambda graphs, salt, way: colours(graphs, salt, way) * np.uint64(salt > 0)
+    )
     assert wl.compare(nx.path_graph(4), nx.star_graph(3)).round == 1
 
 

@@ -165,11 +165,7 @@ def test_empty_graphs_and_different_sizes(level):
 @pytest.mark.parametrize(
     ("graph", "word"),
     [
-        (nx.DiGraph([(0, 1)]), "directed"),
-        (nx.Graph([(0, 0)]), "loop"),
         (nx.MultiGraph([(0, 1), (0, 1)]), "multi-edge"),
-        (Data(edge_index=torch.tensor([[0], [1]]), num_nodes=2), "directed"),
-        (Data(edge_index=torch.tensor([[0], [0]]), num_nodes=2), "loop"),
         (Data(edge_index=torch.tensor([[0, 1, 0, 1], [1, 0, 1, 0]]), num_nodes=2), "multi-edge"),
         ("a graph", "expected"),
     ],
@@ -231,14 +227,15 @@ def test_marking_a_node_never_separates_below_the_true_level(vertices, level):
 
 
 @pytest.mark.parametrize("function", [wl.equivalent, wl.compare, wl.separating_level, wl.separating_tests])
-def test_edge_attributes_are_refused_unless_they_are_to_be_ignored(function):
+def test_edge_attributes_are_types_or_ignored_or_refused(function):
     import torch
     from torch_geometric.data import Data
 
     edges = torch.tensor([[0, 1], [1, 0]])
     in_pyg = [Data(edge_index=edges, edge_attr=torch.full((2, 1), value), num_nodes=2) for value in (1.0, 2.0)]
     in_networkx = [nx.Graph([(0, 1, {"colour": colour})]) for colour in ("red", "blue")]
+    with pytest.raises(ExpgenError, match="ignore_edge_attrs=True"):
+        function(*in_networkx)
+    assert function(*in_pyg) == function(*in_networkx, edge_attr="colour") != function(in_pyg[0], in_pyg[0])
     for one, other in (in_pyg, in_networkx):
-        with pytest.raises(ExpgenError, match="ignore_edge_attrs=True"):
-            function(one, other)
         assert function(one, other, ignore_edge_attrs=True) == function(one, one)

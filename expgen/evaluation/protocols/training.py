@@ -8,7 +8,7 @@ import numpy as np
 
 from expgen.data.metrics import NAMES, score_text
 from expgen.data.view import View
-from expgen.evaluation.ceilings import best_score, graph_classes, needs_memorising
+from expgen.evaluation.ceilings import best_score, needs_memorising
 from expgen.evaluation.protocols.base import QUICK_EPOCHS, Benchmark, Cell
 from expgen.graphs.graphset import GraphSet
 from expgen.models.experiment import Experiment
@@ -20,6 +20,7 @@ from expgen.training.cross_validation import few_graphs, training
 from expgen.training.motif_verdict import advice_texts, protocol_text, run_text
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
+from expgen.wl.classes import classes_under
 from expgen.wl.registry import level_test
 
 NO_CEILING = "-"
@@ -64,7 +65,7 @@ class Training(Benchmark):
         is_bounded = request.source in MESSAGE_PASSING and not request.options.keys() & {"rni", "ids"}
         if not (is_bounded and self.protocol and self.data.has_opposite_pairs):
             return False
-        classes = graph_classes(level_test(1), self.data.graphs)
+        classes = classes_under(level_test(1), self.data.graphs)
         return bool((classes[::2] == classes[1::2]).all())
 
     def cell(self, result: Scores, name: str) -> Cell:

@@ -7,7 +7,6 @@ import numpy as np
 
 from expgen.data.view import View
 from expgen.dataset import Dataset
-from expgen.evaluation.ceilings import graph_classes
 from expgen.evaluation.protocols.base import Benchmark, Cell, count_cell
 from expgen.graphs.splits import ALL
 from expgen.models.experiment import Experiment, Worker
@@ -15,6 +14,7 @@ from expgen.models.facts import data_facts
 from expgen.models.request import Request
 from expgen.store.manifest import Json
 from expgen.wl.base import WLTest
+from expgen.wl.classes import classes_under
 
 _QUICK_GRAPHS = 1000
 _QUICK_WEIGHT_SETS = 2
@@ -74,7 +74,7 @@ class Unseparated(Benchmark):
         )
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
-        classes = graph_classes(test, self._used.graphs)
+        classes = classes_under(test, self._used.graphs)
         if self.data.target.paired:
             return {self.heading: count_cell([int((classes[::2] == classes[1::2]).sum())])}
         sizes = np.unique(classes, return_counts=True)[1]

@@ -6,7 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.utils import to_dense_adj, to_dense_batch
+from torch_geometric.utils import to_dense_batch
+
+from expgen.models.networks.relations import ONE_RELATION, Relations, skeleton_of
 
 
 class _DenseModel(nn.Module):
@@ -14,19 +16,20 @@ class _DenseModel(nn.Module):
 
     pair_cells_per_step = 20_000  # more than this at once falls out of the CPU cache
     head: nn.Module
+    relations: Relations
 
-    def embed_dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
+    def embed_dense(self, x: Tensor, planes: Tensor) -> Tensor:
         raise NotImplementedError
 
     def forward(self, batch: Any) -> Any:
         sizes = batch.ptr.diff()
         x = to_dense_batch(batch.x, batch.batch, batch_size=len(sizes))[0]
-        adjacency = to_dense_adj(batch.edge_index, batch.batch, batch_size=len(sizes)).to(x)
+        planes = self.relations.planes(batch)
         rows, outputs = [], []
         for size in sizes.unique().tolist():
             for part in (sizes == size).nonzero()[:, 0].split(max(2, self.pair_cells_per_step // size**2)):
                 rows.append(part)
-                outputs.append(self.embed_dense(x[part, :size], adjacency[part, :size, :size]))
+                outputs.append(self.embed_dense(x[part, :size], planes[part, :, :size, :size]))
         return self.head(torch.cat(outputs)[torch.cat(rows).argsort()])
 
 
@@ -57,19 +60,22 @@ class _ProductBlock(nn.Module):
 class PPGN(_DenseModel):
     """A network whose blocks multiply matrices channel by channel. Each block is one round of 2-FWL."""
 
-    def __init__(self, features: int, classes: int, *, width: int = 16, layers: int = 5) -> None:
+    def __init__(
+        self, features: int, classes: int, *, width: int = 16, layers: int = 5, relations: Relations = ONE_RELATION
+    ) -> None:
         super().__init__()
-        self.start = _Pointwise(3 * features + 3, width)
+        self.relations = relations
+        self.start = _Pointwise(3 * features + 2 + relations.count, width)
         self.blocks = nn.ModuleList(_ProductBlock(width) for _ in range(layers))
         self.head = _head(6 * width, classes)
 
-    def embed_dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
+    def embed_dense(self, x: Tensor, planes: Tensor) -> Tensor:
         size = x.size(1)
-        edges, columns = adjacency[:, None], x.transpose(1, 2)
+        edges, columns = skeleton_of(planes)[:, None], x.transpose(1, 2)
         alike = edges * (x @ columns)[:, None]
-        planes = [edges, alike, torch.eye(size).to(x).expand_as(edges), torch.diag_embed(columns)]
-        planes += [edges * columns[..., None], edges * columns[..., None, :]]
-        cells = self.start(torch.cat(planes, dim=1).flatten(2))
+        inputs = [planes, alike, torch.eye(size).to(x).expand_as(edges), torch.diag_embed(columns)]
+        inputs += [edges * columns[..., None], edges * columns[..., None, :]]
+        cells = self.start(torch.cat(inputs, dim=1).flatten(2))
         for block in self.blocks:
             cells = block(cells, size)
         diagonal = cells[..., :: size + 1]
@@ -90,24 +96,32 @@ class ThreeGNN(_DenseModel):
 
     pair_cells_per_step = 0
 
-    def __init__(self, features: int, classes: int, *, width: int = 16, layers: int = 3) -> None:
+    def __init__(
+        self, features: int, classes: int, *, width: int = 16, layers: int = 3, relations: Relations = ONE_RELATION
+    ) -> None:
         super().__init__()
+        self.relations = relations
         self.start = nn.Linear(features, 3 * width)
         self.own = nn.ModuleList(nn.Linear(width, width) for _ in range(layers))
         self.neighbours = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(layers))
         self.head = _head(2 * width, classes)
+        self.arcs = nn.Linear(relations.count, width) if relations.count > 1 else None
 
-    def embed_dense(self, x: Tensor, adjacency: Tensor) -> Tensor:
+    def embed_dense(self, x: Tensor, planes: Tensor) -> Tensor:
         if x.size(1) < 4:  # isolated, featureless nodes give a tiny graph enough sets
             x = functional.pad(x, (0, 0, 0, 3))
-            adjacency = functional.pad(adjacency, (0, 3, 0, 3))
+            planes = functional.pad(planes, (0, 3, 0, 3))
         count, size, _ = x.shape
         nodes, pairs = _three_sets(size, x.device)
         # A set's isomorphism type is the multiset of its nodes' features and their degrees inside it.
-        opposite = adjacency.flatten(1).T.long()[pairs]
+        opposite = skeleton_of(planes).flatten(1).T.long()[pairs]
         table = self.start(x).reshape(count * size * 3, -1)
         rows = (torch.arange(count, device=x.device) * size + nodes[..., None]) * 3 + opposite.sum(0) - opposite
-        sets = functional.embedding_bag(rows.flatten(1).T, table, mode="sum").view(nodes.size(1), count, -1).relu()
+        sets = functional.embedding_bag(rows.flatten(1).T, table, mode="sum").view(nodes.size(1), count, -1)
+        if self.arcs is not None:  # and each node's arcs within the set
+            sent = torch.stack([planes[:, :, nodes, nodes.roll(shift, 0)] for shift in range(3)]).sum(0)
+            sets = sets + self.arcs(sent.permute(2, 3, 0, 1)).relu().sum(0)
+        sets = sets.relu()
         for own, neighbours in zip(self.own, self.neighbours, strict=True):
             # Summing by shared pair costs n^3, where listing the neighbours would cost n^4.
             totals = sets.new_zeros(size * size, *sets.shape[1:])

@@ -8,6 +8,8 @@ from expgen.target import Target
 MESSAGE_PASSING = ("gcn", "gin")
 GRAPHS_ONLY = ("3gnn", "ppgn")
 
+_MOST_DENSE_TYPES = 64  # each needs a matrix over all pairs of nodes
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -47,6 +49,11 @@ def settings_of(name: str, target: Target) -> Settings:
 def require_fit(name: str, target: Target, largest: int) -> None:
     if target.per != "graph" and name in GRAPHS_ONLY:
         raise UnfitNetworkError(f"the network {name} classifies graphs, and this is a {target.per} task")
+    if target.legend.directed and NETWORKS[name] is _ON_NODES:
+        raise UnfitNetworkError(f"the network {name} has no encodings for directed graphs")
+    if target.legend.edge_types > _MOST_DENSE_TYPES and name not in MESSAGE_PASSING:
+        types = target.legend.edge_types
+        raise UnfitNetworkError(f"the network {name} takes up to {_MOST_DENSE_TYPES} types of edges, not {types:,}")
     limit = NETWORKS[name].max_nodes or largest
     if largest > limit:
         raise UnfitNetworkError(f"the network {name} takes graphs of up to {limit} nodes, not {largest}")

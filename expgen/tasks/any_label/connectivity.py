@@ -8,6 +8,7 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.errors import ExpgenError
 from expgen.tasks.labels.function import Label
+from expgen.tasks.labels.values import Value
 from expgen.tasks.pools import listed_graphs
 
 _SMALL = range(6, 9)
@@ -20,7 +21,7 @@ def is_about_connectivity(label: Label) -> bool:
 
     This is also the label's first use, so it refuses a function that is no label of the first graphs.
     """
-    values: dict[int, set[int | str]] = defaultdict(set)
+    values: dict[int, set[Value]] = defaultdict(set)
     for number, graph in enumerate(_connected_graphs()):
         if number < _INVARIANCE_CHECKS:
             label.require_invariance(graph)

@@ -19,7 +19,7 @@ from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.moves import Twins, switch_in_other
 from expgen.tasks.any_label.request import LIMITS
 from expgen.tasks.any_label.starts import PATIENCE_SECONDS
-from expgen.tasks.loop import graphs_of
+from expgen.tasks.door import Door
 from expgen.tasks.sizes import Sizes
 from expgen.text.terminal import Progress
 from expgen.wl.refinement import class_keys
@@ -53,7 +53,7 @@ class FamilyProposer:
         for graph in returned if isinstance(returned, tuple | list) else [returned]:
             if is_networkx(graph) and len(graph) > LIMITS.most:  # converting it could take long
                 return self._wrong_size
-        graphs = graphs_of(returned)
+        graphs = list(Door().admitted(returned))
         if len(graphs) not in (1, 2):
             raise ExpgenError(f"{self.family.name} must return one graph or two, and it returned {len(graphs)}")
         if not all(self.sizes.least <= graph.num_nodes <= self.sizes.most for graph in graphs):

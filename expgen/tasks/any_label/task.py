@@ -49,7 +49,7 @@ log = logging.getLogger("expgen")
 def label_task(options: Json) -> Task:
     if options["family"] is not None and options["among"] is not None:
         raise OptionError("give --family or --among, not both")
-    label = request.chosen_label(options["label"], options["per"])
+    label = request.chosen_label(options["label"], options["per"]).for_task(Target(paired=True))
     test, invariant = name_and_function(options["equivalent_under"])
     family = None if options["family"] is None else UserFunction.of(options["family"])
     sizes = request.size_options(options, options["pairs"] or request.PAIRS)
@@ -69,10 +69,9 @@ def label_task(options: Json) -> Task:
         "balance": options["balance"] and label.per == "graph" and not given,
         "connected": judge.needs_connected,
     }
-    task = _declared(normal, label.described(_target(normal)))
-    arrays = label.schema(task.target)
-    if _is_grown(normal):
-        arrays["graph"].append(START_ID)
+    label = label.for_task(_target(normal))
+    task = _declared(normal, label.target)
+    arrays = label.schema([START_ID] * _is_grown(normal))
     task = replace(task, label=label, invariant=invariant, header=task.header | {"arrays": arrays})
     if given:
         return _proposing(task, _listed_proposers(normal, judge, given))
@@ -83,8 +82,9 @@ def label_task(options: Json) -> Task:
 
 def _stored_task(manifest: Json) -> Task:
     options = manifest["options"]
-    label = BuiltInLabel(options["label"]) if isinstance(options["label"], str) else None
-    return replace(_declared(options, _whole_target(manifest)), label=label)
+    target = _whole_target(manifest)
+    label = BuiltInLabel(options["label"]).for_task(target) if isinstance(options["label"], str) else None
+    return replace(_declared(options, target), label=label)
 
 
 def _whole_target(manifest: Json) -> Target:

@@ -55,7 +55,7 @@ def best_certified(
         best = certified(family, [one for one, _ in shortlist], np.concatenate([rows for _, rows in shortlist]))
         for outcome in best.outcomes:
             alternatives, statistics = waiting.popleft()
-            if isinstance(outcome, str) or isinstance(selector.choose(best.notes, outcome), str):
+            if not isinstance(outcome, list) or isinstance(selector.choose(best.notes, outcome), str):
                 yield certified(family, [alternatives], statistics)
                 break
             yield replace(best, outcomes=[outcome])

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from expgen.graphs.graph import Graph
+from expgen.graphs.graph import Graph, skeleton
 from expgen.graphs.planarity import is_planar
 from expgen.support.imports import igraph
-from expgen.target import Per
+from expgen.target import Per, Target
 from expgen.tasks.labels import searches, second
 from expgen.tasks.labels.function import Edges, Label
 from expgen.tasks.labels.values import Labels, labels_of
@@ -156,6 +156,7 @@ class BuiltInLabel(Label):
         self._name = name
         self._second = None
         self.per = DEFINITIONS[name].per
+        self.target = Target(per=self.per)
 
     @property
     def is_users(self) -> bool:
@@ -176,7 +177,7 @@ class BuiltInLabel(Label):
             return None
         if self.per == "link":  # of which there are many, and which are in order already
             return {link: int(label) for link, label in found.items()}
-        return labels_of(found, self.per, nodes)
+        return labels_of(found, self.form, nodes)
 
     def of(self, graph: Graph) -> Labels | None:
         return self.of_edges(graph.num_nodes, list(map(tuple, graph.edges.tolist())))
@@ -184,7 +185,9 @@ class BuiltInLabel(Label):
     def second_of(self, graph: Graph) -> Labels:
         import networkx
 
-        return labels_of(DEFINITIONS[self._name].second(networkx, graph.to_networkx()), self.per, graph.num_nodes)
+        return labels_of(
+            DEFINITIONS[self._name].second(networkx, skeleton(graph).to_networkx()), self.form, graph.num_nodes
+        )
 
     def require_invariance(self, graph: Graph) -> None:
         """The tests check that of the built-in labels."""
