@@ -3,19 +3,23 @@
 Their signatures declare the options of the command line too, so this module imports nothing that is slow to load.
 """
 
+import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from expgen.support.errors import ExpgenError, share
+from expgen.support.errors import ExpgenError, OptionError, share
 from expgen.support.files import PathLike
 from expgen.support.options import MAX_ITEMS, Option, checked, naming_keywords, seed_option, switch, whole
 
 if TYPE_CHECKING:
     from expgen.dataset import Dataset
     from expgen.engine.build import MadeDataset
+    from expgen.engine.run import SearchRunner
     from expgen.text.terminal import Progress
 
 Seed = Annotated[int | str, seed_option()]
@@ -32,6 +36,17 @@ OtherSizes = Annotated[
 MinNodes = Annotated[int | None, whole("The fewest nodes in a graph.  [default: by family]", 1)]
 MaxNodes = Annotated[int | None, whole("The most nodes in a graph.  [default: by family]", 1)]
 Jobs = Annotated[int, whole("The number of worker processes, which never changes the dataset.", 1)]
+Names = str | Sequence[str] | None
+
+
+def _names(help: str) -> Option:
+    return Option(help, str, lambda flag, names: list(map(str, names)), "NAME", repeatable=True)
+
+
+def _gap(flag: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise OptionError(f"{flag} must be a number that is not negative, not {value!r}")
+    return float(value)
 
 
 @naming_keywords
@@ -122,7 +137,11 @@ def make_task(
     ],
     pairs: Annotated[
         int | None,
-        whole("The number of pairs in train, valid and test.  [default: 2400, or all of --among]", 1, MAX_ITEMS),
+        whole(
+            "The number of pairs in train, valid and test.  [default: 2400, or all that given graphs yield]",
+            1,
+            MAX_ITEMS,
+        ),
     ] = None,
     seed: Seed = 0,
     out: Annotated[PathLike | None, Option("The dataset's folder.  [default: data/TASK-LABEL]", metavar="DIR")] = None,
@@ -153,6 +172,32 @@ def make_task(
         Option("A function from a random.Random to a networkx graph, or to two.", metavar="FILE.py:FUNCTION"),
     ] = None,
     among: Annotated[Any, Option("Pair up the graphs of this file or folder.", metavar="FILE")] = None,
+    like: Annotated[
+        Any,
+        Option(
+            "Make each pair from two lifts of one of these graphs, or of one that this function draws.",
+            metavar="FILE|FILE.py:FUNCTION",
+        ),
+    ] = None,
+    directed: Annotated[bool, switch("Make directed graphs.")] = False,
+    node_types: Annotated[int | None, whole("The number of node types, in the attribute colour.", 1, 1000)] = None,
+    edge_types: Annotated[int | None, whole("The number of edge types, in the attribute type.", 1, 1000)] = None,
+    where: Annotated[
+        Any,
+        Option(
+            "Keep every graph in this class.", metavar="planar|bipartite|max-degree-N|FILE.py:FUNCTION", repeatable=True
+        ),
+    ] = None,
+    node_attr: Annotated[Names, _names("An attribute of your graphs that holds node types.")] = None,
+    edge_attr: Annotated[Names, _names("An attribute of your graphs that holds edge types.")] = None,
+    drop: Annotated[Names, _names("An attribute of your graphs that may be lost.")] = None,
+    input_format: Annotated[
+        str | None, Option("The format of the file of --like or --among.", metavar="FORMAT")
+    ] = None,
+    regression: Annotated[bool, switch("Take whole numbers for numbers to predict, and not for classes.")] = False,
+    min_gap: Annotated[
+        float | None, Option("The least difference between the two numbers of a pair.", float, _gap, "X")
+    ] = None,
     balance: Annotated[bool, switch("Do not balance the cheap statistics.", negated=True)] = True,
     force: Force = False,
     jobs: Jobs = 1,
@@ -161,18 +206,24 @@ def make_task(
 ) -> "MadeDataset":
     """Make certified pairs that a test cannot tell apart, for any label of graphs, nodes or links.
 
-    `label` is a built-in name, or a function from a networkx graph to a Boolean, a whole number or a string. With
-    `per="node"` the function returns a dict over the nodes, and with `per="link"` a dict over any pairs of nodes.
+    `label` is a built-in name, or a function from a networkx graph to its label. A Boolean, a whole number or a string
+    is a class. A float, or a tuple of numbers, is to be predicted. With `per="node"` the function returns a dict over
+    the nodes, and with `per="link"` a dict over any pairs of nodes.
     If no pair is found, the error says how far that is a proof, and nothing is stored. docs/tasks.md is the guide.
     """
     options = checked(make_task, locals())
-    if among is not None:
-        from expgen import data
-        from expgen.tasks.any_label.own_graphs import GivenGraphs
+    from expgen import data
+    from expgen.tasks.any_label import making
 
-        file_name = Path(among).name if isinstance(among, str | os.PathLike) else ""
-        options["given"] = GivenGraphs(data.open(among), file_name, progress)
-    return _make("task", options)
+    is_function = callable(like) or (isinstance(like, str) and re.search(r"\.py(:|$)", like))
+    given = among if among is not None or is_function else like
+    listed = None
+    if given is not None:
+        reading = {name: options[name] for name in ("input_format", "node_attr", "edge_attr", "drop")}
+        listed = making.Listed(
+            data.open(given, **reading), Path(given).name if isinstance(given, str | os.PathLike) else ""
+        )
+    return making.make(options, listed, options["out"], _runner(options), options["force"])
 
 
 @naming_keywords
@@ -374,10 +425,15 @@ MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
 
 
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
-    from expgen.engine.run import SearchRunner
-    from expgen.engine.workers import Workers
     from expgen.tasks.kinds import KINDS
 
-    runner = SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
+    runner = _runner(options)
     out, force = options.pop("out"), options.pop("force")
     return KINDS[kind].make(KINDS[kind].plan(options), out, runner, force, options)
+
+
+def _runner(options: dict[str, Any]) -> "SearchRunner":
+    from expgen.engine.run import SearchRunner
+    from expgen.engine.workers import Workers
+
+    return SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))

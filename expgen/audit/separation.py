@@ -15,7 +15,7 @@ from expgen.support.arrays import Array, dense_ids, first_of_each
 from expgen.support.errors import TooLargeError
 from expgen.support.options import listed
 from expgen.target import Target
-from expgen.tasks.labels.certificate import item_colours
+from expgen.tasks.labels.certificate import item_colours, median_errors
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under, refined
@@ -138,15 +138,8 @@ def ceiling(class_of: Array, labels: Array | None, target: Target) -> Json:
     if labels is None:
         return {}
     if target.values:
-        return {"lowest_mae": float(np.mean([lowest_mae(class_of, column) for column in labels.T]))}
+        return {"lowest_mae": float(np.mean([median_errors(class_of, column).mean() for column in labels.T]))}
     return {"best_accuracy": best_accuracy(class_of, labels)}
-
-
-def lowest_mae(class_of: Array, values: Array) -> float:
-    """Return the lowest error of a model that gives one answer for each class, which is the class's median."""
-    order = np.lexsort((values, class_of))
-    _, starts, sizes = np.unique(class_of[order], return_index=True, return_counts=True)
-    return float(np.abs(values[order] - np.repeat(values[order][starts + sizes // 2], sizes)).mean())
 
 
 def best_accuracy(class_of: Array, labels: Array) -> float:

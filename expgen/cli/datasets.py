@@ -49,14 +49,24 @@ def info(dataset: str, as_json: bool, **reading: Any) -> None:
     help="The function that the dataset was made against. Repeatable.",
 )
 @click.option("--label", metavar="FILE.py:FUNCTION", help="The function that labelled the dataset, if it is your own.")
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="CLASS|FILE.py:FUNCTION",
+    help="A class in which every graph must lie. Repeatable.",
+)
 @click.option("--thorough", is_flag=True, help="Run the second implementation of the tests on every pair. It is slow.")
 @json_option
-def verify(dataset: str, invariant: tuple[str, ...], label: str | None, thorough: bool, as_json: bool) -> int:
+def verify(
+    dataset: str, invariant: tuple[str, ...], label: str | None, where: tuple[str, ...], thorough: bool, as_json: bool
+) -> int:
     """Recompute every claim from the stored graphs alone."""
     from expgen.data.verify import verify as verify_dataset
 
     with progress_bars() as progress:
-        result = verify_dataset(dataset, label=label, invariants=invariant, thorough=thorough, progress=progress)
+        result = verify_dataset(
+            dataset, label=label, invariants=invariant, where=where, thorough=thorough, progress=progress
+        )
     failures = result.failures
     if as_json:
         say_json(result.to_dict())
@@ -72,7 +82,12 @@ def verify(dataset: str, invariant: tuple[str, ...], label: str | None, thorough
         which = "checked claim" if result.unchecked else "claim"
         say(f"OK: every {which} holds for all {count:,} {noun} of {result.name}")
         say(f"Checked: {'; '.join(result.claims)}", f"Digest: {result.digest}")
-        say(*(f"Unchecked, since no --label or --invariant gives the function: {claim}" for claim in result.unchecked))
+        say(
+            *(
+                f"Unchecked, since no --label, --invariant or --where gives the function: {claim}"
+                for claim in result.unchecked
+            )
+        )
         if result.blind:
             say(f"Blind, so checked only for damage: {', '.join(result.blind)}. The digest is of the other splits.")
     return 1 if failures else 0

@@ -22,8 +22,15 @@ def label_claim(record: Json) -> str:
     return f"every label is the value of {record['name']} (file SHA-256 {record['sha256'][:12]})"
 
 
+def condition_claims(manifest: Json) -> Iterator[tuple[Json, str]]:
+    """Yield each function of `--where` that the manifest records, and what is claimed of it."""
+    for record in manifest["options"].get("where", ()):
+        if isinstance(record, dict):
+            yield record, f"every graph is in the class {record['name']} (file SHA-256 {record['sha256'][:12]})"
+
+
 def function_claims(manifest: Json) -> Iterator[str]:
     """Yield the claims that only a function of the author's can check."""
     if record := own_label(manifest):
         yield label_claim(record)
-    yield from (claim for _, claim in invariant_claims(manifest))
+    yield from (claim for _, claim in (*invariant_claims(manifest), *condition_claims(manifest)))

@@ -17,8 +17,11 @@ NAMES = {
     "accuracy_corrupted": "corrupted half",
     "rocauc": "ROC-AUC",
     "normalised_mae": "MAE / sd",
+    "floor_normalised_mae": "floor / sd",
     "constant_normalised_mae": "best constant's",
     "mae": "MAE",
+    "floor_mae": "floor",
+    "order_accuracy": "pairs in order",
 }
 
 Shares = dict[str, dict[int, float]]
@@ -26,6 +29,7 @@ Shares = dict[str, dict[int, float]]
 
 _RESAMPLES = 2000
 _TAIL = 0.025
+_TIE = 1e-5  # of a guess's size and the values' deviation
 
 
 def _by_unit(values: Array, units: Array) -> dict[int, float]:
@@ -44,7 +48,11 @@ def shares_of(target: Target, truth: Array, guess: Array, units: Array, subsets:
         if not target.statistics:
             raise ExpgenError("errors are divided by the deviation in train, and that split is blind")
         deviations = np.array([target.statistics[name]["std"] for name in target.values])
-        return _error_shares(truth, guess, units, target.values, deviations)
+        shares = _error_shares(truth, guess, units, target.values, deviations)
+        is_paired = target.claims.equivalent_under and target.per == "graph"
+        if is_paired and (np.unique(units, return_counts=True)[1] == 2).all():
+            shares |= _pair_shares(truth, guess, units, deviations)
+        return shares
     if target.metric == "accuracy":
         right = (guess.argmax(axis=1) if guess.ndim == 2 else guess) == truth
         return _accuracy_shares(target, right.astype(float), units, subsets)
@@ -110,6 +118,28 @@ def _error_shares(truth: Array, guess: Array, units: Array, patterns: Sequence[s
             if deviation:
                 shares[f"{prefix}normalised_mae/{pattern}"] = _by_unit(column / deviation, units)
     return shares
+
+
+def _pair_shares(truth: Array, guess: Array, units: Array, deviations: Array) -> Shares:
+    """Return the floor, which is half the gap within a pair, and how often the guesses put a pair in the right order.
+
+    Two guesses that differ only by rounding error are a tie, which counts a half.
+    """
+    first, second = np.argsort(units, kind="stable").reshape(-1, 2).T
+    gaps, guessed = truth[first] - truth[second], guess[first] - guess[second]
+    is_tie = np.abs(guessed) <= _TIE * (np.abs(guess[first]) + deviations)
+    right = np.where(is_tie, 0.5, np.sign(guessed) == np.sign(gaps))
+    order = (right * (gaps != 0)).sum(axis=1) / np.maximum((gaps != 0).sum(axis=1), 1)
+    floors = floor_metrics(np.abs(gaps) / 2, deviations)
+    return {name: _by_unit(values, units[first]) for name, values in (floors | {"order_accuracy": order}).items()}
+
+
+def floor_metrics(errors: Array, deviations: Array) -> dict[str, Array]:
+    """Return each row's part in the floors, given its unavoidable error in each value."""
+    floors, varies = {"floor_mae": errors.mean(axis=1)}, deviations > 0
+    if varies.any():
+        floors["floor_normalised_mae"] = (errors[:, varies] / deviations[varies]).mean(axis=1)
+    return floors
 
 
 def means(shares: Shares) -> dict[str, float]:

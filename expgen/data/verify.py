@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.data.description import label_claim, own_label
+from expgen.data.description import condition_claims, label_claim, own_label
 from expgen.data.published import files_of, published_name, read_published
 from expgen.data.second_check import SecondCheck
 from expgen.data.store_checks import manifest_faults, table_faults
@@ -25,6 +25,7 @@ from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
 from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
+from expgen.tasks.any_label.conditions import chosen_condition
 from expgen.tasks.invariants import invariant_claims, invariant_faults, matched
 from expgen.tasks.kinds import KINDS
 from expgen.tasks.labels.function import Label
@@ -64,13 +65,15 @@ def verify(
     *,
     label: Any = None,
     invariants: Any = (),
+    where: Any = (),
     thorough: bool = False,
     progress: Progress | None = None,
 ) -> Verification:
     """Compute every claim of a stored dataset or an upload again, from its graphs alone.
 
     No code that a dataset names is run. A label of the author's own is checked only if `label` gives that function,
-    and a claim about an invariant only if `invariants` does. The result lists any other such claim in `unchecked`.
+    and likewise a claim about one of the author's `invariants`, or a class in `where`. The result lists any other
+    such claim in `unchecked`.
     With `thorough`, the second implementation of the tests runs on every pair.
     """
     if not isinstance(source, str | os.PathLike):
@@ -84,14 +87,16 @@ def verify(
         )
 
     store, target = open_store(path, check_checksum=False)
-    checker = _Checker(store, target, label, listed(invariants), thorough)
+    checker = _Checker(store, target, label, listed(invariants), listed(where), thorough)
     checker.check_items(progress)
     checker.check_whole()
     return checker.result()
 
 
 class _Checker:
-    def __init__(self, store: Store, target: Target, label: Any, invariants: list[Any], thorough: bool) -> None:
+    def __init__(
+        self, store: Store, target: Target, label: Any, invariants: list[Any], where: list[Any], thorough: bool
+    ) -> None:
         manifest, path = store.manifest, store.path / FILE_NAME
         if store.kind not in KINDS:
             raise ExpgenError(f"{path} has the unknown kind {store.kind!r}: upgrade expgen to verify it")
@@ -111,6 +116,7 @@ class _Checker:
         self._label = None if label is None else Label(label, target.per).for_task(target)
         records = [record for record, _ in invariant_claims(manifest)]
         self._functions = matched(records, [replace(Invariant.of(one), legend=target.legend) for one in invariants])
+        self._conditions = [chosen_condition(given, target.legend) for given in where]
 
         self._failures: list[Json] = []
         self._items = 0
@@ -166,6 +172,8 @@ class _Checker:
             yield from self._label.faults(stored, self._target)
         for record, invariant in self._functions:
             yield from invariant_faults(stored, record, invariant)
+        for condition in self._conditions:
+            yield from condition.faults(stored, again=True)
 
     def check_whole(self) -> None:
         store = self._store
@@ -200,7 +208,11 @@ class _Checker:
                 used.append((record, self._label.name, self._label.sha256))
             else:
                 unchecked.insert(0, label_claim(record))
-        by_functions = [
+        given = {condition.name.rpartition(":")[2] for condition in self._conditions}
+        unchecked += [
+            claim for record, claim in condition_claims(manifest) if record["name"].rpartition(":")[2] not in given
+        ]
+        by_functions = [f"the class {condition.name}" for condition in self._conditions] + [
             f"the values of {name}" + ("" if sha256 == record["sha256"] else " (its file has changed)")
             for record, name, sha256 in used
         ]

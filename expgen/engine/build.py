@@ -70,7 +70,7 @@ class Plan:
             splits += [
                 {
                     "name": name,
-                    "graphs": search.items_per_split * search.graphs_per_item,
+                    "graphs": entry["kept"] // len(search.splits) * search.graphs_per_item,
                     "summary": {"search": tally, **search.selector.summary()},
                     "shards": entry["shards"][name],
                 }

@@ -1,6 +1,7 @@
 """The runner reads a search's candidates in order, selects among them, and writes the kept items in shards."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -67,11 +68,18 @@ class SearchRunner:
             entry["notes"].append(writer.add_notes(notes))
             entry.update(candidates=tally.candidates, kept=tally.kept, rejected=dict(sorted(tally.rejected.items())))
             writer.save_progress(journal)
+        # Given candidates may go on after the last item that was kept.
+        entry.update(candidates=tally.candidates, rejected=dict(sorted(tally.rejected.items())))
         return entry
 
     def _select(self, search: Search, tally: Tally) -> Iterator[tuple[GraphSet, Notes]]:
         """Yield the kept items a shard's worth at a time, with the tally up to date."""
-        if tally.kept == search.wanted:
+        limit = math.inf if search.given is None else len(search.given)
+
+        def is_done() -> bool:
+            return tally.kept == search.wanted or tally.candidates == limit
+
+        if is_done():
             return
         exhaustion = Exhaustion(search.wanted - tally.kept, search.schedule.patience)
         parts: list[tuple[GraphSet, Notes]] = []
@@ -79,12 +87,13 @@ class SearchRunner:
         notice = _SlowSearchNotice(search, tally)
 
         def still_needed() -> float:
-            return (search.wanted - tally.kept) * (tally.candidates + 1) / (tally.kept + 1)
+            estimate = (search.wanted - tally.kept) * (tally.candidates + 1) / (tally.kept + 1)
+            return min(estimate, limit - tally.candidates)
 
         self._report(search, tally)
         with closing(self.workers.batches(search, tally.candidates, still_needed)) as results:
             batches = chain.from_iterable(map(search.finish, results))
-            while tally.kept < search.wanted:
+            while not is_done():
                 batch, rows = next(batches), []
                 for outcome in batch.outcomes:
                     if isinstance(outcome, Exception):
@@ -99,7 +108,7 @@ class SearchRunner:
                         tally.kept += 1
                         if tally.kept == search.wanted:
                             break
-                    if exhaustion.reached(not isinstance(choice, str)):
+                    if search.given is None and exhaustion.reached(not isinstance(choice, str)):
                         raise _exhausted(search, tally)
                 if rows:
                     per_item = search.graphs_per_item
@@ -107,14 +116,16 @@ class SearchRunner:
                     parts.append((graphs, {name: values[rows] for name, values in batch.notes.items()}))
                 self._report(search, tally)
                 notice.update()
-                if tally.kept - flushed >= search.schedule.shard or tally.kept == search.wanted:
+                if parts and (tally.kept - flushed >= search.schedule.shard or is_done()):
                     notes = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
                     graphs = GraphSet.joined([graphs for graphs, _ in parts])
                     parts, flushed = [], tally.kept
                     yield search.selector.labelled(graphs, notes), notes
 
     def _report(self, search: Search, tally: Tally) -> None:
-        if self.progress:
+        if self.progress and search.given and search.wanted >= len(search.given):
+            self.progress(search.name, tally.candidates, len(search.given))
+        elif self.progress:
             self.progress(search.name, tally.kept, search.wanted)
 
 

@@ -52,13 +52,19 @@ class Search:
     splits: tuple[str, ...]
     items_per_split: int
     graphs_per_item: int
-    source: Callable[[int, int], Any]  # from candidate, up to candidate. It runs in the workers, and gives `Candidates`
+    source: Callable[..., Any]  # of the `arguments` of some candidates. It runs in the workers, and gives `Candidates`
     selector: Selector
     schedule: Schedule
     advice: str  # what to change if the stream runs dry
     # For a source whose results become `Candidates` only in the main process, in view of the items kept so far.
     finish: Callable[[Any], Iterable[Candidates]] = lambda batch: [batch]
     has_user_code: bool = False  # whether the source calls a function of the user's
+    given: Sequence[Any] | None = (
+        None  # an entry for each candidate. Such a search may end with fewer items than wanted
+    )
+
+    def arguments(self, start: int, stop: int) -> tuple[Any, ...]:
+        return (start, stop) if self.given is None else (start, stop, self.given[start:stop])
 
     @property
     def wanted(self) -> int:

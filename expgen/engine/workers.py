@@ -69,7 +69,7 @@ class Workers:
             with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in the way
                 while True:
                     stop = start + min(chunk, math.ceil(still_needed()))
-                    yield search.source(start, stop)
+                    yield search.source(*search.arguments(start, stop))
                     start = stop
 
     def _from_executor(
@@ -110,7 +110,7 @@ def _in_order(
     try:
         while True:
             while len(pending) < max(1, min(3 * workers, math.ceil(still_needed() / chunk))):
-                pending.append(executor.submit(search.source, start, start + chunk))
+                pending.append(executor.submit(search.source, *search.arguments(start, start + chunk)))
                 start += chunk
             yield pending.popleft().result()
     except (BrokenExecutor, CancelledError) as error:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from expgen.audit.separation import best_accuracy, lowest_mae
+from expgen.audit.separation import best_accuracy
 from expgen.data import metrics
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
-from expgen.tasks.labels.certificate import item_colours
+from expgen.tasks.labels.certificate import item_colours, median_errors
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under
 
@@ -37,7 +37,7 @@ def best_score(test: WLTest, graphs: GraphSet, target: Target, deviations: Array
     classes = item_classes(test, graphs, target)
     labels = target.labels(graphs)[target.scored(graphs)]
     if target.values:
-        errors = np.array([lowest_mae(classes, column) for column in labels.T])
+        errors = np.array([median_errors(classes, column).mean() for column in labels.T])
         varies = deviations > 0
         return float((errors[varies] / deviations[varies]).mean() if varies.any() else errors.mean())
     if target.metric == "accuracy":

@@ -23,7 +23,7 @@ T = TypeVar("T")
 _FLAG = r"(?<![^\s(])--(?P<no>no-)?(?P<name>[a-z]+(-[a-z]+)*)(?![\w/])"
 
 MAX_ITEMS = 100_000_000
-FILE_OPTIONS = ("label", "equivalent_under", "family", "among")
+FILE_OPTIONS = ("label", "equivalent_under", "family", "among", "like", "where")
 
 on_command_line = False
 """Whether a message should spell an option as a flag, and not as a keyword."""

@@ -18,7 +18,8 @@ from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
 from expgen.tasks.door import with_widening_legend
 from expgen.tasks.kind import TaskKind, stored_about, stored_target, with_findings
-from expgen.tasks.labels.function import Label, labelled_target
+from expgen.tasks.labels.function import Label, label_schema, labelled_target
+from expgen.tasks.labels.values import NumbersError
 from expgen.tasks.plan import TaskPlan
 from expgen.tasks.repeats import ISOMORPHIC
 from expgen.tasks.target_faults import target_faults
@@ -90,14 +91,17 @@ def make(
     def made(legend: Legend) -> MadeDataset:
         own = label.for_task(replace(target, legend=legend))
         recipe = {"name": task.name, "version": 1}
-        header = {"kind": DECLARED.name, "recipe": recipe, "options": options, "arrays": own.schema()}
-        for fault in target_faults(own.target, own.schema()):
+        header = {"kind": DECLARED.name, "recipe": recipe, "options": options, "arrays": label_schema(own.target)}
+        for fault in target_faults(own.target, label_schema(own.target)):
             raise OptionError(fault)
         invariant = task.invariant and replace(task.invariant, legend=legend)
         declared = replace(task, label=own, target=own.target, keep=keep, invariant=invariant, header=header)
         return DECLARED.make(_DeclaredPlan(declared), out, runner, force)
 
-    return with_widening_legend(made)
+    try:
+        return with_widening_legend(made)
+    except NumbersError as error:
+        raise OptionError(f"{error}: name each number to predict in Target(values=...)") from None
 
 
 def self_described(manifest: Json) -> Task:

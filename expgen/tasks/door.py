@@ -25,6 +25,11 @@ MOST_TYPES = 1000
 class WiderLegendError(OptionError):
     """A proposal has a type, or a kind of edge, that the run's legend lacks. The argument is a legend that has it."""
 
+    @property
+    def legend(self) -> Legend:
+        legend: Legend = self.args[0]
+        return legend
+
 
 @dataclass(frozen=True)
 class Door:
@@ -66,4 +71,4 @@ def with_widening_legend(make: Callable[[Legend], T], legend: Legend = PLAIN) ->
         try:
             return make(legend)
         except WiderLegendError as wider:
-            (legend,) = wider.args
+            legend = wider.legend

@@ -102,4 +102,4 @@ class TaskKind(Kind):
 
     def verifier(self, manifest: Json) -> Verifier:
         task = self.stored_task(manifest) if self.stored_task else self.task(manifest["options"])
-        return TaskVerifier(manifest, task)
+        return TaskVerifier.of(manifest, task)

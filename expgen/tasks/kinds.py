@@ -1,6 +1,6 @@
 """The kinds of dataset. A new kind is a declaration beside this file, and an entry below."""
 
-from expgen.tasks.any_label.task import ANY_LABEL
+from expgen.tasks.any_label.kind import ANY_LABEL
 from expgen.tasks.counterexamples import COUNTEREXAMPLES
 from expgen.tasks.counts.task import COUNTS
 from expgen.tasks.csl import CSL

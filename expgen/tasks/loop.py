@@ -1,5 +1,6 @@
 """The loop that workers run for every task: propose, label, shuffle and certify."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -19,13 +20,16 @@ from expgen.tasks.task import Proposer, Task
 from expgen.wl.refinement import class_keys
 
 
-def candidates(task: Task, proposer: Proposer, start: int, stop: int) -> Candidates:
-    """Return the certified items of the candidates from `start` up to `stop`."""
+def candidates(task: Task, proposer: Proposer, start: int, stop: int, given: Sequence[Any] | None = None) -> Candidates:
+    """Return the certified items of the candidates from `start` up to `stop`.
+
+    `given` has their entries, if the proposer has such a list.
+    """
     proposals: list[GraphSet | str] = []
     words: list[int] = []
     try:
-        for index in range(start, stop):
-            proposals.append(_proposed(task, proposer, index, words))
+        for index, entry in enumerate(range(start, stop) if given is None else given, start):
+            proposals.append(_proposed(task, proposer, index, entry, words))
     except WiderLegendError as wider:
         batch = _certified_items(task, proposer, proposals, words)
         return replace(batch, outcomes=[*batch.outcomes, wider])
@@ -69,14 +73,14 @@ def _certified_items(task: Task, proposer: Proposer, proposals: list[GraphSet | 
     return Candidates(graphs, notes, outcomes)
 
 
-def _proposed(task: Task, proposer: Proposer, index: int, words: list[int]) -> GraphSet | str:
+def _proposed(task: Task, proposer: Proposer, index: int, entry: Any, words: list[int]) -> GraphSet | str:
     """Return a candidate's graphs or the reason why it has none, and add a word to shuffle each graph to `words`."""
     rng = Stream.at(task.seed, proposer.random_key or proposer.stream, index)
     if task.has_user_proposer:
         with watched(lambda: "the proposer"):
-            proposal = called("the proposer", proposer.propose, rng, index)
+            proposal = called("the proposer", proposer.propose, rng, entry)
     else:
-        proposal = proposer.propose(rng, index)
+        proposal = proposer.propose(rng, entry)
     graphs = _as_graph_set(proposal, task)
     if task.shuffles and isinstance(graphs, GraphSet):
         words += [rng.word() for _ in range(len(graphs))]

@@ -1,7 +1,7 @@
 """The plan of every task: its manifest's header, and a search for each of its proposers."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from expgen.engine.build import Plan
@@ -46,7 +46,9 @@ class TaskPlan(Plan):
 
     def searches(self, runner: SearchRunner) -> Iterator[Search]:
         task = self.task.prepared(self.task, runner) if self.task.prepared else self.task
-        has_user_code = task.has_user_proposer or bool(task.invariant) or bool(task.label and task.label.is_users)
+        has_user_code = any(
+            [task.has_user_proposer, task.has_user_checks, task.invariant, task.label and task.label.is_users]
+        )
         seen: set[int] = set()
         for proposer in task.proposers:
             selector = proposer.selector()
@@ -55,11 +57,12 @@ class TaskPlan(Plan):
                 splits=proposer.split_names,
                 items_per_split=proposer.items,
                 graphs_per_item=task.target.graphs_per_item,
-                source=partial(candidates, task, proposer),
+                source=partial(candidates, replace(task, proposers=()), replace(proposer, given=None)),
                 selector=NoRepeats(task.repeats, seen, selector) if task.repeats else selector,
                 schedule=proposer.schedule,
                 advice=proposer.advice,
                 has_user_code=has_user_code,
+                given=proposer.given,
             )
 
     def staleness(self, shards: Iterable[GraphSet], manifest: Json | None) -> str | None:

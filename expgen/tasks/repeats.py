@@ -12,7 +12,7 @@ from expgen.graphs.isomorphism import canonical_number
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.wl.base import WLTest
-from expgen.wl.refinement import class_keys
+from expgen.wl.refinement import INCOMING_REFINEMENT, class_keys, cover_hashes
 
 KEYS_NOTE = "keys"
 
@@ -51,6 +51,9 @@ class NoRepeats(Selector):
         self._seen.update(notes[KEYS_NOTE][row].tolist())
         self._chooser.keep(notes, row)
 
+    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
+        return self._chooser.labelled(graphs, notes)
+
     def summary(self) -> Json:
         return self._chooser.summary()
 
@@ -59,7 +62,14 @@ def equivalent_under(test: WLTest) -> Repeats:
     if test.level == 1:
         return EQUIVALENT
     relation = f"equivalent under {test.name}"
-    return Repeats(relation, f"{relation} to an earlier graph", partial(_class_hashes, test))
+    keys = partial(class_keys, incoming_only=True) if test == INCOMING_REFINEMENT else partial(_class_hashes, test)
+    return Repeats(relation, f"{relation} to an earlier graph", keys)
+
+
+def sharing_a_cover(incoming_only: bool) -> Repeats:
+    """Lifts of equivalent sources are repeats, whatever their sizes."""
+    keys = partial(cover_hashes, incoming_only=incoming_only)
+    return Repeats("from a source that is equivalent", "equivalent to an earlier source", keys)
 
 
 def _class_hashes(test: WLTest, graphs: GraphSet) -> Array:

@@ -36,7 +36,7 @@ class Proposer:
     reason for a skip as text.
     """
 
-    propose: Callable[[Stream, int], Any]
+    propose: Callable[[Stream, Any], Any]
     splits: str | tuple[str, ...]  # one name, or several
     items: int  # the number of graphs, or of pairs, in each of those splits
     name: str = ""  # of the stream, which by default is that of its first split
@@ -46,6 +46,8 @@ class Proposer:
     selector: Callable[[], Selector] = Selector  # which chooses among the candidates that repeat no earlier item
     schedule: Schedule = field(default_factory=Schedule)
     advice: str = "ask for fewer items, or propose more different ones"  # for when the stream runs dry
+    # If there is such a list, `propose` gets its entries in place of numbers, and the stream ends with the last one.
+    given: Sequence[Any] | None = None
 
     @property
     def split_names(self) -> tuple[str, ...]:
@@ -72,6 +74,7 @@ class Task:
     prepared: Callable[["Task", SearchRunner], "Task"] | None = None  # slow work, which only making the dataset needs
     dataset_faults: Callable[[Store], Faults] | None = None  # for `verify`, of claims about more than one item
     has_user_proposer: bool = True
+    has_user_checks: bool = False
     keep: Keep = USUAL  # which attributes of the proposed graphs are types, and which may be lost
 
     folder: str = ""  # the default folder

@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 
 from expgen.data.metrics import NAMES as METRIC_NAMES
-from expgen.data.metrics import interval, score_text
+from expgen.data.metrics import floor_metrics, interval, score_text
 from expgen.dataset import Dataset
 from expgen.models.facts import versions
 from expgen.store.manifest import Json
+from expgen.tasks.labels.certificate import unavoidable_errors
 from expgen.text import markdown
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
@@ -53,6 +54,8 @@ class Scores(Tabular):
         runs = [result.run for result in results]
         splits = list(dict.fromkeys(split for run in runs for split in run.test))
         test = {split: _split_scores(split, results, seeds) for split in splits}
+        for split in test.keys() & data.splits.keys() if data.target.values and data.target.certified else ():
+            test[split] |= _floors(data, split)
 
         doubts = [*doubts, *(text for result in results for text in result.warnings), *_far_worse(runs, first.metric)]
         if len({result.start for result in results}) < len(results):
@@ -119,7 +122,7 @@ class Comparison(Tabular):
         notes += [f"Left out: {reason}." for reason in self.missing]
         grid = Grid(self._caption(), header, [rows], notes, names=2)
 
-        is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown}
+        is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown if "floor" not in name}
         for split in {row[1] for row in rows}:
             grid = grid.with_best([number for number, row in enumerate(rows) if row[1] == split], is_error)
         return grid
@@ -183,6 +186,15 @@ def _split_scores(split: str, results: list[JobResult], seeds: list[int]) -> Jso
         deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
         scores[metric] = {"mean": mean, "std": deviation, "interval": interval(metric, mean, by_seed)}
     return scores
+
+
+def _floors(data: Dataset, split: str) -> Json:
+    """Return the floors of a task on nodes or links. They need the items' colours, which no prediction has."""
+    target = data.target
+    errors = unavoidable_errors(data.graphs.take(data.splits[split]), target)
+    deviations = np.array([target.statistics[name]["std"] for name in target.values])
+    floors = {name: float(values.mean()) for name, values in floor_metrics(errors, deviations).items()}
+    return {name: {"mean": floor, "std": None, "interval": [floor, floor]} for name, floor in floors.items()}
 
 
 def _far_worse(runs: list[Run], metric: str) -> list[str]:

@@ -95,6 +95,12 @@ def node_hashes(graphs: GraphSet, incoming_only: bool = False) -> Array:
     return _stable(graphs, 0, incoming_only)[1]
 
 
+def cover_hashes(graphs: GraphSet, incoming_only: bool = False) -> Array:
+    """A hash of the set of each graph's stable colours, which a graph shares with all its lifts."""
+    colours = np.split(_stable_colours(graphs, 0, incoming_only), graphs.node_bounds[1:-1])
+    return np.array([np.unique(own).sum() for own in colours], np.uint64)
+
+
 def node_colours(graph: Graph, incoming_only: bool = False) -> Array:
     if graph.num_nodes > LARGE and graph.arcs is None:
         from expgen.wl.partition import refine_partition

@@ -50,8 +50,9 @@ class Training(Benchmark):
 
     def _column(self, split: str) -> str | None:
         if split.startswith("extrapolation-"):
-            sizes = split.removeprefix("extrapolation-").replace("-", " to ")
-            return f"{self.heading}, {sizes} nodes{self.extrapolation_remark}"
+            name = split.removeprefix("extrapolation-")
+            graphs = f"{name.replace('-', ' to ')} nodes" if name[-1].isdigit() else name
+            return f"{self.heading}, {graphs}{self.extrapolation_remark}"
         return self.heading if split == "test" or split.startswith("held out") else None
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:

@@ -1,66 +1,56 @@
 """Finding pairs among given graphs, by sorting the graphs into their classes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 import numpy as np
 
 from expgen.graphs.graph import Graph, relabelled
 from expgen.graphs.graphset import GraphSet
-from expgen.tasks.any_label.judge import Judge, Pair, items
-from expgen.tasks.any_label.moves import Twins
+from expgen.support.arrays import Array
+from expgen.tasks.any_label.judge import Judge, Pair
+from expgen.tasks.any_label.twins import Edges, Twins
+from expgen.tasks.labels.values import Labels
 from expgen.wl import refinement
+from expgen.wl.class_search import ClassSearch
 
 
-def shared_classes(graphs: GraphSet, judge: Judge) -> list[list[int]]:
-    """Return the rows of each 1-WL class that has two or more graphs which may be in a pair."""
-    keys = refinement.class_keys(graphs).tolist()
-    allowed = graphs.component_counts() == 1 if judge.needs_connected else np.ones(len(graphs), bool)
-    classes = defaultdict(list)
-    for row in np.flatnonzero(allowed).tolist():
-        classes[keys[row]].append(row)
-    return [rows for rows in classes.values() if len(rows) > 1]
+def base_classes(graphs: GraphSet, judge: Judge) -> list[Array]:
+    """Return the rows of each class of the base test that has two or more graphs, connected ones if they must be."""
+    allowed = np.flatnonzero(graphs.component_counts() == 1) if judge.needs_connected else np.arange(len(graphs))
+    return [allowed[rows] for rows in sorted(ClassSearch().classes([judge.base_test], graphs.take(allowed)), key=min)]
 
 
-def pairs_within(members: GraphSet, judge: Judge) -> Iterator[Pair]:
-    """Yield a pair from each class of the judge's test that has any. The graphs are 1-WL-equivalent."""
-    graphs = _aligned(members)
-    classes = defaultdict(list)
+def subclasses(members: GraphSet, judge: Judge) -> Iterator[GraphSet]:
+    """Divide a class of the base test by the further tests, whose cost is then spent only on the classes in use."""
+    if not judge.further_tests:
+        yield members
+    else:
+        yield from map(members.take, sorted(ClassSearch().classes(judge.further_tests, members), key=min))
+
+
+def pair_within(members: GraphSet, judge: Judge) -> Pair | None:
+    """Return the first pair among graphs that are equivalent under the base test."""
+    graphs = _aligned(members, judge)
+    first = Twins.of_graph(graphs[0], judge.space)
+    by_cells = judge.test not in judge.further_tests or judge.label.per == "graph"
+    labelled: dict[Hashable, tuple[Edges, Labels]] = {}  # of the graphs with one tally of labels, one will do
     for graph in graphs:
-        classes[0 if judge.test.level == 1 else judge.test.class_hash(graph)].append(graph)
-    for alike in classes.values():
-        pair = _first_pair(alike, judge) if len(alike) > 1 else None
-        if pair:
-            yield pair
+        edges = judge.space.edges_of(graph)
+        labels = judge.labels(first, edges) if judge.fits(first, edges) else None
+        if labels is not None:
+            colours = first.cell_numbers() if by_cells else judge.test.node_hashes(graph).tolist()
+            labelled.setdefault(frozenset(Counter(judge.items(labels, colours, edges)).items()), (edges, labels))
 
-
-def _aligned(members: GraphSet) -> list[Graph]:
-    """Renumber the nodes, so that each node has the same 1-WL colour in all the graphs."""
-    hashes = refinement.node_hashes(members).reshape(len(members), -1)
-    new_names = np.argsort(np.argsort(hashes, axis=1, kind="stable"), axis=1)
-    return [relabelled(graph, names) for graph, names in zip(members, new_names, strict=True)]
-
-
-def _first_pair(graphs: Sequence[Graph], judge: Judge) -> Pair | None:
-    first = Twins.of_graph(graphs[0])
-    colours = tuple(graphs[0].colours.tolist())
-    by_cells = judge.test.level == 1 or judge.label.per == "graph"
-    labelled, seen = [], set()
-    for graph in graphs:
-        edges = frozenset(map(tuple, graph.edges.tolist()))
-        labels = judge.labels(first, edges, colours)
-        if labels is None:
-            continue
-        node_colours = first.cell_numbers() if by_cells else judge.test.node_hashes(graph).tolist()
-        tally = frozenset(Counter(items(labels, node_colours, edges)).items())
-        # Of the graphs with one tally of labels, one will do, unless an invariant can separate them.
-        if judge.invariant or tally not in seen:
-            labelled.append((edges, labels))
-        seen.add(tally)
-
-    for (one, our_labels), (other, their_labels) in combinations(labelled, 2) if len(seen) > 1 else ():
-        twins = Twins(first.cells, one, other)
-        if pair := judge.pair_of(twins, Pair(twins, (our_labels, their_labels)), colours):
+    for (one, ours), (other, theirs) in combinations(labelled.values(), 2):
+        if pair := judge.judged(Pair(first.with_sides(one, other), (ours, theirs))):
             return pair
     return None
+
+
+def _aligned(members: GraphSet, judge: Judge) -> list[Graph]:
+    """Renumber the nodes, so that each node has the same colour in all the graphs."""
+    hashes = refinement.node_hashes(members, judge.space.incoming_only).reshape(len(members), -1)
+    new_names = np.argsort(np.argsort(hashes, axis=1, kind="stable"), axis=1)
+    return [relabelled(graph, names) for graph, names in zip(members, new_names, strict=True)]

@@ -7,8 +7,10 @@ from itertools import combinations
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.errors import ExpgenError
+from expgen.support.randomness import Stream
+from expgen.tasks.any_label.twins import Space
 from expgen.tasks.labels.function import Label
-from expgen.tasks.labels.values import Value
+from expgen.tasks.labels.values import NumbersError, Value
 from expgen.tasks.pools import listed_graphs
 
 _SMALL = range(6, 9)
@@ -16,23 +18,44 @@ _LARGE = (12, 16, 24, 32)
 _INVARIANCE_CHECKS = 12
 
 
-def is_about_connectivity(label: Label) -> bool:
+def is_about_connectivity(label: Label, space: Space, is_sure_to_apply: bool) -> bool:
     """Return whether the label has one value on the connected graphs of each size, and another on a disconnected one.
 
-    This is also the label's first use, so it refuses a function that is no label of the first graphs.
+    If the label `is_sure_to_apply` to any connected graph, then this experiment, which is its first use, also refuses a
+    function that is no label of the first graphs. A label for an author's own graphs may fail on others.
     """
+    rng = Stream.at("connectivity")
     values: dict[int, set[Value]] = defaultdict(set)
-    for number, graph in enumerate(_connected_graphs()):
-        if number < _INVARIANCE_CHECKS:
-            label.require_invariance(graph)
-        values[graph.num_nodes].update((label.of(graph) or {}).values())
-        if len(values[graph.num_nodes]) > 1:
-            return False
     try:
-        others = (graph for nodes in _SMALL for graph in _with_components(listed_graphs(nodes, shared=True), False))
+        for number, plain in enumerate(_connected_graphs()):
+            graph = _with_random_types(rng, plain, space)
+            if number < _INVARIANCE_CHECKS:
+                label.require_invariance(graph)
+            values[graph.num_nodes].update((label.of(graph) or {}).values())
+            if len(values[graph.num_nodes]) > 1:
+                return False
+    except ExpgenError as error:
+        if is_sure_to_apply or isinstance(error, NumbersError):
+            raise
+        return False
+
+    plain_graphs = (graph for nodes in _SMALL for graph in _with_components(listed_graphs(nodes, shared=True), False))
+    others = (_with_random_types(rng, graph, space) for graph in plain_graphs)
+    try:
         return any(set((label.of(graph) or {}).values()) - values[graph.num_nodes] for graph in others)
     except ExpgenError:  # the label has no value there
         return False
+
+
+def _with_random_types(rng: Stream, graph: Graph, space: Space) -> Graph:
+    if space == Space():
+        return graph
+    arcs = []
+    for u, v in graph.edges.tolist():
+        kind = rng.below(space.edge_types)
+        both_ways = [(u, v, kind), (v, u, kind)]
+        arcs += [rng.pick(both_ways)] if space.directed and rng.below(4) else both_ways
+    return Graph.from_arcs(graph.num_nodes, arcs, [rng.below(space.node_types) for _ in range(graph.num_nodes)])
 
 
 def _with_components(graphs: GraphSet, connected: bool) -> Iterator[Graph]:

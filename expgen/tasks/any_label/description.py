@@ -1,57 +1,109 @@
 """What the summary and the card say of a dataset of `make-task`."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
-from expgen.store.manifest import About, Json
+from expgen.store.manifest import About, Json, stored_legend
 from expgen.store.summary import shortened
-from expgen.tasks.any_label.request import name_of
+from expgen.tasks.any_label.selection import SWITCHED
+from expgen.tasks.any_label.specification import Specification, name_of
 from expgen.tasks.labels.built_in import DEFINITIONS
 from expgen.text.words import counted
 
 
-def _meaning(options: Json) -> str:
-    label = options["label"]
+def _meaning(specification: Specification) -> str:
+    label = specification["label"]
     return DEFINITIONS[label].meaning if isinstance(label, str) else f"the value of {name_of(label)}"
 
 
 def describe(manifest: Json) -> Iterator[str]:
-    options, summary = manifest["options"], manifest["summary"]
-    per, test = options["per"], options["equivalent_under"]
-    yield f"Label of each {per}: {_meaning(options)}."
+    specification = Specification(manifest["options"])
+    yield f"Label of each {specification['per']}: {_meaning(specification)}."
     if names := manifest["target"]["class_names"]:
         yield f"The classes, counted from 0, are the labels {shortened(list(map(repr, names)), 12)}."
-
-    graphs = "connected graphs" if options["connected"] else "graphs"
-    yield f"Certified, for all {counted(summary['pairs'], 'pair')}:"
-    yield f"    the two {graphs} are equivalent under {test}, and neither is equivalent to a graph of another pair"
-    if per == "graph":
-        yield f"    their labels differ, so a deterministic model that {test} bounds scores at most 50%"
-    else:
-        certified = sum(split["summary"].get("certified", 0) for split in manifest["splits"])
-        model = (
-            "model" if per == "node" else "model that reads only the rows of a link's two ends, in either order, and"
-        )
-        yield (
-            f"    each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph "
-            "that has the same colour and another label"
-        )
-        yield f"    only those {per}s are scored, so a deterministic {model} that {test} bounds scores at most 50%"
-    yield _origin(options, summary)
-    if per == "graph":
+    yield f"Certified, for all {counted(manifest['summary']['pairs'], 'pair')}:"
+    yield from (f"    {claim}" for claim in _claims(specification, manifest))
+    yield from _floors(manifest)
+    yield _origin(specification, manifest)
+    if specification["per"] == "graph":
         yield _balance(manifest)
 
 
-def _origin(options: Json, summary: Json) -> str:
-    if options["family"]:
-        return f"The graphs come from {name_of(options['family'])}."
-    if options["among"]:
-        return f"The graphs come from {name_of(options['among']) or 'a given list'}."
+def _claims(specification: Specification, manifest: Json) -> Iterator[str]:
+    per, test = specification["per"], specification["equivalent_under"]
+    is_directed = stored_legend(manifest).directed
+    graphs = " ".join(["connected"] * specification["connected"] + ["directed"] * is_directed + ["graphs"])
+    yield f"the two {graphs} are equivalent under {test}, and neither is equivalent to a graph of another pair"
+    if specification["where"]:
+        yield f"both graphs are in the class {' and '.join(map(name_of, specification['where']))}"
+
+    gap = f" by {specification['min_gap']:g} or more" if specification["min_gap"] else ""
+    limit = "has at least the error of the floor" if manifest["target"]["values"] else "scores at most 50%"
+    if per == "graph":
+        yield f"their labels differ{gap}, so a deterministic model that {test} bounds {limit}"
+        return
+    certified = sum(split["summary"].get("certified", 0) for split in manifest["splits"])
+    order = "" if is_directed else ", in either order,"
+    model = "model" if per == "node" else f"model that reads only the rows of a link's two ends{order} and"
+    yield (
+        f"each of the {certified:,} {per}s in certified_mask is matched with a {per} of the other graph "
+        f"that has the same colour and a label that differs{gap}"
+    )
+    yield f"only those {per}s are scored, so a deterministic {model} that {test} bounds {limit}"
+
+
+def _floors(manifest: Json) -> Iterator[str]:
+    summaries = {split["name"]: split["summary"] for split in manifest["splits"] if "floor" in split["summary"]}
+    for value in manifest["target"]["values"] if summaries else ():
+        floors = ", ".join(f"{summary['floor'][value]:.4g} on {name}" for name, summary in summaries.items())
+        name, summary = next(iter(summaries.items()))
+        deviation = summary["counts"][value]["std"]
+        yield (
+            f"The floor of the mean absolute error of {value} is {floors}. "
+            f"The label's standard deviation in {name} is {deviation:.4g}."
+        )
+
+
+def reasons_text(rejected: Mapping[str, int]) -> str:
+    return "; ".join(f"{reason} ({count:,})" for reason, count in Counter(rejected).most_common())
+
+
+def _origin(specification: Specification, manifest: Json) -> str:
+    summary = manifest["summary"]
+    if specification["like"]:
+        return _sources(name_of(specification["like"]) or "a given list", manifest)
+    if specification["among"]:
+        return f"The graphs come from {name_of(specification['among']) or 'a given list'}."
+    if specification["family"]:
+        family = name_of(specification["family"])
+        switched = sum(split["summary"].get(SWITCHED, 0) for split in manifest["splits"])
+        if not switched:
+            return f"The graphs come from {family}."
+        return (
+            f"In {counted(switched, 'pair')}, only one graph comes from {family}, and switches made its partner. "
+            "A partner may lie outside the family, unless --where keeps it in a class."
+        )
     grown = f"Random moves that keep a pair equivalent grew the pairs from {counted(summary['starts'], 'small start')}"
     if summary["starts_also_in_train"]:
         return (
             f"{grown}. The starts are too few to keep apart, so the test pairs share their starts with training pairs."
         )
     return f"{grown}. No start of a training pair is used in another split."
+
+
+def _sources(name: str, manifest: Json) -> str:
+    text = f"Each pair is two lifts of one source from {name}, and no source serves twice."
+    searches = {
+        one["summary"]["search"]["stream"]: one["summary"]["search"]
+        for one in manifest["splits"]
+        if "search" in one["summary"]
+    }
+    rejected = sum((Counter(search["rejected"]) for search in searches.values()), Counter[str]())
+    tried = sum(search["candidates"] for search in searches.values())
+    if not rejected:
+        return text
+    given = f"Of the {tried:,} sources that were tried, {tried - rejected.total():,} gave a pair"
+    return f"{text} {given}. The others were: {reasons_text(rejected)}."
 
 
 def _balance(manifest: Json) -> str:
@@ -63,15 +115,19 @@ def _balance(manifest: Json) -> str:
 
 
 def about(manifest: Json) -> About:
-    options = manifest["options"]
-    per = options["per"]
+    specification = Specification(manifest["options"])
+    per = specification["per"]
+    metric = "the mean absolute error" if manifest["target"]["values"] else "accuracy"
     scored = "" if per == "graph" else f" on the certified {per}s"
+    start = (
+        "source of which this graph is a lift" if specification["like"] else "small pair from which this pair was grown"
+    )
     return About(
-        f"Predict for each {per} {_meaning(options)}. The graphs come in pairs that {options['equivalent_under']} "
-        f"cannot tell apart. The metric is accuracy{scored}.",
+        f"Predict for each {per} {_meaning(specification)}. The graphs come in pairs that "
+        f"{specification['equivalent_under']} cannot tell apart. The metric is {metric}{scored}.",
         [],
         {
-            "start_id": "The number of the small pair from which this pair was grown.",
+            "start_id": f"The number of the {start}.",
             "certified_mask": f"1 for each {per} that the certificate covers, and that is scored. It is no input.",
         },
     )

@@ -7,18 +7,49 @@ from itertools import accumulate
 
 import numpy as np
 
+from expgen.engine.run import SearchRunner
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.moves import GROWING, MIXING, Move
+from expgen.tasks.any_label.origin import Origin
+from expgen.tasks.any_label.specification import START_ID
+from expgen.tasks.any_label.starts import StartFinder
 from expgen.tasks.sizes import Sizes
+from expgen.tasks.task import Proposer
 
-START_ID = "start_id"
+ALTERNATIVES = 16
 
 _TRIES_FOR_EACH_NODE = 12
 _TRIES_FOR_EACH_ALTERNATIVE = 4
 _FIRST_MIXING_TRIES = 8
+_MOST_STARTS = 400
+_ENOUGH_TO_KEEP_APART = 20
+_HELD_OUT_STARTS = 7  # one start in so many goes to valid, one to test, and one to the larger graphs
 _DENSITIES = 1.3, 2.0  # the range of the most edges for each node
+
+
+class Grown(Origin):
+    def proposers(self, runner: SearchRunner) -> list[Proposer]:
+        specification = self.specification
+        pairs = specification["pairs"]
+        wanted = min(max(pairs // 6, _ENOUGH_TO_KEEP_APART + 4), pairs + 4, _MOST_STARTS)
+        finder = StartFinder(self.judge, specification["seed"], specification["max_nodes"], wanted, runner.progress)
+        starts = list(enumerate(finder.starts()))
+
+        own = dict.fromkeys(("train", "valid", "test", "larger"), starts)
+        if len(starts) >= _ENOUGH_TO_KEEP_APART:
+            held_out = len(starts) // _HELD_OUT_STARTS
+            for name in ("test", "valid", "larger")[: 2 + bool(specification["extrapolate"])]:
+                own[name], starts = starts[:held_out], starts[held_out:]
+            own["train"] = starts
+
+        proposers = []
+        for part in specification.parts():
+            grower = Grower(self.judge, own.get(part.name, own["larger"]), part.sizes, self._alternatives(ALTERNATIVES))
+            advice = "lower --pairs, or widen the range from --min-nodes to --max-nodes"
+            proposers.append(self._proposer(part, grower, advice, patience=100))
+        return proposers
 
 
 @dataclass(frozen=True)
@@ -31,7 +62,7 @@ class Grower:
     alternatives: int
 
     def __call__(self, rng: Stream, index: int) -> GraphSet | str:
-        number, start = rng.pick(self.starts)
+        number, start = self.starts[index % len(self.starts)]
         size = rng.between(max(self.sizes.least, start.twins.nodes), self.sizes.most)
         walk = _Walk(self.judge, rng, start, min(size + 2, self.sizes.most))
         for _ in range(_TRIES_FOR_EACH_NODE * size):

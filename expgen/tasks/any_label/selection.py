@@ -1,6 +1,7 @@
-"""Choosing among a candidate's alternatives, so that the cheap statistics say little about the label."""
+"""Choosing among a candidate's alternatives, and watching the pairs that are kept."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,13 +10,54 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import NAMES, cheap_statistics
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
+from expgen.support.errors import OptionError
+from expgen.target import MOST_CLASSES
 from expgen.tasks.balance import Balancer
+from expgen.tasks.labels.function import Label
+
+SWITCHED = "switched"
+"""An array that marks the pairs whose second graph was made by switches. Only their number is stored."""
 
 _PILOT_PAIRS = 48
 
 
-def statistics_notes(graphs: GraphSet) -> Notes:
-    return {"statistics": cheap_statistics(graphs).reshape(-1, 2, len(NAMES))}
+def task_notes(balances: bool, graphs: GraphSet) -> Notes:
+    notes = {SWITCHED: graphs.graph_data[SWITCHED][::2]} if SWITCHED in graphs.graph_data else {}
+    if balances:
+        notes["statistics"] = cheap_statistics(graphs).reshape(-1, 2, len(NAMES))
+    return notes
+
+
+def require_few_classes(label: Label, classes: int) -> None:
+    if classes > MOST_CLASSES:
+        raise OptionError(
+            f"{label.name} gives over {MOST_CLASSES} different labels, which are too many for classes: if they are "
+            "numbers to predict, give --regression"
+        )
+
+
+class TaskSelector(Selector):
+    def __init__(self, label: Label, balances: bool) -> None:
+        self._label = label
+        self._chooser = BalancingSelector() if balances else Selector()
+        self._classes: set[int] = set()
+        self._switched = 0
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        return self._chooser.choose(notes, rows)
+
+    def keep(self, notes: Notes, row: int) -> None:
+        self._chooser.keep(notes, row)
+        self._switched += bool(SWITCHED in notes and notes[SWITCHED][row])
+
+    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
+        if not self._label.target.values:
+            self._classes.update(np.unique(self._label.target.labels(graphs)).tolist())
+            require_few_classes(self._label, len(self._classes))
+        return replace(graphs, graph_data={name: own for name, own in graphs.graph_data.items() if name != SWITCHED})
+
+    def summary(self) -> Json:
+        return self._chooser.summary() | ({SWITCHED: self._switched} if self._switched else {})
 
 
 class BalancingSelector(Selector):

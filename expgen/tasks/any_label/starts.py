@@ -8,8 +8,9 @@ from expgen.engine.run import ExhaustedError
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label import moves
-from expgen.tasks.any_label.classes import pairs_within, shared_classes
+from expgen.tasks.any_label.classes import base_classes, pair_within, subclasses
 from expgen.tasks.any_label.judge import Judge, Pair
+from expgen.tasks.any_label.twins import Space
 from expgen.tasks.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
 from expgen.text.terminal import Progress
 from expgen.wl.refinement import class_keys
@@ -35,6 +36,7 @@ class StartFinder:
         self._wanted = wanted
         self._progress = progress
 
+        self._has_lists = judge.space == Space()  # which hold plain graphs only
         self._starts: dict[int, Pair] = {}  # by 1-WL class
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self._complete_up_to = SMALLEST - 1
@@ -49,10 +51,10 @@ class StartFinder:
         self._take(small, self._wanted // 2)
         self._take(islice(draws, _FIRST_DRAWS), self._wanted)
         self._take(small, self._wanted)
-        if self._judge.test.level != 1 or self._judge.invariant:
+        if self._judge.further_tests and self._has_lists:
             self._take(self._pooled(), few)
         self._take(self._listed(SHARED_NODES, SHARED_NODES), few)
-        self._take(islice(draws, _LATER_DRAWS), few)
+        self._take(islice(draws, _LATER_DRAWS), few if self._has_lists else self._wanted)
         if not self._starts:
             raise ExhaustedError(self._failure())
         return Stream.at(self._seed, "starts").shuffled(self._starts.values())
@@ -66,16 +68,17 @@ class StartFinder:
                 graphs = pair.graphs()
                 for graph in graphs:
                     self._judge.label.require_invariance(graph)
-                self._starts.setdefault(int(class_keys(GraphSet.of(graphs))[0]), pair)
+                self._starts.setdefault(int(class_keys(GraphSet.of(graphs), self._judge.space.incoming_only)[0]), pair)
             if self._progress:
                 self._progress("starts", min(len(self._starts), self._wanted), self._wanted)
 
     def _within(self, graphs: GraphSet) -> Attempts:
-        for rows in Stream.at(self._seed, "classes").shuffled(shared_classes(graphs, self._judge)):
-            yield list(pairs_within(graphs.take(rows), self._judge))
+        judge = self._judge
+        for rows in Stream.at(self._seed, "classes").shuffled(base_classes(graphs, judge)):
+            yield [pair for own in subclasses(graphs.take(rows), judge) if (pair := pair_within(own, judge))]
 
     def _listed(self, least: int, most: int) -> Attempts:
-        for nodes in range(least, min(most, self._max_nodes) + 1):
+        for nodes in range(least, min(most, self._max_nodes) + 1) if self._has_lists else ():
             yield from self._within(listed_graphs(nodes, shared=True))
             self._complete_up_to = nodes
 
@@ -93,12 +96,12 @@ class StartFinder:
     def _draw(self, rng: Stream) -> list[Pair]:
         """Draw a graph with large cells, and try a few switches in it."""
         size = min(rng.between(8, _LARGEST_DRAW), self._max_nodes)
-        twins = moves.first_cell(rng)
+        twins = moves.first_cell(rng, self._judge.space)
         for _ in range(size):
             grown = rng.pick((moves.add_cell, moves.add_cell, moves.add_edges))(rng, twins)
             if grown and grown.nodes <= size and len(grown.one) <= 2 * size:
                 twins = grown
-        if twins.nodes > self._max_nodes or not self._judge.fits(twins.nodes, twins.one):
+        if twins.nodes > self._max_nodes or not self._judge.fits(twins, twins.one):
             return []
         labels = self._judge.labels(twins, twins.one)
         if labels is None:
@@ -115,19 +118,28 @@ class StartFinder:
 
     def _failure(self) -> str:
         judge = self._judge
-        graphs = "connected graphs" if judge.needs_connected else "graphs"
-        proof = f"{judge.tests} determines this label on all {graphs} of up to {self._complete_up_to} nodes"
-        if judge.constancy:
-            proof = f"{judge.constancy}Those were the {graphs} of up to {self._complete_up_to} nodes that share a class"
-        elif judge.label.per != "graph":
-            proof += f", in that no two of them have a certified {judge.label.per}"
         tried = [f"switches in {self._draws:,} random graphs of up to {min(_LARGEST_DRAW, self._max_nodes)} nodes"]
         if self._has_tried_pools:
             tried.append(LARGER)
+        subject = "Beyond that size, expgen" if self._has_lists else "expgen"
+        sample = f" {subject} tried only {', and '.join(tried)}, which proves nothing." if self._draws else ""
         is_late = time.monotonic() >= self._deadline
         ending = f" The search stopped after {PATIENCE_SECONDS} seconds." if is_late else ""
-        sample = f" Beyond that size, expgen tried only {', and '.join(tried)}, which proves nothing."
         return (
-            f"no pair was found for {judge.label.name}, and nothing was stored. {proof}.{sample if self._draws else ''}"
-            f"{ending} If you know of graphs that could give a pair, offer them with --family or --among"
+            f"no pair was found for {judge.label.name}, and nothing was stored. {self._finding()}.{sample}{ending} "
+            "If you know of graphs that could give a pair, offer them with --like, --family or --among"
         )
+
+    def _finding(self) -> str:
+        judge, graphs = self._judge, self._judge.graphs_meant
+        if not self._has_lists:
+            determined = f"{judge.tests} determines this label on all the {graphs} that were tried"
+            return judge.constancy.removesuffix(". ") or determined + self._gap
+        if judge.constancy:
+            return f"{judge.constancy}Those were the {graphs} of up to {self._complete_up_to} nodes that share a class"
+        proof = f"{judge.tests} determines this label on all {graphs} of up to {self._complete_up_to} nodes{self._gap}"
+        return proof if judge.label.per == "graph" else f"{proof}, in that no two have a certified {judge.label.per}"
+
+    @property
+    def _gap(self) -> str:
+        return ", to within --min-gap" if self._judge.label.target.claims.min_gap else ""

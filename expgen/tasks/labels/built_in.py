@@ -1,10 +1,11 @@
 """The labels that `make-task` knows by name. Each has a quick computation, and a second one that shares no code."""
 
 from collections.abc import Callable
-from itertools import combinations
+from functools import partial
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
-from expgen.graphs.graph import Graph, skeleton
+from expgen.graphs.graph import Graph, all_arcs
 from expgen.graphs.planarity import is_planar
 from expgen.support.imports import igraph
 from expgen.target import Per, Target
@@ -18,6 +19,8 @@ class Definition(NamedTuple):
     meaning: str
     first: Callable[[int, Edges], Any]  # from the number of nodes and the edges
     second: Callable[[Any, Any], Any]  # from the module networkx and one of its graphs
+    is_directed: bool = False  # whether both get the arcs, and not the skeleton
+    is_number: bool = False
 
 
 def _shape(nodes: int, edges: Edges) -> Any:
@@ -56,6 +59,25 @@ def _bridges(nodes: int, edges: Edges) -> dict[tuple[int, int], bool]:
 def _common_neighbours(nodes: int, edges: Edges) -> dict[tuple[int, int], bool]:
     neighbours = _neighbour_sets(nodes, edges)
     return {(one, other): bool(neighbours[one] & neighbours[other]) for one, other in combinations(range(nodes), 2)}
+
+
+def _has_path_with_arc(nodes: int, arcs: Edges, back: bool) -> bool:
+    """Whether some path u, v, w of three nodes has an arc from w `back` to u, or else from u to w."""
+    successors, predecessors = [0] * nodes, [0] * nodes
+    for source, target in arcs:
+        successors[source] |= 1 << target
+        predecessors[target] |= 1 << source
+    return any(successors[v] & (predecessors if back else successors)[u] for u, v in arcs)
+
+
+def _reachable(nodes: int, arcs: Edges) -> dict[tuple[int, int], bool]:
+    distances = igraph().GraphBase(nodes, arcs, True).distances()
+    return {(u, v): distances[u][v] < nodes for u, v in permutations(range(nodes), 2)}
+
+
+def _wiener_index(nodes: int, edges: Edges) -> int:
+    distances = _shape(nodes, edges).distances()
+    return sum(distance for row in distances for distance in row if distance < nodes) // 2
 
 
 def _among(everything: Any, chosen: Any) -> dict[Any, bool]:
@@ -124,6 +146,29 @@ DEFINITIONS = {
         lambda nodes, edges: int(_shape(nodes, edges).diameter()),
         lambda nx, graph: nx.diameter(graph),
     ),
+    "wiener-index": Definition(
+        "graph",
+        "the sum of the distances between all pairs of nodes",
+        _wiener_index,
+        lambda nx, graph: nx.wiener_index(graph),
+        is_number=True,
+    ),
+    "directed-triangle": Definition(
+        "graph",
+        "whether the graph has a directed cycle through three nodes",
+        partial(_has_path_with_arc, back=True),
+        lambda nx, graph: any(len(cycle) == 3 for cycle in nx.simple_cycles(graph, length_bound=3)),
+        is_directed=True,
+    ),
+    "feed-forward-loop": Definition(
+        "graph",
+        "whether three nodes u, v and w have arcs from u to v, from v to w and from u to w",
+        partial(_has_path_with_arc, back=False),
+        lambda nx, graph: nx.isomorphism.DiGraphMatcher(
+            graph, nx.DiGraph([(0, 1), (1, 2), (0, 2)])
+        ).subgraph_is_monomorphic(),
+        is_directed=True,
+    ),
     "cut-vertex": Definition(
         "node",
         "whether the graph falls apart without the node",
@@ -147,6 +192,13 @@ DEFINITIONS = {
         "whether the two nodes, adjacent or not, have a common neighbour",
         _common_neighbours,
         lambda nx, graph: {link: bool(set(nx.common_neighbors(graph, *link))) for link in combinations(graph, 2)},
+    ),
+    "reaches": Definition(
+        "link",
+        "whether a directed path leads from the first node to the second",
+        _reachable,
+        lambda nx, graph: _among(permutations(graph, 2), nx.transitive_closure(graph).edges),
+        is_directed=True,
     ),
 }
 
@@ -175,19 +227,32 @@ class BuiltInLabel(Label):
             found = DEFINITIONS[self._name].first(nodes, edges)
         except searches.OutOfStepsError:
             return None
-        if self.per == "link":  # of which there are many, and which are in order already
-            return {link: int(label) for link, label in found.items()}
-        return labels_of(found, self.form, nodes)
+        if self.per == "link" and not self.target.values:  # of which there are many, and which are in order already
+            return {link: int(label) for link, label in self._in_both_orders(found).items()}
+        return labels_of(self._in_both_orders(found), self.form, nodes)
 
     def of(self, graph: Graph) -> Labels | None:
-        return self.of_edges(graph.num_nodes, list(map(tuple, graph.edges.tolist())))
+        return self.of_edges(graph.num_nodes, self._edges(graph))
 
     def second_of(self, graph: Graph) -> Labels:
         import networkx
 
-        return labels_of(
-            DEFINITIONS[self._name].second(networkx, skeleton(graph).to_networkx()), self.form, graph.num_nodes
-        )
+        definition = DEFINITIONS[self._name]
+        given = networkx.empty_graph(graph.num_nodes, networkx.DiGraph if definition.is_directed else networkx.Graph)
+        given.add_edges_from(self._edges(graph))
+        return labels_of(self._in_both_orders(definition.second(networkx, given)), self.form, graph.num_nodes)
+
+    def _edges(self, graph: Graph) -> Edges:
+        """Return the edges of the skeleton, or for a directed label the arcs without their types and the loops."""
+        if not DEFINITIONS[self._name].is_directed:
+            return list(map(tuple, graph.edges.tolist()))
+        return sorted({(source, target) for source, target, _ in all_arcs(graph).tolist() if source != target})
+
+    def _in_both_orders(self, found: Any) -> Any:
+        """Give a label of undirected links to both ordered pairs, if the task is directed."""
+        if self.per != "link" or not self.target.legend.directed or DEFINITIONS[self._name].is_directed:
+            return found
+        return {ends: label for link, label in found.items() for ends in permutations(link)}
 
     def require_invariance(self, graph: Graph) -> None:
         """The tests check that of the built-in labels."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
-from expgen.support.arrays import Array, hashed
+from expgen.support.arrays import Array, hashed, owners
 from expgen.target import Target
 from expgen.tasks.labels.values import differ
 from expgen.tasks.verifier import Faults
@@ -92,6 +92,24 @@ def unmatched(one: Items, other: Items, min_gap: float = 0.0) -> list[list[int]]
             theirs.sort(key=lambda place: other[place][1])
         matches += [(u, v) for u, v in zip(ours, theirs, strict=False) if differ(one[u][1], other[v][1], min_gap)]
     return [[ours for ours, _ in matches], [theirs for _, theirs in matches]]
+
+
+def median_errors(class_of: Array, values: Array) -> Array:
+    """Return how far each value is from the median of its class, which is the best one answer for that class."""
+    order = np.lexsort((values, class_of))
+    _, starts, sizes = np.unique(class_of[order], return_index=True, return_counts=True)
+    errors = np.empty(len(values))
+    errors[order] = np.abs(values[order] - np.repeat(values[order][starts + sizes // 2], sizes))
+    return errors
+
+
+def unavoidable_errors(pairs: GraphSet, target: Target) -> Array:
+    """Return the errors of the best bounded model on the scored numbers of some pairs. Their mean is the *floor*."""
+    scored = target.scored(pairs)
+    classes = owners(pairs.counts_per(target.per)).astype(np.uint64) // 2
+    if target.per != "graph":
+        classes = hashed(classes) + item_colours(pairs, claimed_test(target), target.per)
+    return np.column_stack([median_errors(classes[scored], column) for column in target.labels(pairs)[scored].T])
 
 
 def certificate_faults(pair: GraphSet, target: Target) -> Faults:

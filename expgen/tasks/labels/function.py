@@ -23,7 +23,7 @@ from expgen.support.watchdog import watched
 from expgen.target import Per, Target, value_arrays
 from expgen.tasks.labels.base import Labeller
 from expgen.tasks.labels.certificate import MASK, certified_mask, label_list
-from expgen.tasks.labels.values import Form, Labels, NumbersError, Owner, Value, are_same, code_of, differ, labels_of
+from expgen.tasks.labels.values import Form, Labels, Owner, Value, are_same, code_of, differ, labels_of
 from expgen.tasks.verifier import Faults
 
 Edges = Sequence[tuple[int, int]]
@@ -85,8 +85,7 @@ class Label(Labeller):
             with redirect_stdout(sys.stderr), watched(lambda: f"on {described(graph)}, {self.name}"):
                 return labels_of(called("", self._function.loaded(), given), self.form, graph.num_nodes)
         except ExpgenError as error:
-            advice = ": declare numbers to predict with Target(values=...)" * isinstance(error, NumbersError)
-            error.args = (f"on {described(graph)}, {self.name} {str(error).strip()}{advice}",)
+            error.args = (f"on {described(graph)}, {self.name} {str(error).strip()}",)
             raise
 
     def second_of(self, graph: Graph) -> Labels | None:
@@ -110,15 +109,6 @@ class Label(Labeller):
         is_random = not all(are_same(self.of(graph), first) for _ in range(8 * _COPIES))
         fault = "gives another label at each call" if is_random else "depends on the order of the nodes"
         return ExpgenError(f"on {described(graph)}, {self.name} {fault}, so it is no label of the graph")
-
-    def schema(self, further: Sequence[str] = ()) -> dict[str, list[str]]:
-        """Return the arrays of the task's shards, with some further arrays of the graphs."""
-        target = self.target
-        names: dict[str, list[str]] = {"node": [], "graph": []}
-        names[self.per] = [*target.arrays, *[MASK] * bool(target.certified)]
-        names["graph"] += further
-        real = target.arrays if target.values else ()
-        return extended_schema(names, real, target.legend.has_arcs, self.per == "link" and target.legend.directed)
 
     def attached(self, graphs: GraphSet, labels: Sequence[Labels]) -> GraphSet:
         """Return the graphs with these labels, as codes."""
@@ -217,6 +207,15 @@ def labelled_target(target: Target, name: str, per: Per) -> Target:
     if target.paired and per != "graph":
         return replace(target, certified=MASK, annotations=tuple(dict.fromkeys([*target.annotations, MASK])))
     return target
+
+
+def label_schema(target: Target, further: Sequence[str] = ()) -> dict[str, list[str]]:
+    """Return the arrays of a labelled task's shards, with some further arrays of the graphs."""
+    names: dict[str, list[str]] = {"node": [], "graph": []}
+    names[target.per] = [*target.arrays, *[MASK] * bool(target.certified)]
+    names["graph"] += further
+    real = target.arrays if target.values else ()
+    return extended_schema(names, real, target.legend.has_arcs, target.per == "link" and target.legend.directed)
 
 
 def _codes(labels: Labels) -> Labels:

@@ -35,7 +35,7 @@ class Form(NamedTuple):
 
 
 class NumbersError(ExpgenError):
-    """A function gave numbers to predict, where a class was expected."""
+    """A function gave numbers to predict, where a class or another count of numbers was expected."""
 
     count = 1  # of the numbers
 
@@ -73,11 +73,7 @@ def _class(value: Any) -> int | str:
     if isinstance(value, str):
         return str(value)
     if not isinstance(value, Integral | np.bool_):
-        entries = _entries(value)
-        if entries and all(isinstance(entry, Real) for entry in entries):
-            error = NumbersError(f"gave the label {repr(value)[:40]}, which is no class")
-            error.count = len(entries)
-            raise error
+        _refuse_numbers(value, "which is no class")
         raise ExpgenError(
             f"gave the label {repr(value)[:40]}, and a label is a Boolean, a string, a number or a tuple of numbers"
         )
@@ -86,6 +82,14 @@ def _class(value: Any) -> int | str:
             f"gave the label {value}, which has over 30 bits: give --regression, or return it as a string"
         )
     return int(value)
+
+
+def _refuse_numbers(value: Any, fault: str) -> None:
+    entries = _entries(value)
+    if entries and all(isinstance(entry, Real) for entry in entries):
+        error = NumbersError(f"gave the label {repr(value)[:40]}, {fault}")
+        error.count = len(entries)
+        raise error
 
 
 def _entries(value: Any) -> Sequence[Any]:
@@ -97,6 +101,7 @@ def _numbers(value: Any, count: int) -> Numbers:
     entries = _entries(value)
     if len(entries) != count or not all(isinstance(entry, Real) for entry in entries):
         wanted = "one number" if count == 1 else f"{count} numbers"
+        _refuse_numbers(value, f"where the task has {wanted}")
         raise ExpgenError(f"gave the label {repr(value)[:40]}, where the task has {wanted}")
     if not all(abs(entry) < 1e38 for entry in entries):
         raise ExpgenError(f"gave the label {repr(value)[:40]}, which is not finite in float32")
