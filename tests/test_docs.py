@@ -50,6 +50,9 @@ FILES = {
     "GIN(in_channels, 8, 1, out_channels)",
     "mine.py": "import networkx as nx\nspectrum = lambda graph: sorted(nx.adjacency_spectrum(graph).real)\n"
     "is_outerplanar = lambda graph: nx.is_planar(nx.Graph([*graph.edges, *((-1, node) for node in graph)]))",
+    "rings.py": "import networkx as nx\nhas_6_ring = lambda graph: 6 in map(len, nx.simple_cycles(graph, 6))",
+    "molecules.smi": "".join(f"c1ccccc1{'C' * chain}c1ccccc1\n" for chain in range(6)),
+    "molecules.csv": "smiles,solubility\nCCO,1.1\nCCC,-1.9\n",
     "one.g6": "EhEG\n",
     "formulas/a.cnf": "p cnf 1 1\n1 0\n",
 }

@@ -51,6 +51,25 @@ def test_format_2_opens_verifies_and_is_made_again(cli, name, graphs, digest):
     assert [split["summary"] for split in new["splits"]] == [split["summary"] for split in old["splits"]]
 
 
+@pytest.mark.parametrize(
+    ("name", "graphs", "digest"),
+    [
+        ("task", 8, "6519a38551f26b04e6b1ca8e541668c8e92ab6e40492b40f6c8dd2105ccfe9e9"),
+        ("link-task", 6, "610985ae40a4d6b106516c218743e8aafa9d0e5c443f440acf5c383a1b387fb3"),
+        ("task-among", 6, "c75921665036170fdaa2f26172245f934134756c776a8bc69189f3b3a3cb3d14"),
+    ],
+)
+def test_format_3_opens_and_verifies(cli, name, graphs, digest):
+    assert verify(EXAMPLES / name).failures == [] and "Certified" in cli("info", EXAMPLES / name).out
+    assert len(list(pyg.load(EXAMPLES / name, "all", digest=digest))) == graphs
+
+
+def test_a_task_of_the_first_recipe_is_not_replaced_unasked(cli, tmp_path):
+    shutil.copytree(EXAMPLES / "task", tmp_path / "task")
+    command = "make-task --label biconnected --pairs 3 --max-nodes 16 --extrapolate 20:22x1 --out task"
+    assert cli(command).refused("version 1, not 2", "--force")
+
+
 def test_a_released_upload_opens_and_its_key_scores_it(cli, tmp_path):
     assert verify(EXAMPLES / "published").failures == [] and len(pyg.load(EXAMPLES / "published")) == 32
     blind = pyg.load(EXAMPLES / "published", "test")

@@ -76,6 +76,7 @@ class Painter:
         present = sorted({kind for graph in graphs for kind in all_arcs(graph)[:, 2].tolist()})
         self._is_typed = legend.edge_types > 1 or any(present)
         self._line_colours = _colours(present, _LINE_PALETTE)
+        self._has_halos = False
         self._is_directed = legend.directed or any(graph.is_directed for graph in graphs)
 
     def paint(
@@ -111,6 +112,7 @@ class Painter:
                 colour = PALE if faded[source] and faded[target] else self._line_colours[kind]
                 strokes = [(colour, 1.8 if self._is_typed else 1.0, 1.0)]
                 if (source, target, kind) in marked:  # where colours mean types, a mark must not hide them
+                    self._has_halos = self._is_typed
                     strokes = [(RED, 7.0, 0.35), *strokes] if self._is_typed else [(RED, 2.8, 1.0)]
                 for colour, width, alpha in strokes:
                     look: dict[str, Any] = {"color": colour, "lw": width, "alpha": alpha}
@@ -141,7 +143,7 @@ class Painter:
         handles = [] if list(named.values()) == [UNCOLOURED] else _thinned(nodes)
         handles += _thinned(edges) if self._is_typed else []
         for name, colour in marks:
-            is_halo = self._is_typed and colour == RED
+            is_halo = self._has_halos and colour == RED
             handles.append(Line2D([], [], lw=7 if is_halo else 2.8, alpha=0.35 if is_halo else 1, c=colour, label=name))
         if handles:
             columns = min(len(handles), 5 if figure.get_figwidth() > 8 else 3)

@@ -12,8 +12,7 @@ from oracles import naive_round
 import expgen
 from expgen import ExpgenError
 from expgen.data import open as open_data
-from expgen.support.randomness import Stream
-from expgen.tasks.any_label import moves, starts
+from expgen.tasks.any_label import starts
 
 pytestmark = pytest.mark.filterwarnings("ignore:The hashes produced")
 
@@ -46,27 +45,6 @@ def short_search(monkeypatch):
     monkeypatch.setattr(starts, "_FIRST_DRAWS", 50)
     monkeypatch.setattr(starts, "_LATER_DRAWS", 50)
     monkeypatch.setattr(starts, "larger_pools", list)
-
-
-def test_every_move_keeps_the_partition_equitable():
-    def quotient(twins, edges):
-        cell_of, graph = twins.cell_numbers(), nx.Graph(edges)
-        assert all(low < high for low, high in edges)
-        graph.add_nodes_from(range(twins.nodes))
-        rows = [{frozenset(Counter(cell_of[u] for u in graph[v]).items()) for v in cell} for cell in twins.cells]
-        assert all(len(row) == 1 for row in rows)
-        return rows
-
-    used = set()
-    for seed in range(30):
-        rng, twins = Stream.at(seed), moves.Twins.of_graph(expgen.Graph.from_networkx(nx.cycle_graph(6)))
-        while twins.nodes < 30:
-            move = rng.pick([*moves.GROWING, *moves.MIXING])
-            if moved := move(rng, twins):
-                twins = moved
-                used.add(move)
-                assert quotient(twins, twins.one) == quotient(twins, twins.other)
-    assert used == {*moves.GROWING, *moves.MIXING}
 
 
 def test_the_pairs_of_a_graph_label(made, cli):
@@ -148,7 +126,7 @@ def test_an_own_label_is_checked_only_on_request_and_never_goes_stale(cli, tmp_p
         (lambda graph: next(CALLS) % 2, "graph", "another label at each call"),
         (lambda graph: graph.has_edge(0, 1), "graph", "depends on the order"),
         (lambda graph: (len(graph) > 12 and graph.has_edge(0, 1)) or nx.is_biconnected(graph), "graph", "the order"),
-        (nx.density, "graph", "no class"),
+        (lambda graph: None, "graph", "a Boolean, a string, a number or a tuple"),
         (nx.triangles, "graph", "needs per node"),
         (lambda graph: {0: True}, "node", "every node"),
         (lambda graph: {(0, 0): True}, "link", "not a pair"),

@@ -1,11 +1,14 @@
 """The built-in labels agree with their second computations, and with the definitions."""
 
+import random
 from itertools import combinations, pairwise, permutations, product
 
 import networkx as nx
 import pytest
 
 from expgen import Graph
+from expgen.graphs.legend import Legend
+from expgen.target import Target
 from expgen.tasks.labels import searches
 from expgen.tasks.labels.built_in import DEFINITIONS, BuiltInLabel
 
@@ -16,11 +19,14 @@ KNOWN = [nx.petersen_graph(), nx.dodecahedral_graph(), nx.complete_bipartite_gra
 
 @pytest.mark.parametrize("name", DEFINITIONS)
 def test_both_computations_agree_and_give_several_values(name):
-    label, values = BuiltInLabel(name), set()
+    definition, values, rng = DEFINITIONS[name], set(), random.Random(0)
+    target = Target(values=("value",) * definition.is_number, legend=Legend(directed=definition.is_directed))
+    label = BuiltInLabel(name).for_task(target)
     for graph in (*SMALL, *RANDOM, *KNOWN):
-        if name != "diameter" or nx.is_connected(graph):
-            found = label.of(Graph.from_networkx(graph))
-            assert found == label.second_of(Graph.from_networkx(graph))
+        if name not in ("diameter", "wiener-index") or nx.is_connected(graph):
+            arcs = [arc for arc in graph.to_directed().edges if not definition.is_directed or rng.random() < 0.6]
+            found = label.of(Graph.from_arcs(len(graph), arcs))
+            assert found == label.second_of(Graph.from_arcs(len(graph), arcs))
             values.update(found.values())
     assert len(values) > 1
 

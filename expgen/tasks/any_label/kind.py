@@ -10,7 +10,7 @@ import numpy as np
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
-from expgen.store.summary import split_summary
+from expgen.store.summary import label_text, shortened, split_summary
 from expgen.target import Target
 from expgen.tasks.any_label.conditions import chosen_condition
 from expgen.tasks.any_label.description import about, describe
@@ -76,6 +76,12 @@ def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
     return counts
 
 
+def _label_text(summary: Json) -> str:
+    if "counts" not in summary:
+        return label_text(summary)
+    return shortened([f"{found['mean']:.4g} ± {found['std']:.4g}" for found in summary["counts"].values()], 3)
+
+
 def _totals(store: Store) -> Json:
     numbers = {name: _start_numbers(split.shards()) for name, split in store.splits.items()}
     trained = numbers.pop("train", set())
@@ -94,6 +100,7 @@ ANY_LABEL = _AnyLabel(
         "equivalence and the certificate",
         "no class repeated",
     ),
+    column=("labels", _label_text),
     loader='load({path}, split="train")',
     counts=_counts,
     totals=_totals,

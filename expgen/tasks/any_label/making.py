@@ -61,9 +61,12 @@ def make(
         )
 
     try:
-        return made(int(asked.is_regression))
+        dataset = made(int(asked.is_regression))
     except NumbersError as error:
-        return made(error.count)
+        dataset = made(error.count)
+    if listed_graphs and listed_graphs.data.reading:
+        log.info("%s", listed_graphs.data.reading)
+    return dataset
 
 
 @dataclass
@@ -130,8 +133,6 @@ class _Request:
             lost = [phrase for phrase in data.left_out if "attribute" in phrase or phrase.startswith(("node", "edge"))]
             require_all_named(lost, self._keep.drop, f"the graphs of {data.name}")
             require_fit_to_store(data.target.legend)
-            if data.reading:
-                log.info("%s", data.reading)
             legend = replace(data.target.legend, directed=is_directed or data.target.legend.directed)
         elif self._function:
             function = GraphFunction(self._function, Door(self._keep, Legend(directed=is_directed)))
