@@ -54,8 +54,8 @@ class Pairs:
     def __init__(self, batch):
         self.sizes, self.graph = batch.ptr.diff(), batch.batch
         self.u, self.v = (batch.batch[:, None] == batch.batch).nonzero().T
-        row = torch.zeros(len(batch.x), len(batch.x), dtype=torch.long)
-        row[self.u, self.v] = torch.arange(len(self.u))
+        row = batch.batch.new_zeros(len(batch.x), len(batch.x))
+        row[self.u, self.v] = torch.arange(len(self.u), device=row.device)
         self.adjacency = to_dense_adj(batch.edge_index, max_num_nodes=len(batch.x))[0].to(batch.x)
         # For each node u and each edge (w, v) of one graph, the rows of the pairs that they form.
         u, edge = (batch.batch[:, None] == batch.batch[batch.edge_index[0]]).nonzero().T

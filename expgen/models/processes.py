@@ -79,6 +79,8 @@ def in_own_process(parcel: Parcel, report: Report, stopped: Callable[[], bool] =
 
 
 def _unpack_and_run(parcel: Parcel, sender: Connection) -> tuple[Any, dict[str, str]]:
+    # PyG asks for CUDA as it is imported. Asked in the usual way, CUDA would read CUDA_VISIBLE_DEVICES for good.
+    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
     options.on_command_line = parcel.on_command_line
     with suppress(OSError):  # another machine may lack the folder
         os.chdir(parcel.folder)

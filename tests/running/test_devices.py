@@ -165,6 +165,8 @@ def test_a_builder_that_chooses_its_gpu_too_late_is_refused(made, monkeypatch):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
         return gin(2, 2)
 
+    if torch.cuda.is_available():
+        torch.cuda.init()
     monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
     with pytest.raises(ExpgenError, match="after CUDA has started"):
         cross_validate(build, made(pairs=20), None, epochs=1)
