@@ -16,10 +16,10 @@ from oracles import naive_round, naive_satisfiable
 
 import expgen
 from expgen import ExpgenError, Graph, counterexample
-from expgen.counterexamples.search import CounterexampleSearch
 from expgen.placing.place import PAIRS
 from expgen.tasks import pools
 from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
+from expgen.wl.class_search import ClassSearch
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import named_test, refines
 
@@ -76,8 +76,7 @@ def test_the_lists_have_the_known_counts():
     ("test", "expected"), [("spd-wl", [2, 14, 202]), ("cycles-3", [0, 0, 21]), ("rwse", [0, 0, 0])]
 )
 def test_the_classes_under_a_further_test_have_the_known_pairs(test, expected):
-    search = CounterexampleSearch([named_test(test)], None, False, lambda *_: None)
-    classes = [search._classes(pools.listed_graphs(nodes, True)) for nodes in (6, 7, 8)]
+    classes = [ClassSearch().classes([named_test(test)], pools.listed_graphs(nodes, True)) for nodes in (6, 7, 8)]
     assert [sum(comb(len(rows), 2) for rows in found) for found in classes] == expected
 
 

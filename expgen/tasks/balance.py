@@ -34,6 +34,15 @@ class Balancer:
     def best(self, statistics: Array, rows: Sequence[int]) -> int:
         return rows[_most_against(self._total, self._features(statistics[rows]))]
 
+    def harms(self, statistics: Array) -> Array:
+        """Return how far each pair points along the running sum. A pair below 0 improves the balance."""
+        return np.asarray(self._total.astype(float) @ self._features(statistics).astype(float))
+
+    @property
+    def imbalance(self) -> int:
+        """By how many graphs the classes differ, on the threshold or the box that tells them apart best."""
+        return int(np.abs(self._total[len(self._thresholds) :]).max())
+
     def best_in_turn(self, candidates: Sequence[Array]) -> list[slice]:
         """Return the best row of each candidate's statistics, supposing that the earlier best rows are kept.
 

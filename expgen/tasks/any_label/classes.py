@@ -32,6 +32,8 @@ def subclasses(members: GraphSet, judge: Judge) -> Iterator[GraphSet]:
 
 def pair_within(members: GraphSet, judge: Judge) -> Pair | None:
     """Return the first pair among graphs that are equivalent under the base test."""
+    if judge.label.per == "graph" and not _has_two_labels(members, judge):
+        return None  # which is the usual case, and needs no partition
     graphs = _aligned(members, judge)
     first = Twins.of_graph(graphs[0], judge.space)
     by_cells = judge.test not in judge.further_tests or judge.label.per == "graph"
@@ -47,6 +49,16 @@ def pair_within(members: GraphSet, judge: Judge) -> Pair | None:
         if pair := judge.judged(Pair(first.with_sides(one, other), (ours, theirs))):
             return pair
     return None
+
+
+def _has_two_labels(members: GraphSet, judge: Judge) -> bool:
+    found: set[Hashable] = set()
+    for graph in members:
+        twins, edges = Twins(judge.space, colours=tuple(graph.colours.tolist())), judge.space.edges_of(graph)
+        found.update((judge.labels(twins, edges) or {}).values() if judge.fits(twins, edges) else ())
+        if len(found) > 1:
+            return True
+    return False
 
 
 def _aligned(members: GraphSet, judge: Judge) -> list[Graph]:

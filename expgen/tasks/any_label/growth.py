@@ -1,9 +1,7 @@
 """Growing a start to the wanted size, by random moves after which it is still a pair."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -11,22 +9,21 @@ from expgen.engine.run import SearchRunner
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label.judge import Judge, Pair
-from expgen.tasks.any_label.moves import GROWING, MIXING, Move
 from expgen.tasks.any_label.origin import Origin
+from expgen.tasks.any_label.partners import switched_pairs
 from expgen.tasks.any_label.specification import START_ID
 from expgen.tasks.any_label.starts import StartFinder
+from expgen.tasks.any_label.walk import Experience, Walk, higher_first
 from expgen.tasks.sizes import Sizes
 from expgen.tasks.task import Proposer
 
 ALTERNATIVES = 16
 
-_TRIES_FOR_EACH_NODE = 12
+_PILOT_PAIRS = 16
 _TRIES_FOR_EACH_ALTERNATIVE = 4
-_FIRST_MIXING_TRIES = 8
 _MOST_STARTS = 400
 _ENOUGH_TO_KEEP_APART = 20
 _HELD_OUT_STARTS = 7  # one start in so many goes to valid, one to test, and one to the larger graphs
-_DENSITIES = 1.3, 2.0  # the range of the most edges for each node
 
 
 class Grown(Origin):
@@ -34,8 +31,9 @@ class Grown(Origin):
         specification = self.specification
         pairs = specification["pairs"]
         wanted = min(max(pairs // 6, _ENOUGH_TO_KEEP_APART + 4), pairs + 4, _MOST_STARTS)
-        finder = StartFinder(self.judge, specification["seed"], specification["max_nodes"], wanted, runner.progress)
-        starts = list(enumerate(finder.starts()))
+        finder = StartFinder(self.judge, specification["seed"], specification["max_nodes"], wanted, runner)
+        starts = list(enumerate(map(higher_first, finder.starts())))
+        experience = self._pilot([start for _, start in starts])
 
         own = dict.fromkeys(("train", "valid", "test", "larger"), starts)
         if len(starts) >= _ENOUGH_TO_KEEP_APART:
@@ -46,10 +44,20 @@ class Grown(Origin):
 
         proposers = []
         for part in specification.parts():
-            grower = Grower(self.judge, own.get(part.name, own["larger"]), part.sizes, self._alternatives(ALTERNATIVES))
+            grower = Grower(
+                self.judge, experience, own.get(part.name, own["larger"]), part.sizes, self._alternatives(ALTERNATIVES)
+            )
             advice = "lower --pairs, or widen the range from --min-nodes to --max-nodes"
             proposers.append(self._proposer(part, grower, advice, patience=100))
         return proposers
+
+    def _pilot(self, starts: Sequence[Pair]) -> Experience:
+        experience, sizes = Experience(), self.specification.sizes
+        for number in range(min(_PILOT_PAIRS, self.specification["pairs"])):
+            rng = Stream.at(self.specification["seed"], "pilot", number)
+            walk = Walk(self.judge, rng, starts[number % len(starts)], experience, sizes.most)
+            walk.grow(rng.between(sizes.least, sizes.most), is_pilot=True)
+        return experience
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,7 @@ class Grower:
     """Proposes the alternatives of one candidate, which all grow from one start."""
 
     judge: Judge
+    experience: Experience
     starts: Sequence[tuple[int, Pair]]  # with their numbers
     sizes: Sizes
     alternatives: int
@@ -64,53 +73,33 @@ class Grower:
     def __call__(self, rng: Stream, index: int) -> GraphSet | str:
         number, start = self.starts[index % len(self.starts)]
         size = rng.between(max(self.sizes.least, start.twins.nodes), self.sizes.most)
-        walk = _Walk(self.judge, rng, start, min(size + 2, self.sizes.most))
-        for _ in range(_TRIES_FOR_EACH_NODE * size):
-            if walk.pair.twins.nodes >= size:
-                break
-            walk.step(GROWING | MIXING if rng.random() < 0.5 else GROWING)
+        walk = Walk(self.judge, rng, start, self.experience, min(size + 2, self.sizes.most))
+        walk.grow(size)
         if walk.pair.twins.nodes < self.sizes.least:
             return "unable to grow to the wanted size"
+        is_simple = self.judge.label.per == "graph" and not self.judge.further_tests
+        found = self._by_switches(rng, walk.pair) if is_simple else self._by_mixing(walk)
+        if not found:
+            return "alike in their labels after growing"
+        graphs = self.judge.graph_set(found)
+        return graphs.with_data(graphs={START_ID: np.full(len(graphs), number)})
 
-        for _ in range(_FIRST_MIXING_TRIES):
-            walk.step(MIXING)
+    def _by_switches(self, rng: Stream, pair: Pair) -> list[Pair]:
+        twins, fragile = pair.twins, self.experience.fragile_side
+        known = dict(zip(twins.sides, pair.labels, strict=True))
+        if fragile is not None:
+            known, unchecked = {twins.sides[fragile]: pair.labels[fragile]}, twins.sides[1 - fragile]
+            if unchecked not in known and self.judge.fits(twins, unchecked):
+                labels = self.judge.labels(twins, unchecked)
+                known |= {} if labels is None else {unchecked: labels}
+        return switched_pairs(self.judge, rng, twins, known, self.alternatives)
+
+    def _by_mixing(self, walk: Walk) -> list[Pair]:
+        """A switch in one graph is nearly always seen by a stronger test, and most moves in both graphs are not."""
         found = {walk.pair.twins: walk.pair}
         for _ in range(_TRIES_FOR_EACH_ALTERNATIVE * self.alternatives):
             if len(found) == self.alternatives:
                 break
-            walk.step(MIXING)
+            walk.mix()
             found[walk.pair.twins] = walk.pair
-        graphs = self.judge.graph_set(list(found.values()))
-        return graphs.with_data(graphs={START_ID: np.full(len(graphs), number)})
-
-
-class _Walk:
-    """A pair that changes by moves. The moves that have been kept most often are tried most often."""
-
-    def __init__(self, judge: Judge, rng: Stream, start: Pair, max_nodes: int) -> None:
-        self.pair = start
-        self._judge = judge
-        self._rng = rng
-        self._max_nodes = max_nodes
-        low, high = _DENSITIES
-        self._density = low + (high - low) * rng.random()
-        self._spare_edges = max(2.0, len(start.twins.one) - self._density * start.twins.nodes + 2)
-        self._tried: Counter[Move] = Counter()
-        self._kept: Counter[Move] = Counter()
-
-    def step(self, moves: dict[Move, int]) -> None:
-        weights = [weight * (self._kept[move] + 1) / (self._tried[move] + 2) for move, weight in moves.items()]
-        bounds = list(accumulate(weights))
-        drawn = self._rng.random() * bounds[-1]
-        move = next(move for move, bound in zip(moves, bounds, strict=True) if drawn <= bound)
-
-        twins = move(self._rng, self.pair.twins)
-        if twins is None or twins.nodes > self._max_nodes:
-            return
-        if len(twins.one) > self._density * twins.nodes + self._spare_edges:
-            self._spare_edges += 0.2  # some labels, such as a small diameter, need dense graphs
-            return
-        self._tried[move] += 1
-        if pair := self._judge.pair_of(twins, self.pair):
-            self._kept[move] += 1
-            self.pair = pair
+        return list(found.values())

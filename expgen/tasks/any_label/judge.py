@@ -47,13 +47,24 @@ class Judge:
         stronger = [] if self.test in (COLOUR_REFINEMENT, INCOMING_REFINEMENT) else [self.test]
         return [*stronger, *filter(None, [self.invariant])]
 
+    @property
+    def has_user_code(self) -> bool:
+        return (
+            self.label.is_users or bool(self.invariant) or any(isinstance(one.record, dict) for one in self.conditions)
+        )
+
     def pair_of(self, twins: Twins, before: Pair | None = None) -> Pair | None:
         """Return the pair with its labels, if it is wanted. `before` may spare a call of the label."""
+        pair = self.labelled(twins, before)
+        return pair and self.judged(pair)
+
+    def labelled(self, twins: Twins, before: Pair | None = None) -> Pair | None:
+        """Return two different graphs with their labels, if both fit."""
         known = dict(zip(before.twins.sides, before.labels, strict=True)) if before else {}
         if twins.one == twins.other or not all(edges in known or self.fits(twins, edges) for edges in twins.sides):
             return None
         one, other = (known[edges] if edges in known else self.labels(twins, edges) for edges in twins.sides)
-        return None if one is None or other is None else self.judged(Pair(twins, (one, other)))
+        return None if one is None or other is None else Pair(twins, (one, other))
 
     def judged(self, pair: Pair) -> Pair | None:
         """Return a pair of labelled graphs that fit, if their labels differ and no further test separates them."""

@@ -169,7 +169,7 @@ class _Request:
             invariant=invariant,
             notes=partial(task_notes, specification["balance"]),
             has_user_proposer=self._function is not None,
-            has_user_checks=any(isinstance(record, dict) for record in specification["where"]),
+            has_user_checks=judge.has_user_code,
         )
         return LabelPlan(task, self._origin_of(specification, judge, legend))
 

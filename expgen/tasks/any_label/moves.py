@@ -202,7 +202,10 @@ def switch_in_other(rng: Stream, twins: Twins) -> Twins | None:
 
 
 def switch_in_either(rng: Stream, twins: Twins) -> Twins | None:
-    return switch_in_other(rng, twins.with_sides(twins.other, twins.one) if rng.below(2) else twins)
+    if rng.below(2):
+        return switch_in_other(rng, twins)
+    changed = _unseen_change(rng, twins, twins.one, twins.one)
+    return twins.with_sides(twins.one ^ changed, twins.other) if changed else None
 
 
 # How often each move is tried at first. The moves of weight 1 that add nodes treat all the nodes of a cell alike, so

@@ -29,12 +29,13 @@ class Origin:
         self, part: Part, propose: Callable[..., Any], advice: str, patience: int, given: Sequence[Any] | None = None
     ) -> Proposer:
         judge = self.judge
+        drops = self.specification.is_grown and not judge.label.target.values  # an author's own graphs may be few
         return Proposer(
             propose,
             part.name,
             part.pairs,
             checks=[partial(self.specification.shape_faults, part.sizes), *(one.faults for one in judge.conditions)],
-            selector=partial(TaskSelector, judge.label, self.specification["balance"]),
+            selector=partial(TaskSelector, judge.label, self.specification["balance"], drops),
             schedule=Schedule(
                 0.02 if given is None else 0.002, chunk=8 if given is None else 64, shard=128, patience=patience
             ),

@@ -1,10 +1,15 @@
 """Finding *starts*: the small pairs from which a task's pairs are grown."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Hashable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import islice
+from typing import Any
 
-from expgen.engine.run import ExhaustedError
+from expgen.engine.run import ExhaustedError, SearchRunner
+from expgen.engine.schedule import Schedule
+from expgen.engine.search import Search, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label import moves
@@ -12,7 +17,6 @@ from expgen.tasks.any_label.classes import base_classes, pair_within, subclasses
 from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.twins import Space
 from expgen.tasks.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
-from expgen.text.terminal import Progress
 from expgen.wl.refinement import class_keys
 
 PATIENCE_SECONDS = 45
@@ -22,19 +26,22 @@ SMALLEST = 5  # no two 1-WL-equivalent graphs are smaller
 _LARGEST_DRAW = 16
 _FIRST_DRAWS = 1500
 _LATER_DRAWS = 6000
+_DRAWS_FOR_A_START = 20  # roughly
 _SWITCHES = 5
+_INVARIANCE_CHECKS = 20  # the stored graphs are all checked in the end, but a fault should show early
 
 Attempts = Iterator[list[Pair]]
 """The pairs that each short piece of a search finds."""
 
 
 class StartFinder:
-    def __init__(self, judge: Judge, seed: int, max_nodes: int, wanted: int, progress: Progress | None) -> None:
+    def __init__(self, judge: Judge, seed: int, max_nodes: int, wanted: int, runner: SearchRunner) -> None:
         self._judge = judge
         self._seed = seed
         self._max_nodes = max_nodes
         self._wanted = wanted
-        self._progress = progress
+        self._workers = runner.workers
+        self._progress = runner.progress
 
         self._has_lists = judge.space == Space()  # which hold plain graphs only
         self._starts: dict[int, Pair] = {}  # by 1-WL class
@@ -45,8 +52,14 @@ class StartFinder:
 
     def starts(self) -> list[Pair]:
         """Return the starts in a random order. The slower sources are used only for a label that has few."""
+        with closing(self._drawn()) as draws:
+            self._search(draws)
+        if not self._starts:
+            raise ExhaustedError(self._failure())
+        return Stream.at(self._seed, "starts").shuffled(self._starts.values())
+
+    def _search(self, draws: Attempts) -> None:
         small = self._listed(SMALLEST, SHARED_NODES - 1)
-        draws = self._drawn()
         few = self._wanted // 3
         self._take(small, self._wanted // 2)
         self._take(islice(draws, _FIRST_DRAWS), self._wanted)
@@ -55,9 +68,6 @@ class StartFinder:
             self._take(self._pooled(), few)
         self._take(self._listed(SHARED_NODES, SHARED_NODES), few)
         self._take(islice(draws, _LATER_DRAWS), few if self._has_lists else self._wanted)
-        if not self._starts:
-            raise ExhaustedError(self._failure())
-        return Stream.at(self._seed, "starts").shuffled(self._starts.values())
 
     def _take(self, attempts: Attempts, enough: int) -> None:
         while len(self._starts) < enough and (self._starts or time.monotonic() < self._deadline):
@@ -66,7 +76,7 @@ class StartFinder:
                 return
             for pair in found:
                 graphs = pair.graphs()
-                for graph in graphs:
+                for graph in graphs if len(self._starts) < _INVARIANCE_CHECKS else ():
                     self._judge.label.require_invariance(graph)
                 self._starts.setdefault(int(class_keys(GraphSet.of(graphs), self._judge.space.incoming_only)[0]), pair)
             if self._progress:
@@ -88,33 +98,30 @@ class StartFinder:
                 yield from self._within(pool.graphs)
         self._has_tried_pools = True
 
-    def _drawn(self) -> Attempts:
-        while True:
-            self._draws += 1
-            yield self._draw(Stream.at(self._seed, "draw", self._draws))
+    def _drawn(self) -> Generator[list[Pair], None, None]:
+        judge = self._judge
+        search = Search(
+            name="starts",
+            splits=(),
+            items_per_split=self._wanted,
+            graphs_per_item=2,
+            source=partial(_draws, judge, self._seed, self._max_nodes),
+            selector=Selector(),
+            schedule=Schedule(0.0005, chunk=32),
+            advice="",
+            has_user_code=judge.has_user_code,
+        )
 
-    def _draw(self, rng: Stream) -> list[Pair]:
-        """Draw a graph with large cells, and try a few switches in it."""
-        size = min(rng.between(8, _LARGEST_DRAW), self._max_nodes)
-        twins = moves.first_cell(rng, self._judge.space)
-        for _ in range(size):
-            grown = rng.pick((moves.add_cell, moves.add_cell, moves.add_edges))(rng, twins)
-            if grown and grown.nodes <= size and len(grown.one) <= 2 * size:
-                twins = grown
-        if twins.nodes > self._max_nodes or not self._judge.fits(twins, twins.one):
-            return []
-        labels = self._judge.labels(twins, twins.one)
-        if labels is None:
-            return []
-        unswitched = Pair(twins, (labels, labels))
-        for _ in range(_SWITCHES):
-            switched = moves.switch_in_other(rng, twins)
-            if switched is None:
-                break
-            twins = switched
-            if pair := self._judge.pair_of(twins, unswitched):
-                return [pair]
-        return []
+        def still_needed() -> float:
+            return max(1, self._wanted - len(self._starts)) * _DRAWS_FOR_A_START
+
+        batches: Generator[Any, None, None] = self._workers.batches(search, 0, still_needed)
+        with closing(batches):
+            for attempts, values in batches:
+                judge.seen.update(values)
+                for found in attempts:
+                    self._draws += 1
+                    yield found
 
     def _failure(self) -> str:
         judge = self._judge
@@ -143,3 +150,32 @@ class StartFinder:
     @property
     def _gap(self) -> str:
         return ", to within --min-gap" if self._judge.label.target.claims.min_gap else ""
+
+
+def _draws(judge: Judge, seed: int, max_nodes: int, start: int, stop: int) -> tuple[list[list[Pair]], set[Hashable]]:
+    """Return what each of some draws finds, and the first values that the label gave."""
+    return [_draw(judge, Stream.at(seed, "draw", number), max_nodes) for number in range(start, stop)], judge.seen
+
+
+def _draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
+    """Draw a graph with large cells, and try a few switches in it."""
+    size = min(rng.between(8, _LARGEST_DRAW), max_nodes)
+    twins = moves.first_cell(rng, judge.space)
+    for _ in range(size):
+        grown = rng.pick((moves.add_cell, moves.add_cell, moves.add_edges))(rng, twins)
+        if grown and grown.nodes <= size and len(grown.one) <= 2 * size:
+            twins = grown
+        if twins.nodes == size:
+            break
+    switched = moves.switch_in_other(rng, twins)
+    if switched is None or twins.nodes > max_nodes or not judge.fits(twins, twins.one):
+        return []
+    labels = judge.labels(twins, twins.one)
+    if labels is None:
+        return []
+    unswitched = Pair(twins, (labels, labels))
+    for _ in range(_SWITCHES):
+        if pair := judge.pair_of(switched, unswitched):
+            return [pair]
+        switched = moves.switch_in_other(rng, switched) or switched
+    return []
