@@ -200,9 +200,9 @@ def scale():
 
 def balance():
     """Means over seeds 0 to 2, for 600 pairs."""
-    from expgen.audit import shortcuts
     from expgen.data import open as open_data
     from expgen.graphs import statistics
+    from expgen.tasks import shortcuts
 
     sets = {
         "cheap": (statistics.cheap_statistics, statistics.NAMES),

@@ -18,11 +18,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import expgen
-from expgen.audit import shortcuts
 from expgen.cli import run
 from expgen.data import second_wl
 from expgen.drawing import layout
 from expgen.models.jobs import JobRunner
+from expgen.tasks import shortcuts
 from expgen.text import terminal
 
 pytest_plugins = ["published"]

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from expgen.audit.rounds import by_round, conflicts
 from expgen.audit.separation import separation_findings
-from expgen.audit.shortcut_jobs import checked_sets, start_checks
+from expgen.audit.shortcut_jobs import checked_sets, skipped_because, start_checks
 from expgen.data import open as open_data
 from expgen.dataset import Dataset
 from expgen.engine.workers import local_pool
@@ -124,6 +124,7 @@ def findings(
         result["formulas"] = _formula_findings(graphs, classes) if target.legend == PLAIN else None
         report("audit", 3, 4)
         result["shortcuts"] = shortcut_findings()
+        result["shortcuts_skipped"] = None if sets else skipped_because(data)
         report("audit", 4, 4)
     return result
 

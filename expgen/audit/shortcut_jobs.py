@@ -8,25 +8,42 @@ from typing import Any
 
 import numpy as np
 
-from expgen.audit import shortcuts
 from expgen.dataset import Dataset
 from expgen.graphs import statistics
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array, dense_ids
+from expgen.target import MOST_CLASSES
+from expgen.tasks import shortcuts
 
 _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000
 
 
+def _unfit(data: Dataset) -> str | None:
+    if not data.target.arrays or data.target.per != "graph":
+        return "it needs a label for each graph"
+    return f"a graph has over {_MAX_NODES:,} nodes" if data.graphs.num_nodes.max() > _MAX_NODES else None
+
+
+def skipped_because(data: Dataset) -> str:
+    return (
+        _unfit(data) or f"it needs {shortcuts.LEAST_GROUPS} graphs or pairs, and 2 to {MOST_CLASSES} different labels"
+    )
+
+
 def checked_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
     """Return the rows of the whole dataset and of each split, leaving out sets that are too small to check."""
-    labels = data.target.graph_classes(data.graphs)
-    if labels is None or data.graphs.num_nodes.max() > _MAX_NODES:
+    if _unfit(data):
         return {}
+    labels = shortcuts.guessed_classes(data.graphs, data.target)[0]
     least = shortcuts.LEAST_GROUPS * (2 if in_pairs else 1)
     sets = {"all": np.arange(len(labels))} | (data.splits if len(data.splits) > 1 else {})
     sets = {name: rows[:_MAX_GRAPHS] for name, rows in sets.items()}
-    return {name: rows for name, rows in sets.items() if len(rows) >= least and 2 <= len(np.unique(labels[rows])) <= 20}
+    return {
+        name: rows
+        for name, rows in sets.items()
+        if len(rows) >= least and 2 <= len(np.unique(labels[rows])) <= MOST_CLASSES
+    }
 
 
 def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Executor | None) -> Callable[[], Json]:
@@ -35,7 +52,7 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
         return dict
     if pool:
         pool.submit(_import_classifiers)  # which takes as long as the first statistics
-    graphs, labels = data.graphs, data.target.labels(data.graphs)
+    graphs, (labels, meaning) = data.graphs, shortcuts.guessed_classes(data.graphs, data.target)
     check = shortcuts.pair_shortcuts if in_pairs else shortcuts.graph_shortcuts
 
     def started(table: Array, rows: Array, *options: Any) -> Callable[[], Json]:
@@ -51,7 +68,7 @@ def start_checks(data: Dataset, in_pairs: bool, sets: dict[str, Array], pool: Ex
 
     def finished() -> Json:
         result = {name: _counts(labels[sets[name]]) | found() for name, found in cheap.items()}
-        result[first] |= {"held_out": held_out(), "random_walks": walks()}
+        result[first] |= {"held_out": held_out(), "random_walks": walks(), "guessed": meaning or "the label"}
         return result
 
     return finished

@@ -29,6 +29,8 @@ def tables(found: Json) -> Iterator[Section]:
     yield rounds_table(found)
     if found["shortcuts"]:
         yield shortcuts_table(found["shortcuts"])
+    else:
+        yield Section("Shortcut check", [], [["skipped", found["shortcuts_skipped"]]])
 
 
 def _facts(found: Json) -> Iterator[tuple[str, str]]:
@@ -182,6 +184,7 @@ def shortcuts_table(checks: Json) -> Section:
     leaks = sorted(shares, key=lambda name: -shares[name])
     note = (
         f"Statistics that leak: {shortened([f'{name} {shares[name]:.0%}' for name in leaks], 6) or 'none'}. "
+        f"The classifiers guess {whole['guessed']}. "
         f"Scores are the better of logistic regression and gradient boosting, under 5-fold cross-validation; "
         f"always guessing one class scores {whole['majority']:.1%}. "
         "Balancing never sees the held-out or the random-walk statistics."

@@ -124,7 +124,8 @@ def _findings(publication: Publication) -> Iterator[str]:
         yield "Can a classifier guess the label from simple statistics?"
         yield from (table(found.header, found.rows), escaped(found.note))
     else:
-        yield "The shortcut check was not run. It needs 20 or more graphs, each with a class and at most 1,000 nodes."
+        cause = audit["shortcuts_skipped"] if audit else "the graphs are too large"
+        yield f"The shortcut check was not run, because {cause}."
 
 
 def _baselines(publication: Publication) -> Iterator[str]:

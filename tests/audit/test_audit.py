@@ -18,13 +18,13 @@ import expgen
 from expgen import Graph
 from expgen.audit import findings
 from expgen.audit.separation import best_accuracy
-from expgen.audit.shortcuts import return_probabilities
 from expgen.audit.tables import statistic_groups
 from expgen.data import open as open_data
 from expgen.drawing.alignment import aligned
 from expgen.graphs.cores import core_masks
 from expgen.graphs.isomorphism import isomorphic
 from expgen.pyg import ExpDataset
+from expgen.tasks.shortcuts import return_probabilities
 
 
 def ladder(found, field="separated"):

@@ -44,6 +44,7 @@ def short_search(monkeypatch):
     monkeypatch.setattr(starts, "SHARED_NODES", 9)
     monkeypatch.setattr(starts, "_FIRST_DRAWS", 50)
     monkeypatch.setattr(starts, "_LATER_DRAWS", 50)
+    monkeypatch.setattr(starts, "_GROWN_DRAWS", 10)
     monkeypatch.setattr(starts, "larger_pools", list)
 
 

@@ -5,11 +5,11 @@ from helpers import stored
 from oracles import naive_wl, wl_hash
 
 import expgen
-from expgen.audit.shortcuts import pair_shortcuts
 from expgen.graphs import statistics
 from expgen.support.randomness import Stream
 from expgen.tasks.balance import Balancer
 from expgen.tasks.formula_pairs import plan, shortlist
+from expgen.tasks.shortcuts import pair_shortcuts
 
 
 def test_each_pair_is_its_own_connected_core(made):

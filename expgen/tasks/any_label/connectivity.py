@@ -48,7 +48,7 @@ def is_about_connectivity(label: Label, space: Space, is_sure_to_apply: bool) ->
 
 
 def _with_random_types(rng: Stream, graph: Graph, space: Space) -> Graph:
-    if space == Space():
+    if space.is_plain:
         return graph
     arcs = []
     for u, v in graph.edges.tolist():

@@ -84,6 +84,10 @@ def _origin(specification: Specification, manifest: Json) -> str:
             "A partner may lie outside the family, unless --where keeps it in a class."
         )
     grown = f"Random moves that keep a pair equivalent grew the pairs from {counted(summary['starts'], 'small start')}"
+    starts = [
+        f"{one['summary']['starts']:,} for {one['name']}" for one in manifest["splits"] if "starts" in one["summary"]
+    ]
+    grown += f" ({', '.join(starts)})" if starts else ""
     if summary["starts_also_in_train"]:
         return (
             f"{grown}. The starts are too few to keep apart, so the test pairs share their starts with training pairs."
@@ -107,11 +111,19 @@ def _sources(name: str, manifest: Json) -> str:
 
 
 def _balance(manifest: Json) -> str:
-    if not manifest["options"]["balance"]:
-        return "The cheap statistics are not balanced: expgen audit shows what they give away."
-    defining = manifest["splits"][0]["summary"].get("defining_statistics")
-    exception = f", except for those that follow the label in every pair ({', '.join(defining)})" if defining else ""
-    return f"The pairs were chosen to balance the cheap statistics{exception}: expgen audit shows what is left."
+    text = "The cheap statistics are not balanced"
+    if manifest["options"]["balance"]:
+        defining = manifest["splits"][0]["summary"].get("defining_statistics")
+        text = "The pairs were chosen to balance the cheap statistics"
+        text += f", except for those that follow the label in every pair ({', '.join(defining)})" if defining else ""
+    found = manifest.get("shortcuts")
+    if not found:
+        return f"{text}: expgen audit shows what they give away."
+    return (
+        f"{text}. On {found['pairs']:,} pairs of {found['split']}, a classifier on those statistics of one graph "
+        f"scores {found['score']:.1%}, where guessing scores 50%. The strongest is {found['strongest']}, which "
+        f"orders {found['share']:.1%} of the pairs one way."
+    )
 
 
 def about(manifest: Json) -> About:

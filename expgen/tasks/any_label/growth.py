@@ -10,7 +10,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.origin import Origin
-from expgen.tasks.any_label.partners import switched_pairs
+from expgen.tasks.any_label.partners import partners
 from expgen.tasks.any_label.specification import START_ID
 from expgen.tasks.any_label.starts import StartFinder
 from expgen.tasks.any_label.walk import Experience, Walk, higher_first
@@ -19,11 +19,13 @@ from expgen.tasks.task import Proposer
 
 ALTERNATIVES = 16
 
+_PARTNERS = 6
 _PILOT_PAIRS = 16
 _TRIES_FOR_EACH_ALTERNATIVE = 4
 _MOST_STARTS = 400
 _ENOUGH_TO_KEEP_APART = 20
-_HELD_OUT_STARTS = 7  # one start in so many goes to valid, one to test, and one to the larger graphs
+_HELD_OUT_STARTS = 10  # one start in so many goes to valid, one to test, and one to the larger graphs
+_TEST_STARTS = 54  # but test gets this many if they can be spared
 
 
 class Grown(Origin):
@@ -38,8 +40,9 @@ class Grown(Origin):
         own = dict.fromkeys(("train", "valid", "test", "larger"), starts)
         if len(starts) >= _ENOUGH_TO_KEEP_APART:
             held_out = len(starts) // _HELD_OUT_STARTS
-            for name in ("test", "valid", "larger")[: 2 + bool(specification["extrapolate"])]:
-                own[name], starts = starts[:held_out], starts[held_out:]
+            counts = {"test": max(held_out, min(_TEST_STARTS, len(starts) // 4)), "valid": held_out}
+            for name, count in (counts | {"larger": held_out if specification["extrapolate"] else 0}).items():
+                own[name], starts = starts[:count], starts[count:]
             own["train"] = starts
 
         proposers = []
@@ -85,14 +88,12 @@ class Grower:
         return graphs.with_data(graphs={START_ID: np.full(len(graphs), number)})
 
     def _by_switches(self, rng: Stream, pair: Pair) -> list[Pair]:
-        twins, fragile = pair.twins, self.experience.fragile_side
-        known = dict(zip(twins.sides, pair.labels, strict=True))
-        if fragile is not None:
-            known, unchecked = {twins.sides[fragile]: pair.labels[fragile]}, twins.sides[1 - fragile]
-            if unchecked not in known and self.judge.fits(twins, unchecked):
-                labels = self.judge.labels(twins, unchecked)
-                known |= {} if labels is None else {unchecked: labels}
-        return switched_pairs(self.judge, rng, twins, known, self.alternatives)
+        fragile = self.experience.fragile_side
+        side = rng.below(2) if fragile is None else fragile
+        twins = pair.twins.with_sides(pair.twins.sides[side], pair.twins.sides[1 - side])
+        # Between numbers, the closest partner would have the smallest gap.
+        steers = self.alternatives > 1 and not self.judge.label.target.values
+        return partners(self.judge, rng, twins, pair.labels[side], min(self.alternatives, _PARTNERS), steers)
 
     def _by_mixing(self, walk: Walk) -> list[Pair]:
         """A switch in one graph is nearly always seen by a stronger test, and most moves in both graphs are not."""

@@ -4,7 +4,8 @@ No move makes a loop, or two edges with the same source and target.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label.twins import Cell, Edge, Edges, Space, Twins
@@ -154,41 +155,49 @@ def remove_edges(rng: Stream, twins: Twins) -> Twins | None:
     return twins.with_sides(twins.one.difference(ours), twins.other.difference(theirs))
 
 
-def _switch(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> set[Edge] | None:
-    """Draw a *switch*: the edges ab and cd, of one type, become ad and cb. a and c share a cell, and so do b and d.
+def _switches(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> Iterator[set[Edge] | None]:
+    """Draw *switches*: the edges ab and cd, of one type, become ad and cb. a and c share a cell, and so do b and d.
 
-    The result holds all four edges.
+    A result holds all four edges, or is None for a draw that does not fit.
     """
     space, cell_of, joined = twins.space, twins.cell_numbers(), _ends(taken)
-    arcs = sorted(present)
-    if not space.directed:
-        arcs += [(v, u, kind) for u, v, kind in arcs]
     alike: dict[Edge, list[Edge]] = {}
-    for arc in arcs:
-        alike.setdefault((cell_of[arc[0]], cell_of[arc[1]], arc[2]), []).append(arc)
-    for _ in range(_SWITCH_TRIES if arcs else 0):
-        a, b, kind = rng.pick(arcs)
-        c, d, _ = rng.pick(alike[cell_of[a], cell_of[b], kind])
-        new = [space.edge(a, d, kind), space.edge(c, b, kind)]
-        if len({a, b, c, d}) == 4 and joined.isdisjoint(_ends(new)):
-            return {space.edge(a, b, kind), space.edge(c, d, kind), *new}
-    return None
+    for source, target, kind in sorted(present):
+        alike.setdefault((cell_of[source], cell_of[target], kind), []).append((source, target, kind))
+        if not space.directed:
+            alike.setdefault((cell_of[target], cell_of[source], kind), []).append((target, source, kind))
+    arcs = [(arc, group) for group in alike.values() if len(group) > 1 for arc in group]
+    while arcs:
+        (a, b, kind), group = rng.pick(arcs)
+        c, d, _ = rng.pick(group)
+        one, other = space.edge(a, d, kind), space.edge(c, b, kind)
+        fits = len({a, b, c, d}) == 4 and one[:2] not in joined and other[:2] not in joined
+        yield {space.edge(a, b, kind), space.edge(c, d, kind), one, other} if fits else None
 
 
-def _new_source(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> set[Edge] | None:
+def _new_sources(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> Iterator[set[Edge] | None]:
     """Draw an arc, and the same arc from another node of its source's cell. 1-wl-in does not see that change."""
     cell_of, joined, arcs = twins.cell_numbers(), _ends(taken), sorted(present)
-    for _ in range(_SWITCH_TRIES if arcs else 0):
+    while arcs:
         source, target, kind = rng.pick(arcs)
         other = rng.pick(twins.cells[cell_of[source]])
-        if other != target and (other, target) not in joined:
-            return {(source, target, kind), (other, target, kind)}
-    return None
+        fits = other != target and (other, target) not in joined
+        yield {(source, target, kind), (other, target, kind)} if fits else None
+
+
+def _unseen_changes(rng: Stream, twins: Twins, present: Edges, taken: Edges, tries: int) -> Iterator[set[Edge]]:
+    changes = _new_sources if twins.space.incoming_only and rng.below(2) else _switches
+    return filter(None, islice(changes(rng, twins, present, taken), tries))
 
 
 def _unseen_change(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> set[Edge] | None:
-    change = _new_source if twins.space.incoming_only and rng.below(2) else _switch
-    return change(rng, twins, present, taken)
+    return next(_unseen_changes(rng, twins, present, taken, _SWITCH_TRIES), None)
+
+
+def switches_of(rng: Stream, twins: Twins, count: int) -> list[Edges]:
+    """Return up to `count` different graphs that are one switch away from `twins.one`."""
+    changes = islice(_unseen_changes(rng, twins, twins.one, twins.one, 4 * count), count)
+    return list(dict.fromkeys(twins.one ^ changed for changed in changes))
 
 
 def switch_in_both(rng: Stream, twins: Twins) -> Twins | None:

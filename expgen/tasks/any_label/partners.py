@@ -1,39 +1,42 @@
-"""Finding pairs among the graphs that switches make of some equivalent graphs.
+"""Finding a graph's partners among the graphs that one switch makes of it.
 
-Every two of those graphs are equivalent. So each call of the label can give several pairs, and the pairs differ from
-each other in the very edges that decide the label, which lets the balancing choose among them.
+Switches are drawn without the label. The label is then called first on those that change the cheap statistics least,
+since such a partner gives the least away.
 """
 
+import numpy as np
+
+from expgen.graphs.graphset import GraphSet
+from expgen.graphs.statistics import cheap_statistics
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label.judge import Judge, Pair
-from expgen.tasks.any_label.moves import switch_in_other
+from expgen.tasks.any_label.moves import switches_of
 from expgen.tasks.any_label.twins import Edges, Twins
 from expgen.tasks.labels.values import Labels
 
-_TRIES_FOR_EACH_GRAPH = 2
+_SWITCHES = 24
 
 
-def switched_pairs(judge: Judge, rng: Stream, twins: Twins, known: dict[Edges, Labels], wanted: int) -> list[Pair]:
-    """Return up to `wanted` pairs, for a label of graphs. `known` has one or two graphs that fit, with their labels."""
-    labelled = dict(known)
-    pairs = _pairs_with(judge, twins, next(iter(labelled)), labelled)
-    for _ in range(_TRIES_FOR_EACH_GRAPH * wanted):
-        if len(pairs) >= wanted:
+def partners(judge: Judge, rng: Stream, twins: Twins, labels: Labels, wanted: int, steers: bool) -> list[Pair]:
+    """Return up to `wanted` pairs with the graph `twins.one`, which has these labels. `twins.other` is tried last."""
+    switched = switches_of(rng, twins, _SWITCHES)
+    tried = _closest_first(twins, switched) if steers and switched else switched
+    pairs = []
+    for edges in dict.fromkeys([*tried, twins.other]):
+        theirs = judge.labels(twins, edges) if edges != twins.one and judge.fits(twins, edges) else None
+        if theirs is not None and (pair := judge.judged(Pair(twins.with_sides(twins.one, edges), (labels, theirs)))):
+            pairs.append(pair)
+        if len(pairs) == wanted:
             break
-        # Switches start from the graphs of the rarest label, so that many pairs are one switch apart.
-        by_label: dict[object, list[Edges]] = {}
-        for edges, labels in labelled.items():
-            by_label.setdefault(labels[()], []).append(edges)
-        origin = rng.pick(min(rng.shuffled(by_label.values()), key=len))
-        switched = switch_in_other(rng, twins.with_sides(origin, origin))
-        if switched is None or switched.other in labelled or not judge.fits(twins, switched.other):
-            continue
-        if (found := judge.labels(twins, switched.other)) is not None:
-            labelled[switched.other] = found
-            pairs += _pairs_with(judge, twins, switched.other, labelled)
-    return pairs[:wanted]
+    return pairs
 
 
-def _pairs_with(judge: Judge, twins: Twins, edges: Edges, labelled: dict[Edges, Labels]) -> list[Pair]:
-    tried = [Pair(twins.with_sides(other, edges), (labels, labelled[edges])) for other, labels in labelled.items()]
-    return list(filter(None, map(judge.judged, tried)))
+def _closest_first(twins: Twins, switched: list[Edges]) -> list[Edges]:
+    """Sort by the sum of the ranks of the changes. Of several graphs with the same statistics, one will do."""
+    table = cheap_statistics(GraphSet.of([twins.graph(edges) for edges in (twins.one, *switched)]))
+    changes = np.abs(table[1:] - table[0])
+    ranks = (changes[:, None] > changes).sum(axis=(1, 2))
+    # The statistics see only the skeleton, so they can show a repeat only among plain graphs.
+    keys: list[object] = list(map(bytes, table)) if twins.space.is_plain else list(range(len(table)))
+    distinct = [row for row in range(len(switched)) if keys.index(keys[row + 1]) == row + 1]
+    return [switched[row] for row in sorted(distinct, key=ranks.__getitem__)]

@@ -16,7 +16,11 @@ from expgen.tasks.any_label.description import reasons_text
 from expgen.tasks.any_label.origin import Origin
 from expgen.tasks.any_label.selection import require_few_classes
 from expgen.tasks.any_label.specification import POOL
+from expgen.tasks.kind import with_findings
 from expgen.tasks.plan import TaskPlan
+from expgen.tasks.shortcuts import cheap_score
+
+_LEAST_MEASURED_PAIRS, _MOST_MEASURED_PAIRS = 100, 2000
 
 
 @dataclass(frozen=True)
@@ -73,4 +77,18 @@ class LabelPlan(TaskPlan):
     def finished(self, store: Store, writer: Writer) -> Json:
         manifest = super().finished(store, writer)
         require_few_classes(self.origin.judge.label, manifest["target"]["classes"])
-        return manifest
+        return manifest | self._shortcuts(Store(store.path, manifest))
+
+    def _shortcuts(self, store: Store) -> Json:
+        """Measure what the cheap statistics give away. A library's classifier does that, so nothing depends on it."""
+        first = next(iter(store.splits.values()))
+        if self.task.target.per != "graph" or len(first) < 2 * _LEAST_MEASURED_PAIRS:
+            return {}
+        pairs = first.whole()
+        target = with_findings(self.task.target, store.manifest)
+        return {
+            "shortcuts": {
+                "split": first.name,
+                **cheap_score(pairs.take(range(min(len(pairs), 2 * _MOST_MEASURED_PAIRS))), target),
+            }
+        }

@@ -22,7 +22,7 @@ SWITCHED = "switched"
 
 _PILOT_PAIRS = 48
 _ONE_SAMPLE_IN, _USUAL_HARMS = 8, 32
-_KEPT_SHARE = 0.4
+_KEPT_SHARE = 0.3
 _HARMLESS_IMBALANCE = 20  # one pair in so many, with which a single threshold scores 52.5%
 
 
@@ -91,7 +91,8 @@ class BalancingSelector(Selector):
         harms = self._balancer.harms(statistics[..., self._balanced])
         best = rows[int(np.argmin(harms))]
         is_leaking = self._balancer.imbalance > _PILOT_PAIRS + self._kept // _HARMLESS_IMBALANCE
-        if is_leaking and self._usual_harms and not _is_sample(notes, best):
+        is_hopeless = np.abs(self._signs).max() == self._kept  # a statistic has followed the label in every pair
+        if is_leaking and not is_hopeless and self._usual_harms and not _is_sample(notes, best):
             bearable = sorted(self._usual_harms)[int(_KEPT_SHARE * len(self._usual_harms))]
             if harms.min() > max(bearable, 0):
                 return "given away by the cheap statistics"
@@ -100,13 +101,13 @@ class BalancingSelector(Selector):
     def keep(self, notes: Notes, row: int) -> None:
         statistics = notes["statistics"][row]
         self._kept += 1
+        self._signs += np.sign(statistics[0] - statistics[1])
         if self._balancer is not None:
             if self._drops and self._balanced.all() and _is_sample(notes, row):
                 self._usual_harms.append(self._balancer.harms(statistics[None])[0])
             self._balancer.keep(statistics[:, self._balanced])
             return
         self._pilot.append(statistics)
-        self._signs += np.sign(statistics[0] - statistics[1])
         if len(self._pilot) == _PILOT_PAIRS:
             self._balanced = ~self._defining()
             self._balancer = Balancer(np.concatenate(self._pilot)[:, self._balanced])

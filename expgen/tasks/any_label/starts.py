@@ -1,8 +1,9 @@
 """Finding *starts*: the small pairs from which a task's pairs are grown."""
 
 import time
-from collections.abc import Generator, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -10,12 +11,14 @@ from typing import Any
 from expgen.engine.run import ExhaustedError, SearchRunner
 from expgen.engine.schedule import Schedule
 from expgen.engine.search import Search, Selector
+from expgen.engine.workers import Workers
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
 from expgen.tasks.any_label import moves
 from expgen.tasks.any_label.classes import base_classes, pair_within, subclasses
 from expgen.tasks.any_label.judge import Judge, Pair
-from expgen.tasks.any_label.twins import Space
+from expgen.tasks.any_label.partners import partners
+from expgen.tasks.any_label.walk import Experience, Walk
 from expgen.tasks.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
 from expgen.wl.refinement import class_keys
 
@@ -26,12 +29,17 @@ SMALLEST = 5  # no two 1-WL-equivalent graphs are smaller
 _LARGEST_DRAW = 16
 _FIRST_DRAWS = 1500
 _LATER_DRAWS = 6000
+_GROWN_DRAWS = 1500
+_GROWN_SIZES = 16, 26
 _DRAWS_FOR_A_START = 20  # roughly
 _SWITCHES = 5
 _INVARIANCE_CHECKS = 20  # the stored graphs are all checked in the end, but a fault should show early
 
 Attempts = Iterator[list[Pair]]
 """The pairs that each short piece of a search finds."""
+
+Draw = Callable[[Judge, Stream, int], list[Pair]]
+"""One such piece, which also gets the most nodes that a start may have."""
 
 
 class StartFinder:
@@ -40,10 +48,10 @@ class StartFinder:
         self._seed = seed
         self._max_nodes = max_nodes
         self._wanted = wanted
-        self._workers = runner.workers
+        self._runner = runner
         self._progress = runner.progress
 
-        self._has_lists = judge.space == Space()  # which hold plain graphs only
+        self._has_lists = judge.space.is_plain  # which hold plain graphs only
         self._starts: dict[int, Pair] = {}  # by 1-WL class
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self._complete_up_to = SMALLEST - 1
@@ -52,7 +60,7 @@ class StartFinder:
 
     def starts(self) -> list[Pair]:
         """Return the starts in a random order. The slower sources are used only for a label that has few."""
-        with closing(self._drawn()) as draws:
+        with closing(self._drawn(_small_draw, seconds=0.0005)) as draws:
             self._search(draws)
         if not self._starts:
             raise ExhaustedError(self._failure())
@@ -66,8 +74,11 @@ class StartFinder:
         self._take(small, self._wanted)
         if self._judge.further_tests and self._has_lists:
             self._take(self._pooled(), few)
+        if self._judge.further_tests and len(self._starts) < few:
+            with closing(self._grown()) as grown:
+                self._take(islice(grown, _GROWN_DRAWS), few)
+        self._take(islice(draws, _LATER_DRAWS), few if self._judge.further_tests else self._wanted)
         self._take(self._listed(SHARED_NODES, SHARED_NODES), few)
-        self._take(islice(draws, _LATER_DRAWS), few if self._has_lists else self._wanted)
 
     def _take(self, attempts: Attempts, enough: int) -> None:
         while len(self._starts) < enough and (self._starts or time.monotonic() < self._deadline):
@@ -98,16 +109,22 @@ class StartFinder:
                 yield from self._within(pool.graphs)
         self._has_tried_pools = True
 
-    def _drawn(self) -> Generator[list[Pair], None, None]:
+    def _grown(self) -> Generator[list[Pair], None, None]:
+        """Small pairs are rarely equivalent under a further test, and pairs that have grown are so more often."""
+        weaker = replace(self._judge, test=self._judge.base_test, invariant=None)
+        starts = StartFinder(weaker, self._seed, self._max_nodes, self._wanted // 3 + 1, self._runner).starts()
+        return self._drawn(partial(_grown_draw, weaker, starts), seconds=0.01)
+
+    def _drawn(self, draw: Draw, seconds: float) -> Generator[list[Pair], None, None]:
         judge = self._judge
         search = Search(
             name="starts",
             splits=(),
             items_per_split=self._wanted,
             graphs_per_item=2,
-            source=partial(_draws, judge, self._seed, self._max_nodes),
+            source=partial(_draws, draw, judge, self._seed, self._max_nodes),
             selector=Selector(),
-            schedule=Schedule(0.0005, chunk=32),
+            schedule=Schedule(seconds, chunk=32),
             advice="",
             has_user_code=judge.has_user_code,
         )
@@ -115,8 +132,10 @@ class StartFinder:
         def still_needed() -> float:
             return max(1, self._wanted - len(self._starts)) * _DRAWS_FOR_A_START
 
-        batches: Generator[Any, None, None] = self._workers.batches(search, 0, still_needed)
-        with closing(batches):
+        # The searches take turns, so each needs workers of its own.
+        workers = Workers(self._runner.workers.jobs, self._runner.workers.executor)
+        batches: Generator[Any, None, None] = workers.batches(search, 0, still_needed)
+        with closing(workers), closing(batches):
             for attempts, values in batches:
                 judge.seen.update(values)
                 for found in attempts:
@@ -125,7 +144,7 @@ class StartFinder:
 
     def _failure(self) -> str:
         judge = self._judge
-        tried = [f"switches in {self._draws:,} random graphs of up to {min(_LARGEST_DRAW, self._max_nodes)} nodes"]
+        tried = [f"switches in {self._draws:,} random graphs"]
         if self._has_tried_pools:
             tried.append(LARGER)
         subject = "Beyond that size, expgen" if self._has_lists else "expgen"
@@ -152,12 +171,14 @@ class StartFinder:
         return ", to within --min-gap" if self._judge.label.target.claims.min_gap else ""
 
 
-def _draws(judge: Judge, seed: int, max_nodes: int, start: int, stop: int) -> tuple[list[list[Pair]], set[Hashable]]:
+def _draws(
+    draw: Draw, judge: Judge, seed: int, max_nodes: int, start: int, stop: int
+) -> tuple[list[list[Pair]], set[Hashable]]:
     """Return what each of some draws finds, and the first values that the label gave."""
-    return [_draw(judge, Stream.at(seed, "draw", number), max_nodes) for number in range(start, stop)], judge.seen
+    return [draw(judge, Stream.at(seed, "draw", number), max_nodes) for number in range(start, stop)], judge.seen
 
 
-def _draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
+def _small_draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
     """Draw a graph with large cells, and try a few switches in it."""
     size = min(rng.between(8, _LARGEST_DRAW), max_nodes)
     twins = moves.first_cell(rng, judge.space)
@@ -179,3 +200,14 @@ def _draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
             return [pair]
         switched = moves.switch_in_other(rng, switched) or switched
     return []
+
+
+def _grown_draw(weaker: Judge, starts: list[Pair], judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
+    size = min(rng.between(*_GROWN_SIZES), max_nodes)
+    walk = Walk(weaker, rng, rng.pick(starts), Experience(), size)
+    walk.grow(size)
+    pairs = [walk.pair]
+    for side in (0, 1) if judge.label.per == "graph" else ():
+        twins = walk.pair.twins.with_sides(walk.pair.twins.sides[side], walk.pair.twins.sides[side])
+        pairs += partners(weaker, rng, twins, walk.pair.labels[side], wanted=2, steers=True)
+    return list(islice(filter(None, map(judge.judged, pairs)), 1))

@@ -29,6 +29,10 @@ class Space(NamedTuple):
     edge_types: int = 1
     incoming_only: bool = False
 
+    @property
+    def is_plain(self) -> bool:
+        return self == Space()
+
     def edge(self, source: int, target: int, kind: int) -> Edge:
         return (source, target, kind) if self.directed or source < target else (target, source, kind)
 

@@ -12,6 +12,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.support.imports import igraph
+from expgen.target import Target
 
 FOLDS = 5
 LEAST_GROUPS = 10
@@ -125,20 +126,50 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def guessed_classes(graphs: GraphSet, target: Target) -> tuple[Array, str]:
+    """Return the class of each graph that a classifier has to guess, and its meaning if it is not the label itself."""
+    labels = target.labels(graphs).reshape(len(graphs), -1)[:, 0]
+    name = (*target.values, "label")[0]
+    if target.paired and (target.values or target.classes > 2):
+        return (labels > labels[np.arange(len(labels)) ^ 1]).astype(
+            np.int64
+        ), f"whether a graph has the higher {name} of its pair"
+    if target.values:
+        return (labels > np.median(labels)).astype(np.int64), f"whether a graph's {name} lies above the median"
+    return labels, ""
+
+
+def cheap_score(pairs: GraphSet, target: Target) -> Json:
+    """Return what the cheap statistics of one graph score on some pairs, and the strongest of those statistics."""
+    table, (labels, _) = statistics.cheap_statistics(pairs), guessed_classes(pairs, target)
+    strongest, share = next(
+        iter(_ranked(statistics.NAMES, _pair_shares(table, labels), len(pairs))["statistics"].items())
+    )
+    score = classifier_scores(table, labels, np.arange(len(pairs)) // 2)["best"]
+    return {"pairs": len(pairs) // 2, "score": score, "strongest": strongest, "share": share}
+
+
+def _differences(table: Array, labels: Array) -> Array:
+    return np.asarray((table[::2] - table[1::2]) * np.where(labels[::2] > labels[1::2], 1, -1)[:, None])
+
+
+def _pair_shares(table: Array, labels: Array) -> Array:
+    """Return the share of the pairs that each statistic orders one way. Ties count half."""
+    return np.asarray(0.5 + np.abs(np.sign(_differences(table, labels)).mean(axis=0)) / 2)
+
+
 def pair_shortcuts(table: Array, labels: Array, names: Sequence[str], whiten: bool = False) -> Json:
     """Check whether a table of statistics gives away the labels of pairs, which are rows 2i and 2i + 1."""
-    higher_first = np.where(labels[::2] > labels[1::2], 1, -1)[:, None]
-    differences = (table[::2] - table[1::2]) * higher_first
+    differences = _differences(table, labels)
     pairs = np.arange(len(differences))
     # Each pair is shown both ways round, so the classifier has to tell which way it is looking at.
     features = np.vstack([differences, -differences])
     features = np.hstack([_whitened(features) if whiten else features, np.sign(features)])
     both_ways = features, np.repeat([1, 0], len(pairs)), np.tile(pairs, 2)
-    shares = 0.5 + np.abs(np.sign(differences).mean(axis=0)) / 2  # ties count half
     return {
         "single_graph": classifier_scores(_whitened(table) if whiten else table, labels, np.repeat(pairs, 2)),
         "in_pair_differences": classifier_scores(*both_ways),
-        **_ranked(names, shares, len(pairs)),
+        **_ranked(names, _pair_shares(table, labels), len(pairs)),
     }
 
 
