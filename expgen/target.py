@@ -14,6 +14,8 @@ from expgen.support.arrays import Array
 
 Per = Literal["graph", "node", "link"]
 
+START_ID = "start_id"
+
 MOST_CLASSES = 32
 """Whole numbers with more different values are not taken for classes."""
 
@@ -30,7 +32,7 @@ class Annotation(NamedTuple):
 
 
 ANNOTATIONS = {
-    **dict.fromkeys(("pair_id", "core_id", "start_id", "level", "rounds", "construction"), Annotation(int)),
+    **dict.fromkeys(("pair_id", "core_id", START_ID, "level", "rounds", "construction"), Annotation(int)),
     "corrupted": Annotation(bool),
     "core_mask": Annotation(bool, is_mask=True),
     "certified_mask": Annotation(bool, is_mask=True),
@@ -101,6 +103,11 @@ class Target:
         return "pair" if self.paired else "graph"
 
     @property
+    def has_paired_classes(self) -> bool:
+        """Whether the two graphs of each pair have different classes, which a ranking loss needs."""
+        return self.paired and self.per == "graph" and not self.values
+
+    @property
     def metric(self) -> str:
         if self.values:
             return "normalised_mae"
@@ -127,6 +134,11 @@ class Target:
     def subset_numbers(self, graphs: GraphSet) -> Array:
         stored = graphs.graph_data.get(self.subsets.array) if self.subsets else None
         return np.zeros(len(graphs), np.int64) if stored is None else stored.astype(np.int64)
+
+    def starts(self, graphs: GraphSet) -> Array:
+        """Return the number of the start from which each graph was made, or -1 where the task has no starts."""
+        stored = graphs.graph_data.get(START_ID)
+        return np.full(len(graphs), -1) if stored is None else stored.astype(np.int64)
 
     def is_easier(self, graphs: GraphSet) -> Array:
         stored = graphs.graph_data.get(self.easier or "")

@@ -1,5 +1,7 @@
 """The command `baseline`."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ from expgen.cli.models import beside_earlier, running, say_devices, seeds_of, tr
 from expgen.support.errors import ExpgenError, OptionError, share
 
 if TYPE_CHECKING:
+    from expgen.data.view import View
     from expgen.models.request import Request
     from expgen.training.scores import Comparison
 
@@ -98,10 +101,27 @@ def baseline(
             figure = pictures.new_figure(8, 4)
             plot_curves(figure.subplots(), comparison.to_dict()["results"], None if no_title else datasets[0].name)
             pictures.save_figure(figure, plot)
+        if any(path.suffix.lower() == ".tex" for path in table):
+            comparison = _for_a_paper(comparison, view)
         write_tables(comparison, table, plot, as_json)
     if interruption:
         raise interruption
     return 1 if failures else 0
+
+
+def _for_a_paper(comparison: "Comparison", view: "View") -> "Comparison":
+    from expgen.evaluation.ceilings import ceilings_by_column
+    from expgen.wl.registry import level_test, named_test
+
+    data, first = view.dataset, comparison.results[0]
+    tests = dict.fromkeys([*map(named_test, data.target.claims.equivalent_under), level_test(1), level_test(2)])
+    ceilings = {}
+    for test in tests:
+        with suppress(ExpgenError):  # such as graphs that are too large for the test
+            ceilings[test.name] = ceilings_by_column(
+                test, data, view.rows, first.folds, lambda split: split if split in first.test else None
+            )
+    return replace(comparison, ceilings=ceilings, task=data.about.task if data.about else "")
 
 
 def _entrants(models: tuple[str, ...], rni: tuple[float, ...], ids: bool, options: dict[str, Any]) -> list["Request"]:

@@ -34,6 +34,13 @@ from expgen.text.terminal import progress_bars
     help="Baselines for the card, from baseline or evaluate. Repeatable.",
 )
 @click.option("--notes", type=file_path, metavar="FILE.md", help="Your own text for the card, such as on maintenance.")
+@click.option(
+    "--include",
+    multiple=True,
+    type=file_path,
+    metavar="FILE",
+    help="Put this file in the upload, such as your label's. Repeatable.",
+)
 @click.option("--drop", multiple=True, metavar="WHAT", help="Agree to lose this part of your own files. Repeatable.")
 @click.option("--blind", multiple=True, metavar="SPLIT", help="Hide this split's labels. Repeatable.")
 @click.option("--key", type=file_path, help="Where the hidden labels go, outside --out.")

@@ -1,7 +1,7 @@
 """Scoring predictions that have been checked. Each item's share of a score is kept, to compute an interval from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -18,7 +18,7 @@ NAMES = {
     "rocauc": "ROC-AUC",
     "normalised_mae": "MAE / sd",
     "floor_normalised_mae": "floor / sd",
-    "constant_normalised_mae": "best constant's",
+    "constant_normalised_mae": "best constant",
     "mae": "MAE",
     "floor_mae": "floor",
     "order_accuracy": "pairs in order",
@@ -140,6 +140,16 @@ def floor_metrics(errors: Array, deviations: Array) -> dict[str, Array]:
     if varies.any():
         floors["floor_normalised_mae"] = (errors[:, varies] / deviations[varies]).mean(axis=1)
     return floors
+
+
+def by_start(shares: Shares, starts: Mapping[int, int]) -> Shares:
+    """Join the shares of the pairs that have one start, since those pairs are not independent. The means stay."""
+    if not starts:
+        return shares
+    return {
+        name: _by_unit(np.array(list(own.values())), np.array([starts[unit] for unit in own]))
+        for name, own in shares.items()
+    }
 
 
 def means(shares: Shares) -> dict[str, float]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.drawing.alignment import aligned
+from expgen.drawing.alignment import matching, neighbourhood
 from expgen.drawing.layout import grouped_positions, node_positions, pair_positions
 from expgen.drawing.painting import (
     BLUE,
@@ -26,7 +26,7 @@ from expgen.drawing.painting import (
 )
 from expgen.graphs.colourful import one_copy
 from expgen.graphs.cores import core_masks
-from expgen.graphs.graph import Graph, adjacency_matrix, all_arcs, skeleton
+from expgen.graphs.graph import Graph, adjacency_matrix, all_arcs, relabelled, skeleton, subgraph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.legend import PLAIN, Types
 from expgen.sat.encoding import CLAUSE, decode
@@ -39,6 +39,7 @@ FORMATS = ("png", "svg", "pdf")
 MAX_NODES = 500
 
 _MOST_LINK_NAMES = 9
+_MOST_READABLE, _SHOWN_NODES = 70, 45  # of a pair with more nodes than the first number, only a part is drawn
 
 
 def new_figure(width: float, height: float) -> Any:
@@ -86,16 +87,26 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
         return _draw_certified(graphs, target, rows, title)
     one, other = (_drawable(graphs[row]) for row in rows)
     cores = core_masks(one, other)
-    matched = aligned(one, other, cores)
+    new_names = matching(one, other, cores)
+    matched = None if new_names is None else relabelled(other, new_names)
     sides = [one, other if matched is None else matched]
+    formulas = _is_formula(one, target) and _is_formula(other, target)
+    faded_means, note = "shared components (faded)", ""
     if matched is None:
         layouts = [node_positions(skeleton(side)) for side in sides]
         changed = set()
+    elif cores[0].sum() > _MOST_READABLE:
+        shown, is_inner = neighbourhood(one, matched, _SHOWN_NODES)
+        sides, cores = [subgraph(side, shown) for side in sides], (is_inner[shown], is_inner[shown])
+        changed = _arc_set(sides[0]) ^ _arc_set(sides[1])
+        layouts = pair_positions(list(map(skeleton, sides)), np.ones(shown.sum(), bool))
+        which = "the" if len(changed) == len(_arc_set(one) ^ _arc_set(matched)) else "some of the"
+        note = f"The picture shows {shown.sum()} of {one.num_nodes} nodes, around {which} edges that differ."
+        faded_means = "nodes with further edges (faded)"
     else:
         changed, cores = _arc_set(one) ^ _arc_set(matched), (cores[0], cores[0])
         layouts = pair_positions(list(map(skeleton, sides)), cores[0])
 
-    formulas = _is_formula(one, target) and _is_formula(other, target)
     painter = Painter(sides, target.legend, _type_styles(sides, target, formulas))
     aspect = float(np.clip(np.ptp(layouts[0][:, 1]) / max(np.ptp(layouts[0][:, 0]), 1e-9), 0.45, 1.3))
     figure = new_figure(11, 5.3 * aspect + 1.2)
@@ -108,7 +119,9 @@ def draw_pair(graphs: GraphSet, target: Target, rows: Sequence[int], title: str 
 
     marks = [("edge that the other graph lacks", RED)] if changed else []
     if cores[0].any() and not cores[0].all():
-        marks.append(("shared components (faded)", PALE))
+        marks.append((faded_means, PALE))
+    if note:
+        title = f"{title}. {note}" if title else note
     return _finished(figure, title, painter, marks)
 
 
@@ -185,9 +198,9 @@ def _draw_certified(graphs: GraphSet, target: Target, rows: Sequence[int], title
 
     figure = new_figure(5.5 * len(rows), 6)
     bounds = offsets(chosen.counts_per(target.per))
+    layouts = _common_positions(*shown) if len(shown) == 2 else [node_positions(skeleton(shown[0]))]
     for place, axes in enumerate(figure.subplots(1, len(rows), squeeze=False)[0]):
-        graph, own = shown[place], slice(bounds[place], bounds[place + 1])
-        layout = node_positions(skeleton(graph))
+        graph, layout, own = shown[place], layouts[place], slice(bounds[place], bounds[place + 1])
         painter.paint(axes, graph, layout, labels[own] if labels_nodes else graph.colours)
         if labels_nodes:
             axes.scatter(*layout[is_scored[own]].T, s=420, facecolors="none", edgecolors=RED, linewidths=2, zorder=5)
@@ -206,6 +219,16 @@ def _draw_certified(graphs: GraphSet, target: Target, rows: Sequence[int], title
         return _finished(figure, title, painter, [("ring of a certified node", RED)] if has_labels else [])
     marks = [(f"certified link, {styles[value].name}", colour) for value, colour in link_colours.items()]
     return _finished(figure, title, painter, marks[:: 1 + len(marks) // _MOST_LINK_NAMES])
+
+
+def _common_positions(one: Graph, other: Graph) -> list[Array]:
+    """Put the nodes that match in the same places, if the graphs have much in common."""
+    cores = core_masks(one, other)
+    new_names = matching(one, other, cores)
+    if new_names is None:
+        return [node_positions(skeleton(graph)) for graph in (one, other)]
+    ours, theirs = pair_positions([skeleton(one), skeleton(relabelled(other, new_names))], cores[0])
+    return [ours, theirs[new_names]]
 
 
 def _drawable(graph: Graph) -> Graph:

@@ -1,15 +1,49 @@
 """The best score that any deterministic model can reach, if a test bounds it."""
 
+from collections import defaultdict
+from collections.abc import Callable
+
 import numpy as np
 
 from expgen.audit.separation import best_accuracy
 from expgen.data import metrics
+from expgen.dataset import Dataset
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
 from expgen.tasks.labels.certificate import item_colours, median_errors
+from expgen.training.paper_table import NO_CEILING
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under
+
+
+def ceilings_by_column(
+    test: WLTest, data: Dataset, rows: Array, folds: int | None, column_of: Callable[[str], str | None]
+) -> dict[str, str]:
+    """Return the ceiling on the test sets among some rows. `column_of` names a split's column, if it has one."""
+    graphs, target = data.graphs, data.target
+    splits = {name: np.intersect1d(own, rows) for name, own in data.splits.items()}
+    scores: dict[str, list[float]] = defaultdict(list)
+    memorised = set()
+    for parts in target.division.runs(splits, target.graph_classes(graphs), folds):
+        trained = graphs.take(parts["train"])
+        for split, own in parts.items():
+            column, tested = column_of(split), graphs.take(own)
+            if column is None or not (target.values or len(np.unique(target.labels(tested))) > 1):
+                continue
+            scores[column].append(best_score(test, tested, target, _deviations(target, trained)))
+            if needs_memorising(test, tested, trained, target):
+                memorised.add(column)
+    return {
+        column: NO_CEILING if column in memorised else metrics.score_text(target.metric, float(np.mean(found)))
+        for column, found in scores.items()
+    }
+
+
+def _deviations(target: Target, trained: GraphSet) -> Array:
+    if target.has_fixed_scale:
+        return np.array([target.statistics[name]["std"] for name in target.values])
+    return np.asarray(target.labels(trained).std(axis=0))
 
 
 def item_classes(test: WLTest, graphs: GraphSet, target: Target) -> Array:

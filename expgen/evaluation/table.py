@@ -7,7 +7,6 @@ from pathlib import Path
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import picture_format, save_figure
 from expgen.evaluation.protocols.base import Benchmark, Cell
-from expgen.evaluation.protocols.training import NO_CEILING
 from expgen.evaluation.suites import SuiteTask
 from expgen.store.manifest import Json
 from expgen.support.errors import OptionError
@@ -16,15 +15,10 @@ from expgen.support.options import spelled
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
 from expgen.training.motif_verdict import MEANINGS
+from expgen.training.paper_table import ceiling_note
 
 Key = tuple[str, str]
 """A model's label, and a benchmark's heading."""
-
-_CEILING_NOTE = (
-    "A ceiling is the best that a deterministic model bounded by that test could score on the test graphs. 2-FWL is "
-    "also called 3-WL."
-)
-_NO_CEILING_NOTE = "A dash stands for a ceiling that only memorising the test graphs would be sure to reach."
 
 _PUBLISHED_SCORES = [
     line.split("\t") for line in Path(__file__).with_name("published_scores.tsv").read_text().splitlines()[1:]
@@ -132,7 +126,7 @@ class ResultsTable(Tabular):
         yield from self._change_notes()
         if self.ceilings:
             texts = [text for found in self.ceilings.values() for one in found.values() for text in one.values()]
-            yield f"{_CEILING_NOTE} {_NO_CEILING_NOTE}" if NO_CEILING in texts else _CEILING_NOTE
+            yield ceiling_note(texts)
         sources = dict.fromkeys(source for _, source in self.published)
         if sources:
             yield f"A row that names a paper is quoted, and not measured here. The sources are {'; '.join(sources)}."

@@ -37,6 +37,7 @@ class Key(msgspec.Struct):
     target: Target
     splits: dict[str, dict[str, Answer]]  # by id
     secret: str = ""  # from which the ids and the orders follow
+    starts: dict[str, list[int]] = {}  # by split, the start of each unit
 
 
 def decoded_key(data: bytes) -> Key:

@@ -1,13 +1,17 @@
 """The dataset card. Everything in it is computed from the dataset, or is given by its author."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from expgen.audit.tables import shortcuts_table, tests_table
+from expgen.data.training_text import training_text
+from expgen.graphs.graphset import GraphSet
 from expgen.publishing import datasheet
 from expgen.publishing.columns import entry_header
 from expgen.publishing.publication import Publication, hub_name
-from expgen.store.summary import size_range, size_summary
+from expgen.store.summary import label_text, size_range, size_summary, split_summary
+from expgen.target import Target
 from expgen.text.markdown import escaped, table, without_controls
 
 PICTURE_FILE = "example.png"
@@ -38,7 +42,7 @@ def _paragraph(sentences: Iterable[str]) -> str:
 
 
 def _listed(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {escaped(line)}" for line in lines)
+    return "\n".join(f"{'  ' * line.startswith(' ')}- {escaped(line.strip())}" for line in lines)
 
 
 def _code(text: str) -> str:
@@ -55,10 +59,12 @@ def _task(publication: Publication) -> Iterator[str]:
 def _splits(publication: Publication) -> Iterator[str]:
     rows = []
     for name, part in publication.parts.items():
-        labels = "hidden" if name in publication.blind else "as below" if publication.target.arrays else "none"
+        labels = "hidden" if name in publication.blind else _labels(part, publication.target)
         rows.append([hub_name(name), f"{len(part):,}", size_range(size_summary(part.num_nodes)), labels])
     yield "## Splits"
-    yield table(["split", "graphs", "nodes", "labels"], rows)
+    yield table(
+        ["split", "graphs", "nodes", "mean ± sd of the labels" if publication.target.values else "class balance"], rows
+    )
     yield "Load it with `datasets.load_dataset(FOLDER)`, or for PyG with `expgen.pyg.load(FOLDER, split)`."
     meanings = {name: text for entry in publication.files for name, text in publication.columns(entry).items()}
     yield table(["column", "meaning"], [[name, text] for name, text in meanings.items()])
@@ -66,6 +72,10 @@ def _splits(publication: Publication) -> Iterator[str]:
         f"Give a model only these columns: {', '.join(f'`{name}`' for name in publication.inputs)}. Other columns, and "
         "the order of the rows in a split that is not blind, can give the label away."
     )
+
+
+def _labels(graphs: GraphSet, target: Target) -> str:
+    return label_text(split_summary([graphs], target), spreads=True) if target.arrays else "no labels"
 
 
 def _entering(publication: Publication) -> Iterator[str]:
@@ -111,6 +121,11 @@ def _origin(publication: Publication) -> Iterator[str]:
         yield "`expgen verify` recomputed these claims from the graphs before they were published."
         yield _listed(certified)
         yield from map(escaped, datasheet.not_checked_again(publication))
+        if options := datasheet.checking_options(publication):
+            yield "Run it in this folder, once you have read the author's code, which it runs:"
+            yield _code(shlex.join(["expgen", "verify", ".", *options]))
+    if files := publication.additions.files:
+        yield escaped(f"The author has included these files: {', '.join(files)}.")
 
 
 def _findings(publication: Publication) -> Iterator[str]:
@@ -132,8 +147,9 @@ def _baselines(publication: Publication) -> Iterator[str]:
     if baselines := publication.additions.baselines:
         yield "## Baselines"
         yield "The author measured these scores with expgen, on the dataset with this digest."
-        header = ["model", "tested on", "metric", "score (mean ± sd of several runs)", "runs", "training settings"]
+        header = ["model", "tested on", "metric", "score (mean ± sd of several runs)", "runs"]
         yield table(header, [row for baseline in baselines for row in baseline.rows()])
+        yield _listed(f"{one.model}: {training_text(one.settings, publication.target)}" for one in baselines)
         yield from (escaped(f"Warning: {warning}.") for baseline in baselines for warning in baseline.warnings)
 
 

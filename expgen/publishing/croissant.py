@@ -66,7 +66,8 @@ def croissant(publication: Publication) -> Json:
 def _responsible_use(publication: Publication) -> dict[str, list[str]]:
     return {
         "dataCollection": datasheet.origin(publication) + datasheet.reproduction(publication),
-        "dataAnnotationProtocol": datasheet.certified(publication) + datasheet.not_checked_again(publication),
+        "dataAnnotationProtocol": list(map(str.strip, datasheet.certified(publication)))
+        + datasheet.not_checked_again(publication),
         "dataUseCases": datasheet.uses(publication),
         "dataLimitations": datasheet.limits(publication),
     }

@@ -1,9 +1,12 @@
 """The questions of a datasheet (Gebru et al. 2021) that expgen can answer truly. Each answer is plain sentences."""
 
+import hashlib
+
 from expgen.audit.tables import statistic_groups
-from expgen.data.description import function_claims, statements
+from expgen.data.description import function_claims
 from expgen.publishing.publication import Publication
 from expgen.store.summary import shortened
+from expgen.tasks.kinds import KINDS
 from expgen.version import VERSION
 
 
@@ -17,23 +20,47 @@ def origin(publication: Publication) -> list[str]:
         if dropped := manifest["options"]["dropped"]:
             sentences.append(f"The source also holds the following, which this copy lacks: {', '.join(dropped)}.")
         return sentences
-    recipe = manifest["recipe"]
+    recipe, release = manifest["recipe"], manifest.get("written_by", VERSION)
     return [
-        f"expgen {manifest.get('written_by', VERSION)} made the dataset with version {recipe['version']} of the recipe "
-        f"{recipe['name']}."
+        *KINDS[manifest["kind"]].method(manifest),
+        f"expgen {release} made the dataset with version {recipe['version']} of the recipe {recipe['name']}, and that "
+        "release gives the same graphs again for the same options.",
     ]
 
 
 def certified(publication: Publication) -> list[str]:
-    lines = [line.strip() for line in statements(publication.manifest) if line != "Certified:"]
-    return [line for line in lines if not line.startswith("Rejected")]
+    """Return the claims. A line that is indented belongs to the line above it that is not."""
+    kind = KINDS[publication.manifest["kind"]]
+    lines = (kind.certified or kind.describe)(publication.manifest)
+    return [line for line in lines if not line.strip().startswith("Rejected")]
 
 
 def not_checked_again(publication: Publication) -> list[str]:
+    ending = "The command below checks that again." if checking_options(publication) else "That was not checked again."
     return [
-        f"When the dataset was made, it was also checked that {claim}. That was not checked again."
+        f"When the dataset was made, it was also checked that {claim}. {ending}"
         for claim in function_claims(publication.manifest)
     ]
+
+
+def checking_options(publication: Publication) -> list[str]:
+    """Return the options of `verify` that give it the author's functions, if the upload has the very files of all."""
+    options = publication.manifest["options"]
+    records = [("--label", options.get("label"))]
+    records += [
+        (flag, one)
+        for flag, name in (("--invariant", "invariants"), ("--where", "where"))
+        for one in options.get(name, ())
+    ]
+    paths = {hashlib.sha256(content).hexdigest(): path for path, content in publication.additions.files.items()}
+    words = []
+    for flag, record in records:
+        if isinstance(record, dict):
+            function = record["name"].rpartition(":")[2]
+            if record["sha256"] not in paths or not function.isidentifier():
+                return []
+            words += [flag, f"{paths[record['sha256']]}:{function}"]
+    return words
 
 
 def uses(publication: Publication) -> list[str]:
@@ -64,8 +91,8 @@ def limits(publication: Publication) -> list[str]:
         groups = statistic_groups(whole).values()
         best = max(group["single_graph"]["best"] for group in groups)
         sentences.append(
-            f"A classifier on simple statistics of one graph scores {best:.1%}, where always guessing one class scores "
-            f"{whole['majority']:.1%}."
+            f"A classifier that guesses {whole['guessed']} from simple statistics of one graph scores {best:.1%}, "
+            f"where always guessing one class scores {whole['majority']:.1%}."
         )
         if leaking := [name for group in groups for name in group["leaking"]]:
             sentences.append(f"These statistics reveal something of the label: {shortened(leaking, 6)}.")
@@ -80,6 +107,6 @@ def reproduction(publication: Publication) -> list[str]:
         sentences.append("The command that makes it again is withheld, since it would give away the hidden labels.")
     elif not publication.manifest.get("command"):
         sentences.append("No command makes it again, since it rests on its author's own code or files.")
-    elif any(function_claims(publication.manifest)):
+    elif any(function_claims(publication.manifest)) and not checking_options(publication):
         sentences.append("Making it again needs the author's function, which is not part of this folder.")
     return sentences

@@ -45,7 +45,9 @@ def _written(out: Path) -> dict[str, str]:
     """The SHA-256 of each file that the last run wrote, by its name. An older index lists only the tables."""
     with suppress(OSError, msgspec.DecodeError):
         index = msgspec.json.decode((out / UPLOAD_INDEX).read_bytes(), type=Index)
-        names = {path.relative_to(out).as_posix() for path in (*out.glob("*"), *out.glob("data/*"))}
+        names = {
+            path.relative_to(out).as_posix() for path in (*out.glob("*"), *out.glob("data/*"), *out.glob("code/*"))
+        }
         listed = {table.file: table.sha256 for table in index.tables} | index.files
         return {name: digest for name, digest in listed.items() if name in names}
     return {}

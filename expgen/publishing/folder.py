@@ -49,6 +49,7 @@ from expgen.support.files import PathLike
 from expgen.support.memory import cpus_available
 from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
+from expgen.tasks.any_label.kind import ANY_LABEL
 from expgen.text.terminal import Progress
 
 log = logging.getLogger("expgen")
@@ -80,6 +81,7 @@ def publish(
     citation: PathLike | None = None,
     results: PathLike | Sequence[PathLike] = (),
     notes: PathLike | None = None,
+    include: PathLike | Sequence[PathLike] = (),
     blind: str | Sequence[str] = (),
     key: PathLike | None = None,
     target: str | Sequence[str] = (),
@@ -108,7 +110,10 @@ def publish(
     if data.store and drop:
         raise OptionError(f"{data.name} loses nothing when it is published, so leave out --drop")
     destination.require_free(folder, key_path, force)
-    additions = Additions.read(citation, listed(results), notes, str(data.digest))
+    additions = Additions.read(citation, listed(results), notes, listed(include), str(data.digest))
+    _require_definition(data, additions)
+    if key_path and any(Path(path).expanduser().resolve() == key_path.resolve() for path in listed(include)):
+        raise OptionError("--include names the key, which must stay private")
     if not all(map(find_spec, ("pyarrow", "huggingface_hub"))):
         raise ExpgenError('publish needs the publish extra: run pip install ".[publish]" in expgen\'s folder')
 
@@ -143,7 +148,9 @@ def publish(
     new_key = None
     if key_path and not earlier:
         identity = KEY_FORMAT, name or store.name, store.manifest["digest"], store.manifest.get("command")
-        new_key = key_path, Key(*identity, data.target, tables.answers, secret)
+        starts = data.target.starts(data.graphs)
+        by_split = {split: starts[data.splits[split]][::2].tolist() for split in hidden if starts.min() >= 0}
+        new_key = key_path, Key(*identity, data.target, tables.answers, secret, by_split)
     destination.put_in_place(folder, tables.contents | _documents(publication, manifest, picture), new_key, force)
 
     if not hidden and has_secret_seed(manifest):
@@ -151,6 +158,15 @@ def publish(
     for warning in attribution.warnings():
         log.warning("%s", warning)
     return Published(folder, publication.name, tables.files)
+
+
+def _require_definition(data: Dataset, additions: Additions) -> None:
+    options = data.store.manifest["options"] if data.store and data.store.kind == ANY_LABEL.name else {}
+    if isinstance(options.get("label"), dict) and not options.get("definition") and not additions.notes:
+        raise OptionError(
+            f"the card could not define the task, because {options['label']['name']} had no docstring: give it one and "
+            "make the dataset again, or define the label in a file for --notes"
+        )
 
 
 def _hidden_splits(data: Dataset, store: Store, blind: list[str]) -> list[str]:
@@ -194,7 +210,7 @@ class _Tables:
 
 def _documents(publication: Publication, manifest: Json, picture: bytes | None) -> dict[str, bytes]:
     """Return the card, its picture, the Croissant file, and the index of the upload."""
-    documents = {PICTURE_FILE: picture} if picture else {}
+    documents = publication.additions.files | ({PICTURE_FILE: picture} if picture else {})
     documents["README.md"] = card(publication).encode()
     documents["croissant.json"] = json.dumps(croissant(publication), indent=1).encode()
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in documents.items()}

@@ -19,7 +19,7 @@ from expgen.target import Target
 
 
 def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Json:
-    """Each split's metrics, with 95% intervals whose unit is the pair, or else the graph."""
+    """Each split's metrics, with 95% intervals whose unit is the start, or else the pair, or else the graph."""
     try:
         key = decoded_key(read_bytes(key_path))
     except msgspec.DecodeError:
@@ -31,7 +31,9 @@ def score(key_path: Path, predictions: Path, columns: Sequence[str] = ()) -> Jso
     entry, reading = _as_class_numbers(entry, scored, key.target, predictions)
     splits = {}
     for split, answers in key.splits.items():
-        shares = _shares(key.target, answers, entry, predictions)
+        shares = metrics.by_start(
+            _shares(key.target, answers, entry, predictions), dict(enumerate(key.starts.get(split, ())))
+        )
         splits[split] = {
             name: {"mean": mean, "interval": metrics.interval(name, mean, [[shares[name]]])}
             for name, mean in metrics.means(shares).items()

@@ -47,7 +47,9 @@ def size_summary(sizes: Array) -> Json:
     return {"min": int(sizes.min()), "mean": round(int(sizes.sum()) / len(sizes), 2), "max": int(sizes.max())}
 
 
-def label_text(summary: Json) -> str:
+def label_text(summary: Json, spreads: bool = False) -> str:
+    if "counts" in summary and spreads:
+        return shortened([f"{found['mean']:.4g} ± {found['std']:.4g}" for found in summary["counts"].values()], 4)
     if "counts" in summary:
         return shortened([f"{name}: {found['mean']:.3g}" for name, found in summary["counts"].items()], 4)
     return class_balance(summary["labels"])

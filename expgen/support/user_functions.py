@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +31,13 @@ class UserFunction(NamedTuple):
     @property
     def record(self) -> dict[str, str]:
         return {"name": self.name, "sha256": self.sha256}
+
+    @property
+    def docstring(self) -> str | None:
+        """The function's own description as one line, without any section that has an underlined heading."""
+        function = self.loaded()
+        text = inspect.cleandoc(getattr(function, "func", function).__doc__ or "")
+        return " ".join(re.split(r"(?m)^.+\n-{3,}$", text)[0].split()) or None
 
     def loaded(self) -> Any:
         return self.source.load() if isinstance(self.source, Reference) else self.source

@@ -45,7 +45,9 @@ def stored_about(manifest: Json) -> About:
 class Kind:
     name: str  # as in the manifest
     claims: tuple[str, ...]  # what `verify` checks
-    describe: Callable[[Json], Iterable[str]]  # from the manifest, as are the next two
+    describe: Callable[[Json], Iterable[str]]  # from the manifest, as are the next four
+    certified: Callable[[Json], Iterable[str]] | None = None  # the claims for a card, if `describe` says more
+    method: Callable[[Json], Iterable[str]] = lambda manifest: ()  # for a card
     target: Callable[[Json], Target] = stored_target
     about: Callable[[Json], About] = stored_about
     has_findings: bool = False  # whether the target's classes and node types are those found in the graphs

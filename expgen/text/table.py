@@ -23,6 +23,10 @@ class Tabular:
     def grid(self) -> Grid:
         raise NotImplementedError
 
+    def paper_grid(self) -> Grid:
+        """The table for LaTeX, where that differs."""
+        return self.grid()
+
     def to_dict(self) -> dict[str, Any]:
         raise NotImplementedError
 
@@ -37,7 +41,7 @@ class Tabular:
 
     def to_latex(self, name: str = "expressiveness") -> str:
         """Return a table with the label tab:NAME, which needs the packages booktabs and graphicx."""
-        return latex.table(self.grid(), name)
+        return latex.table(self.paper_grid(), name)
 
     def to_csv(self) -> str:
         def as_text(cell: Any) -> Any:  # or a spreadsheet runs it

@@ -103,6 +103,7 @@ class Examples:
         self._numbers = list(map(self._class_numbers, self._views))
         self._scored = np.concatenate([data.target.scored(data.graphs) for data in datasets])
         self._subsets = np.concatenate([data.target.subset_numbers(data.graphs) for data in datasets])
+        self._starts = np.concatenate([data.target.starts(data.graphs) for data in datasets])
         self.is_easier = np.concatenate([data.target.is_easier(data.graphs) for data in datasets])
 
     def _class_numbers(self, view: View) -> dict[float, int]:
@@ -259,6 +260,11 @@ class Examples:
         if len(rows) == 1:
             return self.label_rows(rows)
         return np.repeat(rows // self.target.graphs_per_item, self._label_counts[rows])
+
+    def starts_of_units(self, rows: Array) -> dict[int, int]:
+        if (self._starts[rows] < 0).any() or len(rows) == 1:
+            return {}
+        return dict(zip((rows // self.target.graphs_per_item).tolist(), self._starts[rows].tolist(), strict=True))
 
     def subsets(self, rows: Array) -> Array:
         return np.repeat(self._subsets[rows], self._label_counts[rows])

@@ -20,7 +20,7 @@ class Loss:
         self._examples = predictor.examples
         self._part_loss = part_loss
         target = self._examples.target
-        self._ranks_pairs = ranks_pairs and target.paired and target.per == "graph" and not target.values
+        self._ranks_pairs = ranks_pairs and target.has_paired_classes
         self._class_weights = None
         if target.metric == "rocauc":
             counts = np.bincount(self._examples.labels(train), minlength=self._examples.outputs)

@@ -153,7 +153,8 @@ class Predictor:
         if self._target.values:
             guess = guess * self._deviations + self._centre
         arrays = prediction.labels, guess, examples.units(rows), examples.subsets(rows)
-        return metrics.shares_of(self._target, *(array[prediction.scored] for array in arrays))
+        shares = metrics.shares_of(self._target, *(array[prediction.scored] for array in arrays))
+        return metrics.by_start(shares, examples.starts_of_units(rows))
 
     def constant_score(self, rows: Array) -> float:
         """The score of the best prediction that ignores the graph."""

@@ -1,7 +1,7 @@
 """A trained model's scores over folds and seeds, and their table."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import msgspec
@@ -17,9 +17,10 @@ from expgen.text import markdown
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
 from expgen.training.motif_verdict import MEANINGS, advice_texts, protocol_text, run_text, verdict_of
+from expgen.training.paper_table import METRIC_CAPTIONS, ceiling_note, split_heading
 from expgen.training.results import JobResult, Run
 
-CONSTANT = "constant_normalised_mae"
+CONSTANT, ORDER = "constant_normalised_mae", "order_accuracy"
 _SAME_START = "several runs start from the same weights: let the function build a new model, and set no seed"
 
 
@@ -89,6 +90,9 @@ class Scores(Tabular):
     def grid(self) -> Grid:
         return Comparison([self]).grid()
 
+    def paper_grid(self) -> Grid:
+        return Comparison([self]).paper_grid()
+
     def csv_rows(self) -> list[list[Any]]:
         return Comparison([self]).csv_rows()
 
@@ -109,6 +113,8 @@ class Comparison(Tabular):
 
     results: Sequence[Scores]
     missing: Sequence[str] = ()  # for each model that failed or was interrupted, why it has no row
+    ceilings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by test and split
+    task: str = ""  # what the models had to predict
 
     def grid(self) -> Grid:
         """Return the table, with the interval of the first metric."""
@@ -117,21 +123,56 @@ class Comparison(Tabular):
         first, *others = [METRIC_NAMES[name] for name in shown]
         header = ["model", "tested on", first, "95% interval", *others, METRIC_NAMES[CONSTANT], "parameters"]
         rows = [_row(result, split, shown) for result in self.results for split in result.test]
-        is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
-        notes = ["† The user changed the protocol of the motif task."] if is_marked else []
-        notes += [f"Left out: {reason}." for reason in self.missing]
-        grid = Grid(self._caption(), header, [rows], notes, names=2)
+        one = self.results[0]
+        grid = Grid(
+            self._caption(f"{one.dataset} (digest {str(one.digest)[:12]})"), header, [rows], self._notes(), names=2
+        )
 
         is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown if "floor" not in name}
         for split in {row[1] for row in rows}:
             grid = grid.with_best([number for number, row in enumerate(rows) if row[1] == split], is_error)
         return grid
 
-    def _caption(self) -> str:
+    def paper_grid(self) -> Grid:
+        """Return the table with a row for each model and a column for each split, as `evaluate` has it."""
+        one = self.results[0]
+        splits = list(dict.fromkeys(split for result in self.results for split in result.test))
+        columns = [(split, one.metric) for split in splits]
+        columns += [(split, ORDER) for split in splits if ORDER in one.test.get(split, ())]
+        header = [split_heading(split) + f", {METRIC_NAMES[ORDER]}" * (metric == ORDER) for split, metric in columns]
+
+        def bounds(name: str, by_split: Mapping[str, str], order: str) -> list[str]:
+            return [name, *(order if metric == ORDER else by_split.get(split, "n/a") for split, metric in columns), ""]
+
+        models = [
+            [result.model, *(_cell(result, *column) for column in columns), f"{result.settings['parameters']:,}"]
+            for result in self.results
+        ]
+        constants = {split: score_text(one.metric, score) for split, score in one.constant.items()}
+        noun = "floor" if "mae" in one.metric else "ceiling"
+        limits = [bounds("best constant", constants, "50.0%")]
+        limits += [bounds(f"{test.upper()} {noun}", found, "") for test, found in self.ceilings.items()]
+        notes = [*filter(None, [self.task]), *self._notes()]
+        if self.ceilings:
+            notes.append(ceiling_note([cell for row in limits for cell in row]).replace("ceiling", noun))
+        if columns[-1][1] == ORDER:
+            notes.append(
+                "A pair is in order if the graph with the higher label gets the higher prediction. A tie counts a half."
+            )
+        grid = Grid(
+            self._caption(METRIC_CAPTIONS[one.metric]), ["model", *header, "parameters"], [models, limits], notes
+        )
+        return grid.with_best(range(len(models)), {place: "mae" in name for place, (_, name) in enumerate(columns, 1)})
+
+    def _notes(self) -> list[str]:
+        is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
+        notes = ["† The user changed the protocol of the motif task."] if is_marked else []
+        return notes + [f"Left out: {reason}." for reason in self.missing]
+
+    def _caption(self, subject: str) -> str:
         one = self.results[0]
         seeds = f"{len(one.seeds)} seeds" if len(one.seeds) > 1 else f"seed {one.seeds[0]}"
-        folds = f"{one.folds} folds" if one.folds else "one split"
-        caption = f"{one.dataset} (digest {str(one.digest)[:12]}), {seeds}, {folds}"
+        caption = f"{subject}, {seeds}, {f'{one.folds} folds' if one.folds else 'one split'}"
         caption = f"Incomplete: {caption}" if self.missing else caption
         return f"{caption} (mean ± sd)" if len(one.runs) > 1 else caption
 
@@ -158,12 +199,17 @@ class Comparison(Tabular):
 
 def _row(result: Scores, split: str, metrics: list[str]) -> list[str]:
     found = result.test[split]
-    first, *others = [score_cell(name, found.get(name)) for name in metrics]
-    if result.verdict and split == next(iter(result.test)):
-        first += f" {result.verdict}†" if result.settings["changed"] else f" {result.verdict}"
+    first, *others = [_cell(result, split, name) for name in metrics]
     ends = " to ".join(score_text(metrics[0], end) for end in found[metrics[0]]["interval"])
     constant = score_text(metrics[0], result.constant[split])
     return [result.model, split, first, ends, *others, constant, f"{result.settings['parameters']:,}"]
+
+
+def _cell(result: Scores, split: str, metric: str) -> str:
+    text = score_cell(metric, result.test.get(split, {}).get(metric))
+    if result.verdict and (split, metric) == (next(iter(result.test)), result.metric):
+        text += f" {result.verdict}†" if result.settings["changed"] else f" {result.verdict}"
+    return text
 
 
 def score_cell(metric: str, score: Json | None) -> str:

@@ -20,8 +20,9 @@ from expgen.audit import findings
 from expgen.audit.separation import best_accuracy
 from expgen.audit.tables import statistic_groups
 from expgen.data import open as open_data
-from expgen.drawing.alignment import aligned
+from expgen.drawing.alignment import matching
 from expgen.graphs.cores import core_masks
+from expgen.graphs.graph import relabelled
 from expgen.graphs.isomorphism import isomorphic
 from expgen.pyg import ExpDataset
 from expgen.tasks.shortcuts import return_probabilities
@@ -161,7 +162,7 @@ def test_compare(cli, inputs, made):
 )
 def test_the_marked_difference_is_true_and_small(made, options, differing):
     for one, other in pairs_of(stored(made(**options)))[:3]:
-        matched = aligned(one, other, core_masks(one, other))
+        matched = relabelled(other, matching(one, other, core_masks(one, other)))
         assert isomorphic(matched, other) and np.array_equal(matched.colours, one.colours)
         changed = len(set(map(tuple, one.edges.tolist())) ^ set(map(tuple, matched.edges.tolist())))
         assert changed == differing if differing else 0 < changed <= 8

@@ -10,8 +10,9 @@ from scipy.spatial.distance import pdist
 
 from expgen import Graph, encode
 from expgen.drawing import pictures
-from expgen.drawing.alignment import aligned
+from expgen.drawing.alignment import matching
 from expgen.drawing.layout import node_positions, pair_positions
+from expgen.graphs.graph import relabelled
 from expgen.target import Target
 from expgen.tasks.formula_pairs.families.classic import classic_core
 from expgen.training.curves import plot_curves
@@ -54,7 +55,7 @@ def test_planar_pairs_are_drawn_without_crossings(made, options):
 def test_graphs_that_share_no_plane_drawing_keep_most_nodes_in_place():
     one, other = map(encode, classic_core(2))
     core = np.ones(one.num_nodes, bool)
-    sides = [one, aligned(one, other, (core, core))]
+    sides = [one, relabelled(other, matching(one, other, (core, core)))]
     ours, theirs = pair_positions(sides, core)
     assert [crossing_pairs(points[side.edges]) for points, side in zip((ours, theirs), sides, strict=True)] == [0, 0]
     moved = np.sort(np.linalg.norm(ours - theirs, axis=1))

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
+import numpy as np
 import pytest
 from helpers import assign, copy_of, forge, pairs_of, repeat_first_item, stored
 from oracles import naive_round
@@ -12,7 +13,9 @@ from oracles import naive_round
 import expgen
 from expgen import ExpgenError
 from expgen.data import open as open_data
+from expgen.graphs.statistics import NAMES
 from expgen.tasks.any_label import starts
+from expgen.tasks.any_label.selection import BalancingSelector
 
 pytestmark = pytest.mark.filterwarnings("ignore:The hashes produced")
 
@@ -57,10 +60,8 @@ def test_the_pairs_of_a_graph_label(made, cli):
     assert all(wl_hash(one) == wl_hash(other) for one, other in pairs)
     assert len({wl_hash(one) for one, _ in pairs}) == len(pairs) == 22
     assert open_data(dataset).graphs.graph_data["y"].tolist() == [1, 0] * 22
-    trained, valid, test = (
-        set(stored(dataset, name).graph_data["start_id"].tolist()) for name in ("train", "valid", "test")
-    )
-    assert not (trained & valid or trained & test or valid & test) and dataset.manifest["summary"]["starts"] > 9
+    splits = [set(stored(dataset, name).graph_data["start_id"].tolist()) for name in open_data(dataset).splits]
+    assert len(splits) == 4 and sum(map(len, splits)) == len(set().union(*splits)) > 9
     assert dataset.digest[:16] == "1aa2f6a5fe52cff7" and cli("verify", dataset).status == 0
     assert (
         cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
@@ -240,3 +241,45 @@ def test_an_error_in_python_names_the_keyword():
 def test_stable_colours_of_a_named_test():
     graph = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(4))
     assert [len(set(expgen.wl.stable_colours(graph, test=test))) for test in ("1-wl", "spd-wl", "2-fwl")] == [1, 2, 2]
+
+
+def test_the_summary_gives_what_the_audit_finds_of_the_cheap_statistics(cli):
+    made = cli(
+        "make-task --label bipartite --pairs 130 --max-nodes 18 --extrapolate none --jobs 1 --out out --json"
+    ).json
+    audited = cli("audit out --max-level 1 --json").json["shortcuts"]["train"]
+    assert made["shortcuts"]["score"] == audited["single_graph"]["best"] == 1
+    assert (
+        f"scores 100.0%, where guessing scores 50%. The strongest is {next(iter(audited['statistics']))}"
+        in " ".join(cli("info out").out.split())
+    )
+    starts = [set(stored("out", name).graph_data["start_id"].tolist()) for name in ("train", "valid", "test")]
+    assert f"({len(starts[0])} for train, {len(starts[1])} for valid" in " ".join(cli("info out").out.split())
+
+
+@pytest.mark.parametrize("label", ["diameter", "wiener-index"])
+def test_the_shortcut_check_runs_on_several_classes_and_on_numbers(made, label):
+    found = expgen.audit_dataset(made(**SMALL, label=label), max_level=1)["shortcuts"]["all"]
+    follows = {"diameter": "diameter", "wiener-index": "mean distance"}[label]
+    assert found["statistics"][follows] == 1 and "the higher" in found["guessed"]
+
+
+def test_the_audit_says_that_it_skipped_the_shortcut_check(made, cli):
+    assert "it needs a label for each graph" in cli("audit --max-level 1", made(**NODE)).out
+
+
+def test_dropping_pairs_hides_a_statistic_that_choosing_cannot():
+    """In 70% of these candidates, every alternative gives its label away by its first statistic."""
+
+    def leak(drops):
+        rng, selector, kept = np.random.default_rng(0), BalancingSelector(True, drops), []
+        while len(kept) < 400:
+            statistics = np.repeat(rng.normal(size=(1, 1, len(NAMES))), 2, axis=1)
+            statistics[0, 0, 0] += 3 if rng.random() < 0.7 else -0.1
+            notes = {"statistics": statistics, "keys": rng.integers(2**60, size=(1, 2))}
+            if selector.choose(notes, [0]) == 0:
+                selector.keep(notes, 0)
+                kept.append(statistics[0, 0, 0] - statistics[0, 1, 0] > 1)
+        return np.mean(kept)
+
+    assert leak(drops=True) < 0.5 < 0.65 < leak(drops=False)

@@ -1,29 +1,23 @@
 """Scoring a model by training it on labels."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from expgen.data.metrics import NAMES, score_text
+from expgen.data.metrics import NAMES
 from expgen.data.view import View
-from expgen.evaluation.ceilings import best_score, needs_memorising
+from expgen.evaluation.ceilings import ceilings_by_column
 from expgen.evaluation.protocols.base import QUICK_EPOCHS, Benchmark, Cell
-from expgen.graphs.graphset import GraphSet
 from expgen.models.experiment import Experiment
 from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.store.manifest import Json
-from expgen.support.arrays import Array
 from expgen.training.cross_validation import few_graphs, training
 from expgen.training.motif_verdict import advice_texts, protocol_text, run_text
+from expgen.training.paper_table import split_heading
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under
 from expgen.wl.registry import level_test
-
-NO_CEILING = "-"
 
 
 @dataclass(frozen=True)
@@ -50,9 +44,7 @@ class Training(Benchmark):
 
     def _column(self, split: str) -> str | None:
         if split.startswith("extrapolation-"):
-            name = split.removeprefix("extrapolation-")
-            graphs = f"{name.replace('-', ' to ')} nodes" if name[-1].isdigit() else name
-            return f"{self.heading}, {graphs}{self.extrapolation_remark}"
+            return f"{self.heading}, {split_heading(split)}{self.extrapolation_remark}"
         return self.heading if split == "test" or split.startswith("held out") else None
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
@@ -99,26 +91,4 @@ class Training(Benchmark):
         )
 
     def ceiling(self, test: WLTest) -> dict[str, str]:
-        graphs, target = self.data.graphs, self.data.target
-        splits = {name: np.intersect1d(rows, self._used.rows) for name, rows in self.data.splits.items()}
-        scores: dict[str, list[float]] = defaultdict(list)
-        memorised = set()
-        for parts in target.division.runs(splits, target.graph_classes(graphs), self._used_folds):
-            trained = graphs.take(parts["train"])
-            for split, rows in parts.items():
-                column, tested = self._column(split), graphs.take(rows)
-                if column is None or not (target.values or len(np.unique(target.labels(tested))) > 1):
-                    continue
-                scores[column].append(best_score(test, tested, target, self._deviations(trained)))
-                if needs_memorising(test, tested, trained, target):
-                    memorised.add(column)
-        return {
-            column: NO_CEILING if column in memorised else score_text(target.metric, float(np.mean(found)))
-            for column, found in scores.items()
-        }
-
-    def _deviations(self, trained: GraphSet) -> Array:
-        target = self.data.target
-        if target.has_fixed_scale:
-            return np.array([target.statistics[name]["std"] for name in target.values])
-        return np.asarray(target.labels(trained).std(axis=0))
+        return ceilings_by_column(test, self.data, self._used.rows, self._used_folds, self._column)

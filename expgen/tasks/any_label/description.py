@@ -6,9 +6,23 @@ from collections.abc import Iterator, Mapping
 from expgen.store.manifest import About, Json, stored_legend
 from expgen.store.summary import shortened
 from expgen.tasks.any_label.selection import SWITCHED
-from expgen.tasks.any_label.specification import Specification, name_of
+from expgen.tasks.any_label.specification import THREE_LIFTS, Specification, name_of
 from expgen.tasks.labels.built_in import DEFINITIONS
 from expgen.text.words import counted
+
+_LIFTS = (
+    "A lift of a source graph has two copies of each node, and joins the copies along each edge either straight or "
+    "crossed, so every node keeps its type and the types of its edges."
+)
+_THREE_LIFTS = " The split of larger graphs has three copies of each node."
+_GROWTH = (
+    "A start is a small such pair, found by a search. It grows by random moves that are made in both graphs alike, "
+    "such as subdividing edges or adding nodes, and that are kept if the labels still differ."
+)
+_SWITCH = "A switch exchanges the ends of two edges that look alike to the test, so the graph stays equivalent."
+_CHEAP_STATISTICS = (
+    "The cheap statistics count closed walks, bridges and cut nodes, and measure distances and eigenvalues."
+)
 
 
 def _meaning(specification: Specification) -> str:
@@ -21,9 +35,35 @@ def describe(manifest: Json) -> Iterator[str]:
     yield f"Label of each {specification['per']}: {_meaning(specification)}."
     if names := manifest["target"]["class_names"]:
         yield f"The classes, counted from 0, are the labels {shortened(list(map(repr, names)), 12)}."
+    yield from certified(manifest)
+    yield from _figures(specification, manifest)
+
+
+def certified(manifest: Json) -> Iterator[str]:
     yield f"Certified, for all {counted(manifest['summary']['pairs'], 'pair')}:"
-    yield from (f"    {claim}" for claim in _claims(specification, manifest))
+    yield from (f"    {claim}" for claim in _claims(Specification(manifest["options"]), manifest))
     yield from _floors(manifest)
+
+
+def method(manifest: Json) -> Iterator[str]:
+    """Explain how the pairs were made, to a reader who does not know expgen."""
+    specification = Specification(manifest["options"])
+    test = specification["equivalent_under"]
+    yield f"Each pair has two graphs that the Weisfeiler-Leman test {test} cannot tell apart, and whose labels differ."
+    if specification["like"]:
+        yield _LIFTS + _THREE_LIFTS * any(split["name"].endswith(THREE_LIFTS) for split in manifest["splits"])
+    elif specification["among"]:
+        yield "The author's graphs were sorted into the classes of that test, and each class gave at most one pair."
+    elif specification["family"]:
+        yield f"A function of the author's drew the graphs. {_SWITCH}"
+    else:
+        yield f"{_GROWTH} {_SWITCH}"
+    yield from _figures(specification, manifest)
+    if specification["per"] == "graph" and specification["balance"]:
+        yield _CHEAP_STATISTICS
+
+
+def _figures(specification: Specification, manifest: Json) -> Iterator[str]:
     yield _origin(specification, manifest)
     if specification["per"] == "graph":
         yield _balance(manifest)
@@ -126,6 +166,21 @@ def _balance(manifest: Json) -> str:
     )
 
 
+def _definition(specification: Specification, manifest: Json) -> str:
+    """Return the sentences that define an author's label and its classes, each followed by a space."""
+    text, target = "", manifest["target"]
+    if specification["definition"]:
+        text = f'Its author defines it as follows: "{specification["definition"]}" '
+    if target["class_names"]:
+        classes = ", ".join(f"{number} for {name!r}" for number, name in enumerate(target["class_names"]))
+        return f"{text}The classes are {classes}. "
+    if target["values"]:
+        return text
+    if isinstance(specification["label"], str):
+        return "Class 1 means yes, and class 0 means no. "
+    return text + "Class 1 means that the function returns True or 1, and class 0 that it returns False or 0. "
+
+
 def about(manifest: Json) -> About:
     specification = Specification(manifest["options"])
     per = specification["per"]
@@ -135,8 +190,9 @@ def about(manifest: Json) -> About:
         "source of which this graph is a lift" if specification["like"] else "small pair from which this pair was grown"
     )
     return About(
-        f"Predict for each {per} {_meaning(specification)}. The graphs come in pairs that "
-        f"{specification['equivalent_under']} cannot tell apart. The metric is {metric}{scored}.",
+        f"Predict for each {per} {_meaning(specification)}. {_definition(specification, manifest)}"
+        f"The graphs come in pairs that the test {specification['equivalent_under']} cannot tell apart. "
+        f"The metric is {metric}{scored}.",
         [],
         {
             "start_id": f"The number of the {start}.",

@@ -8,10 +8,10 @@ import numpy as np
 from expgen.engine.run import SearchRunner
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
+from expgen.target import START_ID
 from expgen.tasks.any_label.judge import Judge, Pair
 from expgen.tasks.any_label.origin import Origin
 from expgen.tasks.any_label.partners import partners
-from expgen.tasks.any_label.specification import START_ID
 from expgen.tasks.any_label.starts import StartFinder
 from expgen.tasks.any_label.walk import Experience, Walk, higher_first
 from expgen.tasks.sizes import Sizes

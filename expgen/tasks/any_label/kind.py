@@ -10,11 +10,11 @@ import numpy as np
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
 from expgen.store.reader import Store
-from expgen.store.summary import label_text, shortened, split_summary
-from expgen.target import Target
+from expgen.store.summary import label_text, split_summary
+from expgen.target import START_ID, Target
 from expgen.tasks.any_label.conditions import chosen_condition
-from expgen.tasks.any_label.description import about, describe
-from expgen.tasks.any_label.specification import KIND, START_ID, Specification
+from expgen.tasks.any_label.description import about, certified, describe, method
+from expgen.tasks.any_label.specification import KIND, Specification
 from expgen.tasks.kind import Kind, pair_totals, stored_target, with_findings
 from expgen.tasks.labels.built_in import BuiltInLabel
 from expgen.tasks.labels.certificate import unavoidable_errors
@@ -76,12 +76,6 @@ def _counts(shards: Iterable[GraphSet], target: Target) -> Json:
     return counts
 
 
-def _label_text(summary: Json) -> str:
-    if "counts" not in summary:
-        return label_text(summary)
-    return shortened([f"{found['mean']:.4g} ± {found['std']:.4g}" for found in summary["counts"].values()], 3)
-
-
 def _totals(store: Store) -> Json:
     numbers = {name: _start_numbers(split.shards()) for name, split in store.splits.items()}
     trained = numbers.pop("train", set())
@@ -95,12 +89,14 @@ ANY_LABEL = _AnyLabel(
     has_findings=True,
     about=about,
     describe=describe,
+    certified=certified,
+    method=method,
     claims=(
         "built-in labels and conditions (second computation)",
         "equivalence and the certificate",
         "no class repeated",
     ),
-    column=("labels", _label_text),
+    column=("labels", partial(label_text, spreads=True)),
     loader='load({path}, split="train")',
     counts=_counts,
     totals=_totals,

@@ -13,8 +13,8 @@ import numpy as np
 from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.support.randomness import Stream
+from expgen.target import START_ID
 from expgen.tasks.any_label.judge import Judge, Pair
-from expgen.tasks.any_label.specification import START_ID
 from expgen.tasks.any_label.twins import Edge, Edges, Twins
 from expgen.tasks.labels.values import Labels
 from expgen.tasks.sizes import Sizes

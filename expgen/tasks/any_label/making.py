@@ -116,9 +116,10 @@ class _Request:
             "equivalent_under": self._test.name,
             "invariants": [self._invariant.record] if self._invariant else [],
             "balance": options["balance"] and self._label.per == "graph" and self._origin != "among",
-            **{name: options[name] or usual for name, usual in USUAL.items()},
+            **{name: options.get(name) or usual for name, usual in USUAL.items()},
             **records,
             "where": where,
+            "definition": self._label.docstring,
         }
         return Specification(
             {name: value for name, value in normal.items() if name not in USUAL or value != USUAL[name]}

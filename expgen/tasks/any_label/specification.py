@@ -10,7 +10,7 @@ from expgen.graphs.legend import Legend
 from expgen.graphs.splits import STANDARD, Division
 from expgen.store.manifest import Json
 from expgen.support.options import command_line
-from expgen.target import Claims, Target
+from expgen.target import START_ID, Claims, Target
 from expgen.tasks.labels.function import label_schema, labelled_target
 from expgen.tasks.repeats import Repeats, equivalent_under, sharing_a_cover
 from expgen.tasks.sizes import Sizes, sizes_and_pairs
@@ -20,7 +20,6 @@ from expgen.wl.refinement import INCOMING_REFINEMENT
 from expgen.wl.registry import named_test
 
 KIND, RECIPE_VERSION = "task", 2
-START_ID = "start_id"
 LIMITS = Sizes(6, 200)  # beyond them, the second computation of planarity takes minutes for one graph
 HELD_OUT = 10  # one pair in so many goes to valid, and one to test
 
@@ -29,7 +28,7 @@ POOL = "sources"
 """The search that goes once through given graphs. Its pairs are divided into train, valid and test afterwards."""
 
 USUAL: Json = {
-    **dict.fromkeys(("like", "input_format", "min_gap")),
+    **dict.fromkeys(("like", "input_format", "min_gap", "definition")),
     **dict.fromkeys(("directed", "regression"), False),
     **dict.fromkeys(("node_types", "edge_types"), 1),
     **{name: [] for name in ("where", "node_attr", "edge_attr", "drop")},
@@ -167,7 +166,7 @@ class Specification:
             "equivalent_under": [test for test in tests if test != "1-wl"],
             **{name: self[name] and name_of(self[name]) for name in ("family", "among")},
             "balance": self["balance"] or self["per"] != "graph" or bool(self["among"]),
-            **{name: self[name] for name in USUAL},
+            **{name: self[name] for name in USUAL if name != "definition"},
             "like": self["like"] and name_of(self["like"]),
             "where": list(map(name_of, self["where"])),
         }

@@ -67,6 +67,10 @@ class Label(Labeller):
         return self._function.sha256
 
     @property
+    def docstring(self) -> str | None:
+        return self._function.docstring if self.is_users else None
+
+    @property
     def record(self) -> Json | str:
         """What a manifest's options say of the label."""
         return self._function.record

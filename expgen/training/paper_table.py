@@ -1,0 +1,26 @@
+"""The words that the tables for a paper share."""
+
+from collections.abc import Collection
+
+NO_CEILING = "-"
+
+METRIC_CAPTIONS = {
+    "accuracy": "Test accuracy",
+    "rocauc": "Test ROC-AUC",
+    "normalised_mae": "Mean absolute test error, in standard deviations of the training labels",
+    "mae": "Mean absolute test error",
+}
+
+
+def split_heading(split: str) -> str:
+    name = split.removeprefix("extrapolation-")
+    return f"{name.replace('-', ' to ')} nodes" if name != split and name[-1].isdigit() else name
+
+
+def ceiling_note(cells: Collection[str]) -> str:
+    note = (
+        "A ceiling is the best that a deterministic model bounded by that test could score on the test graphs. "
+        "2-FWL is also called 3-WL."
+    )
+    dash = " A dash stands for a ceiling that only memorising the test graphs would be sure to reach."
+    return note + dash * (NO_CEILING in cells)
