@@ -25,7 +25,7 @@ def training_text(settings: Json, target: Target) -> str:
         f"The loss was {' plus '.join(_losses(settings, target))}."
     )
     if settings.get("stop_early"):
-        text += " Training stopped once validation was solved."
+        text += " Training ends early if validation is solved."
     if settings.get("time_budget"):
         text += f" Training was limited to {settings['time_budget']:g} seconds."
     if settings.get("later_attempts"):

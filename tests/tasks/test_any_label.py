@@ -62,7 +62,7 @@ def test_the_pairs_of_a_graph_label(made, cli):
     assert open_data(dataset).graphs.graph_data["y"].tolist() == [1, 0] * 22
     splits = [set(stored(dataset, name).graph_data["start_id"].tolist()) for name in open_data(dataset).splits]
     assert len(splits) == 4 and sum(map(len, splits)) == len(set().union(*splits)) > 9
-    assert dataset.digest[:16] == "1aa2f6a5fe52cff7" and cli("verify", dataset).status == 0
+    assert dataset.digest[:16] == "00cdc9bc43e44fe4" and cli("verify", dataset).status == 0
     assert (
         cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
     )
