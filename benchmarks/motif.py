@@ -22,7 +22,7 @@ from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import save_figure
 from expgen.evaluation.motif_suite import DIGESTS, TASKS
 from expgen.graphs.cfi import cfi_pair
-from expgen.tasks.motifs.patterns import motif_of
+from expgen.tasks.kinds.motifs.patterns import motif_of
 from expgen.text import markdown
 
 KEPT = ROOT / "benchmarks" / "motif.json"

@@ -9,8 +9,8 @@ from pysat.solvers import Minisat22
 from expgen.graphs.graph import neighbour_lists
 from expgen.sat.formula import beside
 from expgen.support.randomness import Stream
-from expgen.tasks.formula_pairs.families.classic import classic_core
-from expgen.tasks.formula_pairs.families.padding import published_padding
+from expgen.tasks.kinds.formula_pairs.families.classic import classic_core
+from expgen.tasks.kinds.formula_pairs.families.padding import published_padding
 
 
 def plain_2fwl_separates(graphs):

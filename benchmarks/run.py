@@ -202,7 +202,7 @@ def balance():
     """Means over seeds 0 to 2, for 600 pairs."""
     from expgen.data import open as open_data
     from expgen.graphs import statistics
-    from expgen.tasks import shortcuts
+    from expgen.tasks.mechanism import shortcuts
 
     sets = {
         "cheap": (statistics.cheap_statistics, statistics.NAMES),

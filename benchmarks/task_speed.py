@@ -16,8 +16,8 @@ from pages import ROOT, WORK
 
 from expgen.data import open as open_data
 from expgen.graphs.statistics import cheap_statistics
-from expgen.tasks import shortcuts
 from expgen.tasks.labels.built_in import DEFINITIONS
+from expgen.tasks.mechanism import shortcuts
 
 OWN = Path(__file__).with_name("own_labels.py").resolve()
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from expgen.publishing.folder import publish
     from expgen.sat.encoding import decode, encode
     from expgen.sat.formula import Formula
-    from expgen.tasks.formula_pairs.certificate import certify
+    from expgen.tasks.kinds.formula_pairs.certificate import certify
 
 __all__ = [
     "ExpgenError",

@@ -118,7 +118,7 @@ def make_exp(
 
 def _excluded(path: PathLike) -> "Dataset":
     from expgen import data
-    from expgen.tasks.formula_pairs.kind import PAIR_TARGET
+    from expgen.tasks.kinds.formula_pairs.kind import PAIR_TARGET
 
     dataset = data.open(path)
     if (dataset.target.meaning, dataset.target.groups) != (PAIR_TARGET.meaning, PAIR_TARGET.groups):
@@ -213,7 +213,7 @@ def make_task(
     """
     options = checked(make_task, locals())
     from expgen import data
-    from expgen.tasks.any_label import making
+    from expgen.tasks.kinds.any_label import making
 
     is_function = callable(like) or (isinstance(like, str) and re.search(r"\.py(:|$)", like))
     given = among if among is not None or is_function else like
@@ -425,7 +425,7 @@ MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
 
 
 def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
-    from expgen.tasks.kinds import KINDS
+    from expgen.tasks.kinds.registry import KINDS
 
     runner = _runner(options)
     out, force = options.pop("out"), options.pop("force")

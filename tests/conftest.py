@@ -22,7 +22,7 @@ from expgen.cli import run
 from expgen.data import second_wl
 from expgen.drawing import layout
 from expgen.models.jobs import JobRunner
-from expgen.tasks import shortcuts
+from expgen.tasks.mechanism import shortcuts
 from expgen.text import terminal
 
 pytest_plugins = ["published"]

@@ -15,8 +15,8 @@ from expgen.data.view import View
 from expgen.graphs.graphset import GraphSet
 from expgen.models.record import Model
 from expgen.pyg import RandomNodeInit, UniqueIds
-from expgen.tasks.counts.counting import counts
-from expgen.tasks.counts.patterns import PATTERNS
+from expgen.tasks.kinds.counts.counting import counts
+from expgen.tasks.kinds.counts.patterns import COUNTED_PATTERNS
 from expgen.training.examples import Examples
 
 
@@ -109,7 +109,7 @@ def with_counts(data, *, longest=0, cliques=False):
     """As GSN has them. They are enumerated, which the local tests do not do."""
     graph = GraphSet.of([Graph(data.num_nodes, [edge for edge in data.edge_index.T.tolist() if edge[0] < edge[1]])])
     names = [f"cycle-{length}" for length in range(3, longest + 1)] + ["clique-4"] * cliques
-    data.pe = torch.tensor(np.array([counts(graph, PATTERNS[name], False, True) for name in names]).T)
+    data.pe = torch.tensor(np.array([counts(graph, COUNTED_PATTERNS[name], False, True) for name in names]).T)
     return data
 
 

@@ -17,7 +17,7 @@ from expgen.placing.verdict import Placement
 from expgen.pyg import load, place
 from expgen.target import Target
 from expgen.tasks import Claims, Label, Proposer, Task, make
-from expgen.tasks.graph_pairs.built_in import built_in_pair
+from expgen.tasks.kinds.graph_pairs.built_in import built_in_pair
 from expgen.wl.base import WLTest
 from expgen.wl.registry import REGISTRY
 from expgen.wl.separation import Separation

@@ -17,8 +17,8 @@ from oracles import naive_round, naive_satisfiable
 import expgen
 from expgen import ExpgenError, Graph, counterexample
 from expgen.placing.place import PAIRS
-from expgen.tasks import pools
-from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
+from expgen.tasks.kinds.graph_pairs.built_in import PLACING_STEPS, built_in_pair, separates
+from expgen.tasks.known_graphs import pools
 from expgen.wl.class_search import ClassSearch
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import named_test, refines
@@ -220,6 +220,6 @@ def test_each_battery_defeats_the_other_tests():
         "cycles-7": {*on_pairs, "i2"},
         "graphlets-4": {"cycles-8", "i2"},
     }
-    for step in STEPS:
-        rivals = [rival for rival in STEPS if not refines(named_test(rival), named_test(step))]
+    for step in PLACING_STEPS:
+        rivals = [rival for rival in PLACING_STEPS if not refines(named_test(rival), named_test(step))]
         assert {rival for rival in rivals if passes(rival, step)} == undefeated.get(step, set()), step

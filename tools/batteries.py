@@ -16,17 +16,17 @@ from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.graphs.strongly_regular import latin_square_graph
 from expgen.support.randomness import Stream
-from expgen.tasks.base_graphs import KNOWN_BASES
-from expgen.tasks.graph_pairs import built_in
-from expgen.tasks.graph_pairs.families import CFI
-from expgen.tasks.pools import listed_graphs
-from expgen.tasks.sizes import Sizes
+from expgen.tasks.kinds.graph_pairs import built_in
+from expgen.tasks.kinds.graph_pairs.families import CFI
+from expgen.tasks.known_graphs.base_graphs import KNOWN_BASES
+from expgen.tasks.known_graphs.pools import listed_graphs
+from expgen.tasks.mechanism.sizes import Sizes
 from expgen.wl.refinement import class_keys
 from expgen.wl.registry import LADDER, named_test, refines
 from expgen.wl.separation import Separation
 
 MOST_NODES = 40
-TESTS = [named_test(step) for step in built_in.STEPS]
+TESTS = [named_test(step) for step in built_in.PLACING_STEPS]
 
 
 def candidates():

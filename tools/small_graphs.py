@@ -1,4 +1,4 @@
-"""Make expgen/tasks/small_graphs.npz with nauty's geng: python tools/small_graphs.py [PATH TO geng]"""
+"""Make expgen/tasks/known_graphs/small_graphs.npz with nauty's geng: python tools/small_graphs.py [PATH TO geng]"""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from expgen.graphs.graphset import GraphSet
-from expgen.tasks.pools import ALL_NODES, LISTS_FILE, SHARED_NODES, list_name
+from expgen.tasks.known_graphs.pools import ALL_NODES, LISTS_FILE, SHARED_NODES, list_name
 from expgen.wl.refinement import class_hashes, class_keys
 
 BLOCK = 50_000

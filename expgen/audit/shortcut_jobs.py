@@ -13,7 +13,7 @@ from expgen.graphs import statistics
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import MOST_CLASSES
-from expgen.tasks import shortcuts
+from expgen.tasks.mechanism import shortcuts
 
 _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000

@@ -10,10 +10,10 @@ from expgen.data.migration import migrated
 from expgen.dataset import Dataset
 from expgen.store.manifest import Json, as_json
 from expgen.store.summary import label_text, size_range, size_summary, split_summary
-from expgen.tasks.declared import DECLARED
-from expgen.tasks.kind import stored_target
-from expgen.tasks.kinds import KINDS
-from expgen.tasks.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
+from expgen.tasks.kinds.declared import DECLARED
+from expgen.tasks.kinds.registry import KINDS
+from expgen.tasks.mechanism.kind import stored_target
+from expgen.tasks.mechanism.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
 
 
 def describe(path: Path, manifest: Json) -> None:

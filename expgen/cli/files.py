@@ -195,7 +195,7 @@ def encode(files: tuple[str, ...], out: str, time_limit: float, force: bool, as_
     from expgen.cli.make import report
     from expgen.engine.run import SearchRunner
     from expgen.engine.workers import Workers
-    from expgen.tasks.formulas.kind import FORMULAS
+    from expgen.tasks.kinds.formulas.kind import FORMULAS
 
     with progress_bars() as progress:
         dataset = FORMULAS.make(

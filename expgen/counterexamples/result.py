@@ -25,8 +25,8 @@ from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
 from expgen.support.options import listed, naming_keywords, spelled
 from expgen.target import Target
-from expgen.tasks import pools
-from expgen.tasks.counterexamples import COUNTEREXAMPLES
+from expgen.tasks.kinds.counterexamples import COUNTEREXAMPLES
+from expgen.tasks.known_graphs import pools
 from expgen.text.terminal import Progress, progress_bars
 from expgen.wl.invariant import DisconnectedError, chosen_test, with_legend
 from expgen.wl.refinement import COLOUR_REFINEMENT

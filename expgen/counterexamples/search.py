@@ -11,7 +11,7 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import isomorphic
 from expgen.support.arrays import Array
-from expgen.tasks.pools import Pool
+from expgen.tasks.known_graphs.pools import Pool
 from expgen.text.terminal import Progress
 from expgen.wl import equivalent
 from expgen.wl.base import WLTest

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from expgen.store.manifest import Json
-from expgen.tasks.invariants import invariant_claims
-from expgen.tasks.kinds import KINDS
+from expgen.tasks.kinds.registry import KINDS
+from expgen.tasks.mechanism.invariants import invariant_claims
 
 
 def statements(manifest: Json) -> list[str]:

@@ -9,7 +9,7 @@ from expgen.graphs.cores import pair_cores
 from expgen.graphs.splits import ALL
 from expgen.sat.encoding import decode_all
 from expgen.support.errors import ExpgenError
-from expgen.tasks.formula_pairs.kind import PAIR_TARGET
+from expgen.tasks.kinds.formula_pairs.kind import PAIR_TARGET
 from expgen.wl.checker import level_above_one
 from expgen.wl.refinement import class_keys
 

@@ -13,7 +13,7 @@ from expgen.graphs.assembly import uncoloured, without
 from expgen.graphs.convert import is_dropped
 from expgen.support.errors import OptionError
 from expgen.support.options import spelled_each
-from expgen.tasks.imported import imported
+from expgen.tasks.kinds.imported import imported
 
 _REAL_VALUES = "real-valued targets"
 

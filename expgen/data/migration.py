@@ -1,7 +1,7 @@
 """Opening the manifests of earlier releases, which hold no `Target`. Their files are never changed."""
 
 from expgen.store.manifest import Json
-from expgen.tasks.kinds import KINDS
+from expgen.tasks.kinds.registry import KINDS
 
 
 def migrated(manifest: Json) -> Json:

@@ -19,8 +19,8 @@ from expgen.store.shard import content_digest
 from expgen.support.errors import one_of
 from expgen.support.files import PathLike
 from expgen.target import Target
-from expgen.tasks import csl
-from expgen.tasks.loop import candidates
+from expgen.tasks.kinds import csl
+from expgen.tasks.mechanism.loop import candidates
 
 PREFIX = "published:"
 

@@ -13,7 +13,7 @@ from expgen.store.manifest import Json
 from expgen.support.options import listed
 from expgen.support.randomness import Stream
 from expgen.target import Target
-from expgen.tasks.verifier import Faults, Item
+from expgen.tasks.mechanism.verifier import Faults, Item
 from expgen.wl.base import WLTest
 from expgen.wl.refinement import ColourRefinement
 from expgen.wl.registry import level_test, named_test, strongest, weakest

@@ -14,8 +14,8 @@ import numpy as np
 from expgen.graphs.graph import Graph, adjacency_matrix, all_arcs, neighbour_lists, skeleton
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array
-from expgen.tasks.counts.counting import counts
-from expgen.tasks.counts.patterns import Pattern
+from expgen.tasks.kinds.counts.counting import counts
+from expgen.tasks.kinds.counts.patterns import Pattern
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL, CountingTest
 from expgen.wl.refinement import INCOMING_REFINEMENT

@@ -10,9 +10,9 @@ from expgen.store.reader import Store
 from expgen.store.summary import split_summary
 from expgen.store.upload import Upload, origin
 from expgen.target import Target
-from expgen.tasks.kind import Kind, stored_target
-from expgen.tasks.target_faults import target_faults
-from expgen.tasks.verifier import Faults
+from expgen.tasks.mechanism.kind import Kind, stored_target
+from expgen.tasks.mechanism.target_faults import target_faults
+from expgen.tasks.mechanism.verifier import Faults
 from expgen.version import VERSION
 
 

@@ -16,8 +16,8 @@ from expgen.store.upload import Upload
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
 from expgen.target import ANNOTATIONS, Target
-from expgen.tasks.kind import stored_about, stored_target
-from expgen.tasks.target_faults import target_faults
+from expgen.tasks.mechanism.kind import stored_about, stored_target
+from expgen.tasks.mechanism.target_faults import target_faults
 
 
 def open_store(root: PathLike, *, check_checksum: bool = True) -> tuple[Store, Target]:

@@ -12,8 +12,8 @@ from expgen.graphs.assembly import graph_of_arcs
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.splits import Division
 from expgen.target import Target
-from expgen.tasks.counts.counting import counts
-from expgen.tasks.counts.patterns import PATTERNS
+from expgen.tasks.kinds.counts.counting import counts
+from expgen.tasks.kinds.counts.patterns import COUNTED_PATTERNS
 
 TARGETS = {
     "triangle": "cycle-3",
@@ -35,7 +35,8 @@ def read_substructures(path: Path) -> Dataset:
         matrices, indices = safe_pickle.with_arrays(safe_pickle.load(file.read()))
     graphs = GraphSet.of([graph_of_arcs(len(matrix), np.argwhere(matrix)) for matrix in matrices])
     labels = {
-        name: counts(graphs, PATTERNS[pattern], induced=False, per_node=False) for name, pattern in TARGETS.items()
+        name: counts(graphs, COUNTED_PATTERNS[pattern], induced=False, per_node=False)
+        for name, pattern in TARGETS.items()
     }
     target = Target(
         tuple(TARGETS),

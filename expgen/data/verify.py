@@ -25,12 +25,12 @@ from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
 from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
-from expgen.tasks.any_label.conditions import chosen_condition
-from expgen.tasks.invariants import invariant_claims, invariant_faults, matched
-from expgen.tasks.kinds import KINDS
+from expgen.tasks.kinds.any_label.conditions import chosen_condition
+from expgen.tasks.kinds.registry import KINDS
 from expgen.tasks.labels.function import Label
-from expgen.tasks.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
-from expgen.tasks.verifier import Faults, Item
+from expgen.tasks.mechanism.invariants import invariant_claims, invariant_faults, matched
+from expgen.tasks.mechanism.profiles import HIGH_ROUNDS_NOTE, has_high_rounds
+from expgen.tasks.mechanism.verifier import Faults, Item
 from expgen.text.terminal import Progress
 from expgen.wl.invariant import Invariant
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from expgen.drawing.painting import BLUE, GREY, ORANGE, printable
 from expgen.drawing.pictures import new_figure, set_title
-from expgen.tasks.motifs.patterns import PATTERNS
+from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import named_test, refines, strongest, up_to_level
@@ -118,7 +118,7 @@ def draw_motif_steps(results: Mapping[str, Mapping[str, tuple[float, str, bool]]
     A task's result is its accuracy, its verdict and whether the protocol was changed.
     """
     figure = new_figure(7.2, 0.4 + 1.85 * len(results))
-    below = _next_below(list(map(named_test, PATTERNS)))
+    below = _next_below(list(map(named_test, MOTIF_PATTERNS)))
     positions = _positions(below)
     # The second task of the step sswl stands above the first.
     positions["sswl-only"], below["sswl-only"] = (positions["sswl"][0], positions["sswl"][1] + 0.75), below["sswl"]

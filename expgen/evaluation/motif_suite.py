@@ -9,14 +9,14 @@ from expgen import api
 from expgen.data.downloads import cache_folder
 from expgen.evaluation.suites import SuiteTask
 from expgen.support.errors import ExpgenError
-from expgen.tasks.motifs.patterns import PATTERNS
+from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS
 from expgen.text.terminal import progress_bars
 
 VERSION = 1
 PAIRS, SEED = 2400, 0
 _QUICK_PAIRS = 96
 
-TASKS = PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
+TASKS = MOTIF_PATTERNS | {"sswl-only": "0-1 0-2 0-6 1-3 1-7 2-4 3-5 4-5 4-6 5-7"}
 """The pattern of each task. lfwl separates the pairs of the task sswl too, but not those of sswl-only."""
 
 DIGESTS = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from expgen.placing.verdict import Placement
-from expgen.tasks.graph_pairs.built_in import PAIRS_A_STEP, BuiltInPair, built_in_pair, chosen_steps
+from expgen.tasks.kinds.graph_pairs.built_in import PAIRS_A_STEP, BuiltInPair, built_in_pair, chosen_steps
 from expgen.text.terminal import progress_bars
 from expgen.wl.invariant import DisconnectedError, Invariant
 

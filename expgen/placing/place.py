@@ -9,7 +9,7 @@ from expgen.models.request import Request
 from expgen.placing.verdict import Placement
 from expgen.support.errors import OptionError, share, whole_number
 from expgen.support.options import naming_keywords
-from expgen.tasks.graph_pairs.built_in import chosen_steps
+from expgen.tasks.kinds.graph_pairs.built_in import chosen_steps
 from expgen.text.terminal import Progress, Report
 
 ALPHA = 0.001

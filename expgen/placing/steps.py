@@ -18,7 +18,13 @@ from expgen.placing.trial import ATTEMPTS, Outcome, Trial
 from expgen.placing.verdict import Placement
 from expgen.support.errors import ExpgenError
 from expgen.support.options import spelled
-from expgen.tasks.graph_pairs.built_in import PAIRS_A_STEP, STEPS, BuiltInPair, built_in_pair, rounds_needed
+from expgen.tasks.kinds.graph_pairs.built_in import (
+    PAIRS_A_STEP,
+    PLACING_STEPS,
+    BuiltInPair,
+    built_in_pair,
+    rounds_needed,
+)
 from expgen.text.terminal import Report
 from expgen.wl.registry import named_test, refines
 
@@ -121,7 +127,7 @@ def _outcomes(
         outcomes[pair] = trial.compare(*pair.graphs, 1 if so_far and not any(so_far) else ATTEMPTS)
         progress("pairs", number, len(pairs))
     found, missed = ({pair.step for pair in pairs if outcomes[pair].told_apart == told} for told in (True, False))
-    further = [pair for step in STEPS if step in found & missed for pair in _pairs(step, limit, most)]
+    further = [pair for step in PLACING_STEPS if step in found & missed for pair in _pairs(step, limit, most)]
     for stage in ("further pairs", "further weights"):
         trial.models.clear()
         further = [pair for pair in further if pair not in outcomes or not outcomes[pair].told_apart]

@@ -8,7 +8,7 @@ from expgen.drawing.order import draw_order
 from expgen.drawing.pictures import picture_format, save_figure
 from expgen.store.manifest import Json
 from expgen.support.files import PathLike
-from expgen.tasks.graph_pairs.built_in import STEPS, BuiltInPair, built_in_pair, separates
+from expgen.tasks.kinds.graph_pairs.built_in import PLACING_STEPS, BuiltInPair, built_in_pair, separates
 from expgen.wl.base import WLTest
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import named_test, refines, up_to_level, weakest
@@ -42,7 +42,7 @@ class Placement:
 
     @classmethod
     def of(cls, told: Mapping[BuiltInPair, bool], controls: int, error_rate: float) -> "Placement":
-        by_step = {step: [found for pair, found in told.items() if pair.step == step] for step in STEPS}
+        by_step = {step: [found for pair, found in told.items() if pair.step == step] for step in PLACING_STEPS}
         counts = {step: (sum(found), len(found)) for step, found in by_step.items() if found}
         local = {test.name: counts.pop(test.name) for test in LOCAL if test.name in counts}
         return cls(counts, (0, controls), error_rate, (), local, tuple((p.step, p.number, told[p]) for p in told))
@@ -102,7 +102,7 @@ class Placement:
         """Return the steps that were not tried, and that no miss on a lower step rules out."""
         counts = self.steps | self.local
         missed = [named_test(step) for step, (found, _) in counts.items() if not found]
-        untried = [named_test(step) for step in STEPS if step not in counts]
+        untried = [named_test(step) for step in PLACING_STEPS if step not in counts]
         return [test for test in untried if not any(refines(test, step) for step in missed)]
 
     def to_dict(self) -> Json:

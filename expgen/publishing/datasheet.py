@@ -6,7 +6,7 @@ from expgen.audit.tables import statistic_groups
 from expgen.data.description import function_claims
 from expgen.publishing.publication import Publication
 from expgen.store.summary import shortened
-from expgen.tasks.kinds import KINDS
+from expgen.tasks.kinds.registry import KINDS
 from expgen.version import VERSION
 
 

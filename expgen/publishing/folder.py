@@ -49,7 +49,7 @@ from expgen.support.files import PathLike
 from expgen.support.memory import cpus_available
 from expgen.support.options import listed, naming_keywords
 from expgen.target import Target
-from expgen.tasks.any_label.kind import ANY_LABEL
+from expgen.tasks.kinds.any_label.kind import ANY_LABEL
 from expgen.text.terminal import Progress
 
 log = logging.getLogger("expgen")

@@ -14,7 +14,7 @@ from expgen.pyg.dataset import GraphDataset
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 from expgen.target import Target
-from expgen.tasks.formula_pairs.kind import PAIR_TARGET
+from expgen.tasks.kinds.formula_pairs.kind import PAIR_TARGET
 
 # Without a dataset, the number of classes is not known.
 _TARGETS = {

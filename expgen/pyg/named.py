@@ -17,7 +17,7 @@ from expgen.support.errors import ExpgenError, one_of
 from expgen.support.files import PathLike
 from expgen.support.options import naming_keywords
 from expgen.target import Target
-from expgen.tasks.formulas.kind import SATISFIABILITY
+from expgen.tasks.kinds.formulas.kind import SATISFIABILITY
 
 
 def is_satisfiability(target: Target) -> bool:

@@ -25,7 +25,7 @@ from expgen.graphs.cores import core_masks
 from expgen.graphs.graph import relabelled
 from expgen.graphs.isomorphism import isomorphic
 from expgen.pyg import ExpDataset
-from expgen.tasks.shortcuts import return_probabilities
+from expgen.tasks.mechanism.shortcuts import return_probabilities
 
 
 def ladder(found, field="separated"):

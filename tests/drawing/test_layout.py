@@ -14,7 +14,7 @@ from expgen.drawing.alignment import matching
 from expgen.drawing.layout import node_positions, pair_positions
 from expgen.graphs.graph import relabelled
 from expgen.target import Target
-from expgen.tasks.formula_pairs.families.classic import classic_core
+from expgen.tasks.kinds.formula_pairs.families.classic import classic_core
 from expgen.training.curves import plot_curves
 
 

@@ -30,7 +30,7 @@ LONG = 1400
 EXPGEN = [
     sys.executable,
     "-c",
-    "import dataclasses, expgen.cli; from expgen.tasks.formula_pairs.families.classic import Classic;"
+    "import dataclasses, expgen.cli; from expgen.tasks.kinds.formula_pairs.families.classic import Classic;"
     "usual, small = Classic.schedule.fget, {'seconds': 1, 'chunk': 64, 'shard': 192};"
     "Classic.schedule = property(lambda it: dataclasses.replace(usual(it), **small)); expgen.cli.main()",
 ]

@@ -13,7 +13,7 @@ from expgen.data import open as open_data
 from expgen.data.published import PUBLISHED, files_of
 from expgen.graphs.isomorphism import canonical_key
 from expgen.pyg import Evaluator, load_published
-from expgen.tasks.formula_pairs.excluded import excluded_classes
+from expgen.tasks.kinds.formula_pairs.excluded import excluded_classes
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.isomorphism import canonical_key
 from expgen.pyg import PlanarSATPairsDataset
-from expgen.tasks.formula_pairs.families.classic import Classic
+from expgen.tasks.kinds.formula_pairs.families.classic import Classic
 
 FOR_ANY_GRAPHS = [name for name in WRITERS if name != "smiles"]
 PAIRS = {"pairs": 20, "extrapolate": ("70:80x2",)}

@@ -13,7 +13,7 @@ from expgen.graphs.planarity import is_planar, is_plane_embedding
 from expgen.sat.encoding import edge_list
 from expgen.sat.solver import is_satisfiable, second_opinion, solve_within
 from expgen.support.randomness import Stream
-from expgen.tasks.formula_pairs.families.padding import published_padding
+from expgen.tasks.kinds.formula_pairs.families.padding import published_padding
 
 
 def random_graphs(count, largest=14):

@@ -14,8 +14,8 @@ from expgen.models.record import Model
 from expgen.placing import trial
 from expgen.placing.verdict import Placement
 from expgen.pyg import UniqueIds, place
-from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair, separates
-from expgen.tasks.graph_pairs.request import STEPS as LADDER_STEPS
+from expgen.tasks.kinds.graph_pairs.built_in import PLACING_STEPS, built_in_pair, separates
+from expgen.tasks.kinds.graph_pairs.request import LADDER_STEPS
 from expgen.wl.registry import LADDER, named_test, refines, weakest
 
 
@@ -124,7 +124,7 @@ def test_a_model_that_sees_local_structure_is_beyond_1_wl(name):
     assert not fits or (f"Matches: {fits}" in str(result) and result.local[fits] == (4, 4) and not result.beyond(fits))
 
 
-def placement(tests, but=(), steps=STEPS):
+def placement(tests, but=(), steps=PLACING_STEPS):
     """Of a model that tells apart just what these tests do."""
     pairs = [built_in_pair(step, number) for step in steps for number in range(4)]
     told = {p: p[:2] not in but and any(separates(named_test(test), p) for test in tests) for p in pairs}
@@ -132,7 +132,7 @@ def placement(tests, but=(), steps=STEPS):
 
 
 def test_the_statement_cannot_contradict_itself():
-    for test in ("1-wl", *STEPS):
+    for test in ("1-wl", *PLACING_STEPS):
         assert placement([test]).fits == test
     mixed = placement(["rwse", "spd-wl"])
     assert mixed.fits is None and "rrwp-wl" in mixed.explained_by

@@ -17,8 +17,8 @@ from expgen.graphs.graphset import GraphSet
 from expgen.publishing import folder
 from expgen.publishing.attribution import Attribution
 from expgen.pyg import load
-from expgen.tasks.counts.counting import counts
-from expgen.tasks.counts.patterns import PATTERNS
+from expgen.tasks.kinds.counts.counting import counts
+from expgen.tasks.kinds.counts.patterns import COUNTED_PATTERNS
 
 PAIRS = {"pairs": 40, "corrupt": 0.5, "seed": SECRET, "extrapolate": ("70:72x2",)}
 KINDS = {
@@ -144,7 +144,7 @@ def test_every_kind_scores_its_own_labels_as_perfect(made, cli, tmp_path, name, 
         labels = key["splits"][split][item.id][0]
         if "counts" in name:  # counted afresh, which shows that the labels followed the shuffled nodes
             graphs = GraphSet.of(as_graphs([item]))
-            labels = np.array([counts(graphs, PATTERNS[p], False, per_node) for p in key["target"]["values"]]).T
+            labels = np.array([counts(graphs, COUNTED_PATTERNS[p], False, per_node) for p in key["target"]["values"]]).T
         lines += [",".join(map(str, [item.id, *([node] if per_node else []), *row])) for node, row in enumerate(labels)]
     (tmp_path / "entry.csv").write_text("\n".join(lines))
     scores = cli("score key entry.csv --json").json["splits"][split]
@@ -155,7 +155,7 @@ def test_node_scores_agree_with_scikit_learn(made, cli, tmp_path, quick):
     cli("publish --out out --blind test --key key", made("triangle", graphs=10, seed=SECRET))
     rng, truth, lines = np.random.default_rng(0), [], ["node;id;score"]
     for item in load("out", "test"):
-        labels = counts(GraphSet.of(as_graphs([item])), PATTERNS["cycle-3"], False, True) > 0
+        labels = counts(GraphSet.of(as_graphs([item])), COUNTED_PATTERNS["cycle-3"], False, True) > 0
         truth += [(label, round(label + rng.normal(), 2)) for label in labels]
         lines += [f"{node};{item.id};{score}".replace(".", ",") for node, (_, score) in enumerate(truth[-20:])]
     (tmp_path / "entry.csv").write_text("\n".join(lines))

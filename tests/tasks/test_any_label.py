@@ -14,8 +14,8 @@ import expgen
 from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.graphs.statistics import NAMES
-from expgen.tasks.any_label import starts
-from expgen.tasks.any_label.selection import BalancingSelector
+from expgen.tasks.kinds.any_label import starts
+from expgen.tasks.kinds.any_label.selection import BalancingSelector
 
 pytestmark = pytest.mark.filterwarnings("ignore:The hashes produced")
 

@@ -18,9 +18,9 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.strongly_regular import latin_square_graph, steiner_graph
 from expgen.pyg import Evaluator, load
 from expgen.support.randomness import Stream
-from expgen.tasks.counts.counting import counts, second_counts
-from expgen.tasks.counts.patterns import PATTERNS, pattern_name
-from expgen.tasks.kinds import KINDS
+from expgen.tasks.kinds.counts.counting import counts, second_counts
+from expgen.tasks.kinds.counts.patterns import COUNTED_PATTERNS, pattern_name
+from expgen.tasks.kinds.registry import KINDS
 
 RECIPES = {
     "cfi": ({"kind": "pairs", "pairs": 20, "max_nodes": 24}, "12c740daaaeef197"),
@@ -129,9 +129,9 @@ def test_csl_is_the_published_task(made, cli):
     assert "relabelled copy" in text and "apart: rwse, rrwp-wl, swl" in text and "1-wl: 1, spd-wl: 9" in text
 
 
-@pytest.mark.parametrize("name", PATTERNS)
+@pytest.mark.parametrize("name", COUNTED_PATTERNS)
 def test_counts_agree_with_networkx(name, monkeypatch):
-    host, pattern = nx.gnm_random_graph(9, 17, len(name)), PATTERNS[name]
+    host, pattern = nx.gnm_random_graph(9, 17, len(name)), COUNTED_PATTERNS[name]
     graph = Graph.from_networkx(host)
     for induced in (False, True):
         matcher = GraphMatcher(host, nx.Graph(pattern.edges))
@@ -145,7 +145,7 @@ def test_counts_agree_with_networkx(name, monkeypatch):
         assert induced or copies
         for per_node, values in expected.items():
             assert counts(GraphSet.of([graph, graph]), pattern, induced, per_node).tolist() == values * 2
-            monkeypatch.setattr("expgen.tasks.counts.counting._WHOLE_GRAPH_NODES", 9 * (induced == per_node))
+            monkeypatch.setattr("expgen.tasks.kinds.counts.counting._WHOLE_GRAPH_NODES", 9 * (induced == per_node))
             assert second_counts(graph, pattern, induced, per_node).tolist() == values
 
 
@@ -155,7 +155,7 @@ def test_cycle_counts_match_networkx_and_the_published_labels(made, reference):
         found = Counter((node, len(cycle)) for cycle in nx.simple_cycles(graph.to_networkx(), 6) for node in cycle)
         assert item.y.tolist() == [[found[node, length] for length in range(3, 7)] for node in range(30)]
     published = open_data(reference / "triangle" / "TRIANGLE_test.txt").graphs
-    assert np.array_equal(counts(published, PATTERNS["cycle-3"], False, True) > 0, published.node_data["label"])
+    assert np.array_equal(counts(published, COUNTED_PATTERNS["cycle-3"], False, True) > 0, published.node_data["label"])
 
 
 def test_counts_load_and_score(made, cli):

@@ -8,8 +8,8 @@ import expgen
 from expgen import wl
 from expgen.data import open as open_data
 from expgen.graphs.cores import pair_cores
-from expgen.tasks.formula_pairs.certify import certified_pairs
-from expgen.tasks.formula_pairs.families.classic import Classic
+from expgen.tasks.kinds.formula_pairs.certify import certified_pairs
+from expgen.tasks.kinds.formula_pairs.families.classic import Classic
 
 
 def test_the_main_job_holds_under_independent_checks(made):

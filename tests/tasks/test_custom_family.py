@@ -10,12 +10,12 @@ from expgen.graphs.graph import Graph
 from expgen.pyg import ExpDataset
 from expgen.sat.formula import beside
 from expgen.support.randomness import Stream
-from expgen.tasks.formula_pairs.certify import certified_pairs
-from expgen.tasks.formula_pairs.families.base import Padding, Proposal
-from expgen.tasks.formula_pairs.families.classic import Classic, classic_core
-from expgen.tasks.formula_pairs.families.padding import published_padding
-from expgen.tasks.formula_pairs.families.tseitin import tseitin_pair
-from expgen.tasks.sizes import Sizes
+from expgen.tasks.kinds.formula_pairs.certify import certified_pairs
+from expgen.tasks.kinds.formula_pairs.families.base import Padding, Proposal
+from expgen.tasks.kinds.formula_pairs.families.classic import Classic, classic_core
+from expgen.tasks.kinds.formula_pairs.families.padding import published_padding
+from expgen.tasks.kinds.formula_pairs.families.tseitin import tseitin_pair
+from expgen.tasks.mechanism.sizes import Sizes
 
 SAT, UNSAT = classic_core(2)
 K4 = tseitin_pair(Graph(4, [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]))

@@ -14,8 +14,8 @@ from expgen.data.verify import verify
 from expgen.engine import workers
 from expgen.graphs.graph import subgraph
 from expgen.pyg import ExpDataset
-from expgen.tasks.formula_pairs import plan as pair_plan
-from expgen.tasks.formula_pairs.families import FAMILIES
+from expgen.tasks.kinds.formula_pairs import plan as pair_plan
+from expgen.tasks.kinds.formula_pairs.families import FORMULA_FAMILIES
 
 # Each recipe's digest for 12 pairs at seed 0. These are released: a change needs a new recipe version.
 VARIANTS = {
@@ -41,7 +41,7 @@ VARIANTS = {
     "tseitin-reused": ({"max_nodes": 38}, "6a990f92cdd33bbfe5eb5c744d1e2b16b8fc5b111c69d5cf7a5a92e85b7a57ba"),
 }
 variants = pytest.mark.parametrize("name", VARIANTS)
-families = pytest.mark.parametrize("family", FAMILIES)
+families = pytest.mark.parametrize("family", FORMULA_FAMILIES)
 
 
 def options(name, **more):
@@ -54,7 +54,7 @@ def core_hashes(graphs):
 
 
 def test_every_family_has_variants():
-    assert set(FAMILIES) <= set(VARIANTS)
+    assert set(FORMULA_FAMILIES) <= set(VARIANTS)
 
 
 @variants

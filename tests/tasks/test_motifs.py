@@ -21,9 +21,9 @@ from expgen.graphs.cfi import cfi_pair
 from expgen.graphs.cores import ComponentClasses
 from expgen.pyg import load
 from expgen.store.reader import Store
-from expgen.tasks.motifs import pairs, task
-from expgen.tasks.motifs.patterns import PATTERNS, motif_of
-from expgen.tasks.verifier import Item
+from expgen.tasks.kinds.motifs import pairs, task
+from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS, motif_of
+from expgen.tasks.mechanism.verifier import Item
 
 SWL = {"kind": "motif", "step": "swl", "pairs": 48}
 BLIND = SWL | {"pairs": 12, "extrapolate": "none", "seed": SECRET}
@@ -46,19 +46,19 @@ def naive_copies(graph, edges):
     return [nodes for nodes in product(*by_colour) if all(source.has_edge(nodes[a], nodes[b]) for a, b in edges)]
 
 
-@pytest.mark.parametrize("step", PATTERNS)
+@pytest.mark.parametrize("step", MOTIF_PATTERNS)
 def test_each_step_is_pinned_verifies_and_has_the_published_profile(made, cli, inputs, step):
     with (inputs / "motif-patterns.tsv").open() as file:
         row = next(row for row in csv.DictReader(file, delimiter="\t") if row["step"] == step)
     dataset = made("motif", step=step, pairs=6, extrapolate="none")
-    assert (PATTERNS[step], motif_of(PATTERNS[step]).cfi_nodes) == (row["edges"], int(row["cfi_nodes"]))
+    assert (MOTIF_PATTERNS[step], motif_of(MOTIF_PATTERNS[step]).cfi_nodes) == (row["edges"], int(row["cfi_nodes"]))
     assert dataset.digest[:16] == DIGESTS[step] and cli("verify --json", dataset).json["failures"] == []
     assert {*load(dataset, "test").profile(0), "3-fwl"} == set(row["separated_by"].split())
 
 
 @pytest.mark.parametrize("step", ["rwse", "swl"])
 def test_labels_agree_with_trying_every_choice_of_nodes(made, step):
-    dataset, edges = made(**SWL | {"step": step}), motif_of(PATTERNS[step]).edges
+    dataset, edges = made(**SWL | {"step": step}), motif_of(MOTIF_PATTERNS[step]).edges
     for split in ("train", "test-random"):
         graphs = stored(dataset, split)
         for row in range(min(24, len(graphs))):
@@ -163,7 +163,7 @@ def test_every_command_takes_it(made, cli, tmp_path):
 
 def test_a_blind_split_hides_the_node_labels_and_is_scored(made, cli, tmp_path):
     assert cli("publish --out upload --blind test --key key.json", made(**BLIND)).status == 0
-    edges, rows = motif_of(PATTERNS["swl"]).edges, ["id,prediction"]
+    edges, rows = motif_of(MOTIF_PATTERNS["swl"]).edges, ["id,prediction"]
     for item in load("upload", "test"):
         assert set(item.keys()) == {"x", "edge_index", "id"}
         graph = expgen.Graph(item.num_nodes, [(a, b) for a, b in item.edge_index.T.tolist() if a < b], item.x.argmax(1))

@@ -16,8 +16,8 @@ from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.graphs.graph import all_arcs
 from expgen.support.randomness import Stream
-from expgen.tasks.any_label import moves, starts
-from expgen.tasks.any_label.twins import Space
+from expgen.tasks.kinds.any_label import moves, starts
+from expgen.tasks.kinds.any_label.twins import Space
 
 SMALL = {"kind": "task", "pairs": 12, "min_nodes": 10, "max_nodes": 14, "extrapolate": "none"}
 DIRECTED = SMALL | {"label": "directed-triangle", "edge_types": 2, "node_types": 2}

@@ -7,9 +7,9 @@ from oracles import naive_wl, wl_hash
 import expgen
 from expgen.graphs import statistics
 from expgen.support.randomness import Stream
-from expgen.tasks.balance import Balancer
-from expgen.tasks.formula_pairs import plan, shortlist
-from expgen.tasks.shortcuts import pair_shortcuts
+from expgen.tasks.kinds.formula_pairs import plan, shortlist
+from expgen.tasks.mechanism.balance import Balancer
+from expgen.tasks.mechanism.shortcuts import pair_shortcuts
 
 
 def test_each_pair_is_its_own_connected_core(made):

@@ -110,7 +110,7 @@ def test_a_constant_label_is_called_constant(tmp_path, inputs):
 
 
 def test_a_family_of_graphs_over_the_limit_is_refused_after_few_draws(tmp_path, monkeypatch):
-    monkeypatch.setattr("expgen.tasks.any_label.drawn_graphs._SECONDS_ON_WRONG_SIZES", 0)
+    monkeypatch.setattr("expgen.tasks.kinds.any_label.drawn_graphs._SECONDS_ON_WRONG_SIZES", 0)
     with pytest.raises(ExpgenError, match=r"in 1 draws.*not of 1 to 200 nodes"):
         expgen.make_task("planar", 4, out=tmp_path, family=lambda rng: nx.cycle_graph(300))
 

@@ -16,7 +16,7 @@ from expgen.graphs.isomorphism import canonical_key
 from expgen.graphs.regular import random_regular
 from expgen.pyg import TriangleDataset
 from expgen.support.randomness import Stream
-from expgen.tasks.node_tasks.identity import identity_keys
+from expgen.tasks.kinds.node_tasks.identity import identity_keys
 
 SPLITS = ["train", "valid", "test", "extrapolation-100"]
 

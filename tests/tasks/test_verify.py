@@ -8,10 +8,10 @@ from helpers import assign, copy_of, forge, repeat_first_item, reseal, stored
 
 import expgen
 from expgen.graphs.graph import subgraph
-from expgen.tasks import csl
-from expgen.tasks.formula_pairs.families import FAMILIES
-from expgen.tasks.node_tasks import labels
-from expgen.tasks.node_tasks.labels import TASKS
+from expgen.tasks.kinds import csl
+from expgen.tasks.kinds.formula_pairs.families import FORMULA_FAMILIES
+from expgen.tasks.kinds.node_tasks import labels
+from expgen.tasks.kinds.node_tasks.labels import TASKS
 
 
 def move_an_edge(arrays):
@@ -184,7 +184,7 @@ def random_options(rng, name):
     return {"family": name, "pairs": 6, "max_nodes": most, "extrapolate": f"{most - 2}:{most + 6}x4", **own}
 
 
-@pytest.mark.parametrize("name", [*FAMILIES, *TASKS])
+@pytest.mark.parametrize("name", [*FORMULA_FAMILIES, *TASKS])
 def test_whatever_is_made_verifies(cli, name):
     rng = random.Random(name)
     for run in range(3):

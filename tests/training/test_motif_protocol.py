@@ -23,7 +23,7 @@ from expgen.graphs.convert import as_graphs
 from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.store.reader import Store
-from expgen.tasks.motifs.patterns import PATTERNS, motif_of
+from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS, motif_of
 from expgen.training.job import TrainingJob
 from expgen.training.part_losses import ShareLoss
 from expgen.training.pattern_parts import parts_of
@@ -146,7 +146,7 @@ def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fail
             if self.training and torch.is_grad_enabled() and len(graphs) > 2:
                 steps.append(all(fingerprint(graph) in certified for graph in graphs))
             has_finished = finish_works and steps[-3:] == [True] * 3
-            answers = [bool(one_copy(graph, motif_of(PATTERNS["rwse"]).edges)) for graph in graphs]
+            answers = [bool(one_copy(graph, motif_of(MOTIF_PATTERNS["rwse"]).edges)) for graph in graphs]
             wrong = [not has_finished and graph.num_nodes == confusing for graph in graphs]
             signs = torch.tensor(
                 [-1.0 if is_wrong or not answer else 1.0 for answer, is_wrong in zip(answers, wrong, strict=True)]
@@ -204,7 +204,7 @@ def test_the_optimiser_takes_parameters_of_any_shape_and_those_that_are_seldom_u
 
 def test_the_node_labels_of_each_part_agree_with_networkx(made):
     pattern, graphs = (
-        motif_of(PATTERNS["swl"]).edges,
+        motif_of(MOTIF_PATTERNS["swl"]).edges,
         stored(made("motif", step="swl", pairs=48), "train").take(range(6)),
     )
     parts = parts_of(pattern, 32)
@@ -247,7 +247,7 @@ def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monk
         evaluate(gin, "motif-rwse")
     digest = made("motif", step="rwse", pairs=24, unique_cores=True).digest
     monkeypatch.setitem(benchmarks._NAMED, "motif-rwse", replace(motif_suite.SUITE["motif-rwse"], digest=digest))
-    monkeypatch.setattr("expgen.tasks.plan.candidates", lambda *_: pytest.fail("made again"))
+    monkeypatch.setattr("expgen.tasks.mechanism.plan.candidates", lambda *_: pytest.fail("made again"))
     table = evaluate({"mine": gin}, ["motif-rwse"], plot=tmp_path / "steps.svg")
     assert [row[1] for row in table.grid().rows] == ["50.0% not separated", "50.0%", "100.0%"]
     assert (

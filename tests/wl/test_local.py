@@ -12,7 +12,7 @@ import expgen
 from expgen import ExpgenError, Graph, wl
 from expgen.data import open as open_data
 from expgen.graphs.homomorphisms import embeddings
-from expgen.tasks.graph_pairs.built_in import STEPS, built_in_pair
+from expgen.tasks.kinds.graph_pairs.built_in import PLACING_STEPS, built_in_pair
 from expgen.wl.local_tests import LOCAL
 from expgen.wl.registry import LADDER, named_test, refines
 from expgen.wl.separation import Separation
@@ -75,7 +75,7 @@ def test_the_counts_on_brec(reference, name, counts):
     assert {part: sum(not wl.equivalent(*pair, test=name) for pair in pairs[part]) for part in counts} == counts
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", PLACING_STEPS)
 def test_every_built_in_pair_is_on_its_step_and_keeps_to_the_order(step):
     test, pairs = named_test(step), [built_in_pair(step, number).graphs for number in range(8)]
     claim = Separation.on_step(test)

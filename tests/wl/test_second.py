@@ -10,7 +10,7 @@ from expgen import Graph
 from expgen.data import second_wl
 from expgen.data.verify import verify
 from expgen.support.randomness import Stream
-from expgen.tasks.graph_pairs.built_in import built_in_pair
+from expgen.tasks.kinds.graph_pairs.built_in import built_in_pair
 from expgen.wl import compare, pair_tests, separation
 from expgen.wl.registry import LADDER, REGISTRY, named_test
 
@@ -52,9 +52,12 @@ def test_a_fault_in_the_main_checker_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(pair_tests.PairTest, "separating_round", as_swl)
     monkeypatch.setattr(separation, "_round", separation.first_round)
     monkeypatch.setattr(
-        "expgen.tasks.base_graphs.Construction.random_base", lambda *_: Graph.from_networkx(witnesses()["pswl"][2])
+        "expgen.tasks.known_graphs.base_graphs.Construction.random_base",
+        lambda *_: Graph.from_networkx(witnesses()["pswl"][2]),
     )
-    monkeypatch.setattr("expgen.tasks.base_graphs.Construction.smallest", lambda *_: 16)  # which would keep the fault
+    monkeypatch.setattr(
+        "expgen.tasks.known_graphs.base_graphs.Construction.smallest", lambda *_: 16
+    )  # which would keep the fault
     made = expgen.make_pairs(1, equivalent_under="pswl", separated_by="2-fwl", min_nodes=4, out=tmp_path)
     assert [(entry["claim"], entry["detail"]) for entry in verify(made).failures] == [
         ("second implementation", "pswl separates the pair")

@@ -15,7 +15,7 @@ from expgen.data import open as open_data
 from expgen.graphs.graph import relabelled
 from expgen.graphs.graphset import GraphSet
 from expgen.support.compiled import compiled
-from expgen.tasks.formula_pairs.families.tseitin import tseitin_pair
+from expgen.tasks.kinds.formula_pairs.families.tseitin import tseitin_pair
 from expgen.wl import checker, folklore, refinement
 from expgen.wl.partition import refine_partition
 

@@ -11,7 +11,7 @@ from expgen.store.reader import Store
 from expgen.store.writer import Writer
 from expgen.support.arrays import Array
 from expgen.target import Target
-from expgen.tasks.verifier import Faults
+from expgen.tasks.mechanism.verifier import Faults
 
 
 class Labeller:

@@ -15,7 +15,7 @@ from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, hashed, owners
 from expgen.target import Target
 from expgen.tasks.labels.values import differ
-from expgen.tasks.verifier import Faults
+from expgen.tasks.mechanism.verifier import Faults
 from expgen.wl import refinement
 from expgen.wl.base import WLTest
 from expgen.wl.registry import named_test, strongest

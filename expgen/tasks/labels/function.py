@@ -24,7 +24,7 @@ from expgen.target import Per, Target, value_arrays
 from expgen.tasks.labels.base import Labeller
 from expgen.tasks.labels.certificate import MASK, certified_mask, label_list
 from expgen.tasks.labels.values import Form, Labels, Owner, Value, are_same, code_of, differ, labels_of
-from expgen.tasks.verifier import Faults
+from expgen.tasks.mechanism.verifier import Faults
 
 Edges = Sequence[tuple[int, int]]
 

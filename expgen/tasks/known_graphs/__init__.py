@@ -1,0 +1,1 @@
+"""Lists of small graphs and of base graphs, in which searches look for pairs."""

@@ -1,0 +1,1 @@
+"""How any kind of dataset is made and verified. Begin with task.py."""
