@@ -79,11 +79,16 @@ def _plain_rows(text: str) -> MoleculeTable:
     return MoleculeTable([number for number, _ in rows], smiles, {"name": names} if any(names) else {})
 
 
+def heading_of(table: MoleculeTable, name: str) -> str:
+    """Return the heading of the column that --target names. Case matters only between two such columns."""
+    alike = [name] if name in table.columns else [own for own in table.columns if own.casefold() == name.casefold()]
+    if len(alike) != 1:
+        others = ", ".join(map(repr, table.columns)) or "none"
+        raise FormatError(f"it has no column {name!r} for --target: its further columns are {others}")
+    return alike[0]
+
+
 def unlabelled_rows(table: MoleculeTable, targets: Sequence[str]) -> list[int]:
-    for name in targets:
-        if name not in table.columns:
-            others = ", ".join(map(repr, table.columns)) or "none"
-            raise FormatError(f"it has no column {name!r} for --target: its further columns are {others}")
     rows = range(len(table.lines))
     return [row for row in rows if any(_MISSING.fullmatch(table.columns[name][row]) for name in targets)]
 

@@ -44,7 +44,8 @@ def _rdkit() -> Iterator[Any]:
 
 def parse(data: bytes, reading: Reading) -> Parsed:
     table = molecule_table.read_table(data)
-    unlabelled = set(molecule_table.unlabelled_rows(table, reading.targets))
+    targets = [molecule_table.heading_of(table, name) for name in reading.targets]
+    unlabelled = set(molecule_table.unlabelled_rows(table, targets))
     rows, unreadable = [], []
     atoms: list[tuple[str, int, int]] = []
     bonds: list[tuple[int, int, Any]] = []
@@ -75,14 +76,14 @@ def parse(data: bytes, reading: Reading) -> Parsed:
     ends = np.array([bond[:2] for bond in bonds], np.int64).reshape(-1, 2)
     graphs = assembled(num_nodes, colours, Arcs(num_bonds, np.column_stack([ends, types])), undirected=True)
 
-    left_out = [f"column {name}" for name in table.columns if name not in reading.targets]
+    left_out = [f"column {name}" for name in table.columns if name not in targets]
     text = " ".join(table.smiles[row] for row in rows)
     left_out += [name for name, pattern in _BEYOND_THE_TYPES.items() if re.search(pattern, text)]
     for skipped, cause in ((unreadable, "RDKit cannot read"), (sorted(unlabelled - set(unreadable)), "have no label")):
         if skipped:
             lines = shortened([f"line {table.lines[row]}" for row in skipped])
             left_out.append(f"{SKIPPED_LINES} ({lines}, which {cause})")
-    labels = molecule_table.labels_of(table, reading.targets, rows)
+    labels = molecule_table.labels_of(table, targets, rows)
     origins = [f"line {table.lines[row]}" for row in rows]
     return Parsed(graphs, left_out, legend_of(graphs, atom_types, bond_types), labels, origins=origins)
 

@@ -62,7 +62,7 @@ def test_the_hubs_columns_are_read_from_json_lines_and_from_parquet(inputs, tmp_
 
 def test_molecules_are_read_with_their_numbers(cli, inputs):
     assert "column name" in cli("info --target value", inputs / "molecules.csv").err
-    audit = cli("audit --json --target value", inputs / "molecules.csv").json
+    audit = cli("audit --json --target Value", inputs / "molecules.csv").json
     assert audit["graphs"] == 4 and audit["by_round"][-1]["lowest_mae"] == pytest.approx(0.25)
 
 

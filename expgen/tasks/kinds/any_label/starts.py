@@ -29,6 +29,7 @@ SMALLEST = 5  # no two 1-WL-equivalent graphs are smaller
 _LARGEST_DRAW = 16
 _FIRST_DRAWS = 1500
 _LATER_DRAWS = 6000
+_WORTH_THE_LONGEST_LIST = 50  # starts. Going through it can take longer than growing all the pairs
 _GROWN_DRAWS = 1500
 _GROWN_SIZES = 16, 26
 _DRAWS_FOR_A_START = 20  # roughly
@@ -78,7 +79,7 @@ class StartFinder:
             with closing(self._grown()) as grown:
                 self._take(islice(grown, _GROWN_DRAWS), few)
         self._take(islice(draws, _LATER_DRAWS), few if self._judge.further_tests else self._wanted)
-        self._take(self._listed(SHARED_NODES, SHARED_NODES), few)
+        self._take(self._listed(SHARED_NODES, SHARED_NODES), min(few, _WORTH_THE_LONGEST_LIST))
 
     def _take(self, attempts: Attempts, enough: int) -> None:
         while len(self._starts) < enough and (self._starts or time.monotonic() < self._deadline):
