@@ -58,7 +58,7 @@ def row_of(name, sources, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="94fb36a")
+    parser.add_argument("commit", nargs="?", default="806da01")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)

@@ -172,9 +172,8 @@ def _first_computation(name, graph):
 
 def calls():
     """The calls that each built-in label needs when it is given as a function of the user's."""
-    counts = {
-        name: _calls_and_share(partial(_first_computation, name), one.per)[0] for name, one in DEFINITIONS.items()
-    }
+    plain = {name: one for name, one in DEFINITIONS.items() if not one.is_directed and not one.is_number}
+    counts = {name: _calls_and_share(partial(_first_computation, name), one.per)[0] for name, one in plain.items()}
     note = ", ".join(f"{name} {count:.0f}" for name, count in counts.items())
     print(f"| calls for each pair | | | the median is {np.median(list(counts.values())):.0f}: {note} |", flush=True)
 
