@@ -16,8 +16,12 @@ from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.graphs.graph import all_arcs
 from expgen.support.randomness import Stream
+from expgen.target import Target
 from expgen.tasks.kinds.any_label import moves, starts
-from expgen.tasks.kinds.any_label.twins import Space
+from expgen.tasks.kinds.any_label.judge import Judge
+from expgen.tasks.kinds.any_label.twins import Space, Twins
+from expgen.tasks.labels.built_in import BuiltInLabel
+from expgen.wl.registry import named_test
 
 SMALL = {"kind": "task", "pairs": 12, "min_nodes": 10, "max_nodes": 14, "extrapolate": "none"}
 DIRECTED = SMALL | {"label": "directed-triangle", "edge_types": 2, "node_types": 2}
@@ -71,6 +75,17 @@ def test_every_move_keeps_the_two_graphs_equivalent(space):
         assert not naive_separates(graphs, "1-wl-in" if space.incoming_only else "1-wl")
         differing += naive_separates(graphs, "1-wl")
     assert used == {*moves.GROWING, *moves.MIXING} and bool(differing) == space.incoming_only
+
+
+def test_a_graph_that_gained_only_isolated_nodes_does_not_keep_its_labels():
+    label = BuiltInLabel("in-triangle").for_task(Target(paired=True))
+    judge = Judge(label, Space(), named_test("1-wl"), None, [], needs_connected=False)
+    graphs = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
+    twins = Twins(
+        Space(), (tuple(range(6)),), (0,) * 6, *(Space().edges_of(expgen.Graph.from_networkx(g)) for g in graphs)
+    )
+    larger = judge.pair_of(twins.with_cell((6,), 0), judge.pair_of(twins))
+    assert list(map(len, larger.labels)) == [7, 7]
 
 
 def test_lifts_of_molecules_are_molecules(cli, molecules, tmp_path):

@@ -60,7 +60,9 @@ class Judge:
 
     def labelled(self, twins: Twins, before: Pair | None = None) -> Pair | None:
         """Return two different graphs with their labels, if both fit."""
-        known = dict(zip(before.twins.sides, before.labels, strict=True)) if before else {}
+        known: dict[Edges, Labels] = {}
+        if before and before.twins.nodes == twins.nodes:  # the same edges on more nodes are another graph
+            known = dict(zip(before.twins.sides, before.labels, strict=True))
         if twins.one == twins.other or not all(edges in known or self.fits(twins, edges) for edges in twins.sides):
             return None
         one, other = (known[edges] if edges in known else self.labels(twins, edges) for edges in twins.sides)

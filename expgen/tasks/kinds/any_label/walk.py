@@ -111,7 +111,7 @@ class Walk:
         if side is None:
             return self._judge.pair_of(twins, self.pair)
         edges = twins.sides[side]
-        is_kept = edges == self.pair.twins.sides[side] or (
+        is_kept = (edges, twins.nodes) == (self.pair.twins.sides[side], self.pair.twins.nodes) or (
             self._judge.fits(twins, edges) and self._judge.labels(twins, edges) == self.pair.labels[side]
         )
         return Pair(twins, self.pair.labels) if is_kept else None
