@@ -51,7 +51,7 @@ _HOMES = {
     "Formula": "sat.formula",
     "Graph": "graphs.graph",
     "audit_dataset": "audit.findings",
-    "certify": "tasks.formula_pairs.certificate",
+    "certify": "tasks.kinds.formula_pairs.certificate",
     "counterexample": "counterexamples.result",
     "decode": "sat.encoding",
     "encode": "sat.encoding",

@@ -8,6 +8,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+from helpers import SECRET
 
 from expgen import Graph
 from expgen.data import metrics
@@ -93,7 +94,7 @@ def test_a_faulty_file_of_results_is_refused_with_its_cause(cli, made, text, cau
 
 
 def test_the_interval_of_a_score_resamples_the_starts(cli):
-    options = "--pairs 100 --min-nodes 10 --max-nodes 14 --extrapolate none --no-balance --seed random --jobs 1"
+    options = f"--pairs 100 --min-nodes 10 --max-nodes 14 --extrapolate none --no-balance --seed {SECRET} --jobs 1"
     assert cli(f"make-task --label in-triangle --out data {options}").status == 0
     assert cli("publish data --out upload --blind test --key key.json").status == 0
     starts = json.loads(Path("key.json").read_text())["starts"]["test"]

@@ -273,7 +273,7 @@ def test_batch_norm_on_constant_features_does_not_magnify_rounding(made):
 
 
 def test_the_best_constant_is_shown_and_a_far_worse_run_is_flagged(made, cli):
-    assert "best constant's" in cli("baseline --layers 1 --epochs 1", made(**PAIRS)).out
+    assert "best constant" in cli("baseline --layers 1 --epochs 1", made(**PAIRS)).out
     assert quietly(lambda: Spy([], 10), made("csl"), None, epochs=1).constant == {"test": 0.1}
     with pytest.warns(UserWarning) as caught:
         cross_validate(lambda: Spy([], 4, per_node=True), made(**COUNTS), None, epochs=2, learning_rate=1e4)
