@@ -152,7 +152,7 @@ class Comparison(Tabular):
         noun = "floor" if "mae" in one.metric else "ceiling"
         limits = [bounds("best constant", constants, "50.0%")]
         limits += [bounds(f"{test.upper()} {noun}", found, "") for test, found in self.ceilings.items()]
-        notes = [*filter(None, [self.task]), *self._notes()]
+        notes = [f"{self.task} The dataset's digest begins with {str(one.digest)[:12]}.".lstrip(), *self._notes()]
         if self.ceilings:
             notes.append(ceiling_note([cell for row in limits for cell in row]).replace("ceiling", noun))
         if columns[-1][1] == ORDER:
