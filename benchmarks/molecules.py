@@ -7,7 +7,6 @@ chain of carbons on one of its atoms. The script prints CPU seconds, and also ru
 import random
 import resource
 import sys
-import time
 from pathlib import Path
 
 import igraph  # noqa: F401  (so that importing it is not timed)
@@ -47,10 +46,14 @@ def main(path, count):
     rng = random.Random(0)
     items = [item_of(*parts[number % len(parts)], number // len(parts) % 8, rng) for number in range(count)]
     expgen.audit_dataset(items[:100])
-    memory, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    before = resource.getrusage(resource.RUSAGE_SELF)
     expgen.audit_dataset(items)
-    grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - memory) / 1000
-    print(f"{count:,} molecules: {time.process_time() - start:.2f} CPU seconds, and {grown:.0f} MB beside the items")
+    after = resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = (after.ru_maxrss - before.ru_maxrss) / 1000
+    print(
+        f"{count:,} molecules: {after.ru_utime - before.ru_utime:.2f} CPU seconds in the process, "
+        f"{after.ru_stime - before.ru_stime:.2f} in the kernel, and {megabytes:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from expgen.tasks.mechanism import shortcuts
 
 _MAX_NODES = 1000
 _MAX_GRAPHS = 20_000
+_MAX_UNPAIRED_NUMBERS = 1000  # statistics nearly always say much of such a label, which a small sample shows
 
 
 def _unfit(data: Dataset) -> str | None:
@@ -38,6 +39,8 @@ def checked_sets(data: Dataset, in_pairs: bool) -> dict[str, Array]:
     labels = shortcuts.guessed_classes(data.graphs, data.target)[0]
     least = shortcuts.LEAST_GROUPS * (2 if in_pairs else 1)
     sets = {"all": np.arange(len(labels))} | (data.splits if len(data.splits) > 1 else {})
+    if data.target.values and not in_pairs:  # evenly spaced, since a table may be sorted by its label
+        sets = {name: rows[:: 1 + len(rows) // (_MAX_UNPAIRED_NUMBERS + 1)] for name, rows in sets.items()}
     sets = {name: rows[:_MAX_GRAPHS] for name, rows in sets.items()}
     return {
         name: rows
