@@ -29,7 +29,6 @@ MADE = (
     "make-exp --corrupt 0.5",
     "make-exp --family searched",
     "make-exp --family tseitin",
-    "make-task --label biconnected --pairs 600",
     "make-motif --step swl",
     "make-ladder",
     "make-pairs",
