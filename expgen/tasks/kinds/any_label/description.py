@@ -172,8 +172,8 @@ def _definition(specification: Specification, manifest: Json) -> str:
     if specification["definition"]:
         text = f'Its author defines it as follows: "{specification["definition"]}" '
     if target["class_names"]:
-        classes = ", ".join(f"{number} for {name!r}" for number, name in enumerate(target["class_names"]))
-        return f"{text}The classes are {classes}. "
+        classes = ", ".join(f"class {number} for {name!r}" for number, name in enumerate(target["class_names"]))
+        return f"{text}Each class stands for one value of the label: {classes}. "
     if target["values"]:
         return text
     if isinstance(specification["label"], str):
