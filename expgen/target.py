@@ -15,6 +15,7 @@ from expgen.support.arrays import Array
 Per = Literal["graph", "node", "link"]
 
 START_ID = "start_id"
+MASK = "certified_mask"
 
 MOST_CLASSES = 32
 """Whole numbers with more different values are not taken for classes."""
@@ -35,7 +36,7 @@ ANNOTATIONS = {
     **dict.fromkeys(("pair_id", "core_id", START_ID, "level", "rounds", "construction"), Annotation(int)),
     "corrupted": Annotation(bool),
     "core_mask": Annotation(bool, is_mask=True),
-    "certified_mask": Annotation(bool, is_mask=True),
+    MASK: Annotation(bool, is_mask=True),
 }
 """What a PyG item may say about its graph beside the inputs and the labels. A model never gets any of it."""
 

@@ -18,7 +18,7 @@ from expgen.graphs.splits import ALL, Parts, consecutive_rows
 from expgen.store.shard import content_digest
 from expgen.support.errors import ExpgenError
 from expgen.support.randomness import mapped_in_random_order
-from expgen.target import Target
+from expgen.target import START_ID, Target
 
 
 def read_in_memory(source: Any, reading: Reading) -> Dataset:
@@ -44,7 +44,7 @@ def read_in_memory(source: Any, reading: Reading) -> Dataset:
 def _with_task_of_items(data: Dataset, sources: Sequence[Source]) -> Dataset:
     """Give the dataset what the items of one of our datasets say of their task."""
     target, fault = data.target, ""
-    if target.certified or all("start_id" in source.others for source in sources):
+    if target.certified or all(START_ID in source.others for source in sources):
         target = replace(target, protocol="task")
     if all("pair_id" in source.others for source in sources):
         numbers = np.array([as_array(source.others["pair_id"]).flat[0] for source in sources])

@@ -18,6 +18,8 @@ from expgen.graphs.legend import PLAIN, Legend
 from expgen.support.arrays import Array
 from expgen.target import Target
 
+NAMING_OPTIONS = ("--node-attr", "--edge-attr", "--target")  # of the formats whose attributes have names
+
 SPLITS_FILE = "splits.json"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.formats.base import Format, Parsed, Reading, has_banner
+from expgen.formats.base import NAMING_OPTIONS, Format, Parsed, Reading, has_banner
 from expgen.formats.objects import parse_sources
 from expgen.formats.source import MAX_NODES, FormatError, at_line, decoded
 from expgen.graphs.foreign import Source, of_pyg_attributes
@@ -80,10 +80,22 @@ def _parsed(sources: list[Source], reading: Reading) -> Parsed:
         raise FormatError(str(error)) from None
 
 
-_NAMED = ("--node-attr", "--edge-attr", "--target")
 FORMATS = (
     Format(
-        "jsonl", "JSON Lines", (".jsonl", ".ndjson"), parse_lines, has_banner(rb'\A\s*\{.*"edge_index"'), options=_NAMED
+        "jsonl",
+        "JSON Lines",
+        (".jsonl", ".ndjson"),
+        parse_lines,
+        has_banner(rb'\A\s*\{.*"edge_index"'),
+        options=NAMING_OPTIONS,
     ),
-    Format("parquet", "Parquet", (".parquet",), parse_parquet, lambda data: data[:4] == b"PAR1", True, options=_NAMED),
+    Format(
+        "parquet",
+        "Parquet",
+        (".parquet",),
+        parse_parquet,
+        lambda data: data[:4] == b"PAR1",
+        True,
+        options=NAMING_OPTIONS,
+    ),
 )

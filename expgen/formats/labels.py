@@ -15,9 +15,8 @@ from expgen.graphs.links import Links
 from expgen.graphs.splits import Parts
 from expgen.support.arrays import Array, owners
 from expgen.support.errors import ExpgenError, OptionError
-from expgen.target import MOST_CLASSES, Per, value_arrays
+from expgen.target import MASK, MOST_CLASSES, Per, value_arrays
 
-_MASK = "certified_mask"
 _NODE_SPLITS = ("train_mask", "val_mask", "valid_mask", "test_mask")
 _MARKS_OF_NO_LABEL = (-1, -100)
 
@@ -133,12 +132,12 @@ def _require_no_split_of_nodes(held: list[dict[str, Any]]) -> None:
 
 
 def _certified(held: list[dict[str, Any]], lengths: Array) -> Array | None:
-    masks = [own.get(_MASK) for own in held]
+    masks = [own.get(MASK) for own in held]
     if all(mask is None for mask in masks):
         return None
     for number, (mask, length) in enumerate(zip(masks, lengths, strict=True)):
         if mask is None or as_array(mask).shape != (length,):
-            raise UnusableLabelsError(f"graph {number} lacks a {_MASK} with an entry for each of its labels")
+            raise UnusableLabelsError(f"graph {number} lacks a {MASK} with an entry for each of its labels")
     return np.concatenate(list(map(as_array, masks))).astype(np.int64)
 
 
@@ -170,7 +169,7 @@ def labelled(name: str, format: str, graphs: GraphSet, legend: Legend, splits: P
     per, table = labels.per, labels.table
     graphs = replace(graphs, links=labels.links)
     if labels.certified is not None:
-        graphs = graphs.with_data_per(per, {_MASK: labels.certified})
+        graphs = graphs.with_data_per(per, {MASK: labels.certified})
 
     if table.dtype.kind == "U":
         classes, numbers = np.unique(table.ravel(), return_inverse=True)
@@ -189,7 +188,7 @@ def labelled(name: str, format: str, graphs: GraphSet, legend: Legend, splits: P
         data = data.with_graphs(graphs.with_data_per(per, dict(zip(arrays, columns, strict=True))))
         target = replace(data.target, arrays=arrays, values=values, per=per)
     if labels.certified is not None:
-        target = replace(target, certified=_MASK, annotations=(_MASK,))
+        target = replace(target, certified=MASK, annotations=(MASK,))
     return replace(data, target=target)
 
 

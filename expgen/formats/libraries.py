@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from expgen.formats.base import Format, Parsed, Reading, has_banner, without_options
+from expgen.formats.base import NAMING_OPTIONS, Format, Parsed, Reading, has_banner, without_options
 from expgen.formats.objects import parse_sources
 from expgen.formats.source import FormatError, clean_text, require_node_count
 from expgen.graphs.assembly import legend_of
@@ -105,10 +105,9 @@ def parse_matrix_market(data: bytes) -> Parsed:
     return Parsed(graphs, [] if np.isin(matrix.data, (0, 1)).all() else ["edge weights"], legend_of(graphs))
 
 
-_NAMED = ("--node-attr", "--edge-attr", "--target")
 FORMATS = (
-    Format("graphml", "GraphML", (".graphml",), parse_graphml, has_banner(rb"<graphml[\s>]"), options=_NAMED),
-    Format("gml", "GML", (".gml",), parse_gml, has_banner(rb"^[ \t]*graph\s*\["), options=_NAMED),
+    Format("graphml", "GraphML", (".graphml",), parse_graphml, has_banner(rb"<graphml[\s>]"), options=NAMING_OPTIONS),
+    Format("gml", "GML", (".gml",), parse_gml, has_banner(rb"^[ \t]*graph\s*\["), options=NAMING_OPTIONS),
     Format(
         "matrix-market",
         "Matrix Market",

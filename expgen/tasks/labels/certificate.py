@@ -21,8 +21,6 @@ from expgen.wl.base import WLTest
 from expgen.wl.registry import named_test, strongest
 from expgen.wl.steps import Steps
 
-MASK = "certified_mask"
-
 Items = Sequence[tuple[Hashable, Any]]
 """The colour and the label of each of a graph's nodes or links."""
 

@@ -20,9 +20,9 @@ from expgen.store.writer import Writer
 from expgen.support.errors import ExpgenError, OptionError, called, one_of
 from expgen.support.user_functions import UserFunction
 from expgen.support.watchdog import watched
-from expgen.target import Per, Target, value_arrays
+from expgen.target import MASK, Per, Target, value_arrays
 from expgen.tasks.labels.base import Labeller
-from expgen.tasks.labels.certificate import MASK, certified_mask, label_list
+from expgen.tasks.labels.certificate import certified_mask, label_list
 from expgen.tasks.labels.values import Form, Labels, Owner, Value, are_same, code_of, differ, labels_of
 from expgen.tasks.mechanism.verifier import Faults
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from expgen.graphs.graphset import ARCS, ORDERED_LINKS
 from expgen.store.manifest import Json
-from expgen.target import Target
-from expgen.tasks.labels.certificate import MASK
+from expgen.target import MASK, Target
 
 
 def target_faults(target: Target, schema: Json) -> Iterator[str]:

@@ -18,6 +18,7 @@ from expgen.support.randomness import Stream
 from expgen.support.user_functions import UserFunction
 from expgen.support.watchdog import watched
 from expgen.tasks.kinds.any_label.classes import pair_within
+from expgen.tasks.kinds.any_label.description import reasons_text
 from expgen.tasks.kinds.any_label.growth import ALTERNATIVES
 from expgen.tasks.kinds.any_label.judge import Judge, Pair
 from expgen.tasks.kinds.any_label.lifts import ALTERNATIVES as LIFT_ALTERNATIVES
@@ -120,9 +121,8 @@ class DrawnGraphs(Origin):
                 break
         raise ExhaustedError(
             f"no pair was found in {reasons.total():,} draws of {self.function.function.name}, and nothing was stored. "
-            f"{self.judge.constancy}They were "
-            f"{'; '.join(f'{reason} ({count:,})' for reason, count in reasons.most_common())}. That is a sample, and "
-            "proves nothing about other graphs"
+            f"{self.judge.constancy}They were {reasons_text(reasons)}. That is a sample, and proves nothing about "
+            "other graphs"
         )
 
 
