@@ -19,6 +19,7 @@ from expgen.graphs.statistics import cheap_statistics
 from expgen.tasks.labels.built_in import DEFINITIONS
 from expgen.tasks.mechanism import shortcuts
 
+PAIRS = 2640  # at the defaults, with the larger graphs
 OWN = Path(__file__).with_name("own_labels.py").resolve()
 
 
@@ -32,13 +33,14 @@ def figures(source, label):
         groups = np.arange(len(labels)) // 2
         scores.append(f"{shortcuts.classifier_scores(compute(data.graphs), labels, groups)['best']:.1%}")
     starts = data.store.manifest["splits"][2]["summary"]["starts"]
-    return [two_digits(cost.seconds), *(scores or ["", ""]), str(starts)]
+    calls = "" if label in DEFINITIONS else two_digits(int(Path("calls.txt").read_text()) / PAIRS)
+    return [two_digits(cost.seconds), calls, *(scores or ["", ""]), str(starts)]
 
 
 def main(commit, *labels):
     WORK.mkdir(parents=True, exist_ok=True)
     sources = source_of(commit), ROOT
-    print(f"{cpu_name()}: for {commit} and then now, the seconds, the two scores, and the starts of the test split")
+    print(f"{cpu_name()}: for {commit} and then now, the seconds, the calls for a pair, the scores, the test starts")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for source in sources:  # this fills the caches of compiled code

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from expgen.engine.schedule import Exhaustion
-from expgen.engine.search import Notes, Search
+from expgen.engine.search import Notes, PassedOver, Search
 from expgen.engine.workers import Workers
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import Json
@@ -108,7 +108,8 @@ class SearchRunner:
                         tally.kept += 1
                         if tally.kept == search.wanted:
                             break
-                    if search.given is None and exhaustion.reached(not isinstance(choice, str)):
+                    is_usable = isinstance(choice, PassedOver) or not isinstance(choice, str)
+                    if search.given is None and exhaustion.reached(is_usable):
                         raise _exhausted(search, tally)
                 if rows:
                     per_item = search.graphs_per_item

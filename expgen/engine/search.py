@@ -23,6 +23,10 @@ class Candidates:
     outcomes: Sequence[list[int] | str | Exception]
 
 
+class PassedOver(str):
+    """The reason why a selector drops a candidate that it could have kept. The search has not run dry then."""
+
+
 class Selector:
     """Chooses which items to keep.
 

@@ -165,19 +165,22 @@ class GraphSet:
             self.arcs and self.arcs.take(picks),
         )
 
-    def single(self, index: int) -> "GraphSet":
-        """Return what `take([index])` does, but as views, which is several times quicker."""
-        one, nodes = slice(index, index + 1), self.nodes_of(index)
+    def run(self, start: int, stop: int) -> "GraphSet":
+        """Return what `take(range(start, stop))` does, but as views, which is several times quicker."""
+        rows, nodes = slice(start, stop), slice(self.node_bounds[start], self.node_bounds[stop])
         return GraphSet(
-            self.num_nodes[one],
-            self.num_edges[one],
-            self.edges[self.edge_bounds[index] : self.edge_bounds[index + 1]],
+            self.num_nodes[rows],
+            self.num_edges[rows],
+            self.edges[self.edge_bounds[start] : self.edge_bounds[stop]],
             self.colours[nodes],
             {name: values[nodes] for name, values in self.node_data.items()},
-            {name: values[one] for name, values in self.graph_data.items()},
-            self.links and self.links.take(np.array([index])),
-            self.arcs and self.arcs.run(index, index + 1),
+            {name: values[rows] for name, values in self.graph_data.items()},
+            self.links and self.links.take(np.arange(start, stop)),
+            self.arcs and self.arcs.run(start, stop),
         )
+
+    def single(self, index: int) -> "GraphSet":
+        return self.run(index, index + 1)
 
     def shuffled(self, words: Array) -> "GraphSet":
         """Put each graph's nodes in the random order that its 64-bit word selects."""

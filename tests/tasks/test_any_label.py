@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import networkx as nx
 import numpy as np
@@ -15,7 +16,8 @@ from expgen import ExpgenError
 from expgen.data import open as open_data
 from expgen.graphs.statistics import NAMES
 from expgen.tasks.kinds.any_label import starts
-from expgen.tasks.kinds.any_label.selection import BalancingSelector
+from expgen.tasks.kinds.any_label.selection import BalancingSelector, GrownSelector
+from expgen.tasks.labels.built_in import BuiltInLabel
 
 pytestmark = pytest.mark.filterwarnings("ignore:The hashes produced")
 
@@ -62,7 +64,7 @@ def test_the_pairs_of_a_graph_label(made, cli):
     assert open_data(dataset).graphs.graph_data["y"].tolist() == [1, 0] * 22
     splits = [set(stored(dataset, name).graph_data["start_id"].tolist()) for name in open_data(dataset).splits]
     assert len(splits) == 4 and sum(map(len, splits)) == len(set().union(*splits)) > 9
-    assert dataset.digest[:16] == "00cdc9bc43e44fe4" and cli("verify", dataset).status == 0
+    assert dataset.digest[:16] == "c9e18ec67cb52ecd" and cli("verify", dataset).status == 0
     assert (
         cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
     )
@@ -268,18 +270,73 @@ def test_the_audit_says_that_it_skipped_the_shortcut_check(made, cli):
     assert "it needs a label for each graph" in cli("audit --max-level 1", made(**NODE)).out
 
 
+def selected(pairs, starts, leaks, balances=True):
+    """Return the notes of the candidates that a grown split keeps. Those that leak differ in their first statistic."""
+    selector = GrownSelector(BuiltInLabel("planar"), BalancingSelector(True) if balances else None, pairs, starts)
+    rng, kept = np.random.default_rng(0), []
+    for candidate in count():
+        statistics = np.repeat(rng.normal(size=(1, 1, len(NAMES))), 2, axis=1)
+        statistics[0, 0, 0] += 3 if leaks(rng, candidate % starts) else -0.1
+        notes = {"statistics": statistics, "candidate": [candidate], "start_id": [candidate % starts]}
+        if selector.choose(notes, [0]) == 0:
+            selector.keep(notes, 0)
+            kept.append(notes)
+        if len(kept) == pairs:
+            return kept
+
+
 def test_dropping_pairs_hides_a_statistic_that_choosing_cannot():
-    """In 70% of these candidates, every alternative gives its label away by its first statistic."""
+    def leak(balances):
+        kept = selected(400, 10, lambda rng, start: rng.random() < 0.7, balances)
+        return np.mean([notes["statistics"][0, 0, 0] - notes["statistics"][0, 1, 0] > 1 for notes in kept])
 
-    def leak(drops):
-        rng, selector, kept = np.random.default_rng(0), BalancingSelector(True, drops), []
-        while len(kept) < 400:
-            statistics = np.repeat(rng.normal(size=(1, 1, len(NAMES))), 2, axis=1)
-            statistics[0, 0, 0] += 3 if rng.random() < 0.7 else -0.1
-            notes = {"statistics": statistics, "keys": rng.integers(2**60, size=(1, 2))}
-            if selector.choose(notes, [0]) == 0:
-                selector.keep(notes, 0)
-                kept.append(statistics[0, 0, 0] - statistics[0, 1, 0] > 1)
-        return np.mean(kept)
+    assert leak(balances=True) < 0.3 < 0.65 < leak(balances=False)
 
-    assert leak(drops=True) < 0.5 < 0.65 < leak(drops=False)
+
+def test_dropping_costs_few_candidates_where_nearly_all_of_them_leak():
+    kept = selected(1000, 10, lambda rng, start: rng.random() < 0.95)
+    assert 1500 < kept[-1]["candidate"][0] < 5000
+
+
+def test_dropping_leaves_every_start_in_a_split_and_lets_none_take_over():
+    kept = selected(240, 54, lambda rng, start: start >= 6)
+    of_start = Counter(notes["start_id"][0] for notes in kept)
+    assert len(of_start) == 54 and max(of_start.values()) == 12
+
+
+def has_even_cycle(graph):
+    blocks = map(nx.Graph, nx.biconnected_component_edges(graph))
+    return any(len(block) > 2 and (len(block) % 2 == 0 or len(block.edges) > len(block)) for block in blocks)
+
+
+def test_a_label_with_a_rare_value_gets_the_starts_that_are_wanted(made):
+    """Switches in random graphs find about one start for this label in 300 draws."""
+    dataset = made(kind="task", label=has_even_cycle, pairs=360, extrapolate=[], balance=False)
+    assert len(set(stored(dataset, "test").graph_data["start_id"].tolist())) >= 20
+
+
+def test_a_number_that_any_switch_changes_needs_few_calls(tmp_path):
+    calls = []
+
+    def wiener_index(graph):
+        calls.append(len(graph))
+        return nx.wiener_index(graph)
+
+    expgen.make_task(wiener_index, 60, out=tmp_path / "out", extrapolate=[], balance=False, jobs=1)
+    assert sum(nodes >= 16 for nodes in calls) < 10 * 60
+
+
+def test_a_run_that_drops_pairs_resumes_with_the_same_balance(made, tmp_path):
+    def stop(stage, done, total):
+        if stage == "train" and done > 140:
+            raise KeyboardInterrupt
+
+    options = {"label": "3-colourable", "pairs": 300, "max_nodes": 20, "extrapolate": [], "jobs": 1}
+    with pytest.raises(KeyboardInterrupt):
+        expgen.make_task(**options, out=tmp_path, progress=stop)
+    resumed = expgen.make_task(**options, out=tmp_path)
+    assert resumed.digest == made(kind="task", **options).digest
+    assert any(
+        "given away by the cheap statistics" in split["summary"]["search"]["rejected"]
+        for split in resumed.manifest["splits"]
+    )

@@ -61,12 +61,13 @@ def test_every_move_keeps_the_two_graphs_equivalent(space):
     used, differing = set(), 0
     for seed in range(25):
         rng = Stream.at(seed)
-        twins = moves.first_cell(rng, space)
+        twins = moves.first_cell(rng, space, most_nodes=30)
         while twins.nodes < 24:
             move = rng.pick([*moves.GROWING, *moves.MIXING]) if twins.one else moves.add_cell
             if moved := move(rng, twins):
                 twins = moved
                 used.add(move)
+        assert twins.nodes <= 30
         for edges in twins.sides:
             assert len({edge[:2] for edge in edges}) == len(edges) and all(u != v for u, v, _ in edges)
         # With the cells for colours, equivalence means that the partition is equitable.

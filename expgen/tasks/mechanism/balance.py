@@ -11,6 +11,8 @@ _THRESHOLDS = 63
 _BOXES = 6000
 _BOX_SIDES = 3
 _SIGN_WEIGHT = 2
+_PRIOR_SPLITS = 20
+_PRECISION = 1024
 
 
 class Balancer:
@@ -30,13 +32,18 @@ class Balancer:
         rng, half_lines = Stream.at("boxes"), 2 * self._thresholds.size
         self._boxes = np.array([[rng.below(half_lines) for _ in range(_BOXES)] for _ in range(_BOX_SIDES)])
         self._total = np.zeros(pilot.shape[1] + self._thresholds.size + _BOXES, np.int64)
+        self._splits = np.zeros_like(self._total)  # the pairs whose two graphs differ in each indicator
 
     def best(self, statistics: Array, rows: Sequence[int]) -> int:
         return rows[_most_against(self._total, self._features(statistics[rows]))]
 
     def harms(self, statistics: Array) -> Array:
-        """Return how far each pair points along the running sum. A pair below 0 improves the balance."""
-        return np.asarray(self._total.astype(float) @ self._features(statistics).astype(float))
+        """Return how far each pair points along the running sum. A pair below 0 improves the balance.
+
+        Here an indicator counts by how one-sided it has been, so a rare one that always tells the class counts fully.
+        """
+        weights = (_PRECISION * self._total // (self._splits + _PRIOR_SPLITS)).astype(float)
+        return np.asarray(weights @ self._features(statistics).astype(float) / np.sqrt(weights @ weights + 1))
 
     @property
     def imbalance(self) -> int:
@@ -56,7 +63,9 @@ class Balancer:
         return picks
 
     def keep(self, statistics: Array) -> None:
-        self._total += self._features(statistics[None])[:, 0]
+        features = self._features(statistics[None])[:, 0]
+        self._total += features
+        self._splits += np.abs(features)
 
     def _features(self, statistics: Array) -> Array:
         """Return the features as a matrix with a column for each pair."""

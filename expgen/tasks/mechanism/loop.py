@@ -111,7 +111,7 @@ def _certified(task: Task, proposer: Proposer, graphs: GraphSet) -> tuple[list[s
     classes = class_keys(graphs).reshape(-1, 2)
     faults, profiles = [], []
     for number, (one, other) in enumerate(classes.tolist()):
-        pair = graphs.take([2 * number, 2 * number + 1])
+        pair = graphs.run(2 * number, 2 * number + 2)
         claims = [
             *(check(pair) for check in proposer.checks),
             label_faults(pair, target),

@@ -6,7 +6,7 @@ from functools import partial
 
 from expgen.engine.build import Plan
 from expgen.engine.run import SearchRunner
-from expgen.engine.search import Search
+from expgen.engine.search import Search, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.store.manifest import About, Json, as_json, version_for
 from expgen.store.reader import Store
@@ -57,7 +57,9 @@ class TaskPlan(Plan):
                 splits=proposer.split_names,
                 items_per_split=proposer.items,
                 graphs_per_item=task.target.graphs_per_item,
-                source=partial(candidates, replace(task, proposers=()), replace(proposer, given=None)),
+                source=partial(
+                    candidates, replace(task, proposers=()), replace(proposer, given=None, selector=Selector)
+                ),
                 selector=NoRepeats(task.repeats, seen, selector) if task.repeats else selector,
                 schedule=proposer.schedule,
                 advice=proposer.advice,

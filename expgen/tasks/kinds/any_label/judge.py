@@ -48,6 +48,11 @@ class Judge:
         return [*stronger, *filter(None, [self.invariant])]
 
     @property
+    def takes_any_switch(self) -> bool:
+        """Whether a graph and any switch of it are a pair as soon as their two labels differ."""
+        return self.label.per == "graph" and not self.further_tests
+
+    @property
     def has_user_code(self) -> bool:
         return (
             self.label.is_users or bool(self.invariant) or any(isinstance(one.record, dict) for one in self.conditions)

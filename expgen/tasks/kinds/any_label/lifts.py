@@ -19,7 +19,7 @@ from expgen.tasks.kinds.any_label.twins import Edge, Edges, Twins
 from expgen.tasks.labels.values import Labels
 from expgen.tasks.mechanism.sizes import Sizes
 
-ALTERNATIVES = 4
+ALTERNATIVES = 2
 
 _MOST_LIFTS = 32  # of one source, which are all its 2-lifts if it has up to 5 independent cycles
 

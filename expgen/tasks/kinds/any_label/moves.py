@@ -10,9 +10,11 @@ from itertools import islice
 from expgen.support.randomness import Stream
 from expgen.tasks.kinds.any_label.twins import Cell, Edge, Edges, Space, Twins
 
+_FIRST_CELLS = 2, 2, 3, 4, 4, 6, 6, 8
 _LARGEST_NEW_CELL = 8
 _MOST_NEW_NEIGHBOURS = 4  # that one node gets from one regular set of edges
 _SWITCH_TRIES = 12
+_ALIKE_SWITCHES = 3
 
 Move = Callable[[Stream, Twins], Twins | None]
 """A move returns None if its random choices do not fit the graphs."""
@@ -46,9 +48,15 @@ def _regular_inside(rng: Stream, space: Space, cell: Cell) -> list[Edge]:
     return _joined(rng, space, zip(order, [*order[1:], order[0]], strict=True)) if len(cell) > 2 else []
 
 
-def first_cell(rng: Stream, space: Space) -> Twins:
-    cell = tuple(range(rng.pick((2, 2, 3, 4, 4, 6, 6, 8))))
-    return Twins(space).with_cell(cell, _colour(rng, space), _regular_inside(rng, space, cell) if rng.below(2) else ())
+def first_cell(rng: Stream, space: Space, most_nodes: int) -> Twins:
+    cell = tuple(range(rng.pick([size for size in _FIRST_CELLS if size <= most_nodes])))
+    edges = _regular_inside(rng, space, cell) if rng.below(2) else ()
+    return Twins(space, most_nodes=most_nodes).with_cell(cell, _colour(rng, space), edges)
+
+
+def _cell_of_at_most(rng: Stream, twins: Twins, nodes: int) -> Cell | None:
+    cells = [cell for cell in twins.cells if len(cell) <= nodes]
+    return rng.pick(cells) if cells else None
 
 
 def add_cell(rng: Stream, twins: Twins) -> Twins | None:
@@ -57,6 +65,8 @@ def add_cell(rng: Stream, twins: Twins) -> Twins | None:
     first = len(partners[0])
     sizes = [size for size in range(1, _LARGEST_NEW_CELL + 1) if first % size == 0 or size in (2 * first, 3 * first)]
     cell = twins.new_cell(first if rng.below(2) else rng.pick(sizes))
+    if len(cell) > twins.room:
+        return None
     edges = _regular_inside(rng, twins.space, cell) if rng.random() < 0.3 else []
     for partner in partners:
         joins = _regular_between(rng, twins.space, cell, partner)
@@ -66,23 +76,40 @@ def add_cell(rng: Stream, twins: Twins) -> Twins | None:
     return twins.with_cell(cell, _colour(rng, twins.space), edges)
 
 
-def add_hub(rng: Stream, twins: Twins) -> Twins:
+def add_hub(rng: Stream, twins: Twins) -> Twins | None:
     """Add one node that is joined to all the nodes of one or two cells."""
+    if twins.room < 1:
+        return None
     (hub,) = twins.new_cell(1)
     partners = rng.shuffled(twins.cells)[: rng.between(1, 2)]
     edges = [edge for cell in partners for edge in _joined(rng, twins.space, [(node, hub) for node in cell])]
     return twins.with_cell((hub,), _colour(rng, twins.space), edges)
 
 
-def add_leaves(rng: Stream, twins: Twins) -> Twins:
-    cell = rng.pick(twins.cells)
+def _with_leaves(rng: Stream, twins: Twins, cell: Cell) -> Twins:
     leaves = twins.new_cell(len(cell))
     return twins.with_cell(leaves, _colour(rng, twins.space), _joined(rng, twins.space, zip(cell, leaves, strict=True)))
 
 
-def copy_cell(rng: Stream, twins: Twins) -> Twins:
+def add_leaves(rng: Stream, twins: Twins) -> Twins | None:
+    cell = _cell_of_at_most(rng, twins, twins.room)
+    return None if cell is None else _with_leaves(rng, twins, cell)
+
+
+def add_tails(rng: Stream, twins: Twins) -> Twins | None:
+    """Hang a path of two nodes on each node of a cell. Some labels outlive only moves that keep a parity."""
+    cell = _cell_of_at_most(rng, twins, twins.room // 2)
+    if cell is None:
+        return None
+    twins = _with_leaves(rng, twins, cell)
+    return _with_leaves(rng, twins, twins.cells[-1])
+
+
+def copy_cell(rng: Stream, twins: Twins) -> Twins | None:
     """Give each node of a cell a copy with the same neighbours, which may also be joined to that node."""
-    space, cell = twins.space, rng.pick(twins.cells)
+    space, cell = twins.space, _cell_of_at_most(rng, twins, twins.room)
+    if cell is None:
+        return None
     copies = dict(zip(cell, twins.new_cell(len(cell)), strict=True))
     joins = _joined(rng, space, copies.items()) if rng.below(2) else []
 
@@ -95,23 +122,25 @@ def copy_cell(rng: Stream, twins: Twins) -> Twins:
     return copied.with_cell(tuple(copies.values()), _colour(rng, space), joins)
 
 
-def _between_same_cells(rng: Stream, twins: Twins) -> tuple[list[Edge], list[Edge]]:
-    """Draw an edge, and return each graph's edges of that type between those cells. Those that both have come first."""
-    cell_of = twins.cell_numbers()
-    source, target, kind = rng.pick(sorted(twins.one))
-    cells = {(cell_of[source], cell_of[target])}
-    if not twins.space.directed:
-        cells.add((cell_of[target], cell_of[source]))
-    ours, theirs = (
-        {e for e in edges if (cell_of[e[0]], cell_of[e[1]]) in cells and e[2] == kind} for edges in twins.sides
-    )
+def _like(twins: Twins, edge: Edge) -> tuple[list[Edge], list[Edge]]:
+    """Return each graph's edges of this edge's type between this edge's cells. Those that both have come first."""
+    source, target, kind = edge
+    sources, targets = (next(cell for cell in twins.cells if node in cell) for node in (source, target))
+    possible = {twins.space.edge(u, v, kind) for u in sources for v in targets}
+    ours, theirs = possible & twins.one, possible & twins.other
     common = sorted(ours & theirs)
     return common + sorted(ours - theirs), common + sorted(theirs - ours)
 
 
-def _with_paths(rng: Stream, twins: Twins, replaces: bool) -> Twins:
-    """Put a path through a new node beside every edge of a regular set, or in its place."""
-    space, chosen = twins.space, _between_same_cells(rng, twins)
+def _any_edge(rng: Stream, twins: Twins) -> Edge:
+    return rng.pick(sorted(twins.one))
+
+
+def _with_paths(rng: Stream, twins: Twins, edge: Edge, replaces: bool) -> Twins | None:
+    """Put a path through a new node beside every edge that is like this one, or in its place."""
+    space, chosen = twins.space, _like(twins, edge)
+    if len(chosen[0]) > twins.room:
+        return None
     cell = twins.new_cell(len(chosen[0]))
     kind = rng.below(space.edge_types)
     # Under 1-wl-in, the sources may differ in their numbers of these edges, so no new arc may point to them.
@@ -128,12 +157,19 @@ def _with_paths(rng: Stream, twins: Twins, replaces: bool) -> Twins:
     return twins.with_sides(*map(changed, twins.sides, chosen)).with_cell(cell, _colour(rng, space))
 
 
-def subdivide(rng: Stream, twins: Twins) -> Twins:
-    return _with_paths(rng, twins, replaces=True)
+def subdivide(rng: Stream, twins: Twins) -> Twins | None:
+    return _with_paths(rng, twins, _any_edge(rng, twins), replaces=True)
 
 
-def add_triangles(rng: Stream, twins: Twins) -> Twins:
-    return _with_paths(rng, twins, replaces=False)
+def subdivide_twice(rng: Stream, twins: Twins) -> Twins | None:
+    once = subdivide(rng, twins)
+    if once is None:
+        return None
+    return _with_paths(rng, once, min(once.one - twins.one), replaces=True)
+
+
+def add_triangles(rng: Stream, twins: Twins) -> Twins | None:
+    return _with_paths(rng, twins, _any_edge(rng, twins), replaces=False)
 
 
 def _ends(edges: Iterable[Edge]) -> set[tuple[int, int]]:
@@ -149,7 +185,7 @@ def add_edges(rng: Stream, twins: Twins) -> Twins | None:
 
 
 def remove_edges(rng: Stream, twins: Twins) -> Twins | None:
-    ours, theirs = _between_same_cells(rng, twins)
+    ours, theirs = _like(twins, _any_edge(rng, twins))
     if len(ours) == len(twins.one):
         return None
     return twins.with_sides(twins.one.difference(ours), twins.other.difference(theirs))
@@ -162,7 +198,8 @@ def _switches(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> Iterat
     """
     space, cell_of, joined = twins.space, twins.cell_numbers(), _ends(taken)
     alike: dict[Edge, list[Edge]] = {}
-    for source, target, kind in sorted(present):
+    shared = {node for cell in twins.cells if len(cell) > 1 for node in cell}
+    for source, target, kind in sorted(edge for edge in present if edge[0] in shared and edge[1] in shared):
         alike.setdefault((cell_of[source], cell_of[target], kind), []).append((source, target, kind))
         if not space.directed:
             alike.setdefault((cell_of[target], cell_of[source], kind), []).append((target, source, kind))
@@ -194,10 +231,20 @@ def _unseen_change(rng: Stream, twins: Twins, present: Edges, taken: Edges) -> s
     return next(_unseen_changes(rng, twins, present, taken, _SWITCH_TRIES), None)
 
 
-def switches_of(rng: Stream, twins: Twins, count: int) -> list[Edges]:
-    """Return up to `count` different graphs that are one switch away from `twins.one`."""
-    changes = islice(_unseen_changes(rng, twins, twins.one, twins.one, 4 * count), count)
-    return list(dict.fromkeys(twins.one ^ changed for changed in changes))
+def switches_of(rng: Stream, twins: Twins, count: int) -> Iterator[Edges]:
+    """Yield up to `count` different graphs that are one switch away from `twins.one`.
+
+    Switches between the same cells often give isomorphic graphs, so only a few of each sort are taken.
+    """
+    cell_of = twins.cell_numbers()
+    taken: dict[frozenset[int], set[Edges]] = {}
+    for changed in _unseen_changes(rng, twins, twins.one, twins.one, _SWITCH_TRIES + 3 * count):
+        alike = taken.setdefault(frozenset(cell_of[node] for edge in changed for node in edge[:2]), set())
+        if len(alike) < _ALIKE_SWITCHES and (switched := twins.one ^ changed) not in alike:
+            alike.add(switched)
+            yield switched
+            if sum(map(len, taken.values())) == count:
+                return
 
 
 def switch_in_both(rng: Stream, twins: Twins) -> Twins | None:
@@ -217,7 +264,16 @@ def switch_in_either(rng: Stream, twins: Twins) -> Twins | None:
     return twins.with_sides(twins.one ^ changed, twins.other) if changed else None
 
 
-# How often each move is tried at first. The moves of weight 1 that add nodes treat all the nodes of a cell alike, so
-# they also keep a pair equivalent under most of the stronger tests.
-GROWING: dict[Move, int] = {add_cell: 6, subdivide: 2, add_hub: 1, add_leaves: 1, copy_cell: 1, add_triangles: 1}
+# How often each move is tried at first. Most moves that add nodes treat all the nodes of a cell alike, so they
+# also keep a pair equivalent under most of the stronger tests.
+GROWING: dict[Move, int] = {
+    add_cell: 6,
+    subdivide: 2,
+    subdivide_twice: 1,
+    add_hub: 1,
+    add_leaves: 1,
+    add_tails: 1,
+    copy_cell: 1,
+    add_triangles: 1,
+}
 MIXING: dict[Move, int] = {add_edges: 2, remove_edges: 2, switch_in_both: 2, switch_in_either: 2}

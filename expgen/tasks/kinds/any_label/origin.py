@@ -8,7 +8,7 @@ from typing import Any
 from expgen.engine.run import SearchRunner
 from expgen.engine.schedule import Schedule
 from expgen.tasks.kinds.any_label.judge import Judge
-from expgen.tasks.kinds.any_label.selection import TaskSelector
+from expgen.tasks.kinds.any_label.selection import BalancingSelector, TaskSelector
 from expgen.tasks.kinds.any_label.specification import Part, Specification
 from expgen.tasks.mechanism.task import Proposer
 
@@ -25,19 +25,21 @@ class Origin:
     def _alternatives(self, most: int) -> int:
         return most if self.specification["balance"] else 1
 
+    def _balancing(self) -> BalancingSelector | None:
+        return BalancingSelector(not self.judge.label.target.values) if self.specification["balance"] else None
+
     def _proposer(
         self, part: Part, propose: Callable[..., Any], advice: str, patience: int, given: Sequence[Any] | None = None
     ) -> Proposer:
         judge = self.judge
-        drops = self.specification.is_grown and not judge.label.target.values  # an author's own graphs may be few
         return Proposer(
             propose,
             part.name,
             part.pairs,
             checks=[partial(self.specification.shape_faults, part.sizes), *(one.faults for one in judge.conditions)],
-            selector=partial(TaskSelector, judge.label, self.specification["balance"], drops),
+            selector=partial(TaskSelector, judge.label, self._balancing()),
             schedule=Schedule(
-                0.02 if given is None else 0.002, chunk=8 if given is None else 64, shard=128, patience=patience
+                0.02 if given is None else 0.002, chunk=32 if given is None else 64, shard=128, patience=patience
             ),
             advice=advice,
             given=given,

@@ -1,33 +1,42 @@
 """Choosing among a candidate's alternatives, and watching the pairs that are kept."""
 
-from collections import deque
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from expgen.engine.search import Notes, Selector
+from expgen.engine.search import Notes, PassedOver, Selector
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.statistics import NAMES, cheap_statistics
 from expgen.store.manifest import Json
-from expgen.support.arrays import Array, hashed
+from expgen.support.arrays import Array
 from expgen.support.errors import OptionError
-from expgen.target import MOST_CLASSES
+from expgen.target import MOST_CLASSES, START_ID
 from expgen.tasks.labels.function import Label
 from expgen.tasks.mechanism.balance import Balancer
-from expgen.tasks.mechanism.repeats import KEYS_NOTE
 
 SWITCHED = "switched"
 """An array that marks the pairs whose second graph was made by switches. Only their number is stored."""
 
+CANDIDATE = "candidate"
+"""An array with the number of the candidate that a grown pair is an alternative of. It is not stored."""
+
+ENOUGH_STARTS = 54  # for a split
+
 _PILOT_PAIRS = 48
-_ONE_SAMPLE_IN, _USUAL_HARMS = 8, 32
-_KEPT_SHARE = 0.3
-_HARMLESS_IMBALANCE = 20  # one pair in so many, with which a single threshold scores 52.5%
+_HARMLESS_IMBALANCE = 40  # one pair in so many, with which a single threshold scores 51.25%
+_HARM_FOR_SLACK = 0.1  # that is borne for each pair by which the imbalance is below that
+_HOPELESS = 0.99  # the share of the pairs in which a statistic follows the label
+_CANDIDATES_FOR_A_PAIR = 3  # that dropping may cost
+_HARM_FOR_A_CANDIDATE = 0.02  # that is borne for each candidate by which that cost has been exceeded
+_MOST_DROPPED_IN_A_ROW = 24
+_LARGEST_START = 20  # one start should give at most one pair in so many
 
 
 def task_notes(balances: bool, graphs: GraphSet) -> Notes:
-    notes = {SWITCHED: graphs.graph_data[SWITCHED][::2]} if SWITCHED in graphs.graph_data else {}
+    notes = {name: own[::2] for name, own in graphs.graph_data.items() if name in (SWITCHED, CANDIDATE, START_ID)}
     if balances:
         notes["statistics"] = cheap_statistics(graphs).reshape(-1, 2, len(NAMES))
     return notes
@@ -41,70 +50,40 @@ def require_few_classes(label: Label, classes: int) -> None:
         )
 
 
-class TaskSelector(Selector):
-    def __init__(self, label: Label, balances: bool, drops: bool) -> None:
-        self._label = label
-        self._chooser = BalancingSelector(not label.target.values, drops) if balances else Selector()
-        self._classes: set[int] = set()
-        self._switched = 0
-
-    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
-        return self._chooser.choose(notes, rows)
-
-    def keep(self, notes: Notes, row: int) -> None:
-        self._chooser.keep(notes, row)
-        self._switched += bool(SWITCHED in notes and notes[SWITCHED][row])
-
-    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
-        if not self._label.target.values:
-            self._classes.update(np.unique(self._label.target.labels(graphs)).tolist())
-            require_few_classes(self._label, len(self._classes))
-        return replace(graphs, graph_data={name: own for name, own in graphs.graph_data.items() if name != SWITCHED})
-
-    def summary(self) -> Json:
-        return self._chooser.summary() | ({SWITCHED: self._switched} if self._switched else {})
-
-
 class BalancingSelector(Selector):
     """The first pairs are balanced only in which graph has the larger value of each statistic.
 
     A statistic that gives all the labels of those pairs away is taken to define the label, as the number of cut nodes
-    defines biconnectivity. The other statistics then go to a `Balancer`. If none defines the label, and the selector
-    `drops` candidates, it drops those whose best alternative harms the balance most, for as long as the balance is
-    poor. One candidate in eight is never
-    dropped, and those show how much harm is usual.
+    defines biconnectivity. The other statistics then go to a `Balancer`.
     """
 
-    def __init__(self, has_classes: bool, drops: bool) -> None:
-        self._has_classes, self._drops = has_classes, drops
+    def __init__(self, has_classes: bool) -> None:
+        self._has_classes = has_classes
         self._kept = 0
         self._pilot: list[Array] = []
         self._signs = np.zeros(len(NAMES))
         self._balanced = np.ones(len(NAMES), bool)
         self._balancer: Balancer | None = None
-        self._usual_harms: deque[float] = deque(maxlen=_USUAL_HARMS)
 
-    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int:
+        return self.best_with_harm(notes, rows)[0]
+
+    def best_with_harm(self, notes: Notes, rows: Sequence[int]) -> tuple[int, float]:
+        """The harm is 0 if the balance can bear it, or if no choice of pairs could hide the label."""
         statistics = notes["statistics"][rows]
         if self._balancer is None:
-            return rows[int(np.argmin(np.sign(statistics[:, 0] - statistics[:, 1]) @ self._signs))]
+            return rows[int(np.argmin(np.sign(statistics[:, 0] - statistics[:, 1]) @ self._signs))], 0
         harms = self._balancer.harms(statistics[..., self._balanced])
-        best = rows[int(np.argmin(harms))]
-        is_leaking = self._balancer.imbalance > _PILOT_PAIRS + self._kept // _HARMLESS_IMBALANCE
-        is_hopeless = np.abs(self._signs).max() == self._kept  # a statistic has followed the label in every pair
-        if is_leaking and not is_hopeless and self._usual_harms and not _is_sample(notes, best):
-            bearable = sorted(self._usual_harms)[int(_KEPT_SHARE * len(self._usual_harms))]
-            if harms.min() > max(bearable, 0):
-                return "given away by the cheap statistics"
-        return best
+        slack = _PILOT_PAIRS + self._kept // _HARMLESS_IMBALANCE - self._balancer.imbalance
+        is_hopeless = np.abs(self._signs).max() >= _HOPELESS * self._kept
+        can_hide = self._has_classes and self._balanced.all() and not is_hopeless
+        return rows[int(np.argmin(harms))], harms.min() if can_hide and harms.min() > slack * _HARM_FOR_SLACK else 0
 
     def keep(self, notes: Notes, row: int) -> None:
         statistics = notes["statistics"][row]
         self._kept += 1
         self._signs += np.sign(statistics[0] - statistics[1])
         if self._balancer is not None:
-            if self._drops and self._balanced.all() and _is_sample(notes, row):
-                self._usual_harms.append(self._balancer.harms(statistics[None])[0])
             self._balancer.keep(statistics[:, self._balanced])
             return
         self._pilot.append(statistics)
@@ -126,6 +105,59 @@ class BalancingSelector(Selector):
         return {"defining_statistics": [name for name, used in zip(NAMES, self._balanced, strict=True) if not used]}
 
 
-def _is_sample(notes: Notes, row: int) -> bool:
-    """All the alternatives of a candidate are 1-WL-equivalent, so they agree on this."""
-    return bool(hashed(notes[KEYS_NOTE][row])[0] % _ONE_SAMPLE_IN == 0)
+class TaskSelector(Selector):
+    def __init__(self, label: Label, balancing: BalancingSelector | None) -> None:
+        self._label = label
+        self._chooser = balancing or Selector()
+        self._classes: set[int] = set()
+        self._switched = 0
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        return self._chooser.choose(notes, rows)
+
+    def keep(self, notes: Notes, row: int) -> None:
+        self._chooser.keep(notes, row)
+        self._switched += bool(SWITCHED in notes and notes[SWITCHED][row])
+
+    def labelled(self, graphs: GraphSet, notes: Notes) -> GraphSet:
+        if not self._label.target.values:
+            self._classes.update(np.unique(self._label.target.labels(graphs)).tolist())
+            require_few_classes(self._label, len(self._classes))
+        stored = {name: own for name, own in graphs.graph_data.items() if name not in (SWITCHED, CANDIDATE)}
+        return replace(graphs, graph_data=stored)
+
+    def summary(self) -> Json:
+        return self._chooser.summary() | ({SWITCHED: self._switched} if self._switched else {})
+
+
+class GrownSelector(TaskSelector):
+    """Grown candidates are plentiful, so this selector also drops some of them.
+
+    It drops a candidate whose start has had its share of the split, or whose best alternative gives the label away. It
+    keeps a start's first pair while the split has few starts, and it keeps any pair after a long run of drops.
+    """
+
+    def __init__(self, label: Label, balancing: BalancingSelector | None, pairs: int, starts: int) -> None:
+        super().__init__(label, balancing)
+        self._balancing = balancing
+        self._share = max(pairs // _LARGEST_START, math.ceil(2 * pairs / starts))
+        self._of_start: Counter[int] = Counter()
+        self._last = -1  # the candidate that was kept last
+
+    def choose(self, notes: Notes, rows: Sequence[int]) -> int | str:
+        best, harm = self._balancing.best_with_harm(notes, rows) if self._balancing else (rows[0], 0)
+        candidate, earlier = int(notes[CANDIDATE][best]), self._of_start[int(notes[START_ID][best])]
+        is_needed = not earlier and len(self._of_start) < ENOUGH_STARTS
+        if is_needed or candidate - self._last > _MOST_DROPPED_IN_A_ROW:
+            return best
+        if earlier >= self._share:
+            return PassedOver("from a start that has had its share")
+        overspent = candidate - _CANDIDATES_FOR_A_PAIR * self._of_start.total()
+        if harm > max(0, overspent) * _HARM_FOR_A_CANDIDATE:
+            return PassedOver("given away by the cheap statistics")
+        return best
+
+    def keep(self, notes: Notes, row: int) -> None:
+        super().keep(notes, row)
+        self._of_start[int(notes[START_ID][row])] += 1
+        self._last = int(notes[CANDIDATE][row])

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from expgen.graphs.graph import neighbour_lists
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.legend import Legend
+from expgen.graphs.planarity import is_connected
 from expgen.graphs.splits import STANDARD, Division
 from expgen.store.manifest import Json
 from expgen.support.options import command_line
@@ -108,7 +110,7 @@ class Specification:
     def shape_faults(self, sizes: Sizes, pair: GraphSet) -> Faults:
         if not sizes.least <= pair.num_nodes.min() <= pair.num_nodes.max() <= sizes.most:
             yield "size", f"not of {sizes.least} to {sizes.most} nodes"
-        if self["connected"] and (pair.component_counts() > 1).any():
+        if self["connected"] and not all(is_connected(neighbour_lists(graph)) for graph in pair):
             yield "connected", "disconnected"
 
     def target(self, legend: Legend, numbers: int, has_train: bool = True) -> Target:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -20,6 +20,7 @@ from expgen.tasks.kinds.any_label.judge import Judge, Pair
 from expgen.tasks.kinds.any_label.partners import partners
 from expgen.tasks.kinds.any_label.walk import Experience, Walk
 from expgen.tasks.known_graphs.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
+from expgen.tasks.labels.values import Labels
 from expgen.wl.refinement import class_keys
 
 PATIENCE_SECONDS = 45
@@ -27,13 +28,22 @@ PATIENCE_SECONDS = 45
 
 SMALLEST = 5  # no two 1-WL-equivalent graphs are smaller
 _LARGEST_DRAW = 16
-_FIRST_DRAWS = 1500
+_FIRST_DRAWS = 500
+_TRIAL_DRAWS = 200  # that hold each of two values
 _LATER_DRAWS = 6000
 _WORTH_THE_LONGEST_LIST = 50  # starts. Going through it can take longer than growing all the pairs
 _GROWN_DRAWS = 1500
 _GROWN_SIZES = 16, 26
 _DRAWS_FOR_A_START = 20  # roughly
 _SWITCHES = 5
+_HOLDING_MOVES = (
+    *[moves.add_cell] * 3,
+    moves.add_edges,
+    moves.subdivide,
+    moves.add_triangles,
+    moves.add_hub,
+    moves.switch_in_both,
+)
 _INVARIANCE_CHECKS = 20  # the stored graphs are all checked in the end, but a fault should show early
 
 Attempts = Iterator[list[Pair]]
@@ -78,8 +88,25 @@ class StartFinder:
         if self._judge.further_tests and len(self._starts) < few:
             with closing(self._grown()) as grown:
                 self._take(islice(grown, _GROWN_DRAWS), few)
-        self._take(islice(draws, _LATER_DRAWS), few if self._judge.further_tests else self._wanted)
-        self._take(self._listed(SHARED_NODES, SHARED_NODES), min(few, _WORTH_THE_LONGEST_LIST))
+        enough = few if self._judge.further_tests else self._wanted
+        has_classes = self._judge.label.per == "graph" and not self._judge.label.target.values
+        longest = self._listed(SHARED_NODES, SHARED_NODES)
+        self._take(islice(draws, _LATER_DRAWS), 1 if has_classes else enough)
+        self._take(longest, 1)
+        if has_classes and self._starts:
+            self._take_rare(enough)
+        self._take(longest, min(few, _WORTH_THE_LONGEST_LIST))
+
+    def _take_rare(self, enough: int) -> None:
+        """Draw graphs that hold one value of the label. The rarer value gives many more starts, so find out which."""
+        with ExitStack() as stack:
+            gains: dict[Attempts, int] = {}
+            for labels in next(iter(self._starts.values())).labels:
+                draws = stack.enter_context(closing(self._drawn(partial(_held_draw, labels), seconds=0.0005)))
+                before = len(self._starts)
+                self._take(islice(draws, _TRIAL_DRAWS), enough)
+                gains[draws] = len(self._starts) - before
+            self._take(islice(max(gains, key=gains.__getitem__), _LATER_DRAWS), enough)
 
     def _take(self, attempts: Attempts, enough: int) -> None:
         while len(self._starts) < enough and (self._starts or time.monotonic() < self._deadline):
@@ -182,15 +209,15 @@ def _draws(
 def _small_draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
     """Draw a graph with large cells, and try a few switches in it."""
     size = min(rng.between(8, _LARGEST_DRAW), max_nodes)
-    twins = moves.first_cell(rng, judge.space)
+    twins = moves.first_cell(rng, judge.space, size)
     for _ in range(size):
         grown = rng.pick((moves.add_cell, moves.add_cell, moves.add_edges))(rng, twins)
-        if grown and grown.nodes <= size and len(grown.one) <= 2 * size:
+        if grown and len(grown.one) <= 2 * size:
             twins = grown
         if twins.nodes == size:
             break
     switched = moves.switch_in_other(rng, twins)
-    if switched is None or twins.nodes > max_nodes or not judge.fits(twins, twins.one):
+    if switched is None or not judge.fits(twins, twins.one):
         return []
     labels = judge.labels(twins, twins.one)
     if labels is None:
@@ -203,6 +230,23 @@ def _small_draw(judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
     return []
 
 
+def _held_draw(labels: Labels, judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
+    """Grow a graph from nothing by moves after which it has these labels, and look for its partner."""
+    size = min(rng.between(10, _LARGEST_DRAW), max_nodes)
+    twins, has_labels = moves.first_cell(rng, judge.space, size), False
+    for _ in range(size):
+        grown = (rng.pick(_HOLDING_MOVES) if twins.one else moves.add_cell)(rng, twins)
+        if grown is None or len(grown.one) > 2 * size:
+            continue
+        if not judge.fits(grown, grown.one):
+            twins = twins if has_labels else grown
+        elif judge.labels(grown, grown.one) == labels:
+            twins, has_labels = grown, True
+        if has_labels and twins.room <= 1:
+            break
+    return partners(judge, rng, twins, labels, wanted=1) if has_labels else []
+
+
 def _grown_draw(weaker: Judge, starts: list[Pair], judge: Judge, rng: Stream, max_nodes: int) -> list[Pair]:
     size = min(rng.between(*_GROWN_SIZES), max_nodes)
     walk = Walk(weaker, rng, rng.pick(starts), Experience(), size)
@@ -210,5 +254,5 @@ def _grown_draw(weaker: Judge, starts: list[Pair], judge: Judge, rng: Stream, ma
     pairs = [walk.pair]
     for side in (0, 1) if judge.label.per == "graph" else ():
         twins = walk.pair.twins.with_sides(walk.pair.twins.sides[side], walk.pair.twins.sides[side])
-        pairs += partners(weaker, rng, twins, walk.pair.labels[side], wanted=2, steers=True)
+        pairs += partners(weaker, rng, twins, walk.pair.labels[side], wanted=2)
     return list(islice(filter(None, map(judge.judged, pairs)), 1))

@@ -46,6 +46,7 @@ class Twins(NamedTuple):
     colours: tuple[int, ...] = ()  # of the nodes
     one: Edges = frozenset()
     other: Edges = frozenset()
+    most_nodes: int = 0  # up to which a move may add cells
 
     @classmethod
     def of_graph(cls, graph: Graph, space: Space) -> "Twins":
@@ -65,7 +66,12 @@ class Twins(NamedTuple):
         return self.one, self.other
 
     def with_sides(self, one: Edges, other: Edges) -> "Twins":
-        return Twins(self.space, self.cells, self.colours, one, other)
+        return Twins(self.space, self.cells, self.colours, one, other, self.most_nodes)
+
+    @property
+    def room(self) -> int:
+        """The size of the largest cell that may be added."""
+        return self.most_nodes - len(self.colours)
 
     def cell_numbers(self) -> list[int]:
         numbers = [0] * self.nodes
@@ -80,7 +86,7 @@ class Twins(NamedTuple):
     def with_cell(self, cell: Cell, colour: int, edges: Iterable[Edge] = ()) -> "Twins":
         added = frozenset(edges)
         colours = self.colours + (colour,) * len(cell)
-        return Twins(self.space, (*self.cells, cell), colours, self.one | added, self.other | added)
+        return Twins(self.space, (*self.cells, cell), colours, self.one | added, self.other | added, self.most_nodes)
 
     def graph(self, edges: Edges) -> Graph:
         rows, colours = np.array(sorted(edges), np.int64).reshape(-1, 3), np.array(self.colours)

@@ -4,6 +4,7 @@ The label is the costly part, so a walk calls it as seldom as a pilot has shown 
 stored never rest on that: they are computed on the final graphs.
 """
 
+from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -14,12 +15,12 @@ from expgen.tasks.kinds.any_label.moves import GROWING, MIXING, Move
 from expgen.tasks.kinds.any_label.twins import Twins
 from expgen.tasks.labels.values import code_of
 
-_TRIES_FOR_EACH_NODE = 12
+_TRIES_FOR_EACH_NODE = 6
 _MIXING_TRIES = 4
 _DENSITIES = 1.3, 2.0  # the range of the most edges for each node
+_EDGES_FOR_A_FAILURE = 0.3  # that a walk may have beyond that, since some labels need dense graphs
+_MIXING_SHARE = 0.2  # of the moves during growth
 _SAFE_ENOUGH = 0.7  # the chance that a run of moves has kept the pair, below which the run is checked
-_FRAGILE = 4  # times as often as the other graph does a fragile graph lose its label
-_ALL_MOVES = GROWING | MIXING
 
 
 @dataclass
@@ -29,13 +30,16 @@ class Experience:
     tried: Counter[Move] = field(default_factory=Counter)
     kept: Counter[Move] = field(default_factory=Counter)
     losses: list[int] = field(default_factory=lambda: [0, 0])
+    has_two_values: bool = False  # only then can one graph be fragile
+    is_loose: bool = False  # whether most graphs have a partner, so that a walk needs no labels at all
 
     def chance(self, move: Move) -> float:
         return (self.kept[move] + 1) / (self.tried[move] + 2)
 
     @property
-    def fragile_side(self) -> int | None:
-        return next((side for side in (0, 1) if self.losses[side] > _FRAGILE * (self.losses[1 - side] + 1)), None)
+    def fragile_side(self) -> int:
+        """The graph that loses its label more often. It is checked first, and it has the most partners."""
+        return int(self.losses[1] > self.losses[0])
 
 
 def higher_first(pair: Pair) -> Pair:
@@ -49,15 +53,16 @@ class Walk:
     """The moves that have been kept most often are tried most often."""
 
     def __init__(self, judge: Judge, rng: Stream, start: Pair, experience: Experience, max_nodes: int) -> None:
-        self.pair = start  # if one graph is fragile, the other may have lost its label
+        # A loose walk does not bring these labels up to date.
+        self.pair = Pair(start.twins._replace(most_nodes=max_nodes), start.labels)
         self._judge = judge
         self._rng = rng
         self._experience = experience
-        self._max_nodes = max_nodes
         low, high = _DENSITIES
         self._density = low + (high - low) * rng.random()
         self._spare_edges = max(2.0, len(start.twins.one) - self._density * start.twins.nodes + 2)
         self._failures: Counter[Move] = Counter()  # of this walk, whose graphs may not suit a move
+        self._chances = {move: experience.chance(move) for move in GROWING | MIXING}
 
     def grow(self, size: int, is_pilot: bool = False) -> None:
         """Try to reach a size, and then mix the edges. A pilot checks every move, and adds to the experience."""
@@ -79,42 +84,46 @@ class Walk:
             drawn < most and chance >= _SAFE_ENOUGH and not (size and twins.nodes >= size) and not (is_pilot and moves)
         ):
             drawn += 1
-            move = self._drawn(MIXING if size is None else _ALL_MOVES if self._rng.below(2) else GROWING)
+            move = self._drawn(MIXING if size is None or self._rng.random() < _MIXING_SHARE else GROWING)
             if moved := self._moved(move, twins):
-                twins, chance = moved, chance * self._chance(move)
+                twins, chance = moved, chance * self._chances[move]
                 moves.append(move)
         if moves:
             pair = self._learned_from(moves[0], twins) if is_pilot else self._checked(twins)
-            self._failures.update(() if pair or is_pilot else moves)
             self.pair = pair or self.pair
+            self._spare_edges += _EDGES_FOR_A_FAILURE * (pair is None)
+            for move in moves:
+                self._failures[move] += pair is None and not is_pilot
+                self._chances[move] = self._experience.chance(move) * 4 / (4 + self._failures[move])
         return drawn
 
-    def _chance(self, move: Move) -> float:
-        return self._experience.chance(move) * 4 / (4 + self._failures[move])
-
     def _drawn(self, moves: dict[Move, int]) -> Move:
-        bounds = list(accumulate([weight * self._chance(move) for move, weight in moves.items()]))
-        drawn = self._rng.random() * bounds[-1]
-        return next(move for move, bound in zip(moves, bounds, strict=True) if drawn <= bound)
+        weights = [weight * self._chances[move] for move, weight in moves.items()]
+        bounds = list(accumulate(weights))
+        return list(moves)[bisect(bounds, self._rng.random() * bounds[-1])]
 
     def _moved(self, move: Move, twins: Twins) -> Twins | None:
         moved = move(self._rng, twins)
-        if moved is None or moved.nodes > self._max_nodes:
+        if moved is None:
             return None
         if len(moved.one) > self._density * moved.nodes + self._spare_edges:
-            self._spare_edges += 0.2  # some labels, such as a small diameter, need dense graphs
+            self._spare_edges += _EDGES_FOR_A_FAILURE
             return None
         return moved
 
     def _checked(self, twins: Twins) -> Pair | None:
-        side = self._experience.fragile_side
-        if side is None:
+        if self._experience.is_loose:
+            return Pair(twins, self.pair.labels) if self._judge.fits(twins, twins.one) else None
+        if not self._experience.has_two_values:
             return self._judge.pair_of(twins, self.pair)
+        sides = (1, 0) if self._experience.fragile_side else (0, 1)
+        return Pair(twins, self.pair.labels) if all(self._has_kept_its_label(twins, side) for side in sides) else None
+
+    def _has_kept_its_label(self, twins: Twins, side: int) -> bool:
         edges = twins.sides[side]
-        is_kept = (edges, twins.nodes) == (self.pair.twins.sides[side], self.pair.twins.nodes) or (
+        return (edges, twins.nodes) == (self.pair.twins.sides[side], self.pair.twins.nodes) or (
             self._judge.fits(twins, edges) and self._judge.labels(twins, edges) == self.pair.labels[side]
         )
-        return Pair(twins, self.pair.labels) if is_kept else None
 
     def _learned_from(self, move: Move, twins: Twins) -> Pair | None:
         judge, experience = self._judge, self._experience
@@ -122,8 +131,7 @@ class Walk:
         pair = labelled and judge.judged(labelled)
         experience.tried[move] += 1
         experience.kept[move] += pair is not None
-        # Only a class of the whole graph can be fragile, and only if no further test has a say.
-        if labelled and judge.label.per == "graph" and not judge.label.target.values and not judge.further_tests:
+        if labelled and experience.has_two_values:
             for side in (0, 1):
                 experience.losses[side] += labelled.labels[side] != self.pair.labels[side]
         return pair and higher_first(pair)
