@@ -21,7 +21,7 @@ def counted(label):
     return call
 
 
-# The recipe was developed on these three.
+# The recipe was developed on these four.
 
 
 @counted
@@ -42,12 +42,12 @@ def has_even_cycle(graph):
     return any(len(block) > 2 and (len(block) % 2 == 0 or len(block.edges) > len(block)) for block in blocks)
 
 
-# It was not developed on the others.
-
-
 @counted
 def has_4_clique(graph):
     return any(len(clique) >= 4 for clique in nx.find_cliques(graph))
+
+
+# It was not developed on the others.
 
 
 @counted
@@ -68,3 +68,8 @@ def has_one_centre(graph):
 @counted
 def radius(graph):
     return nx.radius(graph)
+
+
+@counted
+def has_three_blocks(graph):
+    return len(list(nx.biconnected_components(graph))) >= 3

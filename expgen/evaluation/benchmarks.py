@@ -61,7 +61,7 @@ _NAMED: dict[str, Benchmark] = {
         f"{_TEN_FOLDS} There are only three cores, which training has too, and counting 5-walks gives the label.",
         PREFIX + "exp",
         folds=10,
-        protocol=_GNN_RNI,
+        settings=_GNN_RNI,
         reported_as=("exp", "accuracy"),
         quoted_remark="Zhao et al. 2022 trained, validated and tested on the same graphs of EXP, without folds.",
     ),
@@ -71,7 +71,7 @@ _NAMED: dict[str, Benchmark] = {
         "train, for 1,000 epochs at a constant rate. The epoch with the lowest validation loss is scored. Each node "
         "also has its degree as a feature.",
         PREFIX + "exp",
-        protocol=_PLAIN | {"epochs": 1000, "scored": "lowest loss"},
+        settings=_PLAIN | {"epochs": 1000, "scored": "lowest loss"},
         adapted=_in_file_order,
     ),
     "exp-unseparated": Unseparated("EXP, unseparated", "EXP", PREFIX + "exp", adapted=_with_degrees),
@@ -80,7 +80,7 @@ _NAMED: dict[str, Benchmark] = {
         f"{_TEN_FOLDS} It has the cores of EXP, and 1-WL separates half of its pairs.",
         PREFIX + "cexp",
         folds=10,
-        protocol=_GNN_RNI,
+        settings=_GNN_RNI,
     ),
     "csl": Training(
         "CSL",
@@ -88,14 +88,14 @@ _NAMED: dict[str, Benchmark] = {
         "of 100 epochs is scored. Every test graph is a relabelled copy of a training graph.",
         PREFIX + "csl",
         folds=5,
-        protocol={"epochs": 100, "scored": "last"},
+        settings={"epochs": 100, "scored": "last"},
     ),
     "sr25": Training(
         "SR25 accuracy",
         "Accuracy over 15 classes as in Zhao et al. 2022, at the best of 300 epochs. The test graphs are the 15 "
         "training graphs.",
         PREFIX + "sr25",
-        protocol={"epochs": 300},
+        settings={"epochs": 300},
         reported_as=("sr25", "accuracy"),
     ),
     "sr25-unseparated": Unseparated(

@@ -14,7 +14,7 @@ from expgen.support.files import PathLike
 from expgen.support.options import spelled
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
-from expgen.training.motif_verdict import MEANINGS
+from expgen.training.motif.verdict import MEANINGS
 from expgen.training.paper_table import ceiling_note
 
 Key = tuple[str, str]

@@ -86,7 +86,7 @@ def training(
     test_on: View | None,
     folds: int | Literal["auto"] | None,
     seeds: int | Sequence[int],
-    protocol: Json | None = None,
+    published: Json | None = None,
     name: str = "",
 ) -> Experiment:
     """Return the experiment that trains one model on one dataset.
@@ -118,10 +118,10 @@ def training(
         for fold in range(folds or 1):
             end = (f", seed {seed}" if len(seeds) > 1 else "") + (f", fold {fold + 1}" if folds else "")
             jobs[end] = seed, fold
-    facts = {"the folds": folds, "the protocol": protocol} | data_facts(view, "the data")
+    facts = {"the folds": folds, "the protocol": published} | data_facts(view, "the data")
     if test_on:
         facts |= data_facts(test_on, "the second dataset")
-    start = partial(_job, request, test_on=test_on, folds=folds, protocol=protocol or {}, largest=largest)
+    start = partial(_job, request, test_on=test_on, folds=folds, published=published or {}, largest=largest)
     return Experiment(
         name=name or request.name,
         request=request,
@@ -133,10 +133,12 @@ def training(
     )
 
 
-def _job(request: Request, view: View, test_on: View | None, folds: int | None, protocol: Json, largest: int) -> Worker:
+def _job(
+    request: Request, view: View, test_on: View | None, folds: int | None, published: Json, largest: int
+) -> Worker:
     from expgen.training.job import TrainingJob
 
-    return TrainingJob(request, view, test_on, folds, protocol, largest)
+    return TrainingJob(request, view, test_on, folds, published, largest)
 
 
 def seed_list(seeds: int | Sequence[int]) -> list[int]:

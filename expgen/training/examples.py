@@ -24,6 +24,7 @@ from expgen.pyg.node_order import appended_nodes
 from expgen.support.arrays import Array, offsets, ranges
 from expgen.support.errors import ExpgenError
 from expgen.support.randomness import mapped_in_random_order
+from expgen.training.registry import protocol_of
 from expgen.training.second_dataset import labels_as_in, made_alike
 
 _KEPT_ITEMS = 30_000  # building an item costs as much as a small model's step on it, and keeping it about 10 kB
@@ -55,6 +56,7 @@ class Examples:
         edge_types = self._give_both_forms_of_edge_types()
         self._data = self._views[0].dataset
         self.target = self._data.target
+        self.protocol = protocol_of(self.target)
         self._read_arrays()
         self._choose_rows()
 
@@ -138,7 +140,7 @@ class Examples:
         """Take the labels as the transforms leave them, and note whether the transforms add nodes."""
         target = self.target
         found = []
-        appends_nodes = target.per != "graph" or bool(target.motif)
+        appends_nodes = target.per != "graph" or self.protocol.reads_node_rows
         before = np.concatenate(list(map(_labels_in_items, self._views))).astype(np.float32)
         for row in self.rows.tolist():
             item, graph = self._item(row), self.graphs[row]

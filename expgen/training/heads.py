@@ -10,27 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from expgen.target import Per
-
 ROW_WIDTH = 32
-"""The `out_channels` of a model under a head, which is also the most parts of a motif that the model learns."""
+"""The `out_channels` of a model under a head."""
 
-_HIDDEN = 64
+HIDDEN = 64
 _SCALE_GAIN = 10  # at the usual learning rates, two plain weights would take too many steps to give sure logits
-
-
-class MotifHeads(nn.Module):
-    """Gives two class scores for each graph, and for each of the model's rows a score for each part of the pattern."""
-
-    def __init__(self, width: int, parts: int, per: Per) -> None:
-        super().__init__()
-        self.per = per
-        self.parts = nn.Linear(width, parts)
-        self.classes = nn.Sequential(nn.Linear(width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 2))
-
-    def forward(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> list[Tensor]:
-        graphs = rows if self.per == "graph" else torch.stack([own.amax(0) for own in rows.split(list(sizes))])
-        return [self.classes(graphs), self.parts(rows)]
 
 
 class LinkHead(nn.Module):
@@ -39,7 +23,7 @@ class LinkHead(nn.Module):
     def __init__(self, width: int, classes: int, ordered: bool) -> None:
         super().__init__()
         self.ordered = ordered
-        self.scores = nn.Sequential(nn.Linear((2 + ordered) * width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, classes))
+        self.scores = nn.Sequential(nn.Linear((2 + ordered) * width, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, classes))
 
     def forward(self, rows: Tensor, items: list[Any], sizes: Sequence[int]) -> list[Tensor]:
         firsts = accumulate(sizes, initial=0)

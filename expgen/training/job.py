@@ -8,7 +8,6 @@ import numpy as np
 
 from expgen.data import metrics
 from expgen.data.view import View
-from expgen.graphs.colourful import in_copies
 from expgen.graphs.splits import Parts
 from expgen.models.calling import TUPLE_NOTE, Instance
 from expgen.models.checks import depends_on_batch
@@ -18,30 +17,22 @@ from expgen.models.networks.settings import settings_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import model_of
 from expgen.models.request import NETWORK_OPTIONS, TRAINING_OPTIONS, Request
-from expgen.models.training_settings import LEARNED, MOTIF_PROTOCOL_VERSION, TrainingSettings, task_defaults
 from expgen.models.weights import tensors_of
-from expgen.placing.trial import Trial
 from expgen.store.manifest import Json
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
 from expgen.support.randomness import Stream
 from expgen.text.terminal import Report
 from expgen.training.examples import Examples
-from expgen.training.heads import LinkHead, MotifHeads
 from expgen.training.losses import Loss
-from expgen.training.part_losses import NodeLoss, PartLoss, ShareLoss
 from expgen.training.predicting import Predictor
-from expgen.training.reading import reading_of
-from expgen.training.results import JobResult, Probe, Run
+from expgen.training.registry import protocol_of
+from expgen.training.results import JobResult, Run
+from expgen.training.settings import TrainingSettings
 from expgen.training.trainer import Trainer
 
 TEST_DRAWS = 5
 _FINGERPRINT_GRAPHS = 20
-
-# For the probe of the untrained model.
-_VALIDATION_PAIRS = 8
-_TEST_PAIRS = 24
-_ALPHA = 0.001
 
 _BATCH_NOTE = (
     "in eval mode, its output for a graph depends on the other graphs in the batch. Look for a mean over padding, a "
@@ -51,20 +42,26 @@ _BATCH_NOTE = (
 
 
 class TrainingJob:
-    """Trains a model under `protocol`, a benchmark's training options. The constructor runs it once, to fail early."""
+    """Trains a model under its task's protocol. The constructor runs the model once, to fail early.
+
+    `published` has the settings in which a published benchmark departs from that protocol.
+    """
 
     def __init__(
-        self, request: Request, view: View, test_on: View | None, folds: int | None, protocol: Json, largest: int
+        self, request: Request, view: View, test_on: View | None, folds: int | None, published: Json, largest: int
     ) -> None:
         target = view.dataset.target
+        self._protocol = protocol_of(target)
+        if request.is_built_in:
+            request = replace(request, options=self._protocol.network_size(request.source) | request.options)
         with private_randomness(0):
             model = model_of(request, target, largest)
             self._examples = Examples(model, view, test_on)
             self._items = self._examples.sample.graphs()
-            self._reading = reading_of(model, self._examples)
+            self._reading = self._protocol.reading(model, self._examples)
         self._instance = self._reading.instance
         self._folds = folds
-        defaults = task_defaults(target, self._reading.has_node_loss) | protocol
+        defaults = self._protocol.defaults_for(self._reading) | published
         self._settings = TrainingSettings.of(defaults, model.training)
         self._reported = self._reported_settings(request, TrainingSettings.of(defaults, {}))
 
@@ -78,13 +75,12 @@ class TrainingJob:
         if self._examples.is_cut:
             settings["max_nodes"] = instance.model.max_nodes
             changed.append("max_nodes")
-        if self._examples.target.motif:
-            settings["protocol_version"] = MOTIF_PROTOCOL_VERSION
+        settings |= self._protocol.reported
         return settings | {
             "changed": changed,
-            "node_loss": self._reading.has_node_loss,
-            "share_loss": self._reading.has_share_loss,
-            "heads": isinstance(instance.head, LinkHead | MotifHeads),
+            "node_loss": self._reading.further_loss == "node",
+            "share_loss": self._reading.further_loss == "share",
+            "heads": self._reading.has_heads,
             "device": instance.device.type,
             "parameters": instance.parameter_count,
         }
@@ -102,10 +98,8 @@ class TrainingJob:
             raise ExpgenError("the training links all have one label: add links of the other class to edge_label_index")
         if settings.time_budget:
             settings = replace(settings, time_budget=settings.time_budget / len(runs))
-        is_motif = bool(self._examples.target.motif)
-        seems_blind = False
-        if is_motif and settings.stop_early:
-            seems_blind = self._probe(seed, parts["valid"], _VALIDATION_PAIRS).told_apart == 0
+        model, examples = self._instance.model, self._examples
+        seems_blind = settings.stop_early and self._protocol.seems_blind(model, examples, seed, parts["valid"])
 
         with private_randomness(Stream.at(seed, fold).word() if fold else seed):
             instance = self._instance.fresh(self._items)
@@ -113,9 +107,7 @@ class TrainingJob:
             with instance.in_mode(instance.mode):
                 result = self._trained(instance, settings, parts, seems_blind, seed, fold, report)
 
-        tested = next(iter(result.run.test), None)
-        if is_motif and tested and result.run.test[tested]["accuracy"] < LEARNED:
-            result.run.probe = self._probe(seed, parts[tested], _TEST_PAIRS)
+        result.run.probe = self._protocol.probe(model, examples, result.run, parts)
         return msgspec.to_builtins(result)
 
     def _trained(
@@ -131,7 +123,8 @@ class TrainingJob:
         examples = self._examples
         start = hash(tuple(float(tensor.detach().cpu().double().sum()) for tensor in tensors_of(instance.module)))
         predictor = Predictor(examples, instance, parts["train"])
-        loss = Loss(predictor, parts["train"], settings.ranking_loss, self._loss_of_parts(parts["train"]))
+        further_loss = self._reading.further_loss_on(parts["train"]) if self._reading.further_loss_on else None
+        loss = Loss(predictor, parts["train"], settings.ranking_loss, further_loss)
         trainer = Trainer(predictor, loss, settings, parts["train"], parts["valid"], report)
 
         # Every fold has the same model. Training can saturate the layer that mixes graphs, so it is also checked first.
@@ -159,7 +152,7 @@ class TrainingJob:
             constant={name: predictor.constant_score(rows) for name, rows in tests.items()},
         )
         warnings = [*examples.warnings, *trainer.warnings, *([_BATCH_NOTE] if mixes_graphs else [])]
-        uses_further_outputs = self._reading.has_node_loss and not isinstance(instance.head, MotifHeads)
+        uses_further_outputs = further_loss is not None and not self._reading.has_heads
         return JobResult(
             run=run,
             shares=shares,
@@ -170,15 +163,6 @@ class TrainingJob:
             notes=[note for note in instance.notes if note != TUPLE_NOTE or not uses_further_outputs],
         )
 
-    def _loss_of_parts(self, train: Array) -> PartLoss | None:
-        if not self._reading.patterns:
-            return None
-        examples = self._examples
-        marks = in_copies(examples.graphs.take(np.arange(train.max() + 1)), self._reading.patterns)
-        if self._reading.has_node_loss:
-            return NodeLoss(examples, marks, self._reading.patterns)
-        return ShareLoss(examples.graphs, marks, train)
-
     def _can_score(self, rows: Array) -> bool:
         classes_needed = 2 if self._examples.target.metric == "rocauc" else 1
         return len(np.unique(self._examples.labels(rows))) >= classes_needed
@@ -187,20 +171,6 @@ class TrainingJob:
         examples = self._examples
         rows = np.concatenate([examples.extremes, examples.rows[:: len(examples.rows) // 3 + 1]])
         return depends_on_batch(instance, examples.items(rows), examples.sizes(rows), examples.target.per)
-
-    def _probe(self, seed: int, rows: Array, most_pairs: int) -> Probe:
-        """Count the first pairs among these rows that the untrained model tells apart, by the method of `place`."""
-        examples = self._examples
-        graphs = [examples.graphs[row] for row in rows[: 2 * most_pairs].tolist()]
-        pairs = list(zip(graphs[::2], graphs[1::2], strict=True))
-        model = replace(self._instance.model, pre_transform=None, transform=examples.sample.transform)
-        largest = max(graphs, key=lambda graph: graph.num_nodes)
-        try:
-            with private_randomness(seed):
-                trial = Trial(model, largest, _ALPHA, np.array(examples.target.node_types))
-                return Probe(sum(trial.compare(*pair).told_apart for pair in pairs), len(pairs))
-        except ExpgenError as error:  # the score stands without the probe
-            return Probe(None, len(pairs), str(error))
 
 
 def _mean_of_draws(draws: list[metrics.Shares]) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The loss of one training step."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from expgen.support.arrays import Array
-from expgen.training.part_losses import PartLoss
 from expgen.training.predicting import Prediction, Predictor, like
 
-_PART_WEIGHT = 5
+FurtherLoss = Callable[[Tensor, Array, list[Any]], Tensor]
+"""A protocol's own loss, of a model's further scores, the rows of the graphs, and their items."""
 
 
 class Loss:
-    def __init__(self, predictor: Predictor, train: Array, ranks_pairs: bool, part_loss: PartLoss | None) -> None:
+    def __init__(self, predictor: Predictor, train: Array, ranks_pairs: bool, further_loss: FurtherLoss | None) -> None:
         self._predictor = predictor
         self._examples = predictor.examples
-        self._part_loss = part_loss
+        self._further_loss = further_loss
         target = self._examples.target
         self._ranks_pairs = ranks_pairs and target.has_paired_classes
         self._class_weights = None
@@ -28,13 +29,13 @@ class Loss:
 
     def of_step(self, batches: Array) -> Tensor:
         """Run the model on one batch, or on the two batches over which some pairs are spread, and return the loss."""
-        predictions, part_losses = [], []
+        predictions, further_losses = [], []
         for rows in batches:
             drawn = self._examples.drawn(rows)
             predictions.append(self._predictor.on_batch(rows, drawn))
-            part_losses.append(self._of_parts(rows, drawn.items))
+            further_losses.append(self._of_further_scores(rows, drawn.items))
         prediction = Prediction.joined(predictions)
-        loss = self._of_labels(prediction, self._class_weights) + sum(part_losses) / len(batches)
+        loss = self._of_labels(prediction, self._class_weights) + sum(further_losses) / len(batches)
         return loss + self._of_ranking(prediction) if self._ranks_pairs else loss
 
     def of_validation(self, prediction: Prediction) -> float:
@@ -61,8 +62,8 @@ class Loss:
         leads = logits.gather(1, own) - logits.gather(1, partners)
         return functional.softplus(-leads.view(2, -1).sum(0)).mean()
 
-    def _of_parts(self, rows: Array, items: list[Any]) -> Tensor | float:
+    def _of_further_scores(self, rows: Array, items: list[Any]) -> Tensor | float:
         """Return the loss of the scores that the model's last call gave beside its class scores."""
-        if self._part_loss is None:
+        if self._further_loss is None:
             return 0.0
-        return _PART_WEIGHT * self._part_loss(self._predictor.instance.further[0], rows, items)
+        return self._further_loss(self._predictor.instance.further[0], rows, items)

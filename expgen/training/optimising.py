@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.devices import has_foreach
-from expgen.models.training_settings import TrainingSettings
 from expgen.support.errors import called
+from expgen.training.settings import TrainingSettings
 
 _WARM_UP = 0.05  # the share of training in which the rate rises
 _LARGEST_PRECONDITIONED = 512

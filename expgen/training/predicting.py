@@ -18,7 +18,6 @@ from expgen.training.batches import shuffled_batches
 from expgen.training.examples import Drawn, Examples
 
 _EVALUATION_NODES = 1200  # in one batch. A model on pairs of nodes slows down on more
-_REFRESH_BATCHES = 4
 _SINGLE_ROUNDING = 1e-4  # the relative error that a deep model may have in float32
 
 
@@ -136,7 +135,7 @@ class Predictor:
         if norms:
             with private_randomness(0):
                 size = max(2, self._graphs_at_once(train))
-                batches = 1 if self._target.motif else _REFRESH_BATCHES  # a motif task validates several times an epoch
+                batches = self.examples.protocol.refresh_batches
                 sample = train[torch.randperm(len(train))[: batches * size].numpy()]
                 for rows in np.array_split(sample, max(1, len(sample) // size)):
                     self.on_batch(rows)

@@ -16,8 +16,9 @@ from expgen.tasks.labels.certificate import unavoidable_errors
 from expgen.text import markdown
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
-from expgen.training.motif_verdict import MEANINGS, advice_texts, protocol_text, run_text, verdict_of
 from expgen.training.paper_table import METRIC_CAPTIONS, ceiling_note, split_heading
+from expgen.training.protocol import Verdict
+from expgen.training.registry import protocol_of
 from expgen.training.results import JobResult, Run
 
 CONSTANT, ORDER = "constant_normalised_mae", "order_accuracy"
@@ -43,8 +44,8 @@ class Scores(Tabular):
     constant: dict[str, float]  # by split: `metric` of the best constant prediction
     warnings: tuple[str, ...]
     notes: tuple[str, ...]  # how the model's output was read
-    verdict: str | None  # on a motif task: "learned", "separates" or "not separated"
     versions: dict[str, str]  # of expgen and of the libraries that train
+    judged: Verdict | None  # where the task's protocol gives a verdict
 
     @classmethod
     def of(
@@ -74,18 +75,21 @@ class Scores(Tabular):
             constant={name: float(np.mean([run.constant[name] for run in runs if name in run.test])) for name in test},
             warnings=tuple(f"{model}: {text}" for text in dict.fromkeys(doubts)),
             notes=tuple(f"{model}: {text}" for text in first.notes),
-            verdict=verdict_of(test[splits[0]][first.metric]["mean"], runs) if data.target.motif else None,
+            judged=protocol_of(data.target).verdict(test[splits[0]][first.metric]["mean"], runs, first.settings),
             versions=versions(),
         )
 
     @property
+    def verdict(self) -> str | None:
+        """On a motif task: "learned", "separates" or "not separated"."""
+        return self.judged.name if self.judged else None
+
+    @property
     def remarks(self) -> list[str]:
-        """The notes, and on a motif task the verdict, the protocol and what each run used of its budget."""
-        if self.verdict is None:
-            return list(self.notes)
-        motif = [f"{self.verdict}: {MEANINGS[self.verdict]}", *advice_texts(self.verdict, self.settings)]
-        motif += [protocol_text(self.settings), *map(run_text, self.runs)]
-        return [*self.notes, *(f"{self.model}: {text}" for text in motif)]
+        """The notes, and any verdict with its reasons."""
+        judged = self.judged
+        reasons = [f"{judged.name}: {judged.meaning}", judged.method, *judged.notes] if judged else []
+        return [*self.notes, *(f"{self.model}: {text}" for text in reasons)]
 
     def grid(self) -> Grid:
         return Comparison([self]).grid()
@@ -97,7 +101,7 @@ class Scores(Tabular):
         return Comparison([self]).csv_rows()
 
     def to_dict(self) -> Json:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "judged"} | {"verdict": self.verdict}
 
     def __str__(self) -> str:
         remarks = [*(f"Warning: {warning}" for warning in self.warnings), *(f"Note: {note}" for note in self.remarks)]
@@ -166,7 +170,7 @@ class Comparison(Tabular):
 
     def _notes(self) -> list[str]:
         is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
-        notes = ["† The user changed the protocol of the motif task."] if is_marked else []
+        notes = ["† The user changed the protocol of the task."] if is_marked else []
         return notes + [f"Left out: {reason}." for reason in self.missing]
 
     def _caption(self, subject: str) -> str:
@@ -192,7 +196,7 @@ class Comparison(Tabular):
         return rows + [[f"Incomplete: {reason}"] for reason in self.missing]
 
     def to_dict(self) -> Json:
-        entries = [asdict(result) | {"seed": result.seeds[0]} for result in self.results]
+        entries = [result.to_dict() | {"seed": result.seeds[0]} for result in self.results]
         first = self.results[0]
         return {"dataset": first.dataset, "digest": first.digest, "results": entries, "failures": list(self.missing)}
 

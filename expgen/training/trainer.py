@@ -1,7 +1,7 @@
 """Training one model. Validation alone chooses among epochs and attempts.
 
-Training is one or more *attempts*, each at its own learning rate. On a motif task an attempt may be interrupted by a
-*finish* on the certified pairs alone. Both consist of passes over some training graphs under one schedule.
+Training is one or more *attempts*, each at its own learning rate. A protocol may let a *finish* on the certified pairs
+alone interrupt an attempt. Both consist of passes over some training graphs under one schedule.
 """
 
 import math
@@ -14,7 +14,6 @@ import torch
 
 from expgen.data import metrics
 from expgen.models.calling import NotFiniteError
-from expgen.models.training_settings import TrainingSettings
 from expgen.models.weights import checkpoint, set_mode
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
@@ -25,6 +24,7 @@ from expgen.training.losses import Loss
 from expgen.training.optimising import Optimiser
 from expgen.training.predicting import Predictor
 from expgen.training.results import Point
+from expgen.training.settings import TrainingSettings
 
 # Validation accuracies.
 _BEGUN = 0.6

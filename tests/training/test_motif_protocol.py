@@ -25,8 +25,8 @@ from expgen.pyg import cross_validate, evaluate
 from expgen.store.reader import Store
 from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS, motif_of
 from expgen.training.job import TrainingJob
-from expgen.training.part_losses import ShareLoss
-from expgen.training.pattern_parts import parts_of
+from expgen.training.motif.losses import ShareLoss
+from expgen.training.motif.pattern_parts import parts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -12,7 +12,6 @@ from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.store.manifest import Json
 from expgen.training.cross_validation import few_graphs, training
-from expgen.training.motif_verdict import advice_texts, protocol_text, run_text
 from expgen.training.paper_table import split_heading
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
@@ -23,7 +22,7 @@ from expgen.wl.registry import level_test
 @dataclass(frozen=True)
 class Training(Benchmark):
     folds: int | None = None
-    protocol: Json = field(default_factory=dict)  # training options
+    settings: Json = field(default_factory=dict)  # in which its authors depart from the protocol of such a task
     extrapolation_remark: str = ""
 
     @cached_property
@@ -48,15 +47,15 @@ class Training(Benchmark):
         return self.heading if split == "test" or split.startswith("held out") else None
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
-        protocol = self.protocol
+        settings = self.settings
         if not self.quick and self._cannot_change(request):
-            protocol = protocol | {"epochs": 1}
-        return training(self._shortened(request), self._used, None, self._used_folds, seeds, protocol, name)
+            settings = settings | {"epochs": 1}
+        return training(self._shortened(request), self._used, None, self._used_folds, seeds, settings, name)
 
     def _cannot_change(self, request: Request) -> bool:
         """Return whether the score is 50% after any training, because 1-WL bounds the network and separates no pair."""
         is_bounded = request.source in MESSAGE_PASSING and not request.options.keys() & {"rni", "ids"}
-        if not (is_bounded and self.protocol and self.data.has_opposite_pairs):
+        if not (is_bounded and self.settings and self.data.has_opposite_pairs):
             return False
         classes = classes_under(level_test(1), self.data.graphs)
         return bool((classes[::2] == classes[1::2]).all())
@@ -70,12 +69,11 @@ class Training(Benchmark):
         changed = self._changed(settings)
         notes = [note.replace(f" on {self.heading}", "", 1) for note in result.notes]
         method = ""
-        if result.verdict:
+        if result.judged:
             texts[self.heading] += f" {result.verdict}"
-            notes += [f"{name}: {run_text(run)}" for run in result.runs]
-            notes += [f"{name}: {text}" for text in advice_texts(result.verdict, settings)]
-            method = protocol_text(settings)
-        elif not self.quick and "epochs" not in changed and settings["epochs"] < self.protocol.get("epochs", 0):
+            notes += [f"{name}: {text}" for text in result.judged.notes]
+            method = result.judged.method
+        elif not self.quick and "epochs" not in changed and settings["epochs"] < self.settings.get("epochs", 0):
             method = f"stopped after one epoch on {self.heading}: 1-WL bounds it, so training cannot change its score"
         return Cell(
             texts=texts,

@@ -7,6 +7,7 @@ from expgen.target import Target
 
 MESSAGE_PASSING = ("gcn", "gin")
 GRAPHS_ONLY = ("3gnn", "ppgn")
+ON_NODE_PAIRS = ("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl")
 
 _MOST_DENSE_TYPES = 64  # each needs a matrix over all pairs of nodes
 
@@ -22,14 +23,13 @@ class Settings:
 
 
 _ON_NODES = Settings(width=32, layers=8, max_nodes=300)
-_ON_NODE_PAIRS = replace(_ON_NODES, width=16)
 
 NETWORKS = {
     **dict.fromkeys(MESSAGE_PASSING, Settings(width=64, layers=8)),
     "3gnn": Settings(width=16, layers=3, max_nodes=160),
     "ppgn": Settings(width=16, layers=6, max_nodes=600),
     **dict.fromkeys(("rwse", "spd-wl", "rrwp-wl"), _ON_NODES),
-    **dict.fromkeys(("swl", "pswl", "gswl", "sswl", "lfwl", "slfwl", "2-fwl"), _ON_NODE_PAIRS),
+    **dict.fromkeys(ON_NODE_PAIRS, replace(_ON_NODES, width=16)),
 }
 
 
@@ -39,8 +39,6 @@ class UnfitNetworkError(OptionError):
 
 def settings_of(name: str, target: Target) -> Settings:
     settings = NETWORKS[name]
-    if target.motif and name not in GRAPHS_ONLY:  # a pattern has many colours, which need channels
-        return replace(settings, width=24 if settings is _ON_NODE_PAIRS else 64, layers=6)
     if name in MESSAGE_PASSING and not target.paired:
         return replace(settings, layers=4, distribution="uniform")
     return settings

@@ -27,7 +27,7 @@ _PILOT_PAIRS = 40
 _TRIAL_PAIRS = 64
 _LOOSE_ENOUGH = 20  # of the pilot's pairs
 _TRIES_FOR_EACH_ALTERNATIVE = 4
-_MOST_STARTS = 400
+_MOST_STARTS = 300
 _ENOUGH_TO_KEEP_APART = 20
 _HELD_OUT_STARTS = 10  # one start in so many goes to valid, one to test, and one to the larger graphs
 
@@ -43,7 +43,6 @@ class Grown(Origin):
         finder = StartFinder(self.judge, specification["seed"], specification["max_nodes"], wanted, runner)
         starts = list(enumerate(map(higher_first, finder.starts())))
         experience = self._pilot(starts)
-
         alternatives = self._useful_alternatives(experience, starts)
 
         own = dict.fromkeys(("train", "valid", "test", "larger"), starts)

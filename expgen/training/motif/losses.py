@@ -1,8 +1,4 @@
-"""The auxiliary losses of a motif task, which teach a model where the parts of the pattern lie.
-
-Both take `marks`, which has a row for each node and a column for each part. An entry is 1 if the node lies in a copy of
-the part, 0 if it does not, and -1 if the part lacks the node's colour.
-"""
+"""The auxiliary losses of a motif task, which teach a model where the parts of the pattern lie."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,13 +19,23 @@ from expgen.training.examples import Examples
 from expgen.training.predicting import like
 from expgen.wl import equivalent
 
+_WEIGHT = 5
+
+
+def _marks(examples: Examples, patterns: Sequence[Edges], train: Array) -> Array:
+    """Return a row for each node up to the last training graph's, with a column for each part.
+
+    An entry is 1 if the node lies in a copy of the part, 0 if it does not, and -1 if the part lacks the node's colour.
+    """
+    return in_copies(examples.graphs.take(np.arange(train.max() + 1)), patterns)
+
 
 class NodeLoss:
     """For a model that scores each node: does the node lie in a copy of each part?"""
 
-    def __init__(self, examples: Examples, marks: Array, patterns: Sequence[Edges]) -> None:
+    def __init__(self, examples: Examples, patterns: Sequence[Edges], train: Array) -> None:
         self._examples = examples
-        self._marks = marks
+        self._marks = _marks(examples, patterns, train)
         self._patterns = patterns
 
     def _marks_of(self, row: int, item: Any) -> Array:
@@ -54,7 +60,7 @@ class NodeLoss:
         if logits.size(1) > labels.size(1):  # two class scores
             logits = logits[:, 1:] - logits[:, :1]
         labels = like(labels, logits)
-        return functional.binary_cross_entropy_with_logits(logits[labels >= 0], labels[labels >= 0])
+        return _WEIGHT * functional.binary_cross_entropy_with_logits(logits[labels >= 0], labels[labels >= 0])
 
 
 class ShareLoss:
@@ -63,14 +69,12 @@ class ShareLoss:
     The shares are standardised over the training graphs.
     """
 
-    def __init__(self, graphs: GraphSet, marks: Array, train: Array) -> None:
+    def __init__(self, examples: Examples, patterns: Sequence[Edges], train: Array) -> None:
+        graphs, marks = examples.graphs, _marks(examples, patterns, train)
         shares = np.array([(marks[graphs.nodes_of(row)] == 1).mean(axis=0) for row in train])
         deviations = shares.std(axis=0)
         self._wanted = np.zeros((train.max() + 1, marks.shape[1]))
         self._wanted[train] = (shares - shares.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
 
     def __call__(self, scores: Tensor, rows: Array, items: list[Any]) -> Tensor:
-        return functional.mse_loss(scores, like(torch.from_numpy(self._wanted[rows]), scores))
-
-
-PartLoss = NodeLoss | ShareLoss
+        return _WEIGHT * functional.mse_loss(scores, like(torch.from_numpy(self._wanted[rows]), scores))

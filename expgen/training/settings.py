@@ -1,4 +1,4 @@
-"""How a model is trained. The defaults depend on the task alone, so every model gets the same defaults."""
+"""The settings of one training."""
 
 import math
 from dataclasses import dataclass
@@ -6,14 +6,8 @@ from typing import Any, Literal
 
 from expgen.support.errors import OptionError, one_of, whole_number
 from expgen.support.options import spelled
-from expgen.target import Target
 
 OPTIMISERS = ("adam", "soap")
-LEARNED = 0.95
-"""The test accuracy from which a motif task counts as learned."""
-
-MOTIF_PROTOCOL_VERSION = 2
-"""This rises with any change to the defaults, the heads or the losses of a motif task."""
 
 
 @dataclass(frozen=True)
@@ -49,39 +43,3 @@ class TrainingSettings:
     @property
     def attempts(self) -> list[tuple[float, int]]:
         return [(self.learning_rate, self.epochs), *self.later_attempts]
-
-
-def task_defaults(target: Target, learns_from_nodes: bool = False) -> dict[str, Any]:
-    """Return a task's training defaults.
-
-    On a motif task, a model without node rows needs the ranking loss to get started.
-    """
-    if target.motif:
-        return {
-            "epochs": 8,
-            "batch_size": 16,
-            "learning_rate": 5e-3,
-            "later_attempts": ((1e-3, 4), (1e-2, 24)),
-            "finishing_passes": 4,
-            "optimiser": "soap",
-            "ranking_loss": not learns_from_nodes,
-            "stop_early": True,
-            "schedule": "warm-up",
-            "validations": 4,
-        }
-    if target.protocol == "task":
-        return {
-            "epochs": 8,
-            "batch_size": 16,
-            "learning_rate": 3e-3,
-            "optimiser": "soap",
-            "ranking_loss": target.has_paired_classes,
-            "stop_early": True,
-            "schedule": "warm-up",
-            "validations": 2,
-        }
-    if target.paired:
-        return {"epochs": 100, "batch_size": 20, "learning_rate": 1e-3, "ranking_loss": True, "stop_early": True}
-    if target.metric == "rocauc":
-        return {"epochs": 375, "batch_size": 32, "learning_rate": 1e-2}
-    return {"epochs": 100, "batch_size": 32, "learning_rate": 5e-3}

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from expgen.models.training_settings import LEARNED
 from expgen.store.manifest import Json
 from expgen.text.words import counted
+from expgen.training.protocol import Verdict
 from expgen.training.results import Run
+
+LEARNED = 0.95
+"""The test accuracy from which a motif task counts as learned."""
 
 MEANINGS = {
     "learned": f"the test accuracy is {LEARNED:.0%} or more",
@@ -16,21 +19,19 @@ MEANINGS = {
 """The three verdicts, and what is said where none of them can be given."""
 
 
-def verdict_of(accuracy: float, runs: Sequence[Run]) -> str:
-    """Return the verdict on a motif task.
-
-    Every run that did not learn the task holds a probe of the untrained model.
-    """
+def verdict_of(accuracy: float, runs: Sequence[Run], settings: Json) -> Verdict:
+    """Every run that did not learn the task holds a probe of the untrained model."""
     found = [run.probe.told_apart for run in runs if run.probe]
     if accuracy >= LEARNED:
-        return "learned"
-    return "separates" if any(found) else "not probed" if None in found else "not separated"
+        name = "learned"
+    else:
+        name = "separates" if any(found) else "not probed" if None in found else "not separated"
+    advice = _advice(settings) if name == "separates" else []
+    return Verdict(name, MEANINGS[name], _method(settings), [*map(_run_text, runs), *advice])
 
 
-def advice_texts(verdict: str | None, settings: Json) -> list[str]:
+def _advice(settings: Json) -> list[str]:
     """Say what may help a model that separates the pairs to learn them. docs/results.md has the evidence."""
-    if verdict != "separates":
-        return []
     advice = ["a linear layer and a ReLU on each message, or more layers before pooling, have helped other networks"]
     if settings["share_loss"]:
         advice.append("it may learn sooner from a row for each node than for each graph: let its builder take per")
@@ -39,7 +40,7 @@ def advice_texts(verdict: str | None, settings: Json) -> list[str]:
     return advice
 
 
-def protocol_text(settings: Json) -> str:
+def _method(settings: Json) -> str:
     losses = ["cross-entropy"]
     if settings["node_loss"]:
         losses.append("the node loss")
@@ -63,11 +64,10 @@ def protocol_text(settings: Json) -> str:
     )
 
 
-def run_text(run: Json) -> str:
-    text = f"seed {run['seed']} ended at epoch {run['epochs']:g}, and was scored at the rate {run['learning_rate']:g}"
-    probe = run.get("probe")
-    if probe is None:
+def _run_text(run: Run) -> str:
+    text = f"seed {run.seed} ended at epoch {run.epochs:g}, and was scored at the rate {run.learning_rate:g}"
+    if run.probe is None:
         return text
-    if probe["told_apart"] is None:
-        return f"{text}; the probe failed, because {probe['error']}"
-    return f"{text}; untrained, the model separated {probe['told_apart']} of the first {probe['pairs']} test pairs"
+    if run.probe.told_apart is None:
+        return f"{text}; the probe failed, because {run.probe.error}"
+    return f"{text}; untrained, the model separated {run.probe.told_apart} of the first {run.probe.pairs} test pairs"

@@ -1,0 +1,1 @@
+"""The protocol of the motif tasks, with its heads, its losses and its verdict."""
