@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from expgen.support.errors import ExpgenError, OptionError, share
 from expgen.support.files import PathLike
-from expgen.support.options import MAX_ITEMS, Option, checked, naming_keywords, seed_option, switch, whole
+from expgen.support.options import MAX_ITEMS, MOST_TYPES, Option, checked, naming_keywords, seed_option, switch, whole
 
 if TYPE_CHECKING:
     from expgen.dataset import Dataset
@@ -112,8 +112,29 @@ def make_exp(
     depends on the options alone, never on `jobs` or `executor`. A request that cannot be met raises
     `ExpgenError`; fewer pairs are never delivered.
     """
-    options = checked(make_exp, locals())
-    return _make("pairs", options | {"exclude": list(map(_excluded, options["exclude"]))})
+    options = checked(
+        make_exp,
+        pairs=pairs,
+        seed=seed,
+        family=family,
+        min_nodes=min_nodes,
+        max_nodes=max_nodes,
+        extrapolate=extrapolate,
+        exclude=exclude,
+        corrupt=corrupt,
+        level=level,
+        equivalent_under=equivalent_under,
+        separated_by=separated_by,
+        width=width,
+        distinct_cores=distinct_cores,
+        planar=planar,
+        balance=balance,
+        padding=padding,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("pairs", options | {"exclude": list(map(_excluded, options["exclude"]))}, executor, progress)
 
 
 def _excluded(path: PathLike) -> "Dataset":
@@ -180,8 +201,10 @@ def make_task(
         ),
     ] = None,
     directed: Annotated[bool, switch("Make directed graphs.")] = False,
-    node_types: Annotated[int | None, whole("The number of node types, in the attribute colour.", 1, 1000)] = None,
-    edge_types: Annotated[int | None, whole("The number of edge types, in the attribute type.", 1, 1000)] = None,
+    node_types: Annotated[
+        int | None, whole("The number of node types, in the attribute colour.", 1, MOST_TYPES)
+    ] = None,
+    edge_types: Annotated[int | None, whole("The number of edge types, in the attribute type.", 1, MOST_TYPES)] = None,
     where: Annotated[
         Any,
         Option(
@@ -211,7 +234,34 @@ def make_task(
     the nodes, and with `per="link"` a dict over any pairs of nodes.
     If no pair is found, the error says how far that is a proof, and nothing is stored. docs/tasks.md is the guide.
     """
-    options = checked(make_task, locals())
+    options = checked(
+        make_task,
+        label=label,
+        pairs=pairs,
+        seed=seed,
+        per=per,
+        equivalent_under=equivalent_under,
+        min_nodes=min_nodes,
+        max_nodes=max_nodes,
+        extrapolate=extrapolate,
+        family=family,
+        among=among,
+        like=like,
+        directed=directed,
+        node_types=node_types,
+        edge_types=edge_types,
+        where=where,
+        node_attr=node_attr,
+        edge_attr=edge_attr,
+        drop=drop,
+        input_format=input_format,
+        regression=regression,
+        min_gap=min_gap,
+        balance=balance,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
     from expgen import data
     from expgen.tasks.kinds.any_label import making
 
@@ -223,7 +273,9 @@ def make_task(
         listed = making.Listed(
             data.open(given, **reading), Path(given).name if isinstance(given, str | os.PathLike) else ""
         )
-    return making.make(options, listed, options["out"], _runner(options), options["force"])
+    return making.make(
+        options, listed, options["out"], _runner(options.pop("jobs"), executor, progress), options["force"]
+    )
 
 
 @naming_keywords
@@ -250,7 +302,20 @@ def make_triangle(
     This is the benchmark of Sato et al. (2021), with no two graphs isomorphic. Train, valid and test hold
     `graphs` graphs each. `extrapolate` defaults to 100 nodes; `[]` means none.
     """
-    return _make("node-task", checked(make_triangle, locals()))
+    options = checked(
+        make_triangle,
+        graphs=graphs,
+        seed=seed,
+        nodes=nodes,
+        extrapolate=extrapolate,
+        task=task,
+        degree=degree,
+        positive_rate=positive_rate,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("node-task", options, executor, progress)
 
 
 @naming_keywords
@@ -275,7 +340,18 @@ def make_ladder(
     Each step is a split that has the name of the step's test. That test separates the split's pairs, and so do the
     tests that refine it, but no other test of the ladder does.
     """
-    return _make("graph-pairs", checked(make_ladder, locals()))
+    options = checked(
+        make_ladder,
+        pairs=pairs,
+        seed=seed,
+        step=step,
+        min_nodes=min_nodes,
+        max_nodes=max_nodes,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("graph-pairs", options, executor, progress)
 
 
 @naming_keywords
@@ -309,7 +385,21 @@ def make_pairs(
 
     Each pair carries its profile, and no graph is repeated. Only CFI pairs have labels.
     """
-    return _make("graph-pairs", checked(make_pairs, locals()))
+    options = checked(
+        make_pairs,
+        pairs=pairs,
+        seed=seed,
+        family=family,
+        equivalent_under=equivalent_under,
+        separated_by=separated_by,
+        min_nodes=min_nodes,
+        max_nodes=max_nodes,
+        degree=degree,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("graph-pairs", options, executor, progress)
 
 
 @naming_keywords
@@ -331,7 +421,8 @@ def make_csl(
 
     Every test graph is a relabelled copy of a training graph. Skip lengths that give isomorphic graphs are refused.
     """
-    return _make("csl", checked(make_csl, locals()))
+    options = checked(make_csl, copies=copies, seed=seed, nodes=nodes, skip=skip, out=out, force=force, jobs=jobs)
+    return _make("csl", options, executor, progress)
 
 
 @naming_keywords
@@ -366,7 +457,22 @@ def make_count(
     The splits are those of `make_triangle`. A node counts the copies of a pattern in which it has one fixed place, such
     as the centre of a star.
     """
-    return _make("counts", checked(make_count, locals()))
+    options = checked(
+        make_count,
+        graphs=graphs,
+        seed=seed,
+        pattern=pattern,
+        per=per,
+        induced=induced,
+        source=source,
+        nodes=nodes,
+        degree=degree,
+        extrapolate=extrapolate,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("counts", options, executor, progress)
 
 
 @naming_keywords
@@ -409,7 +515,20 @@ def make_motif(
     The label says whether a coloured graph has a colourful copy of a pattern. Give a `step`, or your own `pattern`.
     The pairs of valid, test and the extrapolation splits are separated by the step's test, and by none below it.
     """
-    return _make("motif", checked(make_motif, locals()))
+    options = checked(
+        make_motif,
+        pairs=pairs,
+        seed=seed,
+        step=step,
+        pattern=pattern,
+        extrapolate=extrapolate,
+        equivalent_under=equivalent_under,
+        unique_cores=unique_cores,
+        out=out,
+        force=force,
+        jobs=jobs,
+    )
+    return _make("motif", options, executor, progress)
 
 
 MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
@@ -424,16 +543,16 @@ MAKERS: tuple[Callable[..., "MadeDataset"], ...] = (
 )
 
 
-def _make(kind: str, options: dict[str, Any]) -> "MadeDataset":
+def _make(kind: str, options: dict[str, Any], executor: Executor | None, progress: "Progress | None") -> "MadeDataset":
     from expgen.tasks.kinds.registry import KINDS
 
-    runner = _runner(options)
+    runner = _runner(options.pop("jobs"), executor, progress)
     out, force = options.pop("out"), options.pop("force")
     return KINDS[kind].make(KINDS[kind].plan(options), out, runner, force, options)
 
 
-def _runner(options: dict[str, Any]) -> "SearchRunner":
+def _runner(jobs: int, executor: Executor | None, progress: "Progress | None") -> "SearchRunner":
     from expgen.engine.run import SearchRunner
     from expgen.engine.workers import Workers
 
-    return SearchRunner(Workers(options.pop("jobs"), options.pop("executor")), options.pop("progress"))
+    return SearchRunner(Workers(jobs, executor), progress)

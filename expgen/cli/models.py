@@ -1,6 +1,6 @@
 """The options of the commands that run a model."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,12 +8,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from expgen.cli.command import F, file_path, together
-from expgen.cli.console import say
-from expgen.support.errors import OptionError
+from expgen.cli.console import error, say
+from expgen.support.errors import OptionError, share
 from expgen.text.table import Tabular, table_format
 
 if TYPE_CHECKING:
+    from expgen.evaluation.protocols.base import Benchmark
+    from expgen.evaluation.table import ResultsTable
     from expgen.models.jobs import JobRunner
+    from expgen.models.request import Request
+
+Finish = Callable[["ResultsTable", Path | None], Tabular]
+"""A command's own part: it prints a table, draws any plot, and returns what the table's files are to hold."""
 
 MODEL = "NAME|FILE.py:FUNCTION"
 PRELOAD = "expgen.cli.preload"
@@ -67,6 +73,34 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
             "--node-labels/--no-node-labels", default=None, help="On motif tasks, also learn from node labels."
         ),
         click.option("--stop-early/--no-stop-early", default=None, help="Stop once validation is solved."),
+        click.option(
+            "--rni",
+            multiple=True,
+            type=float,
+            metavar="SHARE",
+            help="For gcn and gin, the share of input dimensions that are random. Repeatable.",
+        ),
+        click.option("--ids", is_flag=True, help="For gcn and gin, add a run with unique node ids."),
+        click.option(
+            "--distribution",
+            type=click.Choice(["normal", "uniform", "discrete"]),
+            help="The random features' distribution.",
+        ),
+        click.option(
+            "--width",
+            type=click.IntRange(1),
+            help="The hidden width of the built-in models.  [default: by model and task]",
+        ),
+        click.option(
+            "--layers", type=click.IntRange(1), help="The depth of the built-in models.  [default: by model and task]"
+        ),
+        click.option("--folds", type=click.IntRange(2), help="Cross-validate, instead of using your dataset's split."),
+        click.option(
+            "--time-budget",
+            type=click.FloatRange(0, min_open=True),
+            metavar="SECONDS",
+            help="Limit each model's training time. Results then depend on the machine.",
+        ),
         click.option("--seed", default=0, type=click.IntRange(0), help="The seed of the weights and the training."),
         click.option(
             "--seeds", default=1, type=click.IntRange(1), help="Train with this many seeds, counted from --seed."
@@ -101,8 +135,71 @@ def training_options(keep: str, **models: Any) -> Callable[[F], F]:
     )
 
 
+def tabulate(
+    models: tuple[str, ...],
+    benchmarks: list["Benchmark"],
+    options: dict[str, Any],
+    finish: Finish,
+    as_json: bool,
+    with_ceilings: bool,
+) -> int:
+    """Run the models on the benchmarks, show and write what was finished, and return the exit status."""
+    from expgen.evaluation.run import add_ceilings, filled
+    from expgen.models.jobs import Interrupted
+
+    paths, plot, first = options.pop("table"), options.pop("plot"), options.pop("seed")
+    seeds = list(range(first, first + options.pop("seeds")))
+    interruption = None
+    try:
+        with _running(options) as runner:
+            table = filled(_entrants(models, options), benchmarks, seeds, runner, options)
+        if with_ceilings:
+            add_ceilings(table)
+    except Interrupted as stop:
+        interruption, table = stop, stop.finished
+        paths, plot = list(map(_beside_earlier, paths)), plot and _beside_earlier(plot)
+
+    for failure in table.failures.values():
+        error(failure)
+    if table.cells or not (interruption or benchmarks[0].is_alone):
+        shown = finish(table, plot)
+        written = [*(file for path in paths for file in shown.save(path)), *filter(None, [plot])]
+        if not as_json:
+            if devices := dict.fromkeys(cell.device for cell in table.cells.values()):
+                say(f"Device: {', '.join(devices)}")
+            if written:
+                say("", f"Wrote {', '.join(map(str, dict.fromkeys(written)))}")
+    if interruption:
+        raise interruption
+    return 1 if table.failures else 0
+
+
+def _entrants(models: tuple[str, ...], options: dict[str, Any]) -> list["Request"]:
+    """Return a request for each model, and for each way of giving GCN or GIN node identities."""
+    from expgen.models.networks.settings import MESSAGE_PASSING
+    from expgen.models.request import Request, requests, variant_name
+
+    rni, ids = options.pop("rni"), options.pop("ids")
+    variants: list[dict[str, Any]] = [{"rni": share("--rni", value)} for value in dict.fromkeys(rni)]
+    if ids:
+        variants.append({"ids": True})
+    plain = requests(models, options)
+    if variants and not any(request.source in MESSAGE_PASSING for request in plain):
+        raise OptionError("--rni and --ids apply to --model gcn and gin only")
+    entrants = []
+    for request in plain:
+        if variants and request.source in MESSAGE_PASSING:
+            for variant in variants:
+                entrants.append(
+                    Request.of(request.source, request.options | variant, request.name + variant_name(variant))
+                )
+        else:
+            entrants.append(request)
+    return entrants
+
+
 @contextmanager
-def running(options: dict[str, Any]) -> Iterator["JobRunner"]:
+def _running(options: dict[str, Any]) -> Iterator["JobRunner"]:
     """Remove the options that say how jobs run from `options`, and yield the runner that they ask for."""
     from expgen.engine.cluster import dask_executor
     from expgen.models.jobs import JobRunner
@@ -117,24 +214,6 @@ def running(options: dict[str, Any]) -> Iterator["JobRunner"]:
         yield JobRunner(max(jobs, threads), executor, keep, preload=PRELOAD)
 
 
-def seeds_of(options: dict[str, Any]) -> list[int]:
-    first = options.pop("seed")
-    return list(range(first, first + options.pop("seeds")))
-
-
-def beside_earlier(path: Path) -> Path:
+def _beside_earlier(path: Path) -> Path:
     """Return where the results of an interrupted run go, so that they replace no file of an earlier run."""
     return path.with_suffix(f".partial{path.suffix}") if path.exists() else path
-
-
-def write_tables(result: Tabular, paths: list[Path], plot: Path | None, quiet: bool) -> None:
-    written = [file for path in paths for file in result.save(path)]
-    if plot:
-        written.append(plot)
-    if written and not quiet:
-        say("", f"Wrote {', '.join(map(str, dict.fromkeys(written)))}")
-
-
-def say_devices(devices: Iterable[str]) -> None:
-    if named := ", ".join(dict.fromkeys(devices)):
-        say(f"Device: {named}")

@@ -3,8 +3,8 @@
 import gc
 
 from expgen.placing import place, steps
-from expgen.training import cross_validation, job
+from expgen.training import experiment, job
 
-__all__ = ["cross_validation", "job", "place", "steps"]
+__all__ = ["experiment", "job", "place", "steps"]
 
 gc.freeze()  # these imports made many objects that are never freed, and collecting among them would slow each job

@@ -11,7 +11,6 @@ import numpy as np
 from expgen import api
 from expgen.data import open as open_data
 from expgen.data.downloads import cache_folder
-from expgen.data.metrics import NAMES
 from expgen.data.published import PREFIX
 from expgen.data.substructures import TARGETS
 from expgen.data.view import View
@@ -19,10 +18,12 @@ from expgen.dataset import Dataset
 from expgen.evaluation import motif_suite, task_suite
 from expgen.evaluation.protocols.base import Benchmark
 from expgen.evaluation.protocols.brec import Brec
+from expgen.evaluation.protocols.own_dataset import OwnDataset
 from expgen.evaluation.protocols.training import Training
 from expgen.evaluation.protocols.unseparated import Unseparated
-from expgen.support.errors import ExpgenError
-from expgen.support.options import spelled
+from expgen.store.manifest import Json
+from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.options import flag, spelled
 
 _PLAIN = {"ranking_loss": False, "stop_early": False, "schedule": "constant"}
 _GNN_RNI = _PLAIN | {"epochs": 500, "scored": "last"}
@@ -126,10 +127,11 @@ _NAMED: dict[str, Benchmark] = {
 _GROUPS = {"substructures": list(_COUNTING), "motif": list(motif_suite.SUITE), "tasks": list(task_suite.SUITE)}
 
 
-def chosen_benchmarks(on: Any, quick: bool) -> list[Benchmark]:
+def chosen_benchmarks(on: Any, quick: bool, folds: int | None, reading: Json) -> list[Benchmark]:
     """Return the benchmarks of `on`, which is an entry or a list of entries.
 
-    An entry is a path, several names or paths with commas between them, or graphs in memory.
+    An entry is a path, several names or paths with commas between them, or graphs in memory. `folds` is for the
+    user's own datasets, and `reading` has the options for reading their files.
     """
     is_list = isinstance(on, list | tuple) and not any(hasattr(entry, "is_directed") for entry in on[:1])
     entries = [part for entry in (on if is_list else [on]) for part in _parts(entry)]
@@ -139,8 +141,17 @@ def chosen_benchmarks(on: Any, quick: bool) -> list[Benchmark]:
 
     found: dict[Any, Benchmark] = {}
     for number, entry in enumerate(entries, 1):
-        one = _benchmark(entry) if isinstance(entry, str) else _in_memory(entry, number)
+        if isinstance(entry, str):
+            one = _named(entry) or OwnDataset.of(
+                View.of(open_data(entry, **reading)), Path(entry).resolve().name, entry, folds
+            )
+        else:
+            view = View.of(entry)
+            one = OwnDataset.of(view, view.dataset.name, f"dataset {number}", folds)
         found[one.heading, one.source] = one
+    given = [name for name, value in (reading | {"folds": folds}).items() if value not in (None, (), "auto")]
+    if given and not any(isinstance(one, OwnDataset) for one in found.values()):
+        raise OptionError(f"{flag(given[0])} is for a dataset of your own, and each named benchmark fixes that itself")
     headings = Counter(one.heading for one in found.values())
     return [
         replace(one, quick=quick, heading=one.source if headings[one.heading] > 1 else one.heading)
@@ -166,7 +177,7 @@ def _require_known(name: str) -> None:
         )
 
 
-def _benchmark(name: str) -> Benchmark:
+def _named(name: str) -> Benchmark | None:
     short = name.lower().removeprefix(PREFIX)
     if short in _NAMED:
         return _NAMED[short]
@@ -177,14 +188,4 @@ def _benchmark(name: str) -> Benchmark:
             f"a published set, but a generated one, with the digest {made.digest[:12]}: {made.manifest['command']}"
         )
         return Training("Count", footnote, str(made.path))
-    return Training(Path(name).resolve().name, _own_method(open_data(name, with_blind=True)), name)
-
-
-def _in_memory(graphs: Any, number: int) -> Benchmark:
-    view = View.of(graphs)
-    return Training(view.dataset.name, _own_method(view.dataset), f"dataset {number}", given=view)
-
-
-def _own_method(data: Dataset) -> str:
-    metric = NAMES[data.target.metric]
-    return f"{metric[0].upper()}{metric[1:]} on {data.name}, with the digest {str(data.digest)[:12]}."
+    return None

@@ -8,11 +8,11 @@ import numpy as np
 from expgen.audit.separation import best_accuracy
 from expgen.data import metrics
 from expgen.dataset import Dataset
+from expgen.evaluation.words import NO_CEILING
 from expgen.graphs.graphset import GraphSet
 from expgen.support.arrays import Array, dense_ids
 from expgen.target import Target
 from expgen.tasks.labels.certificate import item_colours, median_errors
-from expgen.training.paper_table import NO_CEILING
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under
 

@@ -1,6 +1,6 @@
 """Filling in a table of models against benchmarks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,14 @@ from expgen.evaluation.protocols.base import Benchmark
 from expgen.evaluation.table import ResultsTable, require_motif_tasks
 from expgen.models.experiment import Experiment
 from expgen.models.facts import file_digests, versions
-from expgen.models.jobs import Interrupted, JobRunner, UnfinishedError, named_error
+from expgen.models.jobs import Interrupted, JobRunner, named_error
 from expgen.models.networks.settings import UnfitNetworkError
-from expgen.models.request import ALL_OPTIONS, Request, requests
+from expgen.models.request import Request, requests
 from expgen.store.manifest import Json
-from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.errors import ExpgenError, OptionError, whole_number
 from expgen.support.files import PathLike
 from expgen.support.options import naming_keywords
 from expgen.text.terminal import Progress
-from expgen.training.cross_validation import seed_list
 from expgen.wl.base import WLTest
 from expgen.wl.registry import level_test
 
@@ -32,6 +31,7 @@ def evaluate(
     on: Any = USUAL,
     seeds: int | Sequence[int] = 1,
     *,
+    folds: int | None = None,
     quick: bool = False,
     plot: PathLike | None = None,
     jobs: int = 1,
@@ -64,32 +64,67 @@ def evaluate(
     """Score each model on each benchmark under its published protocol, and return the table that the command prints.
 
     `models` is a list of models, or a dict that names them. `on` lists the names of benchmarks, the paths of datasets,
-    or datasets in memory. A cell whose job fails says so, and the table's `failures` has the cause. After Ctrl-C, the
+    or datasets in memory. Your own datasets keep their splits, unless you give `folds`.
+
+    A cell whose job fails says so, and the table's `failures` has the cause. After Ctrl-C, the
     `KeyboardInterrupt` has the table of what had finished as its `finished`. `plot` draws the motif suite to a file.
 
     docs/calling.md describes the models, `jobs`, `resume` and the keywords from `pre_transform` to `device`.
     docs/training.md describes the further keywords, and docs/evaluate.md the benchmarks.
     """
-    options = {name: value for name, value in locals().items() if name in ALL_OPTIONS}
-    return evaluated(models, options, on, seed_list(seeds), quick, plot, JobRunner(jobs, executor, resume, progress))
-
-
-def evaluated(
-    models: Any,
-    options: Mapping[str, Any],
-    on: Any,
-    seeds: list[int],
-    quick: bool,
-    plot: PathLike | None,
-    runner: JobRunner,
-) -> ResultsTable:
-    entrants = requests(models, options)
-    benchmarks = chosen_benchmarks(on, quick)
-    if not entrants or not benchmarks:
-        raise OptionError("a table needs at least one model and one benchmark")
+    options = {
+        "pre_transform": pre_transform,
+        "transform": transform,
+        "collate": collate,
+        "call": call,
+        "follow_batch": follow_batch,
+        "max_nodes": max_nodes,
+        "device": device,
+        "epochs": epochs,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "optimiser": optimiser,
+        "ranking_loss": ranking_loss,
+        "node_labels": node_labels,
+        "stop_early": stop_early,
+        "time_budget": time_budget,
+        "stopping_loss": stopping_loss,
+        "weight_decay": weight_decay,
+        "width": width,
+        "layers": layers,
+        "rni": rni,
+        "ids": ids,
+        "distribution": distribution,
+    }
+    entrants, benchmarks = requests(models, options), chosen_benchmarks(on, quick, folds, {})
     if plot:
         require_motif_tasks(benchmarks, Path(plot))
-    record = _record(entrants, benchmarks, {"seeds": seeds, "quick": quick, **options})
+    table = filled(entrants, benchmarks, seed_list(seeds), JobRunner(jobs, executor, resume, progress), options)
+    add_ceilings(table)
+    if plot:
+        table.plot(plot)
+    return table
+
+
+def seed_list(seeds: int | Sequence[int]) -> list[int]:
+    listed = list(seeds) if isinstance(seeds, Sequence) else list(range(whole_number("seeds", seeds, 1)))
+    if not listed or len({whole_number("a seed", seed, 0) for seed in listed}) < len(listed):
+        raise OptionError("seeds must be a number of seeds, or a list of different ones")
+    return list(map(int, listed))
+
+
+def filled(
+    entrants: list[Request],
+    benchmarks: list[Benchmark],
+    seeds: list[int],
+    runner: JobRunner,
+    options: Json | None = None,
+) -> ResultsTable:
+    """Run every model on every benchmark. The table records the `options` from which the entrants were made."""
+    if not entrants or not benchmarks:
+        raise OptionError("a table needs at least one model and one benchmark")
+    quick = benchmarks[0].quick
+    record = _record(entrants, benchmarks, {"seeds": seeds, "quick": quick, **(options or {})})
     table = ResultsTable([request.name for request in entrants], benchmarks, seeds, quick, record)
 
     experiments = _experiments(table, entrants)
@@ -99,13 +134,6 @@ def evaluated(
         _enter(table, experiments, interruption.finished)
         raise Interrupted(table) from None
     _enter(table, experiments, results)
-    try:
-        for level in (1, 2):
-            _add_ceilings(table, level_test(level))
-    except KeyboardInterrupt:
-        raise Interrupted(table) from None
-    if plot:
-        table.plot(plot)
     return table
 
 
@@ -126,28 +154,36 @@ def _experiments(table: ResultsTable, entrants: list[Request]) -> list[tuple[Ben
     experiments = []
     for benchmark in table.benchmarks:
         for request in entrants:
-            name = f"{request.name} on {benchmark.heading}"
+            name = request.name if benchmark.is_alone else f"{request.name} on {benchmark.heading}"
             try:
                 experiments.append((benchmark, benchmark.experiment(request, table.seeds, name)))
-            except UnfitNetworkError as error:
-                table.absent[request.name, benchmark.heading] = str(error)
             except ExpgenError as error:
-                raise named_error(name, error) from None
+                if benchmark.is_alone:
+                    raise
+                if not isinstance(error, UnfitNetworkError):
+                    raise named_error(name, error) from None
+                table.absent[request.name, benchmark.heading] = str(error)
     return experiments
 
 
 def _enter(table: ResultsTable, experiments: list[tuple[Benchmark, Experiment]], results: list[Any]) -> None:
     for (benchmark, experiment), result in zip(experiments, results, strict=True):
         key = experiment.request.name, benchmark.heading
-        if isinstance(result, UnfinishedError):
-            table.unfinished[key] = str(result)
-        elif isinstance(result, ExpgenError):
-            table.failures[key] = str(result)
-        else:
+        table.results[key] = result
+        if not isinstance(result, ExpgenError):
             table.cells[key] = benchmark.cell(result, experiment.name)
 
 
-def _add_ceilings(table: ResultsTable, test: WLTest) -> None:
+def add_ceilings(table: ResultsTable) -> None:
+    claimed = [test for benchmark in table.benchmarks for test in benchmark.claimed_tests]
+    try:
+        for test in dict.fromkeys([level_test(1), *claimed, level_test(2)]):
+            _add_ceilings_of(test, table)
+    except KeyboardInterrupt:
+        raise Interrupted(table) from None
+
+
+def _add_ceilings_of(test: WLTest, table: ResultsTable) -> None:
     found = {}
     for benchmark in table.benchmarks:
         try:

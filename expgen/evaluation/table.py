@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from expgen.drawing.order import draw_motif_steps
 from expgen.drawing.pictures import picture_format, save_figure
 from expgen.evaluation.protocols.base import Benchmark, Cell
 from expgen.evaluation.suites import SuiteTask
+from expgen.evaluation.words import METRIC_CAPTIONS, PAIRS_IN_ORDER, ceiling_note
+from expgen.models.jobs import UnfinishedError
 from expgen.store.manifest import Json
-from expgen.support.errors import OptionError
+from expgen.support.errors import ExpgenError, OptionError
 from expgen.support.files import PathLike
 from expgen.support.options import spelled
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
 from expgen.training.motif.verdict import MEANINGS
-from expgen.training.paper_table import ceiling_note
 
 Key = tuple[str, str]
 """A model's label, and a benchmark's heading."""
@@ -42,15 +44,25 @@ class ResultsTable(Tabular):
     record: Json  # what the results depend on
     absent: dict[Key, str] = field(default_factory=dict)  # why a model does not apply
     cells: dict[Key, Cell] = field(default_factory=dict)
-    failures: dict[Key, str] = field(default_factory=dict)
-    unfinished: dict[Key, str] = field(default_factory=dict)  # after Ctrl-C
+    results: dict[Key, Any] = field(default_factory=dict)  # from which each cell is made, or the error in its place
     ceilings: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)  # by test, benchmark and column
+
+    @property
+    def failures(self) -> dict[Key, str]:
+        errors = {key: str(result) for key, result in self.results.items() if isinstance(result, ExpgenError)}
+        return {key: text for key, text in errors.items() if key not in self.unfinished}
+
+    @property
+    def unfinished(self) -> dict[Key, str]:
+        """The cells that Ctrl-C has left empty."""
+        return {key: str(result) for key, result in self.results.items() if isinstance(result, UnfinishedError)}
 
     @property
     def caption(self) -> str:
         if self.quick:
             return "Quick run on a little of the data: not comparable with published numbers"
-        caption = "Expressiveness benchmarks, "
+        first = self.benchmarks[0]
+        caption = f"{METRIC_CAPTIONS[first.data.target.metric]}, " if first.is_alone else "Expressiveness benchmarks, "
         caption += f"{len(self.seeds)} seeds" if len(self.seeds) > 1 else f"seed {self.seeds[0]}"
         has_folds = any(cell.folds > 1 for cell in self.cells.values())
         if len(self.seeds) == 1:
@@ -60,25 +72,33 @@ class ResultsTable(Tabular):
     def grid(self) -> Grid:
         columns = [(one, column) for one in self.benchmarks for column in self._columns_of(one)]
         footnotes = list(dict.fromkeys(benchmark.footnote for benchmark in self.benchmarks))
-        header = ["model", *(f"{column} ({footnotes.index(one.footnote) + 1})" for one, column in columns)]
+        marks = {one: "" if self.benchmarks[0].is_alone else f"({number})" for number, one in enumerate(footnotes, 1)}
+        header = ["model", *(f"{column} {marks[one.footnote]}".rstrip() for one, column in columns)]
         models = [
             [model, *(self._text((model, one.heading), column) for one, column in columns), self._parameters(model)]
             for model in self.models
         ]
-        ceilings = [
-            [f"{test.upper()} ceiling", *(found[one.heading].get(column, "n/a") for one, column in columns), ""]
+        constants = {column: text for cell in self.cells.values() for column, text in (cell.constants or {}).items()}
+        bounds = [["best constant", *(constants.get(column, "") for _, column in columns), ""]] if constants else []
+        bounds += [
+            [f"{test.upper()} {self._bound}", *(found[one.heading].get(column, "n/a") for one, column in columns), ""]
             for test, found in self.ceilings.items()
         ]
         published = [
             [f"{model} ({source.partition(',')[0]})", *(scores.get(column, "") for _, column in columns), ""]
             for (model, source), scores in self.published.items()
         ]
-        notes = [f"({number}) {footnote}" for number, footnote in enumerate(footnotes, 1)]
-        groups = [group for group in (models, ceilings, published) if group]
+        notes = [f"{mark} {footnote}".lstrip() for footnote, mark in marks.items()]
+        groups = [group for group in (models, bounds, published) if group]
         grid = Grid(self.caption, [*header, "parameters"], groups, [*notes, *self._notes()])
 
-        rivals = [number for number, row in enumerate(grid.rows) if row not in ceilings]
-        return grid.with_best(rivals, {place: one.lower_is_better for place, (one, _) in enumerate(columns, 1)})
+        rivals = [number for number, row in enumerate(grid.rows) if row not in bounds]
+        is_error = [one.lower_is_better and not column.endswith(PAIRS_IN_ORDER) for one, column in columns]
+        return grid.with_best(rivals, dict(enumerate(is_error, 1)))
+
+    @property
+    def _bound(self) -> str:
+        return "floor" if self.benchmarks[0].is_alone and self.benchmarks[0].lower_is_better else "ceiling"
 
     def _columns_of(self, benchmark: Benchmark) -> list[str]:
         scored = [cell.texts for (_, heading), cell in self.cells.items() if heading == benchmark.heading]
@@ -126,11 +146,12 @@ class ResultsTable(Tabular):
         yield from self._change_notes()
         if self.ceilings:
             texts = [text for found in self.ceilings.values() for one in found.values() for text in one.values()]
-            yield ceiling_note(texts)
+            yield ceiling_note(texts).replace("ceiling", self._bound)
         sources = dict.fromkeys(source for _, source in self.published)
         if sources:
             yield f"A row that names a paper is quoted, and not measured here. The sources are {'; '.join(sources)}."
         yield from (f"‡ {one.quoted_remark}" for one in self._quoted() if one.quoted_remark)
+        yield from (f"Incomplete: {reason}." for reason in self.unfinished.values())
         yield from (f"Warning: {warning}." for cell in self.cells.values() for warning in cell.warnings)
 
     def _method_notes(self) -> Iterator[str]:

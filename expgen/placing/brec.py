@@ -55,7 +55,26 @@ def brec(
     `resume`. `parts` chooses among "basic", "regular", "extension" and "cfi", and also takes "str", "4vtx" and "dr",
     which lie within "regular".
     """
-    request = Request.of(make_model, locals())
+    options = {
+        "pre_transform": pre_transform,
+        "transform": transform,
+        "collate": collate,
+        "call": call,
+        "follow_batch": follow_batch,
+        "max_nodes": max_nodes,
+        "device": device,
+        "epochs": epochs,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "stopping_loss": stopping_loss,
+        "weight_decay": weight_decay,
+        "width": width,
+        "layers": layers,
+        "rni": rni,
+        "ids": ids,
+        "distribution": distribution,
+    }
+    request = Request.of(make_model, options)
     results: list[BrecResult] = JobRunner(jobs, None, resume, progress).one(on_brec(request, [seed], parts))
     return results[0]
 

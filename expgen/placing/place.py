@@ -43,7 +43,16 @@ def place(
     as noise. The chance of any false find is below `alpha`. `layers` is the model's depth, which helps to explain a
     miss. expgen counts PyG's message-passing layers itself.
     """
-    request = Request.of(make_model, locals() | {"layers": None})
+    options = {
+        "pre_transform": pre_transform,
+        "transform": transform,
+        "collate": collate,
+        "call": call,
+        "follow_batch": follow_batch,
+        "max_nodes": max_nodes,
+        "device": device,
+    }
+    request = Request.of(make_model, options)
     return placed(request, JobRunner(progress=progress), steps, seed, alpha, layers)
 
 

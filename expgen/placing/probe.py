@@ -50,7 +50,16 @@ def probe(
     Features that the graphs come with cannot be computed again after relabelling, so they are refused unless
     they are node types or `trust_features` vouches for them.
     """
-    request = Request.of(model, locals())
+    options = {
+        "pre_transform": pre_transform,
+        "transform": transform,
+        "collate": collate,
+        "call": call,
+        "follow_batch": follow_batch,
+        "max_nodes": max_nodes,
+        "device": device,
+    }
+    request = Request.of(model, options)
     return probed(request, JobRunner(progress=progress), dataset, split, pairs, copies, alpha, seed, trust_features)
 
 

@@ -9,11 +9,11 @@ from expgen.pyg.planar_sat_pairs import PlanarSATPairsDataset
 from expgen.pyg.transforms import ConstantFeatures, RandomNodeInit, UniqueIds
 
 if TYPE_CHECKING:
+    from expgen.evaluation.cross_validation import cross_validate
     from expgen.evaluation.run import evaluate
     from expgen.placing.brec import brec
     from expgen.placing.place import place
     from expgen.placing.probe import probe
-    from expgen.training.cross_validation import cross_validate
 
 __all__ = [
     "ConstantFeatures",
@@ -35,7 +35,7 @@ __all__ = [
 # Loaded on first use, because these modules import this package.
 _HOMES = {
     "brec": "placing.brec",
-    "cross_validate": "training.cross_validation",
+    "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.run",
     "place": "placing.place",
     "probe": "placing.probe",

@@ -23,6 +23,7 @@ T = TypeVar("T")
 _FLAG = r"(?<![^\s(])--(?P<no>no-)?(?P<name>[a-z]+(-[a-z]+)*)(?![\w/])"
 
 MAX_ITEMS = 100_000_000
+MOST_TYPES = 1000  # of nodes, and of edges
 FILE_OPTIONS = ("label", "equivalent_under", "family", "among", "like", "where")
 
 on_command_line = False
@@ -113,8 +114,8 @@ def declared(function: Callable[..., Any]) -> dict[str, tuple[Option, Any]]:
     }
 
 
-def checked(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments in normal form. Where None is the default, it means "not given"."""
+def checked(function: Callable[..., Any], /, **arguments: Any) -> dict[str, Any]:
+    """Return the options of a `make_` function in normal form. Where None is the default, it means "not given"."""
     result = dict(arguments)
     for name, (option, default) in declared(function).items():
         if name == "out" and result[name] is None:

@@ -1,7 +1,7 @@
 """A trained model's scores over folds and seeds, and their table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import msgspec
@@ -16,12 +16,11 @@ from expgen.tasks.labels.certificate import unavoidable_errors
 from expgen.text import markdown
 from expgen.text.grid import Grid
 from expgen.text.table import Tabular
-from expgen.training.paper_table import METRIC_CAPTIONS, ceiling_note, split_heading
 from expgen.training.protocol import Verdict
 from expgen.training.registry import protocol_of
 from expgen.training.results import JobResult, Run
 
-CONSTANT, ORDER = "constant_normalised_mae", "order_accuracy"
+CONSTANT = "constant_normalised_mae"
 _SAME_START = "several runs start from the same weights: let the function build a new model, and set no seed"
 
 
@@ -46,6 +45,7 @@ class Scores(Tabular):
     notes: tuple[str, ...]  # how the model's output was read
     versions: dict[str, str]  # of expgen and of the libraries that train
     judged: Verdict | None  # where the task's protocol gives a verdict
+    paper: Grid | None = None  # the table as `evaluate` has it, with a column for each split
 
     @classmethod
     def of(
@@ -95,13 +95,14 @@ class Scores(Tabular):
         return Comparison([self]).grid()
 
     def paper_grid(self) -> Grid:
-        return Comparison([self]).paper_grid()
+        return self.paper or self.grid()
 
     def csv_rows(self) -> list[list[Any]]:
         return Comparison([self]).csv_rows()
 
     def to_dict(self) -> Json:
-        return {name: value for name, value in asdict(self).items() if name != "judged"} | {"verdict": self.verdict}
+        plain = {name: value for name, value in asdict(self).items() if name not in ("judged", "paper")}
+        return plain | {"verdict": self.verdict}
 
     def __str__(self) -> str:
         remarks = [*(f"Warning: {warning}" for warning in self.warnings), *(f"Note: {note}" for note in self.remarks)]
@@ -117,8 +118,7 @@ class Comparison(Tabular):
 
     results: Sequence[Scores]
     missing: Sequence[str] = ()  # for each model that failed or was interrupted, why it has no row
-    ceilings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by test and split
-    task: str = ""  # what the models had to predict
+    paper: Grid | None = None  # the table as `evaluate` has it, with a column for each split
 
     def grid(self) -> Grid:
         """Return the table, with the interval of the first metric."""
@@ -127,10 +127,7 @@ class Comparison(Tabular):
         first, *others = [METRIC_NAMES[name] for name in shown]
         header = ["model", "tested on", first, "95% interval", *others, METRIC_NAMES[CONSTANT], "parameters"]
         rows = [_row(result, split, shown) for result in self.results for split in result.test]
-        one = self.results[0]
-        grid = Grid(
-            self._caption(f"{one.dataset} (digest {str(one.digest)[:12]})"), header, [rows], self._notes(), names=2
-        )
+        grid = Grid(self._caption(), header, [rows], self._notes(), names=2)
 
         is_error = {header.index(METRIC_NAMES[name]): "mae" in name for name in shown if "floor" not in name}
         for split in {row[1] for row in rows}:
@@ -138,45 +135,18 @@ class Comparison(Tabular):
         return grid
 
     def paper_grid(self) -> Grid:
-        """Return the table with a row for each model and a column for each split, as `evaluate` has it."""
-        one = self.results[0]
-        splits = list(dict.fromkeys(split for result in self.results for split in result.test))
-        columns = [(split, one.metric) for split in splits]
-        columns += [(split, ORDER) for split in splits if ORDER in one.test.get(split, ())]
-        header = [split_heading(split) + f", {METRIC_NAMES[ORDER]}" * (metric == ORDER) for split, metric in columns]
-
-        def bounds(name: str, by_split: Mapping[str, str], order: str) -> list[str]:
-            return [name, *(order if metric == ORDER else by_split.get(split, "n/a") for split, metric in columns), ""]
-
-        models = [
-            [result.model, *(_cell(result, *column) for column in columns), f"{result.settings['parameters']:,}"]
-            for result in self.results
-        ]
-        constants = {split: score_text(one.metric, score) for split, score in one.constant.items()}
-        noun = "floor" if "mae" in one.metric else "ceiling"
-        limits = [bounds("best constant", constants, "50.0%")]
-        limits += [bounds(f"{test.upper()} {noun}", found, "") for test, found in self.ceilings.items()]
-        notes = [f"{self.task} The dataset's digest begins with {str(one.digest)[:12]}.".lstrip(), *self._notes()]
-        if self.ceilings:
-            notes.append(ceiling_note([cell for row in limits for cell in row]).replace("ceiling", noun))
-        if columns[-1][1] == ORDER:
-            notes.append(
-                "A pair is in order if the graph with the higher label gets the higher prediction. A tie counts a half."
-            )
-        grid = Grid(
-            self._caption(METRIC_CAPTIONS[one.metric]), ["model", *header, "parameters"], [models, limits], notes
-        )
-        return grid.with_best(range(len(models)), {place: "mae" in name for place, (_, name) in enumerate(columns, 1)})
+        return self.paper or self.grid()
 
     def _notes(self) -> list[str]:
         is_marked = any(result.verdict and result.settings["changed"] for result in self.results)
         notes = ["† The user changed the protocol of the task."] if is_marked else []
         return notes + [f"Left out: {reason}." for reason in self.missing]
 
-    def _caption(self, subject: str) -> str:
+    def _caption(self) -> str:
         one = self.results[0]
         seeds = f"{len(one.seeds)} seeds" if len(one.seeds) > 1 else f"seed {one.seeds[0]}"
-        caption = f"{subject}, {seeds}, {f'{one.folds} folds' if one.folds else 'one split'}"
+        folds = f"{one.folds} folds" if one.folds else "one split"
+        caption = f"{one.dataset} (digest {str(one.digest)[:12]}), {seeds}, {folds}"
         caption = f"Incomplete: {caption}" if self.missing else caption
         return f"{caption} (mean ± sd)" if len(one.runs) > 1 else caption
 

@@ -31,6 +31,7 @@ class Cell(NamedTuple):
     folds: int = 1
     verdict: str | None = None  # on a motif task
     method: str = ""  # where the footnote alone does not say how the model was trained
+    constants: dict[str, str] | None = None  # by column: the score of the best constant prediction
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ class Benchmark:
     method: str  # the footnote of a full run
     source: str
     _: KW_ONLY
-    given: View | None = field(default=None, compare=False)  # graphs in memory, which `source` only names
+    given: View | None = field(default=None, compare=False)  # graphs that are open already, which `source` only names
     adapted: Callable[[Dataset], Dataset] = lambda data: data  # the splits or the target of this protocol
     reported_as: tuple[str, str] | None = None  # the benchmark and the column in published_scores.tsv
     quoted_remark: str = ""  # how the quoted scores were reached, where that differs from `method`
     quick: bool = False
+    is_alone: bool = False  # whether the whole run is about this benchmark, so that nothing has to name it
 
     open_settings: ClassVar[tuple[str, ...]] = ()  # the options that each author of a published score chose freely
 
@@ -68,6 +70,11 @@ class Benchmark:
     @property
     def lower_is_better(self) -> bool:
         raise NotImplementedError
+
+    @property
+    def claimed_tests(self) -> list[WLTest]:
+        """The tests that get a ceiling beside 1-WL and 2-FWL."""
+        return []
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         raise NotImplementedError

@@ -7,12 +7,13 @@ from expgen.data.metrics import NAMES
 from expgen.data.view import View
 from expgen.evaluation.ceilings import ceilings_by_column
 from expgen.evaluation.protocols.base import QUICK_EPOCHS, Benchmark, Cell
+from expgen.evaluation.words import split_heading
+from expgen.graphs.splits import STANDARD
 from expgen.models.experiment import Experiment
 from expgen.models.networks.settings import MESSAGE_PASSING
 from expgen.models.request import Request
 from expgen.store.manifest import Json
-from expgen.training.cross_validation import few_graphs, training
-from expgen.training.paper_table import split_heading
+from expgen.training.experiment import few_graphs, training
 from expgen.training.scores import Scores, score_cell
 from expgen.wl.base import WLTest
 from expgen.wl.classes import classes_under
@@ -24,6 +25,7 @@ class Training(Benchmark):
     folds: int | None = None
     settings: Json = field(default_factory=dict)  # in which its authors depart from the protocol of such a task
     extrapolation_remark: str = ""
+    test_on: View | None = field(default=None, compare=False)
 
     @cached_property
     def _used(self) -> View:
@@ -42,15 +44,18 @@ class Training(Benchmark):
         return bool(self.data.target.values)
 
     def _column(self, split: str) -> str | None:
-        if split.startswith("extrapolation-"):
-            return f"{self.heading}, {split_heading(split)}{self.extrapolation_remark}"
-        return self.heading if split == "test" or split.startswith("held out") else None
+        if split == "test" or split.startswith("held out"):
+            return self.heading
+        if split in STANDARD:
+            return None
+        own = split_heading(split) + self.extrapolation_remark
+        return own if self.is_alone else f"{self.heading}, {own}"
 
     def experiment(self, request: Request, seeds: list[int], name: str) -> Experiment:
         settings = self.settings
         if not self.quick and self._cannot_change(request):
             settings = settings | {"epochs": 1}
-        return training(self._shortened(request), self._used, None, self._used_folds, seeds, settings, name)
+        return training(self._shortened(request), self._used, self.test_on, self._used_folds, seeds, settings, name)
 
     def _cannot_change(self, request: Request) -> bool:
         """Return whether the score is 50% after any training, because 1-WL bounds the network and separates no pair."""

@@ -16,10 +16,9 @@ from expgen.graphs.graph import Graph
 from expgen.graphs.graphset import GraphSet
 from expgen.graphs.legend import PLAIN, Legend
 from expgen.support.errors import ExpgenError, OptionError
+from expgen.support.options import MOST_TYPES
 
 T = TypeVar("T")
-
-MOST_TYPES = 1000
 
 
 class WiderLegendError(OptionError):

@@ -1,8 +1,12 @@
-"""The words that the tables for a paper share."""
+"""The words of a table for a paper."""
 
 from collections.abc import Collection
 
+from expgen.data.metrics import NAMES
+
 NO_CEILING = "-"
+PAIRS_IN_ORDER = f", {NAMES['order_accuracy']}"
+"""The end of such a column's heading."""
 
 METRIC_CAPTIONS = {
     "accuracy": "Test accuracy",
