@@ -78,11 +78,6 @@ def write_pages(kept):
 
     rows = [[task, *(cell(network, task) for network in STEPS)] for task in DIGESTS]
     rewrite("results.md", "The motif suite", markdown.table(["task", *STEPS], rows))
-    rows = [
-        [network, step, ", ".join(f"{run['epochs']:g}" for run in runs_of(kept, network, step))]
-        for network, step in STEPS.items()
-    ]
-    rewrite("results.md", "What learning a step costs", markdown.table(["network", "step", "epochs"], rows))
     results = {
         network: {
             task: (run["accuracy"], run["verdict"], False)

@@ -21,7 +21,7 @@ def counted(label):
     return call
 
 
-# The recipe was developed on these four.
+# The recipe was developed on these three.
 
 
 @counted
@@ -42,17 +42,7 @@ def has_even_cycle(graph):
     return any(len(block) > 2 and (len(block) % 2 == 0 or len(block.edges) > len(block)) for block in blocks)
 
 
-@counted
-def has_4_clique(graph):
-    return any(len(clique) >= 4 for clique in nx.find_cliques(graph))
-
-
 # It was not developed on the others.
-
-
-@counted
-def has_4_cycle(graph):
-    return any(len(graph[u].keys() & graph[v]) > 1 for u, v in combinations(graph, 2))
 
 
 @counted
@@ -71,5 +61,11 @@ def radius(graph):
 
 
 @counted
-def has_three_blocks(graph):
-    return len(list(nx.biconnected_components(graph))) >= 3
+def has_diamond(graph):
+    return any(len(list(nx.common_neighbors(graph, u, v))) > 1 for u, v in graph.edges)
+
+
+@counted
+def is_cactus(graph):
+    blocks = nx.biconnected_component_edges(graph)
+    return all(len(edges) <= len({node for edge in edges for node in edge}) for edges in blocks)

@@ -58,8 +58,8 @@ class Dataset:
     def foreign(cls, name: str, format: str, graphs: GraphSet, splits: Parts, legend: Legend = PLAIN) -> "Dataset":
         """Make a dataset of graphs that declare no target.
 
-        As in PyG, the classes are numbered from 0 in
-        the order of their labels. The labels 0 and 1 stay as they are, also where only one of them occurs.
+        As in PyG, the classes are numbered from 0 in the order of their labels. The labels 0 and 1 stay as they are,
+        also where only one of them occurs.
         """
         splits = {split: np.sort(rows) for split, rows in splits.items()} or {ALL: np.arange(len(graphs))}
         target = Target(node_types=tuple(np.unique(graphs.colours).tolist()), legend=legend)

@@ -21,7 +21,6 @@ import expgen
 from expgen.cli import run
 from expgen.data import second_wl
 from expgen.drawing import layout
-from expgen.models.jobs import JobRunner
 from expgen.tasks.mechanism import shortcuts
 from expgen.text import terminal
 
@@ -131,18 +130,6 @@ def shared_results():
             patch.setattr(module, name, remembering(getattr(module, name), {}))
         patch.setattr(second_wl, "first_round", functools.cache(second_wl.first_round))
         yield
-
-
-@pytest.fixture(autouse=True)
-def built_in_networks_without_a_process(request, monkeypatch):
-    """A process for each job doubles the time of a small training. test_jobs.py tests those processes."""
-    needs_a_process = JobRunner._needs_a_process
-
-    def only_where_asked(runner, model):
-        return needs_a_process(runner, model) and (not model.is_built_in or runner._jobs > 1 or runner._executor)
-
-    if request.path.name != "test_jobs.py":
-        monkeypatch.setattr(JobRunner, "_needs_a_process", only_where_asked)
 
 
 @pytest.fixture(autouse=True)

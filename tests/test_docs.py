@@ -12,7 +12,6 @@ from conftest import ROOT
 import expgen
 from expgen.cli import expgen as command_line
 from expgen.evaluation import benchmarks
-from expgen.models.jobs import JobRunner
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,9 +71,6 @@ def test_shell_examples_run(line, cli, made, tmp_path, request, monkeypatch):
     nx.write_graphml(nx.path_graph(6), tmp_path / "other.graphml")
     shutil.copytree(made(pairs=20), tmp_path / "data" / "EXP")
     cli("export data/EXP --format tu --name molecules --out .")
-
-    if "--jobs" not in line:  # jobs that run at once must not share torch's global state
-        monkeypatch.setattr(JobRunner, "_needs_a_process", lambda *_: False)  # which halves the time
 
     for full, quick in QUICK_FORMS.items():
         line = line.replace(full, quick)

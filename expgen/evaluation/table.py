@@ -172,7 +172,8 @@ class ResultsTable(Tabular):
                 settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in cell.changed.items())
                 changes.setdefault((model, settings), []).append(heading)
         for (model, settings), headings in changes.items():
-            yield f"† The user changed the settings of {model} on {'; '.join(headings)}: {settings}."
+            where = "" if self.benchmarks[0].is_alone else f" on {'; '.join(headings)}"
+            yield f"† The user changed the settings of {model}{where}: {settings}."
 
     def plot(self, path: PathLike) -> None:
         """Draw each model's results on the motif suite, on the order of its steps, to a .svg, .pdf or .png file."""

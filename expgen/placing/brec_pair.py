@@ -19,8 +19,8 @@ from expgen.models.record import model_of
 from expgen.models.request import STEP_OPTIONS, Request
 from expgen.models.weights import set_mode
 from expgen.placing.brec_result import BrecSettings, PairResult
+from expgen.placing.difference import ROUNDING_ULPS
 from expgen.placing.relabelling import Origin, sample_of
-from expgen.placing.two_sample import ROUNDING_ULPS
 from expgen.pyg.items import item_of
 from expgen.store.manifest import Json
 from expgen.support.errors import ExpgenError, called

@@ -20,9 +20,9 @@ from expgen.models.precision import precision_of
 from expgen.models.randomness import private_randomness
 from expgen.models.record import UNTRAINED, model_of
 from expgen.models.request import Request
+from expgen.placing.difference import chance_of_a_gap, holm, p_value
 from expgen.placing.probe_result import ComparedPair, ProbeResult, ProbeSettings
 from expgen.placing.relabelling import Axes, Origin, axes_of, origin_of, require_no_fixed_features, sample_of
-from expgen.placing.two_sample import holm, p_value, tail_probabilities
 from expgen.pyg.dataset import GraphDataset
 from expgen.pyg.items import item_of
 from expgen.support.arrays import Array
@@ -41,7 +41,7 @@ def probe_job(request: Request, dataset: Any, settings: ProbeSettings, report: R
     origins = [origin._replace(graph=graph) for origin, graph in zip(origins, graphs, strict=True)]
     compared = _compared(len(origins), settings.pairing)
     choosing = max(2, settings.copies // 4)  # the copies that choose the direction
-    if tail_probabilities(settings.copies - choosing)[-1] > settings.alpha / len(compared):
+    if chance_of_a_gap(settings.copies - choosing) > settings.alpha / len(compared):
         raise OptionError(
             f"{settings.copies} copies cannot reach an alpha of {settings.alpha} over {len(compared)} pairs: "
             "raise copies"

@@ -12,13 +12,14 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.nn import MessagePassing
 
-from expgen.graphs.graph import Graph, relabelled
+from expgen.graphs.graph import Graph
 from expgen.models.calling import Instance, NotFiniteError
 from expgen.models.first_call import ready
 from expgen.models.precision import precision_of, working_in
 from expgen.models.record import Model
-from expgen.models.sample import Sample
 from expgen.placing import calibration
+from expgen.placing.difference import chance_of_a_gap, margins
+from expgen.placing.relabelling import Origin, sample_of
 from expgen.pyg.items import edge_index, edge_inputs
 from expgen.support.arrays import Array
 from expgen.support.errors import ExpgenError
@@ -30,6 +31,7 @@ _MARGIN = 20  # the gap between two graphs, over the range among the copies of o
 # By precision: the relative noise added in each layer, and the least relative gap that counts.
 _LIMITS = {torch.float64: (1e-14, 1e-12), torch.float32: (5e-7, 1e-5)}
 _NOISY = 1e-4
+_AXES = {"x": ["nodes"], "edge_type": ["edges"], "edge_attr": ["edges"]}
 
 
 class Outcome(NamedTuple):
@@ -61,20 +63,12 @@ class Trial:
         It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
         """
         self._alpha = alpha
-        self._transformed = model.transformed
+        self._transforms = model.pre_transform, model.transform
         self._node_types = node_types
         self._edge_types = edge_types
         self._failures = 0
         self._is_noisy = False
-        sizes = [largest.num_nodes] * 2
-        sample = Sample(
-            self._item(largest),
-            model.transformed,
-            lambda: [model.transformed(self._item(largest)) for _ in sizes],
-            sizes,
-            edge_types=edge_types,
-        )
-        self._first = ready(model, sample)
+        self._first = ready(model, sample_of([self._origin(largest)], _AXES, edge_types=edge_types))
         self.dtype, self.device = self._first.precise
         self.notes = self._first.notes
         self.takes_edge_input = self._first.takes_edge_input
@@ -113,20 +107,20 @@ class Trial:
                     if attempt < ATTEMPTS - 1:  # the last keeps the model's own weights
                         calibration.vary_constant_parameters(model.module)
                         first_run.enter_context(calibration.calibrating(model.module))
-                    margins = self._margins(model, first)
-                if np.abs(margins).max() < _MARGIN / 4:
+                    found = self._margins(model, first)
+                if np.abs(found).max() < _MARGIN / 4:
                     continue
                 stack.enter_context(calibration.with_rounding_noise(model.module, noise))
-                if self._is_noisy or self._failures or np.abs(margins).max() < _MARGIN / math.sqrt(least_gap):
+                if self._is_noisy or self._failures or np.abs(found).max() < _MARGIN / math.sqrt(least_gap):
                     more = more or self._items([one, other] * (_TRIAL_COPIES - 1))
-                    margins = self._margins(model, first + more)
-                column = int(np.abs(margins).argmax())
-                if abs(margins[column]) < _MARGIN / 4:
+                    found = self._margins(model, first + more)
+                column = int(np.abs(found).argmax())
+                if abs(found[column]) < _MARGIN / 4:
                     continue
                 sides = np.random.permutation(2 * self._copies()) % 2  # so that a place in the batch favours neither
                 self._failures += 1  # until it is a find, since an infinite output also ends the decision
                 items = self._items([(one, other)[side] for side in sides])
-                margin = self._margins(model, items, sides)[column] * np.sign(margins[column])
+                margin = self._margins(model, items, sides)[column] * np.sign(found[column])
                 if margin >= _MARGIN:
                     self._failures -= 1
                     return Outcome(True, False)
@@ -135,7 +129,7 @@ class Trial:
 
     def _copies(self) -> int:
         share = 1 / ((self._failures + 1) * (self._failures + 2))
-        return next(number for number in count(4) if 1 / math.comb(2 * number, number) <= share * self._alpha)
+        return next(number for number in count(4) if chance_of_a_gap(number) <= share * self._alpha)
 
     @contextmanager
     def _model(self, attempt: int, sample: list[Copy]) -> Iterator[Instance]:
@@ -144,18 +138,18 @@ class Trial:
         with self.models[attempt].evaluating(self._first.precise):
             yield self.models[attempt]
 
-    def _item(self, graph: Graph) -> Data:
+    def _origin(self, graph: Graph) -> Origin:
         x = np.ones((graph.num_nodes, 1)) if self._node_types is None else graph.colours[:, None] == self._node_types
         item = Data(torch.tensor(x, dtype=torch.get_default_dtype()), edge_index(graph))
         if self._edge_types > 1:
             inputs = {name: torch.from_numpy(rows) for name, rows in edge_inputs(graph, self._edge_types).items()}
             item.edge_type, item.edge_attr = inputs["edge_type"], inputs["edge_attr"].to(item.x.dtype)
-        return item
+        return Origin(item, self._transforms, raw=True)
 
     def _items(self, graphs: list[Graph]) -> list[Copy]:
-        shuffled = [relabelled(graph, np.random.permutation(graph.num_nodes)) for graph in graphs]
         with working_in(self.dtype):
-            return [Copy(self._transformed(self._item(graph)), graph.num_nodes) for graph in shuffled]
+            origins = {graph: self._origin(graph) for graph in set(graphs)}
+            return [Copy(origins[graph].relabelled_copy(_AXES), graph.num_nodes) for graph in graphs]
 
     def _run(self, model: Instance, items: list[Copy]) -> Array:
         outputs = model([copy.item for copy in items], [copy.nodes for copy in items], self._disturbed)
@@ -171,13 +165,8 @@ class Trial:
         return values * (1 + 4 * precision * (2 * torch.rand_like(values) - 1) * (values != values.round()))
 
     def _margins(self, model: Instance, items: list[Copy], sides: Array | None = None) -> Array:
-        """Return each output's signed gap between the two graphs' copies over their wider range, or 0 for no gap."""
         outputs = self._run(model, items)
         if sides is None:
             sides = np.arange(len(items)) % 2
         one, other = outputs[sides == 0], outputs[sides == 1]
-        with np.errstate(invalid="ignore", over="ignore"):
-            gaps = np.maximum(one.min(0) - other.max(0), 0) - np.maximum(other.min(0) - one.max(0), 0)
-            rounding = _LIMITS[self.dtype][1] / _MARGIN * np.maximum(np.abs(one).max(), 1)
-            ranges = np.maximum(np.ptp(one, axis=0), np.ptp(other, axis=0))
-            return np.asarray(np.nan_to_num(gaps / np.maximum(ranges, rounding)))
+        return margins(one, other, _LIMITS[self.dtype][1] / _MARGIN * max(np.abs(one).max(), 1))

@@ -11,11 +11,13 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.data.storage import GlobalStorage
 
+from expgen.target import MASK
+
 LINKS = "edge_label_index"
 
 
 def is_of_links(key: str) -> bool:
-    return key == "certified_mask" or key.startswith(("edge_label", "link"))
+    return key == MASK or key.startswith(("edge_label", "link"))
 
 
 class LinkStorage(GlobalStorage):

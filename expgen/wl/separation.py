@@ -135,11 +135,6 @@ def lost_without_colours(one: Graph, other: Graph, stored: Mapping[str, int], se
     return next((test.name for test in weakest(claimed) if equivalent(one, other, test=test.name)), None)
 
 
-def stored_level(graphs: GraphSet, row: int) -> int:
-    """Return the first level that is stored to separate a graph's pair, or 0 if none is stored."""
-    return max(0, int(graphs.graph_data["level"][row])) if "level" in graphs.graph_data else 0
-
-
 def is_certified(graphs: GraphSet, row: int) -> bool:
     return "level" not in graphs.graph_data or bool(graphs.graph_data["level"][row] != NOT_COMPUTED)
 

@@ -117,3 +117,19 @@ def test_a_ceiling_that_does_not_fit_in_memory_loses_no_cell(cli, monkeypatch):
     monkeypatch.setattr("expgen.wl.folklore.Folklore.bytes_needed", lambda *_: 10**18)
     found = rows(cli("evaluate --model gin --on csl --quick --json").json)
     assert [row["CSL"] for row in found.values()] == ["10.0%", "10.0%", "n/a"]
+
+
+def test_evaluate_takes_the_options_of_baseline_and_gives_its_scores(cli, made):
+    options = "--model gin --rni 0.5 --width 8 --layers 1 --folds 3 --epochs 1 --json"
+    (alone,) = cli(f"baseline {options}", made(pairs=20)).json["results"]
+    (cell,) = cli(f"evaluate {options} --on", made(pairs=20)).json["cells"]
+    assert cell["model"] == alone["model"] == "GIN, 50% random" and cell["folds"] == 3
+    assert cell["details"]["test"] == alone["test"] and cell["details"]["settings"]["width"] == 8
+    assert cli("evaluate --model gin --on csl --folds 3").refused("--folds", "dataset of your own")
+
+
+def test_a_table_of_numbers_has_the_pairs_in_order(made):
+    dataset = made(kind="task", label="wiener-index", pairs=10, extrapolate="none")
+    grid = evaluate(["gin"], [dataset], epochs=1, layers=1).grid()
+    assert grid.header[2].endswith("pairs in order (1)")
+    assert grid.rows[0][2] == "50.0%†"

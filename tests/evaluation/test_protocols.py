@@ -51,7 +51,7 @@ def test_exp_has_a_constant_rate_and_its_last_epoch_is_scored(published):
     table = evaluate(gin, "exp", epochs=3, transform=RandomNodeInit(2))
     hook.remove()
     assert rates == {1e-3} and [run["best_epoch"] for run in details(table)["runs"]] == [3] * 10
-    assert benchmarks._NAMED["exp"].protocol["epochs"] == 500 and not details(table)["settings"]["ranking_loss"]
+    assert benchmarks._NAMED["exp"].settings["epochs"] == 500 and not details(table)["settings"]["ranking_loss"]
     assert list(cells(table)) == ["gin", "1-WL ceiling", "2-FWL ceiling"] and cells(table)["gin"][0].endswith("†")
     assert "The user changed the settings of gin on EXP: epochs 3." in str(table)
 

@@ -11,7 +11,7 @@ from expgen import ExpgenError
 from expgen.models.networks.reference import RULES, NodeNetwork, PairNetwork
 from expgen.models.randomness import private_randomness
 from expgen.models.record import Model
-from expgen.placing import trial
+from expgen.placing import relabelling, trial
 from expgen.placing.verdict import Placement
 from expgen.pyg import UniqueIds, place
 from expgen.tasks.kinds.graph_pairs.built_in import PLACING_STEPS, built_in_pair, separates
@@ -83,7 +83,7 @@ def test_rounding_that_relabelling_does_not_change_is_no_find():
 
 
 def test_the_control_catches_a_fault_in_relabelling(monkeypatch):
-    monkeypatch.setattr(trial, "relabelled", lambda graph, order: graph)
+    monkeypatch.setattr(relabelling, "relabelled", lambda graph, axes: graph.clone())
     with pytest.raises(ExpgenError, match="relabelled copies"):
         place(lambda: Stock(2), UniqueIds())
 

@@ -53,7 +53,7 @@ def test_the_card_defines_the_task_its_method_and_its_baselines(cli, mine, monke
 
     table = Path("scores.tex").read_text()
     assert "model & test & 18 to 20 nodes & parameters" in table and r"1-WL ceiling & 50.0\% & 50.0\%" in table
-    assert r"\caption{Test accuracy, seed 0, one split}" in table
+    assert r"\caption{Test accuracy, seed 0}" in table
 
     (command,) = re.findall(r"^    expgen (verify .*)", card, re.MULTILINE)
     monkeypatch.chdir("upload")

@@ -1,7 +1,8 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import torch
-from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
@@ -10,7 +11,7 @@ from torch_geometric.nn import GIN, global_add_pool
 from expgen import ExpgenError
 from expgen.models.networks.higher_order import PPGN
 from expgen.models.networks.message_passing import MessagePassing
-from expgen.placing.two_sample import p_value, tail_probabilities
+from expgen.placing.difference import p_value
 from expgen.pyg import Evaluator, ExpDataset, RandomNodeInit, TriangleDataset, UniqueIds, probe
 
 
@@ -116,10 +117,11 @@ def test_isomorphic_pairs_are_not_told_apart_by_a_random_model(made):
 
 
 def test_the_test_is_exact_and_has_power():
-    one, other = np.arange(12) + 3.5, np.arange(12)
-    theirs = mannwhitneyu(one, other, alternative="greater", method="exact")
-    assert tail_probabilities(12)[int(theirs.statistic)] == pytest.approx(theirs.pvalue)
     rng = np.random.default_rng(0)
+    one, other = np.array([9, 9, 2.5, 4.5, 0.5, 6, 7]), np.array([0, 0, 1, 2, 3, 4, 5])  # two copies choose the sign
+    pooled, found = [*one[2:], *other[2:]], sum(a > b for a in one[2:] for b in other[2:])
+    orders = [sum(a > b for a in own for b in set(pooled) - set(own)) for own in combinations(pooled, 5)]
+    assert p_value(one[:, None], other[:, None], 2, 1e-7, rng) == pytest.approx(np.mean(np.array(orders) >= found))
     null = np.array([p_value(*rng.standard_cauchy((2, 32, 50)), 8, 1e-7, rng) for _ in range(2000)])
     assert 0.03 < (null <= 0.05).mean() < 0.07
     assert p_value(rng.normal(1, size=(32, 50)), rng.normal(size=(32, 50)), 8, 1e-7, rng) < 1e-9

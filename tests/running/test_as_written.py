@@ -13,10 +13,7 @@ from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import to_dense_batch
 
 from expgen import ExpgenError
-from expgen.data.view import View
-from expgen.models.request import Request
 from expgen.pyg import RandomNodeInit, brec, cross_validate, evaluate, load, place, probe
-from expgen.training.job import TrainingJob
 
 WALKS = AddRandomWalkPE(6, None)
 
@@ -78,22 +75,24 @@ def test_a_single_output_that_keeps_its_sign_learns_under_a_scale_and_an_offset(
         (torch.sigmoid, "motif"),
         (lambda rows: nn.functional.normalize(rows.relu()), "triangle"),
         (lambda rows: rows.softmax(0), "triangle"),
+        (torch.sigmoid, "triangle"),
     ],
 )
-def test_other_rows_reach_the_loss_or_the_heads_as_the_model_gave_them(made, end, task):
-    given = []
+def test_only_class_scores_lose_their_last_sigmoid(made, end, task):
+    reached = []
 
     class Rows(GIN):
+        """The loss gets a gradient through these rows only if it does not go behind their ending."""
+
         def forward(self, x, edge_index):
-            given.append(end(super().forward(x, edge_index)))
-            return given[-1]
+            rows = end(super().forward(x, edge_index))
+            if rows.requires_grad:
+                rows.register_hook(lambda gradient: reached.append(bool(gradient.any())))
+            return rows
 
     dataset = made("motif", step="rwse", pairs=48) if task == "motif" else made("triangle", graphs=20)
-    request = Request.of(lambda in_channels, out_channels: Rows(in_channels, 8, 1, out_channels), {})
-    job = TrainingJob(request, View.of(dataset), None, None, {}, 0)
-    job._instance.head = None
-    rows = job._instance(job._items, job._examples.sample.sizes)
-    assert torch.equal(rows, given[-1])
+    trained(lambda in_channels, out_channels: Rows(in_channels, 8, 1, out_channels), dataset)
+    assert any(reached) == ((end, task) != (torch.sigmoid, "triangle"))
 
 
 def test_counts_from_a_model_that_is_never_negative_can_lie_below_the_mean(made):

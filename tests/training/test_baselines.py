@@ -1,3 +1,4 @@
+import os
 from itertools import combinations
 
 import pytest
@@ -5,7 +6,6 @@ import torch
 from models import examples_of
 from torch_geometric.data import Batch
 
-from expgen.models.jobs import JobRunner
 from expgen.models.networks.higher_order import PPGN, ThreeGNN, _three_sets
 from expgen.models.networks.settings import NETWORKS
 from expgen.placing.relabelling import relabelled
@@ -129,15 +129,29 @@ def test_every_network_trains_at_depth_on_regular_graphs_without_features(made, 
     assert scores.runs[0]["curve"][0]["train_loss"] < 5 and not any("diverged" in text for text in scores.warnings)
 
 
-@pytest.mark.parametrize("ending", ["md", "tex", "csv", "json"])
-def test_an_interrupted_run_replaces_no_table_and_says_that_it_is_incomplete(cli, made, tmp_path, monkeypatch, ending):
-    def interrupted_at_gcn(runner, job, report, outcome=JobRunner._outcome):
-        if job.arguments and "GCN" in job.name:
-            raise KeyboardInterrupt
-        return outcome(runner, job, report)
+INTERRUPTING = """
+import os, signal, time
+from torch_geometric.nn import GIN
 
+class Slow(GIN):
+    "Presses Ctrl-C for the user, once its own training has begun."
+
+    def __init__(self):
+        super().__init__(2, 4, 1, 2)
+
+    def forward(self, x, edge_index):
+        if self.training and len(x) > 200:
+            os.kill({command}, signal.SIGINT)
+            time.sleep(60)
+        return super().forward(x, edge_index)
+"""
+
+
+@pytest.mark.parametrize("ending", ["md", "tex", "csv", "json"])
+def test_an_interrupted_run_replaces_no_table_and_says_that_it_is_incomplete(cli, made, tmp_path, ending):
     (tmp_path / f"table.{ending}").write_text("complete")
-    monkeypatch.setattr(JobRunner, "_outcome", interrupted_at_gcn)
-    assert cli(f"baseline --model gin --model gcn --epochs 1 --table table.{ending}", made(pairs=20)).status == 130
+    (tmp_path / "model.py").write_text(INTERRUPTING.format(command=os.getpid()))
+    command = f"baseline --model gin --model Slow=model.py:Slow --epochs 1 --table table.{ending}"
+    assert cli(command, made(pairs=20)).status == 130
     assert (tmp_path / f"table.{ending}").read_text() == "complete"
-    assert "GCN: 1 of its 1 jobs were not finished" in (tmp_path / f"table.partial.{ending}").read_text()
+    assert "Slow: 1 of its 1 jobs were not finished" in (tmp_path / f"table.partial.{ending}").read_text()

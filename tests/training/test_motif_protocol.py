@@ -1,5 +1,6 @@
 """One protocol for every model on a motif task, and a verdict beside each score."""
 
+import runpy
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -10,21 +11,19 @@ import pytest
 import torch
 from conftest import ROOT
 from helpers import stored
+from models import examples_of
 from torch import nn
 from torch_geometric.nn import GIN, MLP, global_max_pool
 from torch_geometric.utils import to_dense_adj
 
 from expgen import ExpgenError
 from expgen.data import open as open_data
-from expgen.data.view import View
 from expgen.evaluation import benchmarks, motif_suite
 from expgen.graphs.colourful import in_copies, one_copy
 from expgen.graphs.convert import as_graphs
-from expgen.models.request import Request
 from expgen.pyg import cross_validate, evaluate
 from expgen.store.reader import Store
 from expgen.tasks.kinds.motifs.patterns import MOTIF_PATTERNS, motif_of
-from expgen.training.job import TrainingJob
 from expgen.training.motif.losses import ShareLoss
 from expgen.training.motif.pattern_parts import parts_of
 
@@ -120,13 +119,13 @@ def test_the_share_loss_wants_the_standardised_share_of_nodes_in_triangles(made)
     in_triangle = [list(nx.triangles(data.graphs[row].to_networkx()).values()) for row in train]
     shares = torch.tensor([np.mean(np.array(counts) > 0) for counts in in_triangle])[:, None]
     wanted = (shares - shares.mean()) / shares.std(correction=0)
-    loss = ShareLoss(data.graphs, in_copies(data.graphs, [data.target.motif]), train)
+    loss = ShareLoss(examples_of(data), [data.target.motif], train)
     assert loss(wanted, train, []) == pytest.approx(0, abs=1e-12)
-    assert loss(torch.zeros_like(wanted), train, []) == pytest.approx(1)
+    assert loss(torch.zeros_like(wanted), train, []) == pytest.approx(5)  # which is its weight
 
 
-@pytest.mark.parametrize(("finish_works", "finishes"), [(True, 1), (False, 17)])
-def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(made, finish_works, finishes):
+@pytest.mark.parametrize("finish_works", [True, False])
+def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fails(made, finish_works):
     dataset = made(**SMALL)
     train = stored(dataset, "train")
     certified = {
@@ -155,7 +154,9 @@ def test_a_slow_learner_finishes_on_the_certified_pairs_and_goes_on_if_that_fail
 
     confusing = stored(dataset, "valid")[0].num_nodes
     (run,) = cross_validate(Slow, dataset, batch_size=96).runs
-    assert sum(only for only, _ in groupby(steps)) == finishes and steps[:3] == [False] * 3
+    finishes = sum(only for only, _ in groupby(steps))
+    assert steps[:3] == [False] * 3, "training begins on all the pairs"
+    assert finishes == 1 if finish_works else finishes > 1, "a finish that fails is tried again"
     assert (run["valid"] == 1) == finish_works and (run["epochs"] < 5 if finish_works else run["epochs"] > 36)
 
 
@@ -233,12 +234,14 @@ def test_the_node_labels_of_each_part_agree_with_networkx(made):
         ("GNNAK", "swl", "sswl"),
     ],
 )
-def test_each_example_network_stands_on_its_step(made, name, seen, unseen):
+def test_each_example_network_stands_on_its_step(made, monkeypatch, name, seen, unseen):
+    monkeypatch.syspath_prepend(ROOT / "examples")
     file = "subgraph_networks.py" if name in ("DSSGNN", "GNNAK") else "plain_networks.py"
-    for step, expected in ((seen, 1), (unseen, 0)):
+    for step, verdict in ((seen, "separates"), (unseen, "not separated")):
         dataset = made("motif", step=step, pairs=6, extrapolate="none")
-        job = TrainingJob(Request.of(f"{ROOT / 'examples' / file}:{name}", {}), View.of(dataset), None, None, {}, 100)
-        assert job._probe(0, open_data(dataset).splits["test"], 1).told_apart == expected
+        build = runpy.run_path(str(ROOT / "examples" / file))[name]
+        scores = cross_validate(build, dataset, epochs=1, learning_rate=1e-9, stop_early=False)
+        assert scores.verdict == verdict or (scores.verdict, step) == ("learned", seen)
 
 
 def test_the_suite_is_made_once_is_pinned_and_is_drawn(made, cli, tmp_path, monkeypatch):

@@ -52,4 +52,4 @@ class OwnDataset(Training):
             if _ORDER in scores:
                 cell.texts[column + PAIRS_IN_ORDER] = score_cell(_ORDER, scores[_ORDER])
                 constants[column + PAIRS_IN_ORDER] = score_text(_ORDER, 0.5)
-        return cell._replace(constants=constants)
+        return cell._replace(constants=constants) if self.is_alone else cell

@@ -19,11 +19,13 @@ from expgen.target import Target
 from expgen.tasks.labels.function import Label, label_schema, labelled_target
 from expgen.tasks.labels.values import NumbersError
 from expgen.tasks.mechanism.door import with_widening_legend
-from expgen.tasks.mechanism.kind import TaskKind, stored_about, stored_target, with_findings
-from expgen.tasks.mechanism.plan import TaskPlan
+from expgen.tasks.mechanism.kind import Kind, stored_about, stored_target, with_findings
+from expgen.tasks.mechanism.plan import StoredPlan, TaskPlan
 from expgen.tasks.mechanism.repeats import ISOMORPHIC
 from expgen.tasks.mechanism.target_faults import target_faults
-from expgen.tasks.mechanism.task import Proposer, Task
+from expgen.tasks.mechanism.task import Task
+from expgen.tasks.mechanism.task_verifier import TaskVerifier
+from expgen.tasks.mechanism.verifier import Verifier
 from expgen.text.terminal import Progress
 from expgen.wl.registry import named_test
 
@@ -91,8 +93,8 @@ def make(
     def made(legend: Legend) -> MadeDataset:
         own = label.for_task(replace(target, legend=legend))
         recipe = {"name": task.name, "version": 1}
-        header = {"kind": DECLARED.name, "recipe": recipe, "options": options, "arrays": label_schema(own.target)}
-        for fault in target_faults(own.target, label_schema(own.target)):
+        header: Json = {"kind": DECLARED.name, "recipe": recipe, "options": options, "arrays": label_schema(own.target)}
+        for fault in target_faults(own.target, header["arrays"]):
             raise OptionError(fault)
         invariant = task.invariant and replace(task.invariant, legend=legend)
         declared = replace(task, label=own, target=own.target, keep=keep, invariant=invariant, header=header)
@@ -104,19 +106,20 @@ def make(
         raise OptionError(f"{error}: name each number to predict in Target(values=...)") from None
 
 
-def self_described(manifest: Json) -> Task:
-    """Return what a manifest says of its task. Nothing in it proposes or labels graphs."""
-    target = stored_target(manifest)
-    items = manifest["options"]["items"]
-    streams = {split["name"]: split["summary"].get("search", {}).get("stream") for split in manifest["splits"]}
-    proposers = [Proposer(lambda rng, index: None, (split,), items[split], streams.get(split) or "") for split in items]
-    return Task(
-        manifest["name"],
-        proposers=proposers,
-        target=target,
-        repeats=ISOMORPHIC if manifest["options"].get("distinct") else None,
-        header={name: manifest.get(name) for name in _HEADER_FIELDS},
-    )
+class SelfDescribed(Kind):
+    """A kind whose manifest says all that is claimed, so that `verify` needs none of its author's code."""
+
+    def verifier(self, manifest: Json) -> Verifier:
+        task = Task(
+            manifest["name"],
+            target=stored_target(manifest),
+            repeats=ISOMORPHIC if manifest["options"].get("distinct") else None,
+            header={name: manifest.get(name) for name in _HEADER_FIELDS},
+        )
+        streams = {split["name"]: split["summary"].get("search", {}).get("stream") for split in manifest["splits"]}
+        items = manifest["options"]["items"]
+        splits = [(name, items[name] * task.target.graphs_per_item, streams.get(name) or name) for name in items]
+        return TaskVerifier(manifest, StoredPlan(task, splits), dict.fromkeys(items, ()), {})
 
 
 def _labelled_target(manifest: Json) -> Target:
@@ -136,10 +139,8 @@ def _describe(manifest: Json) -> Iterator[str]:
         yield "No graph is isomorphic to a graph of another item."
 
 
-DECLARED = TaskKind(
+DECLARED = SelfDescribed(
     name="declared",
-    task=self_described,
-    stored_task=self_described,
     target=_labelled_target,
     has_findings=True,
     claims=("what is claimed of pairs and repeats",),

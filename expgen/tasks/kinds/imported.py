@@ -18,13 +18,10 @@ from expgen.store.writer import Writer
 from expgen.support.errors import ExpgenError
 from expgen.support.files import PathLike
 from expgen.target import Claims, Target
-from expgen.tasks.kinds.declared import self_described
-from expgen.tasks.mechanism.kind import TaskKind
+from expgen.tasks.kinds.declared import SelfDescribed
 
-IMPORTED = TaskKind(
+IMPORTED = SelfDescribed(
     name="imported",
-    task=self_described,
-    stored_task=self_described,
     has_findings=True,
     claims=("nothing about the labels, which came with the graphs",),
     describe=lambda manifest: [],

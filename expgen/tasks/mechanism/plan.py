@@ -1,6 +1,6 @@
 """The plan of every task: its manifest's header, and a search for each of its proposers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -76,3 +76,13 @@ class TaskPlan(Plan):
 
     def finished(self, store: Store, writer: Writer) -> Json:
         return self.task.label.finished(store, writer) if self.task.label else store.manifest
+
+
+@dataclass(frozen=True)
+class StoredPlan(TaskPlan):
+    """The plan of a task that is known from its manifest alone, and so has no proposers."""
+
+    splits: Sequence[tuple[str, int, str]]
+
+    def split_table(self) -> list[tuple[str, int, str]]:
+        return list(self.splits)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from expgen.store.manifest import About, Json, stored_legend
 from expgen.store.summary import shortened
+from expgen.target import MASK, START_ID
 from expgen.tasks.kinds.any_label.selection import SWITCHED
 from expgen.tasks.kinds.any_label.specification import THREE_LIFTS, Specification, name_of
 from expgen.tasks.labels.built_in import DEFINITIONS
@@ -195,7 +196,7 @@ def about(manifest: Json) -> About:
         f"The metric is {metric}{scored}.",
         [],
         {
-            "start_id": f"The number of the {start}.",
-            "certified_mask": f"1 for each {per} that the certificate covers, and that is scored. It is no input.",
+            START_ID: f"The number of the {start}.",
+            MASK: f"1 for each {per} that the certificate covers, and that is scored. It is no input.",
         },
     )

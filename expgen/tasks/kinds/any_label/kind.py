@@ -1,8 +1,8 @@
 """The kind of dataset that `make-task` stores: how it is verified and summarised."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +18,7 @@ from expgen.tasks.kinds.any_label.specification import KIND, Specification
 from expgen.tasks.labels.built_in import BuiltInLabel
 from expgen.tasks.labels.certificate import unavoidable_errors
 from expgen.tasks.mechanism.kind import Kind, pair_totals, stored_target, with_findings
-from expgen.tasks.mechanism.plan import TaskPlan
+from expgen.tasks.mechanism.plan import StoredPlan
 from expgen.tasks.mechanism.task import Check
 from expgen.tasks.mechanism.task_verifier import TaskVerifier
 from expgen.tasks.mechanism.verifier import Verifier
@@ -34,14 +34,6 @@ def _target(manifest: Json) -> Target:
     return with_findings(_specification(manifest).target(stored.legend, len(stored.values), has_train), manifest)
 
 
-@dataclass(frozen=True)
-class _StoredPlan(TaskPlan):
-    splits: Sequence[tuple[str, int, str]]
-
-    def split_table(self) -> list[tuple[str, int, str]]:
-        return list(self.splits)
-
-
 class _AnyLabel(Kind):
     def verifier(self, manifest: Json) -> Verifier:
         specification, target = _specification(manifest), _target(manifest)
@@ -55,7 +47,7 @@ class _AnyLabel(Kind):
         checks: dict[str, list[Check]] = {
             part.name: [partial(specification.shape_faults, part.sizes), *conditions] for part in parts
         }
-        plan = _StoredPlan(task, [(part.name, 2 * part.pairs, specification.stream(part)) for part in parts])
+        plan = StoredPlan(task, [(part.name, 2 * part.pairs, specification.stream(part)) for part in parts])
         return TaskVerifier(manifest, plan, checks, {})
 
 

@@ -29,6 +29,7 @@ _PILOT_PAIRS = 48
 _HARMLESS_IMBALANCE = 40  # one pair in so many, with which a single threshold scores 51.25%
 _HARM_FOR_SLACK = 0.1  # that is borne for each pair by which the imbalance is below that
 _HOPELESS = 0.99  # the share of the pairs in which a statistic follows the label
+_LOST = 0.1  # the further imbalance, as a share of the pairs, from which dropping is given up
 _CANDIDATES_FOR_A_PAIR = 3  # that dropping may cost
 _HARM_FOR_A_CANDIDATE = 0.02  # that is borne for each candidate by which that cost has been exceeded
 _MOST_DROPPED_IN_A_ROW = 24
@@ -75,7 +76,7 @@ class BalancingSelector(Selector):
             return rows[int(np.argmin(np.sign(statistics[:, 0] - statistics[:, 1]) @ self._signs))], 0
         harms = self._balancer.harms(statistics[..., self._balanced])
         slack = _PILOT_PAIRS + self._kept // _HARMLESS_IMBALANCE - self._balancer.imbalance
-        is_hopeless = np.abs(self._signs).max() >= _HOPELESS * self._kept
+        is_hopeless = np.abs(self._signs).max() >= _HOPELESS * self._kept or -slack > _LOST * self._kept
         can_hide = self._has_classes and self._balanced.all() and not is_hopeless
         return rows[int(np.argmin(harms))], harms.min() if can_hide and harms.min() > slack * _HARM_FOR_SLACK else 0
 

@@ -20,7 +20,7 @@ _MIXING_TRIES = 4
 _DENSITIES = 1.3, 2.0  # the range of the most edges for each node
 _EDGES_FOR_A_FAILURE = 0.3  # that a walk may have beyond that, since some labels need dense graphs
 _MIXING_SHARE = 0.2  # of the moves during growth
-_SAFE_ENOUGH = 0.7  # the chance that a run of moves has kept the pair, below which the run is checked
+_SAFE_ENOUGH = 0.5  # the chance that a run of moves has kept the pair, below which the run is checked
 
 
 @dataclass
