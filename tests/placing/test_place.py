@@ -174,7 +174,7 @@ def test_false_finds_stay_within_alpha():
         with private_randomness(seed):
             return any(test.compare(*graphs).told_apart for _ in range(3))
 
-    assert 0 < sum(map(found, range(150))) <= 15
+    assert 0 < sum(map(found, range(300))) <= 30
 
 
 def test_the_command(cli, tmp_path):
