@@ -97,7 +97,7 @@ def test_graphs_shares_of_roc_auc_match_the_jackknife():
 def test_tables_keep_names_as_text(made):
     result = cross_validate(lambda: Stock(2, outputs=1), made(**PAIRS), None, 2, epochs=1, name="=a|b_c & 5%")
     assert r"| =a\|b\_c \& 5% | test | 50.0% ± 0.0% | 50.0% to 50.0% | 0.0% ± 0.0% |" in result.to_markdown()
-    assert r"=a\textbar{}b\_c \& 5\% & \textbf{50.0\% $\pm$ 0.0\%" in result.to_latex()
+    assert r"=a\textbar{}b\_c \& 5\% & \textbf{50.0\% $\pm$ 0.0\%}" in result.to_latex()
     row = next(csv.DictReader(io.StringIO(result.to_csv())))
     assert (row["model"], row["mean"], row["digest"]) == ("'=a|b_c & 5%", "0.5", result.digest)
     assert json.loads(result.to_json())["test"] == result.test

@@ -52,4 +52,7 @@ class OwnDataset(Training):
             if _ORDER in scores:
                 cell.texts[column + PAIRS_IN_ORDER] = score_cell(_ORDER, scores[_ORDER])
                 constants[column + PAIRS_IN_ORDER] = score_text(_ORDER, 0.5)
-        return cell._replace(constants=constants) if self.is_alone else cell
+        if not self.is_alone:
+            return cell
+        # Here the settings are the user's to choose, unless a verdict rests on them.
+        return cell._replace(constants=constants, changed=cell.changed if result.verdict else {})
