@@ -53,11 +53,18 @@ def test_noise_and_rounding_place_no_model(name):
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
 def test_features_of_low_precision_get_noise_of_their_own_rounding_error(dtype):
-    graph = built_in_pair("rwse", 0).graphs[0]
-    test = trial.Trial(Model(lambda: lambda batch: torch.zeros(len(batch))), graph, 0.1)
-    with private_randomness(0):
-        error = (4 * test._disturbed(torch.full((100,), 0.25, dtype=dtype)) - 1).abs().max()
-    assert error > torch.finfo(dtype).eps
+    errors, stored = [], [torch.full((nodes, 8), 0.25, dtype=dtype) for nodes in range(200)]
+
+    def with_quarters(graph):
+        graph.pe = stored[graph.num_nodes]  # expgen would widen a tensor that is made here
+        return graph
+
+    def model(batch):
+        errors.append(float((4 * batch.pe.double() - 1).abs().max()))
+        return torch.zeros(batch.num_graphs)
+
+    place(lambda: model, with_quarters, ["rwse"])
+    assert torch.finfo(dtype).eps < max(errors) < 10 * torch.finfo(dtype).eps
 
 
 def test_eigenvector_signs_are_noise():

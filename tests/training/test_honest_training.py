@@ -16,6 +16,7 @@ from torch_geometric.utils import to_dense_batch
 
 import expgen
 from expgen import ExpgenError
+from expgen.data import open as open_data
 from expgen.models.networks.settings import NETWORKS
 from expgen.pyg import cross_validate, load, place, probe
 from expgen.target import ANNOTATIONS
@@ -229,8 +230,8 @@ def test_no_row_passes_for_a_test_split_that_it_is_not(made, cli, tmp_path):
     cli("export --format text --out files --name X", made("triangle", graphs=30))
     (tmp_path / "files" / "X_valid.txt").unlink()
     (parts,) = examples_of("files").runs(None)
-    assert parts["test"].tolist() == load("files")._data.splits["test"].tolist()
-    assert sorted([*parts["train"], *parts["valid"]]) == load("files")._data.splits["train"].tolist()
+    assert parts["test"].tolist() == open_data("files").splits["test"].tolist()
+    assert sorted([*parts["train"], *parts["valid"]]) == open_data("files").splits["train"].tolist()
 
 
 def test_another_task_is_named_when_it_is_tested_on(made, cli):
