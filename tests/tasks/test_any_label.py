@@ -64,7 +64,7 @@ def test_the_pairs_of_a_graph_label(made, cli):
     assert open_data(dataset).graphs.graph_data["y"].tolist() == [1, 0] * 22
     splits = [set(stored(dataset, name).graph_data["start_id"].tolist()) for name in open_data(dataset).splits]
     assert len(splits) == 4 and sum(map(len, splits)) == len(set().union(*splits)) > 9
-    assert dataset.digest[:16] == "c98c1965edb758a3" and cli("verify", dataset).status == 0
+    assert dataset.digest[:16] == "24be48f5ac5dcc4c" and cli("verify", dataset).status == 0
     assert (
         cli(dataset.manifest["command"].removeprefix("expgen ") + " --jobs 2 --json").json["digest"] == dataset.digest
     )

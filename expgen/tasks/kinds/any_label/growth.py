@@ -22,7 +22,7 @@ from expgen.tasks.mechanism.task import Proposer
 
 ALTERNATIVES = 16
 
-_PARTNERS, _FEW_PARTNERS = 8, 2
+_PARTNERS, _FEW_PARTNERS = 6, 2
 _PILOT_PAIRS = 40
 _TRIAL_PAIRS = 64
 _LOOSE_ENOUGH = 20  # of the pilot's pairs
@@ -118,10 +118,15 @@ class Grower:
         return graphs.with_data(graphs={START_ID: np.full(len(graphs), number), CANDIDATE: np.full(len(graphs), index)})
 
     def _by_switches(self, rng: Stream, pair: Pair) -> list[Pair]:
-        side = self.experience.fragile_side
-        twins = pair.twins.with_sides(pair.twins.sides[side], pair.twins.sides[1 - side])
-        labels = self.judge.labels(twins, twins.one) if self.experience.is_loose else pair.labels[side]
-        return [] if labels is None else partners(self.judge, rng, twins, labels, self.alternatives)
+        """The alternatives are the grown pair, and each of its graphs with some partners."""
+        if self.experience.is_loose:
+            labels = self.judge.labels(pair.twins, pair.twins.one)
+            return [] if labels is None else partners(self.judge, rng, pair.twins, labels, self.alternatives)
+        found, sides = [pair], self.experience.changeable_sides
+        for side in sides if self.alternatives > 1 else ():
+            twins = pair.twins.with_sides(pair.twins.sides[side], pair.twins.sides[1 - side])
+            found += partners(self.judge, rng, twins, pair.labels[side], self.alternatives // len(sides))
+        return found
 
     def _by_mixing(self, walk: Walk) -> list[Pair]:
         """A switch in one graph is nearly always seen by a stronger test, and most moves in both graphs are not."""

@@ -267,7 +267,7 @@ def switch_in_either(rng: Stream, twins: Twins) -> Twins | None:
 # How often each move is tried at first. Most moves that add nodes treat all the nodes of a cell alike, so they
 # also keep a pair equivalent under most of the stronger tests.
 GROWING: dict[Move, int] = {
-    add_cell: 6,
+    add_cell: 9,
     subdivide: 2,
     subdivide_twice: 1,
     add_hub: 1,

@@ -1,21 +1,19 @@
 """Finding a graph's partners among the graphs that one switch makes of it."""
 
-from itertools import chain
-
 from expgen.support.randomness import Stream
 from expgen.tasks.kinds.any_label.judge import Judge, Pair
 from expgen.tasks.kinds.any_label.moves import switches_of
 from expgen.tasks.kinds.any_label.twins import Twins
 from expgen.tasks.labels.values import Labels
 
-_SPARE_SWITCHES = 4  # beyond one for each partner
+_SPARE_SWITCHES = 3  # beyond one for each partner
 
 
 def partners(judge: Judge, rng: Stream, twins: Twins, labels: Labels, wanted: int) -> list[Pair]:
-    """Return up to `wanted` pairs with the graph `twins.one`, which has these labels. `twins.other` is tried last."""
+    """Return up to `wanted` pairs with the graph `twins.one`, which has these labels."""
     pairs = []
-    for edges in chain(switches_of(rng, twins, wanted + _SPARE_SWITCHES), [twins.other]):
-        theirs = judge.labels(twins, edges) if edges != twins.one and judge.fits(twins, edges) else None
+    for edges in switches_of(rng, twins, wanted + _SPARE_SWITCHES):
+        theirs = judge.labels(twins, edges) if judge.fits(twins, edges) else None
         if theirs is not None and (pair := judge.judged(Pair(twins.with_sides(twins.one, edges), (labels, theirs)))):
             pairs.append(pair)
         if len(pairs) == wanted:

@@ -31,7 +31,8 @@ _LARGEST_DRAW = 16
 _FIRST_DRAWS = 500
 _TRIAL_DRAWS = 200  # that hold each of two values
 _LATER_DRAWS = 6000
-_WORTH_THE_LONGEST_LIST = 50  # starts. Going through it can take longer than growing all the pairs
+# The starts up to which the longest list is used. On nodes or links, that can take longer than growing all the pairs.
+_ENOUGH_FOR_CLASSES, _ENOUGH_OTHERWISE = 170, 50
 _GROWN_DRAWS = 1500
 _GROWN_SIZES = 16, 26
 _DRAWS_FOR_A_START = 20  # roughly
@@ -42,6 +43,7 @@ _HOLDING_MOVES = (
     moves.subdivide,
     moves.add_triangles,
     moves.add_hub,
+    moves.add_tails,
     moves.switch_in_both,
 )
 _INVARIANCE_CHECKS = 20  # the stored graphs are all checked in the end, but a fault should show early
@@ -95,7 +97,7 @@ class StartFinder:
         self._take(longest, 1)
         if has_classes and self._starts:
             self._take_rare(enough)
-        self._take(longest, min(few, _WORTH_THE_LONGEST_LIST))
+        self._take(longest, min(enough, _ENOUGH_FOR_CLASSES) if has_classes else min(few, _ENOUGH_OTHERWISE))
 
     def _take_rare(self, enough: int) -> None:
         """Draw graphs that hold one value of the label. The rarer value gives many more starts, so find out which."""

@@ -20,6 +20,7 @@ _MIXING_TRIES = 4
 _DENSITIES = 1.3, 2.0  # the range of the most edges for each node
 _EDGES_FOR_A_FAILURE = 0.3  # that a walk may have beyond that, since some labels need dense graphs
 _MIXING_SHARE = 0.2  # of the moves during growth
+_FRAGILE = 2.5  # times as often as the other graph does a fragile graph lose its label
 _SAFE_ENOUGH = 0.5  # the chance that a run of moves has kept the pair, below which the run is checked
 
 
@@ -37,9 +38,14 @@ class Experience:
         return (self.kept[move] + 1) / (self.tried[move] + 2)
 
     @property
-    def fragile_side(self) -> int:
-        """The graph that loses its label more often. It is checked first, and it has the most partners."""
-        return int(self.losses[1] > self.losses[0])
+    def sides(self) -> list[int]:
+        """The two graphs, and first the one that loses its label more often."""
+        return [1, 0] if self.losses[1] > self.losses[0] else [0, 1]
+
+    @property
+    def changeable_sides(self) -> list[int]:
+        """The graphs in which a switch has a fair chance to change the label."""
+        return [side for side in self.sides if _FRAGILE * self.losses[side] >= max(self.losses)]
 
 
 def higher_first(pair: Pair) -> Pair:
@@ -116,8 +122,8 @@ class Walk:
             return Pair(twins, self.pair.labels) if self._judge.fits(twins, twins.one) else None
         if not self._experience.has_two_values:
             return self._judge.pair_of(twins, self.pair)
-        sides = (1, 0) if self._experience.fragile_side else (0, 1)
-        return Pair(twins, self.pair.labels) if all(self._has_kept_its_label(twins, side) for side in sides) else None
+        is_kept = all(self._has_kept_its_label(twins, side) for side in self._experience.sides)
+        return Pair(twins, self.pair.labels) if is_kept else None
 
     def _has_kept_its_label(self, twins: Twins, side: int) -> bool:
         edges = twins.sides[side]
