@@ -9,12 +9,10 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 from measure import cpu_name, measured, two_digits
 from pages import REFERENCE, rewrite
@@ -141,26 +139,26 @@ def counterexample():
         row(f"`{command}`", expgen(command, status=1))
 
 
-def _calls_and_share(function, per, pairs=600):
-    """Return the calls of a user's label for each pair, and the share of the time that they take."""
-    spent = []
+def tasks():
+    for pairs in (2400, 24_000):
+        timed(f"make-task --label biconnected --pairs {pairs} --jobs 1 --out task-{pairs}")
+    timed("make-task --label biconnected --out task-with-workers")
+    if REFERENCE.is_dir():
+        for label in ("bipartite", "wiener-index"):
+            timed(
+                f"make-task --label {label} --jobs 1 --out like-{label} --like", REFERENCE / "molecules" / "nci-5k.smi"
+            )
+
+
+def _calls_for_a_pair(function, per):
+    graphs = []
 
     def label(graph):
-        started = time.perf_counter()
-        value = function(graph)
-        spent.append(time.perf_counter() - started)
-        return value
+        graphs.append(len(graph))
+        return function(graph)
 
-    started = time.perf_counter()
-    made = make_task(label, pairs, per=per, out="own", force=True)
-    return len(spent) / made.manifest["summary"]["pairs"], sum(spent) / (time.perf_counter() - started)
-
-
-def tasks():
-    calls, share = _calls_and_share(nx.is_planar, "graph", 200)
-    print(f"| nx.is_planar | | | {calls:.0f} calls for each pair, and {share:.0%} of the time inside it |", flush=True)
-    for pairs in (300, 3000):
-        timed(f"make-task --label biconnected --pairs {pairs} --jobs 1 --out task-{pairs}")
+    made = make_task(label, per=per, out="own", force=True)
+    return len(graphs) / made.manifest["summary"]["pairs"]
 
 
 def _first_computation(name, graph):
@@ -172,7 +170,7 @@ def _first_computation(name, graph):
 def calls():
     """The calls that each built-in label needs when it is given as a function of the user's."""
     plain = {name: one for name, one in DEFINITIONS.items() if not one.is_directed and not one.is_number}
-    counts = {name: _calls_and_share(partial(_first_computation, name), one.per)[0] for name, one in plain.items()}
+    counts = {name: _calls_for_a_pair(partial(_first_computation, name), one.per) for name, one in plain.items()}
     note = ", ".join(f"{name} {count:.0f}" for name, count in counts.items())
     print(f"| calls for each pair | | | the median is {np.median(list(counts.values())):.0f}: {note} |", flush=True)
 
