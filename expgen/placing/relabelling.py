@@ -161,13 +161,10 @@ def _axes(name: str, graphs: list[Any]) -> list[str]:
 
 def relabelled(data: Any, axes: Axes | None = None) -> Any:
     axes = axes_of([data]) if axes is None else axes
-    nodes, edges = torch.randperm(data.num_nodes), torch.randperm(data.edge_index.size(1))
-    new_names = nodes.argsort().to(data.edge_index.device)
-    sources, targets = renamed = new_names[data.edge_index]
-    # The arcs are sorted as PyG sorts them, which some layers need. Parallel arcs stay in a random order.
-    orders = {"nodes": nodes, "edges": edges[(sources * data.num_nodes + targets).cpu()[edges].argsort(stable=True)]}
+    orders = {"nodes": torch.randperm(data.num_nodes), "edges": torch.randperm(data.edge_index.size(1))}
     result = copy.copy(data)
-    result.edge_index = renamed[:, orders["edges"]]
+    new_names = orders["nodes"].argsort().to(data.edge_index.device)
+    result.edge_index = new_names[data.edge_index[:, orders["edges"]]]
     if "edge_label_index" in data:
         result.edge_label_index = new_names[data.edge_label_index]
     for name in axes.keys() & set(data.keys()):

@@ -63,7 +63,7 @@ class Trial:
         It gets `x` as each node's colour among `node_types`, one-hot, or else as a column of ones.
         """
         self._alpha = alpha
-        self._transforms = model.pre_transform, model.transform
+        self._transforms = Data.sort, model.transformed  # some layers need the arcs in PyG's order
         self._node_types = node_types
         self._edge_types = edge_types
         self._failures = 0

@@ -5,7 +5,7 @@ import pytest
 import torch
 from models import CANNOT_SEPARATE, LOCAL_MODELS, DsGnn, PlainPPGN, Stock, float32_walks, node_marking
 from torch_geometric import transforms as T
-from torch_geometric.utils import to_dense_adj
+from torch_geometric.utils import sort_edge_index, to_dense_adj
 
 from expgen import ExpgenError
 from expgen.models.networks.reference import RULES, NodeNetwork, PairNetwork
@@ -207,3 +207,16 @@ def test_the_command(cli, tmp_path):
         assert cli(f"place {arguments}").refused(words)
     with pytest.raises(ExpgenError, match="not the model itself"):
         place(Stock())
+
+
+def test_a_model_gets_the_arcs_in_pygs_order_each_with_its_own_type():
+    def model(edge_index, batch, edge_type=None):
+        assert torch.equal(edge_index, sort_edge_index(edge_index))
+        if edge_type is not None:
+            types = dict(zip(map(tuple, edge_index.T.tolist()), edge_type.tolist(), strict=True))
+            checked.append(all(kind == types[target, source] for (source, target), kind in types.items()))
+        return torch.zeros(int(batch.max()) + 1)
+
+    checked = []
+    place(lambda: model, steps=["rwse"])
+    assert checked and all(checked)
