@@ -44,6 +44,12 @@ def canonical_key(graph: Graph) -> bytes:
     return hashlib.sha256(b"%d:" % form.num_nodes + form.colours.tobytes() + joins).digest()
 
 
+def canonical_edges(nodes: int, edges: list[tuple[int, int]]) -> frozenset[tuple[int, int]]:
+    """Return the edges of a plain graph's canonical form. On a small graph this is quicker than `canonical_key`."""
+    shape = igraph().GraphBase(nodes, edges)
+    return frozenset(shape.permute_vertices(shape.canonical_permutation()).get_edgelist())
+
+
 def canonical_number(graph: Graph) -> int:
     """64 bits of the canonical key."""
     return int.from_bytes(canonical_key(graph)[:8], "little")

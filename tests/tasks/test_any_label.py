@@ -340,3 +340,9 @@ def test_a_run_that_drops_pairs_resumes_with_the_same_balance(made, tmp_path):
         "given away by the cheap statistics" in split["summary"]["search"]["rejected"]
         for split in resumed.manifest["splits"]
     )
+
+
+def test_remembering_the_labels_of_isomorphic_graphs_changes_no_pair(made):
+    options = {"kind": "task", "pairs": 30, "extrapolate": []}
+    own, built_in = (stored(made(label=label, **options), "train") for label in (nx.is_bipartite, "bipartite"))
+    assert list(own) == list(built_in)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from expgen.graphs.graph import Graph, neighbours_from_edges
 from expgen.graphs.graphset import GraphSet
+from expgen.graphs.isomorphism import canonical_edges
 from expgen.graphs.legend import PLAIN
 from expgen.graphs.planarity import is_connected
 from expgen.tasks.kinds.any_label.conditions import Condition
@@ -17,6 +18,8 @@ from expgen.tasks.labels.values import Labels, differ
 from expgen.wl.base import WLTest
 from expgen.wl.invariant import Invariant
 from expgen.wl.refinement import COLOUR_REFINEMENT, INCOMING_REFINEMENT
+
+_MOST_RECENT = 500
 
 
 class Pair(NamedTuple):
@@ -35,7 +38,9 @@ class Judge:
     invariant: Invariant | None
     conditions: Sequence[Condition]
     needs_connected: bool
+    is_grown: bool = False  # such graphs are so symmetric that a third of all moves give a recent graph again
     seen: set[Hashable] = field(default_factory=set, compare=False)  # the first two values that the label gave
+    recent: dict[Hashable, Labels | None] = field(default_factory=dict, compare=False)  # by canonical form
 
     @property
     def base_test(self) -> WLTest:
@@ -92,11 +97,27 @@ class Judge:
 
     def labels(self, twins: Twins, edges: Edges) -> Labels | None:
         if self._is_plain and not any(twins.colours):
-            labels = self.label.of_edges(twins.nodes, [edge[:2] for edge in sorted(edges)])
+            ends = [edge[:2] for edge in sorted(edges)]
+            labels = (
+                self._recent_labels(twins.nodes, ends) if self._remembers else self.label.of_edges(twins.nodes, ends)
+            )
         else:
             labels = self.label.of(twins.graph(edges))
         if labels and len(self.seen) < 2:
             self.seen.update(labels.values())
+        return labels
+
+    @cached_property
+    def _remembers(self) -> bool:
+        """A built-in label is too quick for that, and a float could differ slightly on an isomorphic graph."""
+        return self.is_grown and self.label.is_users and self.label.per == "graph" and not self.label.target.values
+
+    def _recent_labels(self, nodes: int, ends: list[tuple[int, int]]) -> Labels | None:
+        key = nodes, canonical_edges(nodes, ends)
+        labels = self.recent.get(key) or self.label.of_edges(nodes, ends)
+        if len(self.recent) >= _MOST_RECENT:
+            self.recent.clear()
+        self.recent[key] = labels
         return labels
 
     @cached_property

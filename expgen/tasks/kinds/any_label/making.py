@@ -163,7 +163,7 @@ class _Request:
 
         invariant = self._invariant and replace(self._invariant, legend=legend)
         conditions = [chosen_condition(given, legend) for given in listed(self.options["where"])]
-        judge = Judge(label, space, self._test, invariant, conditions, needs_connected)
+        judge = Judge(label, space, self._test, invariant, conditions, needs_connected, specification.is_grown)
         task = replace(
             specification.task(label.target),
             label=label,
