@@ -21,9 +21,6 @@ def counted(label):
     return call
 
 
-# The recipe was developed on these three.
-
-
 @counted
 def is_outerplanar(graph):
     graph.add_edges_from(("apex", node) for node in list(graph))
@@ -40,9 +37,6 @@ def is_claw_free(graph):
 def has_even_cycle(graph):
     blocks = map(nx.Graph, nx.biconnected_component_edges(graph))
     return any(len(block) > 2 and (len(block) % 2 == 0 or len(block.edges) > len(block)) for block in blocks)
-
-
-# It was not developed on the others.
 
 
 @counted

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, get_args
 
 import numpy as np
@@ -29,6 +30,7 @@ from expgen.tasks.mechanism.verifier import Faults
 Edges = Sequence[tuple[int, int]]
 
 _COPIES = 3
+_RENUMBERED_GRAPHS = 16  # of each split. One order of each graph shows a fault too seldom in a small dataset
 
 
 class Label(Labeller):
@@ -171,6 +173,8 @@ class Label(Labeller):
         found: set[Value] = set()
         node_types: set[int] = set()
         for split in store.splits.values():
+            for graph in islice(chain.from_iterable(split.shards()), _RENUMBERED_GRAPHS):
+                self.require_invariance(graph)
             for shard in split.shards():
                 labels = list(self._checked_labels(shard))
                 found.update(() if self.target.values else labels)
