@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 from expgen.data.view import View
-from expgen.evaluation.protocols.own_dataset import OwnDataset
+from expgen.evaluation.protocols.own_dataset import Folds, OwnDataset
 from expgen.evaluation.run import filled, seed_list
 from expgen.models.jobs import JobRunner
 from expgen.models.request import Request
@@ -21,7 +21,7 @@ from expgen.training.scores import Scores
 def cross_validate(
     make_model: Any,
     dataset: Any,
-    folds: int | Literal["auto"] | None = "auto",
+    folds: Folds = "auto",
     seeds: int | Sequence[int] = 1,
     *,
     test_on: Any = None,

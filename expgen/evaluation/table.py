@@ -49,8 +49,11 @@ class ResultsTable(Tabular):
 
     @property
     def failures(self) -> dict[Key, str]:
-        errors = {key: str(result) for key, result in self.results.items() if isinstance(result, ExpgenError)}
-        return {key: text for key, text in errors.items() if key not in self.unfinished}
+        return {
+            key: str(result)
+            for key, result in self.results.items()
+            if isinstance(result, ExpgenError) and not isinstance(result, UnfinishedError)
+        }
 
     @property
     def unfinished(self) -> dict[Key, str]:
@@ -61,8 +64,11 @@ class ResultsTable(Tabular):
     def caption(self) -> str:
         if self.quick:
             return "Quick run on a little of the data: not comparable with published numbers"
-        first = self.benchmarks[0]
-        caption = f"{METRIC_CAPTIONS[first.data.target.metric]}, " if first.is_alone else "Expressiveness benchmarks, "
+        caption = "Expressiveness benchmarks, "
+        if (
+            self.benchmarks[0].is_alone and self.cells
+        ):  # a label that is constant in training has no deviation to divide by
+            caption = f"{METRIC_CAPTIONS[self.results[next(iter(self.cells))].metric]}, "
         caption += f"{len(self.seeds)} seeds" if len(self.seeds) > 1 else f"seed {self.seeds[0]}"
         has_folds = any(cell.folds > 1 for cell in self.cells.values())
         if len(self.seeds) == 1:

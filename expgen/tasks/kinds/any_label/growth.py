@@ -13,7 +13,7 @@ from expgen.support.randomness import Stream
 from expgen.target import START_ID
 from expgen.tasks.kinds.any_label.judge import Judge, Pair
 from expgen.tasks.kinds.any_label.origin import Origin
-from expgen.tasks.kinds.any_label.partners import partners
+from expgen.tasks.kinds.any_label.partners import partners, partners_of_side
 from expgen.tasks.kinds.any_label.selection import CANDIDATE, ENOUGH_STARTS, GrownSelector
 from expgen.tasks.kinds.any_label.starts import StartFinder
 from expgen.tasks.kinds.any_label.walk import Experience, Walk, higher_first
@@ -124,8 +124,7 @@ class Grower:
             return [] if labels is None else partners(self.judge, rng, pair.twins, labels, self.alternatives)
         found, sides = [pair], self.experience.changeable_sides
         for side in sides if self.alternatives > 1 else ():
-            twins = pair.twins.with_sides(pair.twins.sides[side], pair.twins.sides[1 - side])
-            found += partners(self.judge, rng, twins, pair.labels[side], self.alternatives // len(sides))
+            found += partners_of_side(self.judge, rng, pair, side, self.alternatives // len(sides))
         return found
 
     def _by_mixing(self, walk: Walk) -> list[Pair]:

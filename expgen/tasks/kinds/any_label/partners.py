@@ -19,3 +19,8 @@ def partners(judge: Judge, rng: Stream, twins: Twins, labels: Labels, wanted: in
         if len(pairs) == wanted:
             break
     return pairs
+
+
+def partners_of_side(judge: Judge, rng: Stream, pair: Pair, side: int, wanted: int) -> list[Pair]:
+    edges = pair.twins.sides[side]
+    return partners(judge, rng, pair.twins.with_sides(edges, edges), pair.labels[side], wanted)

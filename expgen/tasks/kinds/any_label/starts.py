@@ -17,7 +17,7 @@ from expgen.support.randomness import Stream
 from expgen.tasks.kinds.any_label import moves
 from expgen.tasks.kinds.any_label.classes import base_classes, pair_within, subclasses
 from expgen.tasks.kinds.any_label.judge import Judge, Pair
-from expgen.tasks.kinds.any_label.partners import partners
+from expgen.tasks.kinds.any_label.partners import partners, partners_of_side
 from expgen.tasks.kinds.any_label.walk import Experience, Walk
 from expgen.tasks.known_graphs.pools import LARGER, SHARED_NODES, larger_pools, listed_graphs
 from expgen.tasks.labels.values import Labels
@@ -255,6 +255,5 @@ def _grown_draw(weaker: Judge, starts: list[Pair], judge: Judge, rng: Stream, ma
     walk.grow(size)
     pairs = [walk.pair]
     for side in (0, 1) if judge.label.per == "graph" else ():
-        twins = walk.pair.twins.with_sides(walk.pair.twins.sides[side], walk.pair.twins.sides[side])
-        pairs += partners(weaker, rng, twins, walk.pair.labels[side], wanted=2)
+        pairs += partners_of_side(weaker, rng, walk.pair, side, wanted=2)
     return list(islice(filter(None, map(judge.judged, pairs)), 1))
